@@ -1,0 +1,142 @@
+"""A policy is arrays and JSON. Its file is one .npz archive, and holds no pickle."""
+
+import io
+import json
+import zipfile
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium.spaces import Space
+from gymnasium.vector.utils import batch_space, concatenate, create_empty_array, iterate
+
+from cycles.errors import InputError
+from cycles.saving import write_atomically
+from discovery.agents.spaces import (
+    Decoder,
+    Encoder,
+    decoder,
+    encoder,
+    space_from_json,
+    space_to_json,
+)
+
+FORMAT_VERSION = 1
+
+# A file names a kind and never a module, so loading one imports nothing else.
+KINDS = {
+    "network": "discovery.agents.policies:NetworkPolicy",
+    "table": "discovery.agents.tables:TablePolicy",
+    "torch": "discovery.agents.deep:TorchPolicy",
+    "genetic": "discovery.agents.genetic.policy:GeneticPolicy",
+}
+
+ACTIVATIONS = {"tanh": np.tanh, "relu": lambda values: np.maximum(values, 0)}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Policy(ABC):
+    """A deterministic rule from observations to actions. A subclass adds methods, not fields."""
+
+    kind: ClassVar[str]
+
+    observation_space: Space
+    action_space: Space
+    arrays: Mapping[str, np.ndarray]
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    @abstractmethod
+    def act(self, observations: Any) -> Any:
+        """Actions for a batch of observations, both laid out as in a vector environment."""
+
+    def __call__(self, observation: Any) -> Any:
+        """The action for one observation."""
+        space = self.observation_space
+        batch = concatenate(space, [observation], create_empty_array(space))
+        return next(iterate(self._batch_of_one_action, self.act(batch)))
+
+    def __repr__(self) -> str:
+        count = sum(array.size for array in self.arrays.values())
+        return f"<{self.kind} policy of {count:,} numbers>"
+
+    def save(self, path: str | Path) -> None:
+        description = {
+            "format_version": FORMAT_VERSION,
+            "kind": self.kind,
+            "observation_space": space_to_json(self.observation_space),
+            "action_space": space_to_json(self.action_space),
+            "settings": dict(self.settings),
+        }
+        archive = io.BytesIO()
+        np.savez_compressed(
+            archive, allow_pickle=False, json=json.dumps(description), **self.arrays
+        )
+        write_atomically(Path(path), archive.getvalue())
+
+    @cached_property
+    def encode(self) -> Encoder:
+        return encoder(self.observation_space)
+
+    @cached_property
+    def decode(self) -> Decoder:
+        return decoder(self.action_space)
+
+    @cached_property
+    def _batch_of_one_action(self) -> Space:
+        return batch_space(self.action_space, 1)
+
+
+class NetworkPolicy(Policy):
+    """A plain multilayer network, run by NumPy.
+
+    Layer i is x @ arrays["weights_i"] + arrays["biases_i"]. settings["activation"], "tanh" or
+    "relu", stands between the layers.
+    """
+
+    kind = "network"
+
+    def act(self, observations: Any) -> Any:
+        values = self.encode(observations)
+        for layer in range(len(self.arrays) // 2):
+            if layer:
+                values = ACTIVATIONS[self.settings["activation"]](values)
+            values = (
+                values @ self.arrays[f"weights_{layer}"]
+                + self.arrays[f"biases_{layer}"]
+            )
+        return self.decode(values)
+
+
+def load_policy(path: str | Path) -> Policy:
+    """Read a policy that `Policy.save` wrote."""
+    try:
+        with np.load(path, allow_pickle=False) as archive:
+            arrays = dict(archive)
+        return _restore(json.loads(arrays.pop("json").item()), arrays)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(
+            f"cannot read the policy {path}: {error.strerror or error}"
+        ) from error
+    except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} is not a policy file, or is damaged") from error
+
+
+def _restore(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Policy:
+    if description["format_version"] != FORMAT_VERSION:
+        raise InputError(
+            f"the policy has format version {description['format_version']}, "
+            f"and this release reads version {FORMAT_VERSION}"
+        )
+    return resolve_name(KINDS[description["kind"]])(
+        space_from_json(description["observation_space"]),
+        space_from_json(description["action_space"]),
+        arrays,
+        description["settings"],
+    )
