@@ -1,0 +1,141 @@
+"""Values with units, as people type them, to SI."""
+
+import re
+from functools import cache
+from typing import Any
+
+from sympy import Expr
+
+from cycles.errors import InputError, shown
+from cycles.expressions import MAX_LENGTH, NotArithmetic, parse_expression
+from cycles.symbols import NAMESAKES
+
+SI_UNITS = {
+    "volume": "m^3",
+    "pressure": "Pa",
+    "temperature": "K",
+    "time": "s",
+    "length": "m",
+    "angle": "rad",
+    "amount": "mol",
+    "energy": "J",
+    "attraction": "Pa m^6/mol^2",
+    "molar volume": "m^3/mol",
+    "pure number": "",
+}
+_DIMENSION_OF_NAME = {
+    r"d?V(_\w+|\d+)?|span": "volume",
+    r"P(_\w+|\d+)?": "pressure",
+    r"T(_\w+|\d+)?": "temperature",
+    r"bore|stroke|rod": "length",
+    r"n": "amount",
+    r"a": "attraction",
+    r"b": "molar volume",
+    r"K|gamma|compression_ratio|exponent|efficiency|effectiveness": "pure number",
+}
+# Laboratory spellings in lower case, which pint lacks or would take for another unit.
+_SPELLINGS = {
+    "volume": {"ml": "mL", "l": "L", "cc": "cm^3", "ccm": "cm^3", "ul": "uL", "dl": "dL", "cl": "cL"},
+    "pressure": {
+        "pa": "Pa", "hpa": "hPa", "kpa": "kPa", "mpa": "MPa", "gpa": "GPa", "kpaa": "kPa", "mb": "mbar",
+        "bara": "bar", "psia": "psi", "mmhg": "mmHg", "mm hg": "mmHg", "inhg": "inHg", "cmh2o": "cmH2O",
+    },
+    "temperature": {
+        "k": "K", "°k": "K", "c": "degC", "°c": "degC", "° c": "degC", "degc": "degC", "deg c": "degC",
+        "f": "degF", "°f": "degF", "° f": "degF", "degf": "degF", "deg f": "degF", "℃": "degC",
+    },
+    "angle": {"°": "deg", "°ca": "deg", "cad": "deg", "degca": "deg", "°kw": "deg"},
+}  # fmt: skip
+_GAUGE_UNITS = {"barg": "bar", "mbarg": "mbar", "psig": "psi", "kpag": "kPa", "mpag": "MPa"}
+_ATMOSPHERE = 101325.0
+
+_NUMBER = r"(?:\d[\d.,]*+|\.\d++)(?:[eE][-+]?\d++)?"
+_VALUE_AND_UNIT = re.compile(rf"((?:{_NUMBER}|[-−+*/^()\s])++)(.*)", re.DOTALL)
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2},\d{3}(?!\d)")
+_FACTOR = r"(?:[^\W\d]|[°%])++(?:2O)?(?:\^-?\d)?"
+_UNIT = re.compile(rf"\(?{_FACTOR}\)?(?:[ */]{{1,3}}\(?{_FACTOR}\)?){{0,6}}")
+_PLAIN_CHARACTERS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻·⋅º˚", "0123456789-**°°")
+
+
+def to_si(name: str, value: object) -> float:
+    """The setting `name` in SI, from a number or from text such as "5/3", "50mL" or "20 °C"."""
+    number, unit = value, ""
+    if isinstance(value, str) and len(value) <= MAX_LENGTH and (parts := _VALUE_AND_UNIT.fullmatch(value)):
+        number, unit = _with_decimal_points(parts[1]), parts[2].strip()
+    try:
+        magnitude = parse_expression(number)
+        if not magnitude.is_number:
+            raise InputError(f"{shown(value)} is not a number.")
+        scale, offset = unit_conversion(unit, dimension_of(name))
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+    return _without_last_bits(scale * float(magnitude) + offset) if unit else float(magnitude)
+
+
+def entry(name: str, given: object) -> Expr:
+    """An entry of a description: a number, a value with its unit, or an expression in symbols."""
+    try:
+        return parse_expression(given).xreplace(NAMESAKES)
+    except NotArithmetic:
+        if isinstance(given, str) and re.fullmatch(r"\s*[-+]?[\d.,]+[^_]*", given):
+            return parse_expression(to_si(name, given))
+        raise
+
+
+def dimension_of(name: str) -> str | None:
+    """The dimension that a setting's name implies, if any."""
+    return next((kind for names, kind in _DIMENSION_OF_NAME.items() if re.fullmatch(names, name)), None)
+
+
+def _with_decimal_points(number: str) -> str:
+    if _THOUSANDS.search(number):
+        raise InputError(f"The comma in {shown(number.strip())} is ambiguous. Write a point, or no mark.")
+    return number.replace(",", ".")
+
+
+@cache
+def unit_conversion(unit: str, dimension: str | None) -> tuple[float, float]:
+    """(scale, offset) such that the SI value is scale * x + offset. No unit means SI."""
+    if unit in ("", SI_UNITS.get(dimension or "")):
+        return 1.0, 0.0
+    if dimension == "pressure" and unit.lower() in _GAUGE_UNITS:
+        return unit_conversion(_GAUGE_UNITS[unit.lower()], dimension)[0], _ATMOSPHERE
+    zero, one = (_registry().Quantity(x, _parse_unit(unit, dimension)) for x in (0.0, 1.0))
+    scale, offset = (_without_last_bits(x.to_base_units().magnitude) for x in (one - zero, zero))
+    return scale, offset
+
+
+def _without_last_bits(converted: float) -> float:
+    """Undo the rounding error of a conversion, so that 50 mL and 5e-5 are the same number."""
+    return float(f"{converted:.15g}")
+
+
+def _parse_unit(unit: str, dimension: str | None) -> Any:
+    spellings = _SPELLINGS.get(dimension or "temperature", {})
+    plain = unit.strip().translate(_PLAIN_CHARACTERS).replace("**", "^")
+    plain = plain if plain == "mPa" else spellings.get(plain.lower(), plain)
+    plain = re.sub(r"(?<=[A-Za-z])(-?\d)(?![\dO])", r"^\1", plain)
+    known = [parsed for text in (plain, plain.lower()) if (parsed := _lookup(text)) is not None]
+    for parsed in known:
+        if dimension is None or parsed.is_compatible_with(SI_UNITS[dimension]):
+            return parsed
+    if known:
+        raise InputError(f"{shown(unit)} is not a unit of {dimension} ({SI_UNITS[dimension or ''] or 1}).")
+    raise InputError(f"{shown(unit)} is not a known unit.")
+
+
+def _lookup(text: str) -> Any:
+    # pint evaluates the powers in a unit, so only short products of small powers reach it.
+    if len(text) > 60 or not _UNIT.fullmatch(text):
+        return None
+    try:
+        return _registry().parse_units(text)
+    except Exception:  # pint reports bad text with a dozen unrelated exception types.
+        return None
+
+
+@cache
+def _registry() -> Any:
+    import pint
+
+    return pint.UnitRegistry()

@@ -1,0 +1,55 @@
+"""Engines as Gymnasium environments, agents that search them, and their certified best cycles."""
+
+from gymnasium import register
+
+from cycles.exports import lazy_exports
+
+_HOMES = {
+    "Discovery": "discovering",
+    "Engine": "engines",
+    "Loop": "engines",
+    "Optimum": "optima",
+    "Training": "training",
+    "discover": "discovering",
+    "engine": "engines",
+    "load_policy": "agents.policies",
+    "optimum": "optima",
+    "replay": "engines",
+    "state_graph": "optima",
+    "train": "training",
+    "verify": "optima",
+}
+__all__ = list(_HOMES)
+__getattr__ = lazy_exports(__name__, _HOMES)
+
+ENGINE_IDS = {
+    "carnot": "cyclesmith/Carnot-v0",
+    "stirling": "cyclesmith/Stirling-v0",
+    "otto": "cyclesmith/Otto-v0",
+    "heat-loss": "cyclesmith/HeatLoss-v0",
+    "variable-carnot": "cyclesmith/VariableCarnot-v0",
+    "continuous-carnot": "cyclesmith/ContinuousCarnot-v0",
+    "budget-carnot": "cyclesmith/BudgetCarnot-v0",
+}
+
+for _name, _id in ENGINE_IDS.items():
+    register(
+        _id,
+        entry_point="discovery.envs.engine:EngineEnv",
+        vector_entry_point="discovery.envs.engine_vector:EngineVectorEnv",
+        kwargs={"engine": _name},
+        # The environment checks its own input, and each wrapper would slow its step.
+        order_enforce=False,
+        disable_env_checker=True,
+    )
+register(
+    "cyclesmith/GridWorld-v0",
+    entry_point="discovery.envs.grid_world:GridWorldEnv",
+    vector_entry_point="discovery.envs.grid_world:GridWorldVectorEnv",
+)
+register(
+    "cyclesmith/Pipes-v0",
+    entry_point="discovery.envs.pipes:PipesEnv",
+    vector_entry_point="discovery.envs.pipes:PipesVectorEnv",
+)
+register("cyclesmith/Water-v0", entry_point="discovery.envs.water:WaterEnv")
