@@ -1,0 +1,8 @@
+"""The stepped heat engine: its settings, its compiled step and the loops that it runs."""
+
+from discovery.engines.catalogue import ENGINES, engine
+from discovery.engines.loops import Loop
+from discovery.engines.model import MOVES, Engine
+from discovery.engines.replaying import replay
+
+__all__ = ["ENGINES", "MOVES", "Engine", "Loop", "engine", "replay"]

@@ -1,0 +1,120 @@
+"""Engines by name or from a file, with users' settings applied."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cycles.descriptions import check_keys, read_toml
+from cycles.errors import InputError, shown, unknown_name
+from cycles.quantities import entry, to_si
+from cycles.source import parameters_of
+from cycles.substances import Substance, substance, substance_from_table
+from discovery.agents.settings import literal, typed
+from discovery.engines.checks import check_engine
+from discovery.engines.model import MOVES, Engine
+
+DEFAULT_VALUES = {"n": 1 / 22.4, "gamma": 5 / 3}
+QUANTITIES = ("T_c", "T_h", "V_min", "V_max", "K", "Q_budget", "heat_price", "idle_cost", "noise")
+SETTINGS = (*QUANTITIES, "dV", "moves", "steps", "reward", "name")
+_SUBSTANCE_NUMBERS = ("n", "gamma", "a", "b", "T_crit", "omega")
+
+
+class Preset(NamedTuple):
+    summary: str
+    settings: Mapping[str, Any]
+
+
+def _moves_without(*kinds: str) -> list[str]:
+    return [name for name in MOVES if not name.startswith(kinds)]
+
+
+ENGINES = {
+    "carnot": Preset("all eight moves, with a fixed step", {}),
+    "stirling": Preset("no insulated moves", {"moves": _moves_without("insulated")}),
+    "otto": Preset("no isothermal moves", {"moves": _moves_without("hot", "cold"), "T_h": 1500}),
+    "heat-loss": Preset("insulated moves lose heat", {"K": 0.4}),
+    "variable-carnot": Preset("the agent picks one of five steps", {"dV": [1e-4, 1e-5, 1e-6, 1e-7, 1e-8]}),
+    "continuous-carnot": Preset("the agent picks any step", {"dV": "any"}),
+    "budget-carnot": Preset("a fixed supply of heat; the reward is work", {"Q_budget": 500}),
+}
+
+
+def engine(
+    source: str | os.PathLike[str] | Engine = "carnot", /, gas: str | Substance | None = None, **settings: Any
+) -> Engine:
+    """An engine by name, from a TOML file or from another engine.
+
+    Settings are SI numbers or text such as "50 mL": those in SETTINGS, and the substance's symbols.
+    """
+    if isinstance(source, Engine) and gas is None and not settings:
+        return source
+    base, own = (source, {}) if isinstance(source, Engine) else _described(source)
+    if gas is not None:
+        own = {name: value for name, value in own.items() if name in SETTINGS or name == "n"}
+        base = _filled_with(base, substance(gas))
+    changed = _with_settings(base, own | settings)
+    check_engine(changed)
+    return changed
+
+
+def _described(source: str | os.PathLike[str]) -> tuple[Engine, dict[str, Any]]:
+    """The plain engine of this name and substance, and the settings that it is yet to get."""
+    if isinstance(source, str) and source in ENGINES:
+        return _filled_with(Engine(source, substance(), ()), substance()), dict(ENGINES[source].settings)
+    if not (isinstance(source, os.PathLike) or str(source).lower().endswith(".toml")):
+        raise unknown_name("engine", source, [*ENGINES, "a .toml file"])
+    settings = read_toml(source)
+    table = check_keys(settings.pop("substance", {}), None, "[substance]")
+    # Numbers stay out of the formula, so that --set reaches them and changing them compiles nothing.
+    numbers = {k: v for k, v in table.items() if k in _SUBSTANCE_NUMBERS and entry(k, v).is_number}
+    gas = substance_from_table({key: value for key, value in table.items() if key not in numbers})
+    numbers |= check_keys(settings.pop("values", {}), None, "[values]")
+    return _filled_with(Engine(Path(source).stem, gas, ()), gas), numbers | settings
+
+
+def _filled_with(base: Engine, gas: Substance) -> Engine:
+    known = DEFAULT_VALUES | {name: value for name, value in base.values if name == "n"} | gas.values
+    names = [name.name for name in parameters_of(gas)]
+    return replace(base, substance=gas, values=tuple((name, known[name]) for name in names if name in known))
+
+
+def _with_settings(base: Engine, settings: Mapping[str, Any]) -> Engine:
+    symbols = [name.name for name in parameters_of(base.substance)]
+    if clashes := set(symbols) & set(SETTINGS):
+        raise InputError(f"The substance's symbol {min(clashes)} is also an engine setting. Rename it.")
+    values, changes = dict(base.values), {}
+    for name, given in settings.items():
+        if name in symbols:
+            values[name] = to_si(name, given)
+        elif name in SETTINGS:
+            changes["sizes" if name == "dV" else name] = _read(name, given)
+        else:
+            raise unknown_name("engine setting", name, [*SETTINGS, *symbols])
+    if missing := [name for name in symbols if name not in values]:
+        raise InputError(f"The {base.substance.name} substance needs a value for {', '.join(missing)}.")
+    return replace(base, values=tuple(sorted(values.items())), **changes)
+
+
+def _read(name: str, given: Any) -> Any:
+    if name in QUANTITIES:
+        return to_si(name, given)
+    if name == "dV":
+        return () if str(given) == "any" else tuple(to_si(name, size) for size in _listed(name, given))
+    if name == "moves":
+        return tuple(str(move) for move in _listed(name, str(given).split(",") if _is_bare(given) else given))
+    return typed(name, given, int) if name == "steps" else str(given)
+
+
+def _is_bare(given: Any) -> bool:
+    return isinstance(given, str) and not given.startswith("[")
+
+
+def _listed(name: str, given: Any) -> list[Any]:
+    """One item, a list, or a list written as in a file."""
+    items = given if _is_bare(given) else literal(given)
+    items = list(items) if isinstance(items, list | tuple) else [items]
+    if not items:
+        raise InputError(f"{name} must not be empty, as {shown(given)} is.")
+    return [item.strip() if isinstance(item, str) else item for item in items]

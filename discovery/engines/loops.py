@@ -1,0 +1,129 @@
+"""The path that a run of moves takes: its legs, and the trace that sensors would record."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cycles.trace import Trace
+from discovery.engines.model import MOVES, Engine
+
+Stroke = tuple[int, float]  # the number of a move, and its size in m^3
+
+SAMPLES_PER_STEP = 8
+FEWEST_SAMPLES = 40  # however short a leg is, so that it can be fitted blind
+MOST_SAMPLES = 4000
+
+
+@dataclass(frozen=True)
+class Leg:
+    """One process from `start` to `end`, each (T, V), over `steps` moves. Energies are in J."""
+
+    process: str
+    start: tuple[float, float]
+    end: tuple[float, float]
+    work: float
+    heat_in: float
+    steps: int = 1
+
+    @property
+    def direction(self) -> int:
+        """The sign of dV, or of dT at fixed volume."""
+        return int(np.sign(self.end[1] - self.start[1] or self.end[0] - self.start[0]))
+
+    def samples(self, engine: Engine) -> np.ndarray:
+        """Rows of V, P and T, from the leg's start to its end."""
+        per_step = max(SAMPLES_PER_STEP, -(-FEWEST_SAMPLES // self.steps))
+        T, V = np.linspace(self.start, self.end, min(per_step * self.steps, MOST_SAMPLES) + 1).T
+        path = np.column_stack([V, np.empty_like(V), T])
+        is_insulated = self.process in ("adiabatic", "heat-loss")
+        engine.kernels.sample_path(engine.numbers, is_insulated, path)
+        return path
+
+    def to_json(self) -> dict[str, Any]:
+        start, end = ({"T": T, "V": V} for T, V in (self.start, self.end))
+        return vars(self) | {"start": start, "end": end}
+
+
+@dataclass(frozen=True)
+class Loop:
+    """Strokes that bring an engine from the state `start`, (T, V), back to it."""
+
+    engine: Engine = field(repr=False)
+    start: tuple[float, float]
+    strokes: tuple[Stroke, ...] = field(repr=False)
+    seed: int = 0
+
+    @cached_property
+    def legs(self) -> tuple[Leg, ...]:
+        """The legs, from the coldest corner, and of several the one of largest volume."""
+        legs = legs_along(self.engine, self.start, self.strokes)
+        legs = _merged([legs[-1], legs[0]]) + legs[1:-1] if len(legs) > 1 else legs
+        first = min(range(len(legs)), key=lambda i: (legs[i].start[0], -legs[i].start[1]), default=0)
+        return tuple(legs[first:] + legs[:first])
+
+    @property
+    def moves(self) -> tuple[str, ...]:
+        return tuple(self.engine.moves[move] for move, _ in self.strokes)
+
+    @property
+    def work(self) -> float:
+        """Done by the gas in one loop, in J."""
+        return sum(leg.work for leg in self.legs)
+
+    @property
+    def heat_in(self) -> float:
+        """The integral of max(dQ, 0) over one loop, in J."""
+        return sum(leg.heat_in for leg in self.legs)
+
+    @property
+    def efficiency(self) -> float:
+        return self.work / self.heat_in
+
+    @property
+    def work_per_step(self) -> float:
+        return self.work / len(self.strokes)
+
+    @cached_property
+    def trace(self) -> Trace:
+        """One loop that ends on its first sample, with each corner once, and the engine's noise."""
+        paths = [leg.samples(self.engine)[:-1] for leg in self.legs]
+        samples = np.vstack([*paths, paths[0][:1]])
+        samples *= np.random.default_rng(self.seed).normal(1, self.engine.noise, samples.shape)
+        return Trace(*samples.T.copy())
+
+
+def legs_along(engine: Engine, start: tuple[float, float], strokes: Iterable[Stroke]) -> list[Leg]:
+    """The legs that the strokes draw, void moves left out."""
+    step, numbers, legs = engine.kernels.step, engine.numbers, []
+    insulated = "heat-loss" if engine.K else "adiabatic"
+    for move, size in strokes:
+        if step(numbers, *start, move, size)[:2] == start:
+            continue
+        # A stroke of no length is the change of temperature with which a contact begins.
+        contact = [("isochoric", 0.0), ("isothermal", size)]
+        for process, length in contact if MOVES[engine.moves[move]].contact else [(insulated, size)]:
+            T, V, work, heat_in, _ = step(numbers, *start, move, length)
+            if start != (T, V):
+                legs.append(Leg(process, start, (T, V), work, heat_in))
+                start = T, V
+    return _merged(legs)
+
+
+def drawable(engine: Engine, legs: Iterable[Leg]) -> list[tuple[str, np.ndarray, np.ndarray]]:
+    """Each leg as (process, V, P), which is what `cycles.diagrams.draw_legs` takes."""
+    return [(leg.process, *leg.samples(engine).T[:2]) for leg in legs]  # type: ignore[misc]
+
+
+def _merged(legs: Sequence[Leg]) -> list[Leg]:
+    merged = list(legs[:1])
+    for leg in legs[1:]:
+        last = merged[-1]
+        if (leg.process, leg.direction) == (last.process, last.direction):
+            totals = {name: getattr(last, name) + getattr(leg, name) for name in ("work", "heat_in", "steps")}
+            merged[-1] = replace(last, end=leg.end, **totals)
+        else:
+            merged.append(leg)
+    return merged

@@ -1,0 +1,150 @@
+"""Compiled kernels, cached on disk under a hash of everything that goes into them.
+
+Numba's own `cache=True` keeps stale code when a callee changes, fails on a damaged file
+and can mix up the entries of two processes. Here an entry is one checksummed file that is
+written atomically, and whatever cannot be read or written is simply compiled again.
+"""
+
+import hashlib
+import inspect
+import linecache
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, cached_property
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core.caching import IndexDataCacheFile, NullCache
+from numba.core.compiler import CompileResult
+from numba.extending import is_jitted
+
+from cycles.saving import write_atomically
+
+# Left unset, fastmath would be inherited from whichever kernel happens to call first.
+DEFAULT_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": False,
+    "no_cfunc_wrapper": True,
+}
+DIGEST_LENGTH = 32
+
+
+def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Compile like `numba.njit`, with or without options, and cache the result on disk.
+
+    By default a kernel releases the GIL and divides by zero as NumPy does.
+    """
+    if function is None:
+        return lambda function: kernel(function, **options)
+    compiled = numba.njit(**DEFAULT_OPTIONS | options)(function)
+    compiled._cache = _DiskCache(compiled)
+    return compiled
+
+
+@cache
+def load(source: str) -> ModuleType:
+    """Run generated source as a module in which every function is a kernel.
+
+    The source may import other kernels, and may decorate its own to give them options.
+    A copy is left in the cache to be read by people; it is never run.
+    """
+    module = ModuleType(f"cyclesmith_kernel_{_digest(source.encode())}")
+    path = cache_folder() / f"{module.__name__}.py"
+    module.__file__ = str(path)
+    linecache.cache[str(path)] = (len(source), None, source.splitlines(True), str(path))
+    sys.modules[module.__name__] = module  # cached code finds its globals by this name
+    exec(compile(source, path, "exec"), vars(module))
+    for name, value in list(vars(module).items()):
+        if isinstance(value, FunctionType) and value.__module__ == module.__name__:
+            setattr(module, name, kernel(value))
+    if not os.path.exists(path):
+        _keep(path, source.encode())
+    return module
+
+
+def cache_folder() -> Path:
+    """CYCLESMITH_CACHE if it is set, else `cyclesmith` in the user's cache folder."""
+    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(os.environ.get("CYCLESMITH_CACHE") or Path(user_cache, "cyclesmith"))
+
+
+class _DiskCache(NullCache):
+    """The machine code of one kernel, a file for each signature."""
+
+    def __init__(self, compiled: Any) -> None:
+        self.compiled = compiled
+        self.folder = cache_folder()
+        self.files = IndexDataCacheFile(str(self.folder), "", None)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with the kernel's source and options, and with all that it calls or reads."""
+        function = self.compiled.py_func
+        options = sorted((k, _describe(v)) for k, v in self.compiled.targetoptions.items())
+        used = [_describe(value) for value in _outside_values(function)]
+        identity = (function.__module__, function.__qualname__, self.compiled.locals)
+        return _digest(repr((identity, inspect.getsource(function), options, used)).encode())
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        target_context.refresh()
+        path = self._path(sig, target_context.codegen())
+        with suppress(OSError):
+            stored = path.read_bytes()
+            if stored[-DIGEST_LENGTH:] == _digest(stored[:-DIGEST_LENGTH]).encode():
+                return CompileResult._rebuild(target_context, *self.files._load_data(path.name))
+        return None
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        if not (cres.lifted or cres.library.has_dynamic_globals):
+            code = self.files._dump(cres._reduce())
+            _keep(self._path(sig, cres.codegen), code + _digest(code).encode())
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        versions = (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK)
+        key = repr((self.fingerprint, str(signature), codegen.magic_tuple(), versions))
+        return self.folder / f"{self.compiled.__name__}-{_digest(key.encode())}.nbc"
+
+
+def _outside_values(function: FunctionType) -> list[Any]:
+    """The globals, module attributes and closure cells that Numba freezes into a function."""
+    names = sorted(_names(function.__code__))
+    values = [function.__globals__[name] for name in names if name in function.__globals__]
+    modules = [vars(value) for value in values if isinstance(value, ModuleType)]
+    values += [module[name] for module in modules for name in names if name in module]
+    values += [cell.cell_contents for cell in function.__closure__ or ()]
+    return [value for value in values if getattr(value, "py_func", None) is not function]
+
+
+def _names(code: CodeType) -> set[str]:
+    inner = [_names(constant) for constant in code.co_consts if isinstance(constant, CodeType)]
+    return set(code.co_names).union(*inner)
+
+
+def _describe(value: Any) -> str:
+    """Text that is the same in every process, and differs when the value does."""
+    if is_jitted(value):
+        return getattr(value._cache, "fingerprint", None) or inspect.getsource(value.py_func)
+    if isinstance(value, np.ndarray):
+        return f"{value.dtype}{value.shape}{_digest(value.tobytes())}"
+    if isinstance(value, tuple | set):
+        items = [_describe(item) for item in value]
+        return repr(sorted(items) if isinstance(value, set) else items)
+    if isinstance(value, int | float | complex | str | np.generic):
+        return repr(value)
+    return getattr(value, "__name__", type(value).__name__)
+
+
+def _keep(path: Path, content: bytes) -> None:
+    with suppress(OSError):  # a cache that cannot be written only costs time
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        write_atomically(path, content)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:DIGEST_LENGTH]
