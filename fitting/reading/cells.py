@@ -1,0 +1,168 @@
+"""The numbers in a grid's cells."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cycles.errors import InputError, shown
+from cycles.trace import Array
+from fitting.reading import numerals
+from fitting.reading.grid import is_blank, is_comment, numeric_columns
+from fitting.reading.headers import Header, parse_header
+from fitting.reading.layout import Layout
+from fitting.reading.tables import Column
+from fitting.reading.units import find_unit
+
+_BLOCK_ROWS = 20_000
+_SWAP_MARKS = str.maketrans(".,", ",.")
+
+
+@dataclass(frozen=True)
+class GridTable:
+    """`decimal` is the decimal mark, or None to tell it from the cells."""
+
+    layout: Layout
+    decimal: str | None = None
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        rows = map(numeric_columns, self.layout.grid.sample)
+        numeric = frozenset().union(*(row for row in rows if row & self.layout.numeric))
+        return [
+            Column.of(index, self._header(index), self._first_numbers(index)) for index in sorted(numeric)
+        ]
+
+    def numbers(self, columns: Sequence[Column]) -> tuple[list[Array], list[str]]:
+        self._check_header_width()
+        mark = self.decimal or self._decimal_mark(columns)
+        start, stop = self.layout.start, self.layout.stop([column.index for column in columns])
+        blocks, skipped = [], list[int]()
+        for first in range(start, stop, _BLOCK_ROWS):
+            rows = range(first, min(first + _BLOCK_ROWS, stop))
+            block = self._plain_block(rows, columns, mark)
+            if block is None:
+                block = self._careful_block(rows, columns, mark, skipped)
+            blocks.append(block)
+        notes = self._left_out(skipped, "among the numbers")
+        notes += self._left_out(range(stop, len(self.layout.grid.lines)), "at the end")
+        notes += self._left_out(self._numbers_above(), "above the header")
+        notes += ["The comma was read as the decimal mark."] if mark == "," else []
+        return list(np.concatenate(blocks).T.copy()), notes
+
+    @cached_property
+    def _header_rows(self) -> list[list[str]]:
+        return self.layout.header_rows()
+
+    def _header(self, index: int) -> Header:
+        header = parse_header(" ".join(_cell(row, index) for row in self._header_rows))
+        first = self.layout.grid.cells(self.layout.start)
+        _, beside = numerals.parse_either(_cell(first, index)) or (None, "")
+        return parse_header(f"{header.text} ({beside})") if beside and not header.unit else header
+
+    def _first_numbers(self, index: int) -> list[float]:
+        readings = (numerals.parse_either(_cell(row, index)) for row in self.layout.grid.sample[:50])
+        return [reading[0] for reading in readings if reading]
+
+    def _check_header_width(self) -> None:
+        names = max(map(len, self._header_rows), default=0)
+        if self.layout.grid.separator == "," and 0 < names <= max(self.layout.numeric):
+            raise InputError(
+                f"The header has {names} cells but the rows have {self.layout.width}. "
+                "If commas are also decimal marks, separate the columns with semicolons."
+            )
+
+    def _decimal_mark(self, columns: Sequence[Column]) -> str:
+        grid = self.layout.grid
+        wanted = {column: [_cell(row, column.index) for row in grid.sample] for column in columns}
+        proven = numerals.proven_mark(cell for cells in wanted.values() for cell in cells)
+        proven = proven or numerals.proven_mark(cell for row in grid.sample for cell in row)
+        if proven:
+            return proven
+        customary = "," if grid.separator == ";" else "."
+        for column, cells in wanted.items():
+            numerals.check_unambiguous(str(column), cells, customary)
+        return customary
+
+    def _plain_block(self, rows: range, columns: Sequence[Column], mark: str) -> Array | None:
+        """Regular rows of plain numbers, read at NumPy's speed; None if any row needs care."""
+        grid = self.layout.grid
+        lines = [line for line in grid.lines[rows.start : rows.stop] if not is_blank(line)]
+        separator = grid.separator
+        if mark == ",":
+            lines = "\n".join(lines).translate(_SWAP_MARKS).split("\n")
+            separator = separator.translate(_SWAP_MARKS)
+        # Naming every field, wanted or not, makes loadtxt refuse a row of another width.
+        kinds = dict.fromkeys(range(self.layout.width), "U1")
+        kinds |= {column.index: "f8" for column in columns}
+        fields = [(str(index), kind) for index, kind in kinds.items()]
+        if not any(lines) or any(sign in "".join(lines) for sign in "#%"):
+            return None
+        try:
+            delimiter = separator.strip(" ") or None
+            table = np.loadtxt(lines, fields, None, delimiter, quotechar='"', ndmin=1)
+        except ValueError:
+            return None
+        block = np.column_stack([table[str(column.index)] for column in columns])
+        return block if len(block) == len(lines) and np.isfinite(block).all() else None
+
+    def _careful_block(self, rows: range, columns: Sequence[Column], mark: str, skipped: list[int]) -> Array:
+        """Rows read cell by cell. Comments and repeats of the header are added to `skipped`."""
+        grid, block = self.layout.grid, []
+        heading = set(grid.lines[: self.layout.start])
+        for row in rows:
+            line = grid.lines[row]
+            if is_blank(line) or is_comment(line) or line in heading:
+                skipped.append(row)
+            else:
+                cells = self._aligned_cells(row)
+                block.append([_number(cells, column, mark, row) for column in columns])
+        return np.array(block).reshape(-1, len(columns))
+
+    def _aligned_cells(self, row: int) -> list[str]:
+        """A row's cells, unless a surplus or a gap may have shifted them into other columns."""
+        cells, width = self.layout.grid.cells(row), self.layout.width
+        is_spaced = self.layout.grid.separator == " "
+        named = max([width, *map(len, self._header_rows)])
+        if numeric_columns(cells[named:]) or (is_spaced and len(cells) < width):
+            raise InputError(
+                f"Row {row + 1} has {len(cells)} cells where the others have {width}: "
+                f"{shown(self.layout.grid.lines[row])}."
+            )
+        return cells
+
+    def _numbers_above(self) -> list[int]:
+        grid, numeric = self.layout.grid, self.layout.numeric
+        above = range(self.layout.start)
+        return [row for row in above if numeric_columns(grid.cells(row)) >= numeric]
+
+    def _left_out(self, rows: Sequence[int], where: str) -> list[str]:
+        lines = self.layout.grid.lines
+        filled = [row for row in rows if not is_blank(lines[row])]
+        if not filled:
+            return []
+        more = f" and {len(filled) - 1} more" if len(filled) > 1 else ""
+        text = " ".join(lines[filled[0]].split())
+        return [f"Left out {where}: row {filled[0] + 1} ({shown(text)}){more}."]
+
+
+def _cell(cells: list[str], index: int) -> str:
+    return cells[index] if index < len(cells) else ""
+
+
+def _number(cells: list[str], column: Column, mark: str, row: int) -> float:
+    cell = _cell(cells, column.index)
+    value, unit = numerals.parse(cell, mark) or (math.nan, "")
+    if math.isfinite(value) and (not unit or find_unit(unit) == column.header.unit):
+        return value
+    if not cell:
+        fault = "the cell is empty or holds an error"
+    elif unit:
+        fault = f"{cell!r} is not in the column's unit"
+    elif numerals.parse(cell, numerals.OTHER_MARK[mark]) and math.isnan(value):
+        fault = f"{cell!r} does not use the decimal mark of the other cells, {mark!r}"
+    else:
+        fault = f"{shown(cell)} is not a number"
+    raise InputError(f"Row {row + 1}, {column}: {fault}.")

@@ -1,0 +1,72 @@
+"""A text file as a grid of cells."""
+
+import csv
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from cycles.errors import InputError
+from fitting.reading.limits import MAX_LINE_LENGTH, MAX_ROWS, check_limit
+from fitting.reading.numerals import is_number
+
+# The comma comes last, since it may be a decimal mark between any of the others.
+_SEPARATORS = "\t;| ,"
+_SAMPLE_ROWS = 150
+_HEAD_LENGTH = 10_000
+_WRAPPED_CELL = re.compile(r'(?:^|(?<=[,;\t]))"[^"\n]{1,80}\n[^"]{1,80}"', re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Lines, split into cells only on demand. A space as separator stands for any white space."""
+
+    lines: list[str]
+    separator: str
+
+    def split(self, line: str) -> list[str]:
+        if self.separator == " ":
+            return [cell.strip('"') for cell in re.findall(r'"[^"]*"|[^ \t]+', line)]
+        cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True))
+        return [cell.strip() for cell in cells]
+
+    def cells(self, row: int) -> list[str]:
+        return self.split(self.lines[row])
+
+    @cached_property
+    def sample(self) -> list[list[str]]:
+        """Rows of two or more numbers, from the top and from all along the grid."""
+        stride = max(1, len(self.lines) // _SAMPLE_ROWS)
+        lines = self.lines[:_SAMPLE_ROWS] + self.lines[_SAMPLE_ROWS::stride]
+        rows = (self.split(line) for line in lines if not is_comment(line))
+        return [row for row in rows if "," not in row and len(numeric_columns(row)) >= 2]
+
+
+def numeric_columns(cells: list[str]) -> frozenset[int]:
+    return frozenset(index for index, cell in enumerate(cells) if is_number(cell))
+
+
+def is_blank(line: str) -> bool:
+    return not line.strip(' \t,;|"')
+
+
+def is_comment(line: str) -> bool:
+    """Whether a line starts with a comment sign, which the `#` of `#DIV/0!` is not."""
+    return bool(re.match(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//)", line))
+
+
+def read_grid(path: Path) -> Grid:
+    return grid_of_text(path.read_text(encoding="utf-8-sig", errors="replace"))
+
+
+def grid_of_text(text: str) -> Grid:
+    """Split at the first separator that leaves most rows with numbers in them."""
+    check_limit("rows", text.count("\n"), MAX_ROWS)
+    head = _WRAPPED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text[:_HEAD_LENGTH])
+    lines = (head + text[_HEAD_LENGTH:]).split("\n")
+    check_limit("characters in one line", max(map(len, lines)), MAX_LINE_LENGTH)
+    grids = [Grid(lines, separator) for separator in _SEPARATORS]
+    most = max(len(grid.sample) for grid in grids)
+    if most == 0:
+        raise InputError("No row holds two or more numbers. A table is needed, saved as UTF-8 text or xlsx.")
+    return next(grid for grid in grids if 2 * len(grid.sample) > most)

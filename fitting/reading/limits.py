@@ -1,0 +1,14 @@
+"""The largest inputs that are read."""
+
+from cycles.errors import InputError
+
+MAX_BYTES = 256 * 2**20
+MAX_ROWS = 5_000_000
+MAX_LINE_LENGTH = 20_000
+MAX_WORKBOOK_CELLS = 10_000_000
+MIN_SAMPLES = 3
+
+
+def check_limit(what: str, count: int, limit: int) -> None:
+    if count > limit:
+        raise InputError(f"Too many {what}: {count:,}, and the limit is {limit:,}.")

@@ -1,0 +1,60 @@
+"""Numbers as people write them: either decimal mark, thousands marks, a unit beside them."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from cycles.errors import InputError
+from fitting.reading.units import find_unit
+
+OTHER_MARK = {".": ",", ",": "."}
+_SPACERS = " '\u2019\u00a0\u2009\u202f"
+
+
+def _numeral(mark: str) -> re.Pattern[str]:
+    whole = rf"(?:[1-9]\d{{0,2}}(?:[{OTHER_MARK[mark]}{_SPACERS}]\d{{3}})+|\d{{1,40}})"
+    fraction = r"\.\d{0,40}" if mark == "." else r",\d{1,40}"
+    return re.compile(
+        rf"(?P<number>[-+\u2212]?(?:{whole}(?:{fraction})?|(?=.\d){fraction})"
+        r"(?:[eE][-+\u2212]?\d{1,3})?)\s?(?P<unit>[^-+.,\d\s].{0,11})?"
+    )
+
+
+_NUMERALS = {mark: _numeral(mark) for mark in OTHER_MARK}
+_PLAIN = {mark: str.maketrans(mark + "\u2212", ".-", other + _SPACERS) for mark, other in OTHER_MARK.items()}
+
+
+def parse(cell: str, mark: str) -> tuple[float, str] | None:
+    """The number in a cell and the unit typed beside it, or None if the cell holds no number."""
+    match = _NUMERALS[mark].fullmatch(cell)
+    if match is None or (match["unit"] and find_unit(match["unit"]) is None):
+        return None
+    return float(match["number"].translate(_PLAIN[mark])), match["unit"] or ""
+
+
+def parse_either(cell: str) -> tuple[float, str] | None:
+    return parse(cell, ".") or parse(cell, ",")
+
+
+def is_number(cell: str) -> bool:
+    return parse_either(cell) is not None
+
+
+def proven_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark that most cells can only be read with: `0,5` proves one, `1,234` none."""
+    lead = sum(bool(parse(cell, ".")) - bool(parse(cell, ",")) for cell in cells)
+    return None if lead == 0 else "." if lead > 0 else ","
+
+
+def check_unambiguous(name: str, cells: Sequence[str], customary_mark: str) -> None:
+    """Refuse a column in which the mark of `1.234` may as well group thousands.
+
+    It may if it is not the customary decimal mark, or if the column also holds numbers like `987`.
+    """
+    has_hundreds = any(re.fullmatch(r"-?\d{3}", cell) for cell in cells)
+    for cell in cells:
+        twofold = is_number(cell) and parse(cell, ".") != parse(cell, ",")
+        if twofold and (customary_mark not in cell or has_hundreds):
+            raise InputError(
+                f"The mark in {cell!r} in {name} may be a decimal mark or a thousands mark. "
+                "Say which is the decimal mark with --set decimal=point or --set decimal=comma."
+            )

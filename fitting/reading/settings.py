@@ -1,0 +1,61 @@
+"""The settings of a measured file: the cylinder's sizes, offsets, a constant temperature."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cycles.errors import InputError, unknown_name
+from cycles.quantities import to_si
+from cycles.trace import Trace
+
+_SIZES = ("bore", "stroke", "rod", "compression_ratio")
+SETTING_NAMES = (*_SIZES, "V_offset", "P_offset", "T", "decimal")
+_DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`values` are in SI, and `with_unit` names those that were given with a unit."""
+
+    values: Mapping[str, float]
+    with_unit: frozenset[str]
+    decimal: str | None
+
+    def check_sizes_are_used(self, needed: Collection[str]) -> None:
+        unused = [name for name in _SIZES if name in self.values and name not in needed]
+        if unused:
+            raise InputError(
+                f"The volume does not depend on {', '.join(unused)}. --angle takes bore, stroke, rod and "
+                "compression_ratio; --travel takes bore and stroke; --length takes bore."
+            )
+
+    def check_offsets(self, volume_has_unit: bool, pressure_has_unit: bool) -> None:
+        for quantity, has_unit in (("volume", volume_has_unit), ("pressure", pressure_has_unit)):
+            name = f"{quantity[0].upper()}_offset"
+            if name in self.with_unit and not has_unit:
+                raise InputError(
+                    f"{name} has a unit but the {quantity} has none. Give it with --{quantity} COL:UNIT."
+                )
+
+    def applied_to(self, trace: Trace) -> Trace:
+        """The trace with the offsets added and the constant temperature set."""
+        T, notes = trace.T, trace.notes
+        if "T" in self.values:
+            notes += () if T is None else ("The setting T replaces the measured temperature.",)
+            T = np.full(len(trace), self.values["T"])
+        V, P = trace.V + self.values.get("V_offset", 0.0), trace.P + self.values.get("P_offset", 0.0)
+        return replace(trace, V=V, P=P, T=T, notes=notes)
+
+
+def parse_settings(given: Mapping[str, object]) -> Settings:
+    numbers = {name: value for name, value in given.items() if value is not None}
+    for name in numbers.keys() - SETTING_NAMES:
+        raise unknown_name("setting", name, SETTING_NAMES)
+    decimal = numbers.pop("decimal", None)
+    if decimal is not None and str(decimal) not in _DECIMAL_MARKS:
+        raise unknown_name("decimal mark", decimal, ("point", "comma"))
+    values = {name: to_si(name, value) for name, value in numbers.items()}
+    with_unit = (name for name, value in numbers.items() if re.search(r"[^\W\deE]", str(value)))
+    return Settings(values, frozenset(with_unit), _DECIMAL_MARKS.get(str(decimal)))

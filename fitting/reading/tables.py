@@ -1,0 +1,99 @@
+"""Tables of named columns, from a grid of cells or from arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from numbers import Real
+from typing import Any, Protocol
+
+import numpy as np
+
+from cycles.errors import InputError
+from cycles.trace import Array
+from fitting.reading.headers import Header, parse_header
+from fitting.reading.limits import MAX_ROWS, check_limit
+
+
+@dataclass(frozen=True)
+class Column:
+    index: int
+    header: Header
+
+    @classmethod
+    def of(cls, index: int, header: Header, sample: Sequence[float]) -> "Column":
+        """A bare `t` or `T` is a time if it rises like one, and else a temperature."""
+        if header.quantities == ("temperature", "time"):
+            rises = len(sample) > 1 and bool(np.all(np.diff(sample) > 0))
+            is_time = rises and (header.name == "t" or sample[0] == 0)
+            header = replace(header, quantities=("time" if is_time else "temperature",))
+        return cls(index, header)
+
+    def __str__(self) -> str:
+        return f"column {self.index + 1}" + (f" {self.header.text!r}" if self.header.text else "")
+
+
+class Table(Protocol):
+    @property
+    def columns(self) -> Sequence[Column]:
+        """The columns that hold numbers."""
+
+    def numbers(self, columns: Sequence[Column]) -> tuple[list[Array], list[str]]:
+        """The finite numbers of each column, and notes on any rows that were left out."""
+
+
+@dataclass(frozen=True)
+class ArrayTable:
+    columns: list[Column]
+    arrays: list[Any]
+
+    def numbers(self, columns: Sequence[Column]) -> tuple[list[Array], list[str]]:
+        arrays = [_finite(self.arrays[column.index], column) for column in columns]
+        if len({len(array) for array in arrays}) > 1:
+            lengths = ", ".join(f"{c} has {len(a)}" for c, a in zip(columns, arrays, strict=True))
+            raise InputError(f"The columns differ in length: {lengths}.")
+        return arrays, []
+
+
+def table_of_arrays(source: Any) -> ArrayTable:
+    """From a mapping or data frame, from (V, P) or (V, P, T), or from an array of such rows."""
+    if hasattr(source, "items"):
+        pairs = list(source.items())
+    elif isinstance(source, np.ndarray) and source.dtype.names:
+        pairs = [(name, source[name]) for name in source.dtype.names]
+    else:
+        pairs = list(zip("VPT", _positional(source), strict=False))
+    columns = [
+        Column.of(index, parse_header(str(name)), _first_numbers(values))
+        for index, (name, values) in enumerate(pairs)
+    ]
+    return ArrayTable(columns, [array for _, array in pairs])
+
+
+def _first_numbers(values: Any) -> list[float]:
+    first = islice(values, 50) if np.iterable(values) else ()
+    return [float(value) for value in first if isinstance(value, Real)]
+
+
+def _positional(source: Any) -> Any:
+    if isinstance(source, tuple | list) and len(source) in (2, 3):
+        return source
+    if isinstance(source, np.ndarray) and source.ndim == 2 and min(source.shape) in (2, 3):
+        return source.T if source.shape[0] >= source.shape[1] else source
+    raise InputError(
+        f"Cannot read a trace from this {type(source).__name__}: give a file, a Trace, "
+        "a data frame, a mapping of columns, or arrays (V, P) or (V, P, T)."
+    )
+
+
+def _finite(values: Any, column: Column) -> Array:
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Only numbers can be in {column}: {error}.") from error
+    if array.ndim != 1:
+        raise InputError(f"One row of numbers is needed, but {column} has the shape {array.shape}.")
+    check_limit("samples", len(array), MAX_ROWS)
+    bad = np.flatnonzero(~np.isfinite(array))
+    if bad.size:
+        raise InputError(f"Sample {bad[0]} of {column} is {array[bad[0]]}, not a finite number.")
+    return array
