@@ -73,9 +73,7 @@ class Policy(ABC):
             "settings": dict(self.settings),
         }
         archive = io.BytesIO()
-        np.savez_compressed(
-            archive, allow_pickle=False, json=json.dumps(description), **self.arrays
-        )
+        np.savez_compressed(archive, allow_pickle=False, json=json.dumps(description), **self.arrays)
         write_atomically(Path(path), archive.getvalue())
 
     @cached_property
@@ -105,10 +103,7 @@ class NetworkPolicy(Policy):
         for layer in range(len(self.arrays) // 2):
             if layer:
                 values = ACTIVATIONS[self.settings["activation"]](values)
-            values = (
-                values @ self.arrays[f"weights_{layer}"]
-                + self.arrays[f"biases_{layer}"]
-            )
+            values = values @ self.arrays[f"weights_{layer}"] + self.arrays[f"biases_{layer}"]
         return self.decode(values)
 
 
@@ -121,18 +116,16 @@ def load_policy(path: str | Path) -> Policy:
     except InputError:
         raise
     except OSError as error:
-        raise InputError(
-            f"cannot read the policy {path}: {error.strerror or error}"
-        ) from error
+        raise InputError(f"Cannot read the policy {path}: {error.strerror or error}.") from error
     except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path} is not a policy file, or is damaged") from error
+        raise InputError(f"{path} is not a policy file, or is damaged.") from error
 
 
 def _restore(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Policy:
     if description["format_version"] != FORMAT_VERSION:
         raise InputError(
-            f"the policy has format version {description['format_version']}, "
-            f"and this release reads version {FORMAT_VERSION}"
+            f"The policy has format version {description['format_version']}, "
+            f"and this release reads version {FORMAT_VERSION}."
         )
     return resolve_name(KINDS[description["kind"]])(
         space_from_json(description["observation_space"]),

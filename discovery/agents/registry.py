@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
+from gymnasium.spaces import Discrete
 
 from cycles.errors import InputError, require, unknown_name
 from discovery.agents.interface import Agent, Task
@@ -23,43 +23,29 @@ class Requirement:
 
 
 def _is_numeric(task: Task) -> bool:
-    return is_numeric(task.specimen.observation_space) and is_numeric(
-        task.specimen.action_space
-    )
+    return is_numeric(task.specimen.observation_space) and is_numeric(task.specimen.action_space)
 
 
 def _has_one_choice(task: Task) -> bool:
     return _is_numeric(task) and isinstance(task.specimen.action_space, Discrete)
 
 
-def _has_plain_actions(task: Task) -> bool:
-    actions = task.specimen.action_space
-    is_bounded_box = isinstance(actions, Box) and actions.is_bounded()
-    is_choice = isinstance(actions, Discrete | MultiDiscrete | MultiBinary)
-    return _is_numeric(task) and (is_choice or is_bounded_box)
-
-
 def _is_tabular(task: Task) -> bool:
+    return _has_one_choice(task) and _has_finite_states(task)
+
+
+def _has_finite_states(task: Task) -> bool:
     """A box of floats may still take few values. Its environment says so in its metadata."""
-    specimen = task.specimen
-    is_whole = all(
-        np.issubdtype(leaf.dtype, np.integer)
-        for leaf in leaves(specimen.observation_space)
-    )
-    is_finite = (
-        is_whole
-        or task.engine is not None
-        or specimen.metadata.get("finite_states", False)
-    )
-    return _has_one_choice(task) and is_finite
+    if task.engine is not None:
+        return task.engine.noise == 0
+    parts = leaves(task.specimen.observation_space)
+    is_whole = all(np.issubdtype(part.dtype, np.integer) for part in parts)
+    return is_whole or task.specimen.metadata.get("finite_states", False)
 
 
 NUMBERS = Requirement("observations and actions that are numbers", _is_numeric)
 TABLE = Requirement("one discrete action and finitely many states", _is_tabular)
 ONE_CHOICE = Requirement("one discrete action", _has_one_choice)
-PLAIN_ACTIONS = Requirement(
-    "actions that are all discrete or all bounded", _has_plain_actions
-)
 
 
 @dataclass(frozen=True)
@@ -72,18 +58,12 @@ class Entry:
 
 AGENTS = {
     "ga": Entry("genetic algorithm, the default", "genetic.agents:GA", NUMBERS),
-    "simple-ga": Entry(
-        "Beeler's genetic algorithm", "genetic.agents:SimpleGA", NUMBERS
-    ),
+    "simple-ga": Entry("Beeler's genetic algorithm", "genetic.agents:SimpleGA", NUMBERS),
     "q": Entry("tabular Q-learning", "tabular:QLearning", TABLE),
     "double-q": Entry("tabular double Q-learning", "tabular:DoubleQLearning", TABLE),
     "dqn": Entry("deep Q-network", "deep:DQN", ONE_CHOICE, is_deep=True),
-    "double-dqn": Entry(
-        "double deep Q-network", "deep:DoubleDQN", ONE_CHOICE, is_deep=True
-    ),
-    "ppo": Entry(
-        "proximal policy optimisation", "deep:PPO", PLAIN_ACTIONS, is_deep=True
-    ),
+    "double-dqn": Entry("double deep Q-network", "deep:DoubleDQN", ONE_CHOICE, is_deep=True),
+    "ppo": Entry("proximal policy optimisation", "deep:PPO", NUMBERS, is_deep=True),
     "satnet-dqn": Entry(
         "double DQN with a SATNet layer",
         "satnet.agent:SatnetDQN",
@@ -100,9 +80,7 @@ def agent_class(name: str) -> type[Agent]:
     return resolve_name(f"discovery.agents.{entry.place}")
 
 
-def split_settings(
-    name: str, settings: Mapping[str, Any]
-) -> tuple[dict[str, Any], dict[str, Any]]:
+def split_settings(name: str, settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The settings that belong to the agent, and the rest, which are the environment's."""
     own = {field.name for field in fields(agent_class(name))}
     return (
@@ -120,7 +98,7 @@ def make_agent(name: str, task: Task, settings: Mapping[str, Any]) -> Agent:
     _check_suits(name, task)
     kind = agent_class(name)
     recommended = task.specimen.metadata.get("agent_settings", {}).get(name, {})
-    return kind(**typed_settings(kind, {**recommended, **settings}))
+    return kind(**typed_settings(kind, {**kind.defaults_for(task), **recommended, **settings}))
 
 
 def _entry(name: str) -> Entry:
@@ -132,10 +110,8 @@ def _entry(name: str) -> Entry:
 def _check_suits(name: str, task: Task) -> None:
     requirement = _entry(name).requirement
     if not requirement.is_met(task):
-        suited = [
-            other for other, entry in AGENTS.items() if entry.requirement.is_met(task)
-        ]
+        suited = [other for other, entry in AGENTS.items() if entry.requirement.is_met(task)]
         raise InputError(
-            f"the agent {name} does not suit {task.env_id}: it needs {requirement.words}. "
-            f"Agents that do: {', '.join(suited) or 'none'}"
+            f"The agent {name} does not suit {task.env_id}: it needs {requirement.words}. "
+            f"Agents that do: {', '.join(suited) or 'none'}."
         )

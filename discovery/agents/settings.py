@@ -3,10 +3,11 @@
 import json
 import math
 from collections.abc import Mapping
+from dataclasses import fields
 from numbers import Real
 from typing import Any, get_args, get_type_hints
 
-from cycles.errors import InputError
+from cycles.errors import InputError, shown, unknown_name
 
 TYPE_WORDS = {
     bool: "true or false",
@@ -26,9 +27,12 @@ def literal(value: Any) -> Any:
         return value
 
 
-def typed_settings(kind: type, settings: Mapping[str, Any]) -> dict[str, Any]:
+def typed_settings(kind: type, settings: Mapping[str, Any], words: str = "setting") -> dict[str, Any]:
     """The settings as the fields of the dataclass `kind` want them: bool, int, float or str."""
-    hints = get_type_hints(kind)
+    hints, names = get_type_hints(kind), [field.name for field in fields(kind)]
+    for name in settings:
+        if name not in names:
+            raise unknown_name(words, name, names)
     return {name: typed(name, value, hints[name]) for name, value in settings.items()}
 
 
@@ -40,7 +44,7 @@ def typed(name: str, given: Any, hint: Any) -> Any:
             return wanted(value)
     elif type(value) in allowed:
         return value
-    raise InputError(f"{name} must be {TYPE_WORDS[wanted]}, not {given!r}")
+    raise InputError(f"{name} must be {TYPE_WORDS[wanted]}, not {shown(given)}.")
 
 
 def check_range(owner: object, lowest: float, highest: float, *names: str) -> None:
@@ -48,6 +52,4 @@ def check_range(owner: object, lowest: float, highest: float, *names: str) -> No
     for name in names:
         value = getattr(owner, name)
         if value is not None and not lowest <= value <= highest:
-            raise InputError(
-                f"{name} must lie between {lowest:,} and {highest:,}, not {value:,}"
-            )
+            raise InputError(f"{name} must lie between {lowest:,} and {highest:,}, not {value:,}.")

@@ -38,14 +38,10 @@ def encoder(space: Space) -> Encoder:
     """
     if isinstance(space, Tuple | Dict):
         parts = {key: encoder(space[key]) for key in _keys(space)}
-        return lambda batch: np.hstack(
-            [part(batch[key]) for key, part in parts.items()]
-        )
+        return lambda batch: np.hstack([part(batch[key]) for key, part in parts.items()])
     if isinstance(space, Discrete | MultiDiscrete):
         return _one_hot(space)
-    centre, radius = (
-        scaling(space) if isinstance(space, Box) else (np.zeros(1), np.ones(1))
-    )
+    centre, radius = scaling(space) if isinstance(space, Box) else (np.zeros(1), np.ones(1))
     return lambda batch: ((_rows(batch) - centre) / radius).astype(np.float32)
 
 
@@ -102,9 +98,7 @@ def space_from_json(description: dict[str, Any]) -> Space:
         case {"counts": counts, "start": start}:
             return MultiDiscrete(counts, start=start)
         case {"low": low, "high": high, "dtype": dtype}:
-            return Box(
-                np.array(low).astype(dtype), np.array(high).astype(dtype), dtype=dtype
-            )
+            return Box(np.array(low).astype(dtype), np.array(high).astype(dtype), dtype=dtype)
     return MultiBinary(description["bits"])
 
 
@@ -121,9 +115,7 @@ def _shaped(rows: np.ndarray, space: Space) -> np.ndarray:
 
 
 def _counts(space: Discrete | MultiDiscrete) -> np.ndarray:
-    return np.ravel(space.n if isinstance(space, Discrete) else space.nvec).astype(
-        np.int64
-    )
+    return np.ravel(space.n if isinstance(space, Discrete) else space.nvec).astype(np.int64)
 
 
 def _one_hot(space: Discrete | MultiDiscrete) -> Encoder:
@@ -139,10 +131,7 @@ def _one_hot(space: Discrete | MultiDiscrete) -> Encoder:
 
 
 def _blocks(sizes: Any) -> list[slice]:
-    return [
-        slice(stop - size, stop)
-        for size, stop in zip(sizes, np.cumsum(sizes), strict=True)
-    ]
+    return [slice(stop - size, stop) for size, stop in zip(sizes, np.cumsum(sizes), strict=True)]
 
 
 def _largest(space: Discrete | MultiDiscrete) -> Decoder:
@@ -164,10 +153,7 @@ def _stretch(space: Box) -> Decoder:
 def _composite_decoder(space: Tuple | Dict) -> Decoder:
     keys = _keys(space)
     blocks = _blocks([flatdim(space[key]) for key in keys])
-    parts = [
-        (key, decoder(space[key]), block)
-        for key, block in zip(keys, blocks, strict=True)
-    ]
+    parts = [(key, decoder(space[key]), block) for key, block in zip(keys, blocks, strict=True)]
 
     def decode(outputs: np.ndarray) -> Any:
         actions = {key: part(outputs[:, block]) for key, part, block in parts}

@@ -1,0 +1,215 @@
+"""DQN, double DQN and PPO, on Stable-Baselines3."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import stable_baselines3
+import torch
+from gymnasium.spaces import Space, flatdim
+from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
+from torch import nn
+
+from cycles.errors import unknown_name
+from discovery.agents.baselines import BaselinesEnv, drive, one_thread
+from discovery.agents.policies import NetworkPolicy, Policy
+from discovery.agents.reinforcement import ReinforcementAgent, Run, ValueAgent
+from discovery.agents.settings import check_range
+
+MAX_WIDTH = 4096
+MAX_BATCH = 65_536
+MAX_MEMORY = 10_000_000
+OPTIMISER = {"optimizer_kwargs": {"fused": True}}
+
+
+@dataclass(frozen=True)
+class DeepAgent(ReinforcementAgent):
+    """Two hidden layers of `width` units. The learning rate falls linearly to a tenth."""
+
+    width: int = 64
+    batch: int = 128
+    learning_rate: float = 1e-3
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range(self, 1, MAX_WIDTH, "width")
+        check_range(self, 2, MAX_BATCH, "batch")
+        check_range(self, 0, 1, "learning_rate")
+
+    def shared_keywords(self, run: Run) -> dict[str, Any]:
+        return {
+            "learning_rate": lambda _: self.learning_rate * (1 - 0.9 * run.share_spent),
+            "batch_size": self.batch,
+            "gamma": self.discount,
+            "seed": run.options.seed % 2**32,
+            "device": "cpu",
+        }
+
+
+@dataclass(frozen=True)
+class DQN(DeepAgent, ValueAgent):
+    """Each step of all the environments is followed by `gradient_steps` batches from memory.
+
+    `target_interval`, `memory` and `warm_up` count steps.
+    """
+
+    network: str = "mlp"
+    gradient_steps: int = 2
+    target_interval: int = 1000
+    memory: int = 100_000
+    warm_up: int = 1000
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range(self, 1, MAX_MEMORY, "gradient_steps", "target_interval", "memory", "warm_up")
+
+    def improve(self, run: Run) -> None:
+        with one_thread():
+            model = self.model(run)
+            drive(model, run, lambda: self._snapshot(run, model.q_net.q_net))
+
+    def model(self, run: Run) -> stable_baselines3.DQN:
+        observations, actions = _spaces(run)
+        model = _DQNModel(
+            _QPolicy,
+            BaselinesEnv(run),
+            buffer_size=self.memory,
+            learning_starts=self.warm_up,
+            train_freq=1,
+            gradient_steps=self.gradient_steps,
+            target_update_interval=max(self.target_interval, self.environments),
+            policy_kwargs={
+                "build": lambda: q_network(self.network, observations, actions, self.width),
+                **OPTIMISER,
+            },
+            **self.shared_keywords(run),
+        )
+        model.exploration_schedule = lambda _: self.exploration(run)
+        return model
+
+    def _snapshot(self, run: Run, network: nn.Module) -> Policy:
+        if self.network == "mlp":
+            return _plain_policy(run, network.modules(), "relu")
+        arrays = {name: value.numpy().copy() for name, value in network.state_dict().items()}
+        return TorchPolicy(*_spaces(run), arrays, {"network": self.network, "width": self.width})
+
+
+@dataclass(frozen=True)
+class DoubleDQN(DQN):
+    """The online network picks the next action, and the target network values it."""
+
+    def model(self, run: Run) -> stable_baselines3.DQN:
+        model = super().model(run)
+
+        # DQN takes the largest value that the target network gives. It now gives only one.
+        def value_of_online_choice(_: nn.Module, inputs: Any, values: torch.Tensor) -> torch.Tensor:
+            return values.gather(1, model.q_net(*inputs).argmax(dim=1, keepdim=True))
+
+        model.q_net_target.register_forward_hook(value_of_online_choice)
+        return model
+
+
+@dataclass(frozen=True)
+class PPO(DeepAgent):
+    """Each `rollout` steps of all the environments are learned from `epochs` times.
+
+    `entropy` weighs the bonus for keeping the policy random, and falls linearly to 0.
+    """
+
+    batch: int = 256
+    rollout: int = 64
+    epochs: int = 8
+    entropy: float = 0.01
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range(self, 2, MAX_MEMORY // self.environments, "rollout")
+        check_range(self, 1, 1000, "epochs")
+        check_range(self, 0, 100, "entropy")
+
+    def improve(self, run: Run) -> None:
+        with one_thread():
+            model = self._model(run)
+            actor = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
+
+            def snapshot() -> Policy:
+                model.ent_coef = self.entropy * (1 - run.share_spent)
+                return _plain_policy(run, actor, "tanh")
+
+            drive(model, run, snapshot)
+
+    def _model(self, run: Run) -> stable_baselines3.PPO:
+        return stable_baselines3.PPO(
+            "MlpPolicy",
+            VecNormalize(BaselinesEnv(run), norm_obs=False, gamma=self.discount),
+            n_steps=self.rollout,
+            n_epochs=self.epochs,
+            policy_kwargs={"net_arch": [self.width] * 2, **OPTIMISER},
+            **self.shared_keywords(run),
+        )
+
+
+class TorchPolicy(Policy):
+    """A Q network that is no plain stack of layers. Its arrays are the network's state."""
+
+    kind = "torch"
+
+    def act(self, observations: Any) -> Any:
+        with torch.no_grad(), one_thread():
+            return self.decode(self._network(torch.from_numpy(self.encode(observations))).numpy())
+
+    @cached_property
+    def _network(self) -> nn.Module:
+        name, width = self.settings["network"], self.settings["width"]
+        with torch.random.fork_rng(devices=[]):
+            network = q_network(name, self.observation_space, self.action_space, width)
+        network.load_state_dict({key: torch.tensor(array) for key, array in self.arrays.items()})
+        return network.eval()
+
+
+def q_network(name: str, observations: Space, actions: Space, width: int) -> nn.Module:
+    """A module from flat features to one value for each action."""
+    if name == "mlp":
+        hidden = [nn.Linear(flatdim(observations), width), nn.ReLU(), nn.Linear(width, width)]
+        return nn.Sequential(*hidden, nn.ReLU(), nn.Linear(width, flatdim(actions)))
+    from discovery.agents.satnet.networks import NETWORKS  # This loads Numba.
+
+    if name not in NETWORKS:
+        raise unknown_name("network", name, ["mlp", *NETWORKS])
+    return NETWORKS[name](observations, flatdim(actions), width)
+
+
+class _QPolicy(DQNPolicy):
+    def __init__(self, *args: Any, build: Callable[[], nn.Module], **keywords: Any) -> None:
+        self.build = build
+        super().__init__(*args, net_arch=[], **keywords)
+
+    def make_q_net(self) -> QNetwork:
+        network = super().make_q_net()
+        network.q_net = self.build()  # type: ignore[assignment]
+        return network
+
+
+class _DQNModel(stable_baselines3.DQN):
+    def predict(self, observation: Any, *_: Any, **__: Any) -> tuple[np.ndarray, None]:
+        """Each environment tosses its own coin. The original tosses one for all of them."""
+        with torch.no_grad():
+            values = self.q_net.q_net(torch.from_numpy(observation)).numpy()
+        count, choices = values.shape
+        explores = np.random.random(count) < self.exploration_rate
+        return np.where(explores, np.random.randint(choices, size=count), values.argmax(1)), None
+
+
+def _spaces(run: Run) -> tuple[Space, Space]:
+    return run.task.specimen.observation_space, run.task.specimen.action_space
+
+
+def _plain_policy(run: Run, modules: Iterable[nn.Module], activation: str) -> NetworkPolicy:
+    arrays = {}
+    for place, layer in enumerate(part for part in modules if isinstance(part, nn.Linear)):
+        arrays[f"weights_{place}"] = layer.weight.detach().numpy().T.copy()
+        arrays[f"biases_{place}"] = layer.bias.detach().numpy().copy()
+    return NetworkPolicy(*_spaces(run), arrays, {"activation": activation})

@@ -1,0 +1,101 @@
+"""Episodes in batches: an endless stream of steps to learn from, and whole episodes to score."""
+
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import concatenate, create_empty_array, iterate
+
+from discovery.agents.interface import Task
+from discovery.agents.policies import Policy
+
+if TYPE_CHECKING:
+    from discovery.engines import Loop
+
+# Training seeds lie below these, so no episode that scores a policy was learned from.
+CHECK_SEEDS = 2**40
+FRESH_SEEDS = 2**41
+
+MAX_EPISODES = 10_000_000
+NATIVE_BATCH = 4000
+LOOPED_BATCH = 50
+
+
+def play(task: Task, policy: Policy, episodes: int, seed: int) -> np.ndarray:
+    """The return of each of so many episodes. The same seed gives the same episodes."""
+    policy = replace(policy)  # A copy has drawn no random numbers yet.
+    batch = min(episodes, NATIVE_BATCH if task.spec.vector_entry_point else LOOPED_BATCH)
+    with closing(task.make_vector(batch)) as envs:
+        returns = [_play_once(envs, policy, seed + first) for first in range(0, episodes, batch)]
+    return np.concatenate(returns)[:episodes]
+
+
+def working_loop(task: Task, policy: Policy) -> "Loop | None":
+    """The closed loop that the policy runs, if the task is an engine and the loop gives work."""
+    if task.engine is None:
+        return None
+    from discovery.engines import replay  # Other tasks need no SymPy and no Numba.
+
+    loop = replay(task.engine, replace(policy))
+    return loop if loop is not None and loop.work > 0 else None
+
+
+def _play_once(envs: VectorEnv, policy: Policy, seed: int) -> np.ndarray:
+    observations, _ = envs.reset(seed=seed)
+    returns, running = np.zeros(envs.num_envs), np.ones(envs.num_envs, bool)
+    while running.any():
+        observations, rewards, terminated, truncated, _ = envs.step(policy.act(observations))
+        returns += np.where(running, rewards, 0.0)
+        running &= ~(terminated | truncated)
+    return returns
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of every environment. `outcomes` are the observations before any reset."""
+
+    outcomes: Any
+    rewards: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+    info: dict[str, Any]
+
+
+class Stream:
+    """Environments that start again on the step that ends an episode, so every step is real."""
+
+    def __init__(self, task: Task, count: int, seed: int) -> None:
+        self.envs = _same_step_envs(task, count)
+        self.observations, _ = self.envs.reset(seed=seed * count)
+        self.steps = self.episodes = 0
+
+    def step(self, actions: Any) -> Step:
+        self.observations, rewards, terminated, truncated, info = self.envs.step(actions)
+        ended = terminated | truncated
+        self.steps += len(ended)
+        self.episodes += int(ended.sum())
+        outcomes = self._outcomes(ended, info["final_obs"]) if ended.any() else self.observations
+        return Step(outcomes, rewards, terminated, truncated, info)
+
+    def close(self) -> None:
+        self.envs.close()
+
+    def _outcomes(self, ended: np.ndarray, finals: Any) -> Any:
+        if isinstance(self.observations, np.ndarray):
+            outcomes = self.observations.copy()
+            outcomes[ended] = np.stack(finals[ended])
+            return outcomes
+        space = self.envs.single_observation_space
+        current = iterate(self.envs.observation_space, self.observations)
+        chosen = [finals[place] if ended[place] else now for place, now in enumerate(current)]
+        return concatenate(space, chosen, create_empty_array(space, len(ended)))
+
+
+def _same_step_envs(task: Task, count: int) -> VectorEnv:
+    """Our native vector forms offer this mode. Gymnasium's own do not."""
+    mode = {"autoreset_mode": AutoresetMode.SAME_STEP}
+    if task.is_ours and task.spec.vector_entry_point:
+        return task.make_vector(count, **mode)
+    return task.make_vector(count, vectorization_mode="sync", vector_kwargs=mode)

@@ -1,0 +1,140 @@
+"""What the reinforcement-learning agents share: the budget, the best policy so far, and lambda.
+
+Efficiency is a ratio, so it is no sum of rewards. But a loop beats the efficiency lambda exactly
+when its sum of W - lambda Q_in is positive. So the agents learn from that reward, and lambda
+rises to the efficiency of the best loop that they have run (Dinkelbach's method).
+"""
+
+import math
+from abc import abstractmethod
+from contextlib import closing
+from dataclasses import dataclass
+
+from cycles.errors import InputError
+from discovery.agents.episodes import CHECK_SEEDS, MAX_EPISODES, Stream, play, working_loop
+from discovery.agents.interface import Agent, Learned, Options, Task
+from discovery.agents.policies import Policy
+from discovery.agents.settings import check_range
+
+MAX_ENVIRONMENTS = 4096
+MAX_STEPS = 10**12
+
+
+@dataclass(frozen=True)
+class ReinforcementAgent(Agent):
+    """Learns from `steps` steps of `environments` copies of the task, in one process.
+
+    Its greedy policy is scored `checks` times on the way, over `check_episodes` episodes.
+    """
+
+    steps: int = 200_000
+    environments: int = 16
+    discount: float = 0.99
+    checks: int = 20
+    check_episodes: int = 100
+
+    def __post_init__(self) -> None:
+        check_range(self, 1, MAX_STEPS, "steps", "checks")
+        check_range(self, 1, MAX_ENVIRONMENTS, "environments")
+        check_range(self, 1, MAX_EPISODES, "check_episodes")
+        check_range(self, 0, 1, "discount")
+
+    @abstractmethod
+    def improve(self, run: "Run") -> None:
+        """Step `run.stream` until the run is over, and call `run.check` whenever it is due."""
+
+    def learn(self, task: Task, options: Options) -> Learned:
+        if options.scheduler is not None or options.resume is not None:
+            raise InputError("Only the genetic agents, ga and simple-ga, can use a cluster or resume.")
+        count = min(self.environments, options.evaluations or self.environments)
+        with closing(Stream(task, count, options.seed)) as stream:
+            run = Run(self, task, options, stream)
+            try:
+                self.improve(run)
+            except KeyboardInterrupt:
+                if run.best is None:
+                    raise
+                return run.learned(interrupted=True)
+            return run.learned(interrupted=False)
+
+
+@dataclass(frozen=True)
+class ValueAgent(ReinforcementAgent):
+    """Takes the action of highest value, or by chance a random one."""
+
+    exploration_share: float = 0.3
+    final_exploration: float = 0.05
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range(self, 0, 1, "exploration_share", "final_exploration")
+
+    def exploration(self, run: "Run") -> float:
+        """That chance. It falls from 1 to `final_exploration` over `exploration_share` of the run."""
+        if run.share_spent >= self.exploration_share:
+            return self.final_exploration
+        return 1 - (1 - self.final_exploration) * run.share_spent / self.exploration_share
+
+
+class Run:
+    """One run of learning: how far it has come, and the best that it has shown."""
+
+    def __init__(self, agent: ReinforcementAgent, task: Task, options: Options, stream: Stream) -> None:
+        self.agent, self.task, self.options, self.stream = agent, task, options, stream
+        self.best: tuple[float, Policy] | None = None
+        self.curve: list[tuple[int, float, float]] = []
+        self.next_check = 0.0
+
+    @property
+    def best_score(self) -> float:
+        return -math.inf if self.best is None else self.best[0]
+
+    @property
+    def heat_price(self) -> float:
+        """Lambda: the efficiency of the best loop so far."""
+        return max(self.best_score, 0.0)
+
+    @property
+    def share_spent(self) -> float:
+        """From 0 to 1. A budget of episodes takes the place of the budget of steps."""
+        if self.options.evaluations is not None:
+            return min(1.0, self.stream.episodes / self.options.evaluations)
+        return min(1.0, self.stream.steps / self.agent.steps)
+
+    @property
+    def is_over(self) -> bool:
+        target = self.options.target
+        return self.share_spent == 1 or (target is not None and self.best_score >= target)
+
+    @property
+    def is_check_due(self) -> bool:
+        return self.share_spent >= self.next_check
+
+    def check(self, policy: Policy) -> None:
+        """Score the policy, and keep it unless an earlier one did better."""
+        score = self._score(policy)
+        if score >= self.best_score:
+            self.best = score, policy
+        self.curve.append((self.stream.episodes, self.best_score, score))
+        checks = self.agent.checks
+        self.next_check = min(1.0, (math.floor(self.share_spent * checks + 1e-9) + 1) / checks)
+        if self.options.progress is not None:
+            self.options.progress(self.stream.episodes, self.best_score)
+
+    def learned(self, interrupted: bool) -> Learned:
+        assert self.best is not None
+        names = ("evaluations", "best", "latest")
+        history = {name: [point[place] for point in self.curve] for place, name in enumerate(names)}
+        score, policy = self.best
+        return Learned(policy, score, history, self.stream.episodes, self.stream.steps, interrupted)
+
+    def _score(self, policy: Policy) -> float:
+        if seeks_efficiency(self.task):
+            loop = working_loop(self.task, policy)
+            return 0.0 if loop is None else loop.efficiency
+        return float(play(self.task, policy, self.agent.check_episodes, CHECK_SEEDS).mean())
+
+
+def seeks_efficiency(task: Task) -> bool:
+    """An engine with a heat budget seeks work instead, which is a plain sum of rewards."""
+    return task.engine is not None and not task.engine.budgeted

@@ -1,0 +1,171 @@
+"""Train any agent on any Gymnasium environment that suits it, and score it on fresh episodes."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cycles.account import Account, Block, Result, Table
+from cycles.diagrams import new_figure
+from cycles.errors import InputError
+from discovery import ENGINE_IDS
+from discovery.agents.episodes import FRESH_SEEDS, MAX_EPISODES, play, working_loop
+from discovery.agents.interface import Agent, Learned, Options, Task
+from discovery.agents.policies import Policy
+from discovery.agents.registry import make_agent, split_settings
+from discovery.agents.settings import literal, typed
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from discovery.engines import Loop
+
+TEST_EPISODES = 1000
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Training(Result):
+    """`returns` come from episodes that training never saw. `seconds` leaves those out."""
+
+    task: Task
+    agent_name: str
+    agent: Agent
+    seed: int
+    learned: Learned
+    seconds: float
+    returns: np.ndarray
+    loop: "Loop | None"
+
+    @property
+    def policy(self) -> Policy:
+        return self.learned.policy
+
+    @property
+    def steps(self) -> int:
+        return self.learned.steps
+
+    @property
+    def episodes(self) -> int:
+        return len(self.returns)
+
+    @property
+    def mean_return(self) -> float:
+        return float(self.returns.mean())
+
+    @property
+    def stderr(self) -> float:
+        """The standard error of the mean return."""
+        return float((self.returns - self.returns[0]).std(ddof=1) / math.sqrt(self.episodes))
+
+    @property
+    def efficiency(self) -> float | None:
+        """Of the loop that the policy runs on an engine, if that loop gives work."""
+        return None if self.loop is None else float(self.loop.efficiency)
+
+    @property
+    def notes(self) -> list[str]:
+        cut = self.task.added_time_limit.get("max_episode_steps")
+        conditions = {
+            "Training was interrupted. This is the best policy up to then.": self.learned.interrupted,
+            "The agent found no working loop.": self.task.engine is not None and self.loop is None,
+            f"The environment registers no time limit, so episodes end after {cut} steps at most. "
+            "Set max_episode_steps to change that.": cut is not None,
+        }
+        return [note for note, holds in conditions.items() if holds]
+
+    def account(self) -> Account:
+        blocks: list[Block] = [
+            f"Mean return {self.mean_return:.6g} ± {self.stderr:.2g} (standard error) "
+            f"on {self.episodes:,} fresh episodes."
+        ]
+        if self.loop is not None:
+            blocks.append(f"Its loop has efficiency {self.efficiency:.10f} and gives {self.loop.work:.6g} J.")
+        cost = [self.seed, self.learned.evaluations, self.steps, round(self.seconds, 2)]
+        blocks += [Table(["seed", "evaluations", "steps", "seconds"], [cost]), *self.notes]
+        return Account(f"{self.agent_name} on {self.task.env_id}", blocks)
+
+    def to_json(self) -> dict[str, Any]:
+        figures = ("mean_return", "stderr", "episodes", "steps", "seconds", "seed", "notes")
+        work = None if self.loop is None else float(self.loop.work)
+        return {
+            "environment": self.task.env_id,
+            "agent": self.agent_name,
+            **{name: getattr(self, name) for name in figures},
+            **({} if self.task.engine is None else {"efficiency": self.efficiency, "work": work}),
+            "evaluations": self.learned.evaluations,
+            "interrupted": self.learned.interrupted,
+            "agent_settings": asdict(self.agent),
+        }
+
+    def figure(self) -> "Figure":
+        figure, (curve, spread) = new_figure(2, f"{self.agent_name} on {self.task.env_id}")
+        self.learned.draw_learning_curve(curve)
+        spread.hist(self.returns, bins=_bins(self.returns), color="#56B4E9", rwidth=0.9)
+        spread.axvline(self.mean_return, color="black", label=f"mean {self.mean_return:.4g}")
+        spread.set(xlabel="return", ylabel="episodes", title="Fresh episodes")
+        spread.legend(frameon=False)
+        return figure
+
+
+def train(
+    env_id: str,
+    agent: str = "ga",
+    seed: int = 0,
+    evaluations: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    resume: str | Path | None = None,
+    out: str | Path | None = None,
+    progress: Callable[[int, float], None] | None = None,
+    *,
+    target: float | str | None = None,
+    test_episodes: int | str | None = None,
+    **settings: Any,
+) -> Training:
+    """Settings go to the agent if it has one of that name, and otherwise to the environment.
+
+    Training stops early once it scores `target`. `out` is where an agent keeps its checkpoints.
+    """
+    own, rest = split_settings(agent, settings)
+    task = task_for(env_id, rest)
+    learner, episodes = make_agent(agent, task, own), _episode_count(task, test_episodes)
+    folders = [None if folder is None else Path(folder) for folder in (resume, out)]
+    goal = typed("target", target, float | None)
+    options = Options(seed, evaluations, workers, scheduler, folders[0], folders[1], goal, progress)
+    start = time.perf_counter()
+    learned = learner.learn(task, options)
+    seconds = time.perf_counter() - start
+    returns = play(task, learned.policy, episodes, FRESH_SEEDS + seed * episodes)
+    return Training(task, agent, learner, seed, learned, seconds, returns, working_loop(task, learned.policy))
+
+
+def task_for(env_id: str, settings: Mapping[str, Any]) -> Task:
+    """The task for an id, or for an engine's name, with settings that may be text."""
+    given = {name: value for name, value in settings.items() if name != "gas" or value is not None}
+    engine_names = {known: name for name, known in ENGINE_IDS.items()}
+    name = engine_names.get(env_id, env_id)
+    if name not in ENGINE_IDS:
+        return Task(env_id, {name: literal(value) for name, value in given.items()})
+    from discovery.engines import engine  # Other tasks need no Numba.
+
+    built = engine(given.pop("engine", name), **given)
+    return Task(ENGINE_IDS[name], engine=built)
+
+
+def _episode_count(task: Task, given: int | str | None) -> int:
+    usual = task.specimen.metadata.get("test_episodes", TEST_EPISODES)
+    count = usual if given is None else typed("test_episodes", given, int)
+    if not 2 <= count <= MAX_EPISODES:
+        raise InputError(f"test_episodes must lie between 2 and {MAX_EPISODES:,}, not {count:,}.")
+    return count
+
+
+def _bins(returns: np.ndarray) -> Any:
+    """A bin for each whole number where there are few, so that none holds two and its neighbour one."""
+    if np.ptp(returns) <= 60 and (returns % 1 == 0).all():
+        return np.arange(returns.min() - 2.5, returns.max() + 3)
+    return 30
