@@ -12,6 +12,7 @@ _HOMES = {
     "Trace": "trace",
     "crossing": "optimising",
     "derive": "derivation",
+    "limit": "optimising",
     "load": "cycle_files",
     "named": "catalogue",
     "recognise": "catalogue",

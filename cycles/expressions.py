@@ -18,8 +18,8 @@ MAX_LENGTH = 2000
 MAX_DEPTH = 50
 MAX_EXPONENT = 100
 MAX_MAGNITUDE = 1e150
-# Exact fractions with larger denominators make SymPy's powers very slow.
-_MAX_DENOMINATOR = 30
+# Longer fractions are hard to read, and make SymPy's powers very slow.
+_MAX_NUMERATOR, _MAX_DENOMINATOR = 200, 100
 
 _FUNCTIONS = {"exp": sympy.exp, "log": sympy.log, "ln": sympy.log, "sqrt": sympy.sqrt}
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
@@ -80,7 +80,8 @@ def _number(value: object) -> Expr:
     if not abs(float(value)) <= MAX_MAGNITUDE:
         raise OverflowError
     simple = Fraction(float(value)).limit_denominator(_MAX_DENOMINATOR)
-    if float(simple) == float(value) and abs(simple) < 1e12:
+    limit = 1e12 if simple.denominator == 1 else _MAX_NUMERATOR
+    if float(simple) == float(value) and abs(simple.numerator) <= limit:
         return sympy.Rational(simple.numerator, simple.denominator)
     return sympy.Float(float(value))
 

@@ -9,17 +9,21 @@ import sympy
 from sympy import Basic, Symbol
 from sympy.printing.numpy import NumPyPrinter
 
+from cycles.symbols import Abbreviation
+
 Numbers = Mapping[Symbol, Any]
 
 
 def evaluate(expression: Basic, numbers: Numbers) -> Any:
     """The value of `expression`, for scalars or arrays. It is NaN wherever it is not real."""
+    if isinstance(expression, Abbreviation) and expression not in numbers:
+        return evaluate(expression.meaning, numbers)
     if expression.is_Symbol:
         return numbers[expression]
     if expression.is_Number:
         return np.float64(expression)
     arguments, function = _compiled(expression)
-    return function(*[np.float64(numbers[argument]) for argument in arguments])
+    return function(*[np.float64(evaluate(argument, numbers)) for argument in arguments])
 
 
 def _lambert_w(z: Any, branch: float = 0) -> Any:

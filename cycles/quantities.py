@@ -7,7 +7,7 @@ from typing import Any
 from sympy import Expr
 
 from cycles.errors import InputError, shown
-from cycles.expressions import MAX_LENGTH, NotArithmetic, parse_expression
+from cycles.expressions import MAX_LENGTH, MAX_MAGNITUDE, NotArithmetic, parse_expression
 from cycles.symbols import NAMESAKES
 
 SI_UNITS = {
@@ -59,6 +59,8 @@ _PLAIN_CHARACTERS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻·⋅º˚", "01
 
 def to_si(name: str, value: object) -> float:
     """The setting `name` in SI, from a number or from text such as "5/3", "50mL" or "20 °C"."""
+    if isinstance(value, float) and abs(value) <= MAX_MAGNITUDE:
+        return float(value)
     number, unit = value, ""
     if isinstance(value, str) and len(value) <= MAX_LENGTH and (parts := _VALUE_AND_UNIT.fullmatch(value)):
         number, unit = _with_decimal_points(parts[1]), parts[2].strip()

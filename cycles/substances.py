@@ -186,15 +186,26 @@ def substance(model: str | Substance = "ideal", /, **parameters: object) -> Subs
     """A substance by name. Parameters are numbers or expressions; those left out stay symbols."""
     if isinstance(model, Substance):
         return model
-    name, _, equation = str(model).strip().lower().replace("_", "-").replace(" ", "-").partition(":")
-    if name not in MODELS:
-        raise unknown_name("substance", model, MODELS)
+    name, equation = _model(model)
     parameters |= {"equation": equation} if equation else {}
-    check_keys(parameters, inspect.signature(MODELS[name]).parameters, f"the {name} substance")
+    check_keys(parameters, parameters_of(name), f"the {name} substance")
     made = MODELS[name](**parameters)
     if made.helmholtz.has(sympy.zoo, sympy.nan, sympy.I):
         raise InputError(f"The {name} substance is undefined for these parameters: n and b must be above 0.")
     return made
+
+
+def parameters_of(model: str) -> list[str]:
+    """The parameters that a model takes."""
+    return list(inspect.signature(MODELS[_model(model)[0]]).parameters)
+
+
+def _model(model: object) -> tuple[str, str]:
+    """The name and the equation of state in text such as "argon:peng-robinson"."""
+    name, _, equation = str(model).strip().lower().replace("_", "-").replace(" ", "-").partition(":")
+    if name not in MODELS:
+        raise unknown_name("substance", model, MODELS)
+    return name, equation
 
 
 def substance_from_table(table: Any) -> Substance:

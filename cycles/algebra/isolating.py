@@ -1,0 +1,51 @@
+"""Solving one equation for one unknown, in the few shapes that have a closed form."""
+
+from collections import defaultdict
+
+import sympy
+from sympy import Expr, LambertW, Symbol, exp, log
+
+ONE = sympy.S.One
+
+
+def parts(expression: Expr, marker: Symbol | type) -> dict[Expr, Expr]:
+    """{factor: coefficient} whose products sum to `expression`. Only the factors hold `marker`."""
+    found: dict[Expr, Expr] = defaultdict(lambda: sympy.S.Zero)
+    for term in sympy.Add.make_args(expression):
+        factors = sympy.Mul.make_args(term)
+        marked = [factor for factor in factors if factor.has(marker)]
+        coefficient = sympy.Mul(*(factor for factor in factors if factor not in marked))
+        sums = [factor for factor in marked if factor.is_Add]
+        if len(sums) != 1:
+            found[sympy.Mul(*marked)] += coefficient
+            continue
+        others = sympy.Mul(*(factor for factor in marked if not factor.is_Add))
+        for factor, inner in parts(sums[0], marker).items():
+            found[factor * others] += coefficient * inner
+    return {factor: coefficient for factor, coefficient in found.items() if coefficient != 0}
+
+
+def isolate(zero: Expr, x: Symbol) -> list[Expr]:
+    """Candidates for the x > 0 that makes `zero` vanish; none if the shape is not a known one."""
+    terms = parts(zero, x)
+    constant = terms.pop(ONE, sympy.S.Zero)
+    if set(terms) == {x, log(x)}:
+        scale = terms[log(x)] / terms[x]
+        return [scale * LambertW(exp(-constant / terms[log(x)]) / scale, k, evaluate=False) for k in (0, -1)]
+    if len(terms) == 2 and constant == 0:
+        (first, first_weight), (second, second_weight) = terms.items()
+        return _invert(sympy.powsimp(first / second), -second_weight / first_weight, x)
+    if len(terms) == 1:
+        ((factor, weight),) = terms.items()
+        return _invert(factor, -constant / weight, x)
+    return []
+
+
+def _invert(factor: Expr, value: Expr, x: Symbol) -> list[Expr]:
+    if factor == x:
+        return [value]
+    if factor.is_Pow and not factor.exp.has(x):
+        return isolate(factor.base - value ** (1 / factor.exp), x)
+    if isinstance(factor, log):
+        return isolate(factor.args[0] - exp(value), x)
+    return []

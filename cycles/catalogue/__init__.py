@@ -1,0 +1,60 @@
+"""Textbook cycles. Each is an ordinary cycle file in this folder; no formula is stored."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from cycles.cycle import Cycle
+from cycles.cycle_files import load
+from cycles.descriptions import read_toml
+from cycles.errors import unknown_name
+from cycles.legs import DIRECTIONS
+from cycles.quantities import to_si
+from cycles.substances import Substance
+
+_FILES = {
+    path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"), key=lambda path: path.stem)
+}
+
+
+def summaries() -> dict[str, str]:
+    """Each cycle's name, with a line about it."""
+    return {name: read_toml(path)["summary"] for name, path in _FILES.items()}
+
+
+def named(name: str, /, gas: str | Substance | None = None, **values: object) -> Cycle:
+    """A cycle of the catalogue, on an ideal gas unless `gas` says otherwise. "reversed-NAME" runs it backwards."""
+    key = name.strip().lower().replace(" ", "-").replace("_", "-")
+    forward = key.removeprefix("reversed-")
+    if forward not in _FILES:
+        raise unknown_name("cycle", name, _FILES)
+    cycle = load(_FILES[forward], gas)
+    if {"V_min", "V_max"} <= set(values) and "r" not in values and {"r", "V_max"} <= set(cycle.symbols):
+        # Engines are set by their volume limits, and textbooks by the ratio of the two.
+        values["r"] = to_si("V_max", values["V_max"]) / (to_si("V_min", values.pop("V_min")) or 1e-150)
+    return (cycle if key == forward else cycle.reversed()).with_values(**values)
+
+
+def recognise(legs: Sequence[tuple[str, int]]) -> str | None:
+    """The name of the cycle with these (process, direction) legs, wherever it starts.
+
+    The direction is 1 for expansion (heating, at fixed volume) and -1 for the opposite.
+    """
+    backwards = [(process, -direction) for process, direction in reversed(legs)]
+    for prefix, run in (
+        ("", [(process, direction) for process, direction in legs]),
+        ("reversed-", backwards),
+    ):
+        for name, signature in _signatures().items():
+            if any(run[start:] + run[:start] == signature for start in range(len(run))):
+                return prefix + name
+    return None
+
+
+@cache
+def _signatures() -> dict[str, list[tuple[str, int]]]:
+    tables = {name: read_toml(path)["leg"] for name, path in _FILES.items()}
+    return {
+        name: [(leg["process"], DIRECTIONS[leg["direction"]]) for leg in legs]
+        for name, legs in tables.items()
+    }

@@ -1,0 +1,89 @@
+"""A leg between its solved corners: its samples, its work by quadrature, and where its heat turns."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from sympy import Expr
+
+from cycles.numerical import Numbers, evaluate
+from cycles.processes import Adiabatic, LossyAdiabatic
+from cycles.solving.curves import curve, roots
+from cycles.solving.plan import Corner, Plan
+from cycles.symbols import T, V
+from cycles.trace import Array
+
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(48)
+
+
+@lru_cache(maxsize=1024)
+def heat_rate(plan: Plan, index: int) -> Expr:
+    """dQ/dV = C_v dT/dV + T dP/dT along a leg."""
+    slope = plan.path(index, plan.corners[index]).slope
+    return plan.substance.heat_capacity * slope + T * plan.substance.pressure.diff(T)
+
+
+@dataclass(frozen=True)
+class Path:
+    """Leg `index` of a plan whose corners are in `numbers`, or the part of it from `start` to `end`."""
+
+    plan: Plan
+    index: int
+    start: Corner
+    end: Corner
+    numbers: Numbers
+
+    @property
+    def is_vertical(self) -> bool:
+        """Whether V stays the same."""
+        return bool(abs(self.numbers[self.end.V] / self.numbers[self.start.V] - 1) < 1e-13)
+
+    def states(self, shares: Array) -> tuple[Array, Array]:
+        """(T, V) at these shares of the way, which are even in the logarithm of the free volume."""
+        floor = evaluate(self.plan.substance.excluded_volume, self.numbers)
+        (T_start, V_start), (T_end, V_end) = (
+            (self.numbers[x.T], self.numbers[x.V]) for x in (self.start, self.end)
+        )
+        volumes = V_start + (V_start - floor) * (((V_end - floor) / (V_start - floor)) ** shares - 1)
+        if self.is_vertical:
+            return T_start + (T_end - T_start) * shares, volumes
+        if isinstance(self.plan.legs[self.index].law, LossyAdiabatic):  # Only its ends are in equilibrium.
+            return T_start * (T_end / T_start) ** shares, volumes
+        return curve(self.plan.path(self.index, self.start), self.numbers)(volumes), volumes
+
+    def along(self, quantity: Expr, shares: Array) -> Array:
+        """A function of (T, V) at these shares of the way."""
+        temperatures, volumes = self.states(shares)
+        return evaluate(quantity, {**self.numbers, T: temperatures, V: volumes}) + 0 * volumes
+
+    def change(self, quantity: Expr) -> float:
+        """A function of (T, V) at the end, less that at the start."""
+        ends = ({**self.numbers, T: self.numbers[x.T], V: self.numbers[x.V]} for x in (self.start, self.end))
+        before, after = (evaluate(quantity, each) for each in ends)
+        return float(after - before)
+
+    def work_and_heat(self) -> tuple[float, float]:
+        """The integral of P dV by Gauss's rule, and the heat by the first law."""
+        substance = self.plan.substance
+        gain = self.change(substance.energy)
+        if isinstance(self.plan.legs[self.index].law, Adiabatic):
+            return -gain, 0.0
+        if self.is_vertical:
+            return 0.0, gain
+        temperatures, volumes = self.states((_NODES + 1) / 2)
+        floor = evaluate(substance.excluded_volume, self.numbers)
+        pressures = evaluate(substance.pressure, {**self.numbers, T: temperatures, V: volumes})
+        width = np.log1p(self.change(V) / (self.numbers[self.start.V] - floor))
+        work = float(width / 2 * _WEIGHTS @ (pressures * (volumes - floor)))
+        return work, work + gain
+
+    def turning_points(self) -> list[tuple[float, float]]:
+        """The states (T, V) inside the leg at which the heat changes sign."""
+        if self.is_vertical or not self.plan.legs[self.index].law.heat_can_turn:
+            return []
+        rate, grid = heat_rate(self.plan, self.index), np.linspace(0, 1, 65)
+        # A polytrope that is an adiabat has a rate of pure rounding error.
+        rates = self.along(rate, grid) / np.max(abs(self.along(self.plan.substance.pressure, grid)))
+        if rates.min() > -1e-10 or rates.max() < 1e-10:
+            return []
+        return [self.states(share) for share in roots(lambda share: self.along(rate, share), grid)]

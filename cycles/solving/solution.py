@@ -1,0 +1,227 @@
+"""A cycle solved in numbers, by root finding and quadrature. No closed form is used."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy
+from sympy import Symbol
+
+from cycles.errors import InputError
+from cycles.legs import Leg, Levels, Regenerator, directions_of
+from cycles.numerical import Numbers, evaluate
+from cycles.phases import fault
+from cycles.processes import Isobaric, Isochoric, LossyAdiabatic, Polytropic
+from cycles.solving.corners import check, solve_step
+from cycles.solving.paths import Path, heat_rate
+from cycles.solving.plan import Constraint, Corner, Plan, Step, corner, plan, sense
+from cycles.substances import Substance
+from cycles.symbols import T, V
+
+SINGULAR = 1e-8  # How near a singularity the formulas of a process give way to those of its limit.
+_SAMPLES = np.linspace(0, 1, 49)
+
+
+class Stretch(NamedTuple):
+    """A part of a leg on which the heat keeps its sign. Heat below rounding error is 0."""
+
+    path: Path
+    work: float
+    heat: float
+
+
+class StateValues(NamedTuple):
+    """A corner in Pa, m^3, K, J and J/K."""
+
+    P: float
+    V: float
+    T: float
+    U: float
+    S: float
+
+
+class LegValues(NamedTuple):
+    """A leg's work and heat in J and its change of entropy in J/K. `direction` is 1, -1, or 0 for no length."""
+
+    process: str
+    direction: int
+    work: float
+    heat: float
+    entropy_change: float
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """A regenerator passes `heat`: its effectiveness times the heat of the `limiting` stretch."""
+
+    limiting: Stretch
+    heat: float
+
+
+class Solution:
+    """The numbers of a cycle: its `states` and `legs`, and the totals of the loop, in SI."""
+
+    def __init__(
+        self,
+        substance: Substance,
+        start: Levels,
+        legs: tuple[Leg, ...],
+        regenerator: Regenerator | None,
+        values: Numbers,
+    ) -> None:
+        self.described, self.regenerator = legs, regenerator
+        self.numbers: dict[Symbol, Any] = dict(values)
+        with np.errstate(all="ignore"):
+            self.plan = plan(substance, start, tuple(map(self._in_range, range(len(legs)))))
+            self.steps = list(self.plan.steps)
+            for step in self.steps:
+                solve_step(self.plan, step, self.numbers)
+            for here, constraint in self.plan.checks:
+                check(self.plan, here, constraint, self.numbers)
+            self.paths = [self._path(index) for index in range(len(legs))]
+            self.stretches = [stretch for path in self.paths for stretch in self._split(path)]
+            self.exchange = self._regenerate(regenerator) if regenerator else None
+        passed = self.exchange.heat if self.exchange else 0.0
+        self.work = sum(stretch.work for stretch in self.stretches)
+        self.heat_in = sum(max(stretch.heat, 0) for stretch in self.stretches) - passed
+        self.heat_out = sum(max(-stretch.heat, 0) for stretch in self.stretches) - passed
+        if not self.heat_in > 1e-12 * passed:
+            raise InputError("No heat enters this loop, so it is neither an engine nor a heat pump.")
+
+    @property
+    def efficiency(self) -> float:
+        """W/Q_in."""
+        return self.work / self.heat_in
+
+    @property
+    def cop_cooling(self) -> float:
+        """The heat that a reversed loop takes in, for each joule of work put in."""
+        return self.heat_in / -self.work
+
+    @property
+    def cop_heating(self) -> float:
+        """The heat that a reversed loop gives out, for each joule of work put in."""
+        return self.heat_out / -self.work
+
+    @property
+    def mean_effective_pressure(self) -> float:
+        """The work for each cubic metre swept."""
+        smallest, largest = self.extreme_corners()
+        return float(self.work / (self.numbers[largest.V] - self.numbers[smallest.V]))
+
+    @property
+    def is_reversed(self) -> bool:
+        """Whether the loop takes work."""
+        return self.work < -1e-12 * self.heat_in
+
+    def extreme_corners(self) -> tuple[Corner, Corner]:
+        """The corners of least and of greatest volume."""
+        ordered = sorted(self.plan.corners, key=lambda each: self.numbers[each.V])
+        return ordered[0], ordered[-1]
+
+    @property
+    def states(self) -> list[StateValues]:
+        """The corners, each the start of the leg of the same number."""
+        substance = self.plan.substance
+        quantities = substance.pressure, V, T, substance.energy, substance.entropy
+        corners = ({**self.numbers, T: self.numbers[x.T], V: self.numbers[x.V]} for x in self.plan.corners)
+        return [StateValues(*(float(evaluate(each, here)) for each in quantities)) for here in corners]
+
+    @property
+    def legs(self) -> list[LegValues]:
+        """The legs, in order."""
+        return [self._leg(path) for path in self.paths]
+
+    def _leg(self, path: Path) -> LegValues:
+        own = [stretch for stretch in self.stretches if stretch.path.index == path.index]
+        leg = self.plan.legs[path.index]
+        entropy = 0.0 if leg.law.holds == "S" else path.change(self.plan.substance.entropy)
+        work, heat = sum(each.work for each in own), sum(each.heat for each in own)
+        return LegValues(leg.process, self.direction(path), work, heat, entropy)
+
+    def progress(self, path: Path) -> tuple[Symbol, Symbol]:
+        """The two placeholders whose order is the leg's direction."""
+        law = self.plan.legs[path.index].law
+        if isinstance(law, LossyAdiabatic):
+            return path.start.V, corner(f"{path.end.label}s").V
+        return (path.start.T, path.end.T) if law.holds == "V" else (path.start.V, path.end.V)
+
+    def direction(self, path: Path) -> int:
+        """1 for expansion (heating, at fixed volume), -1 for the opposite, and 0 for neither."""
+        before, after = (self.numbers[each] for each in self.progress(path))
+        return 0 if abs(after / before - 1) < 1e-12 else 1 if after > before else -1
+
+    def _in_range(self, index: int) -> Leg:
+        leg = self.described[index]
+        for rule, parameter, is_allowed in leg.law.ranges():
+            if not is_allowed(value := evaluate(parameter, self.numbers)):
+                raise InputError(f"On leg {index + 1} ({leg.process}), {rule}, not {value:g}.")
+        singular = leg.law.singularity()
+        is_singular = singular and abs(evaluate(singular[0], self.numbers)) < SINGULAR
+        return leg.changed(law=singular[1]) if singular and is_singular else leg
+
+    def _path(self, index: int) -> Path:
+        start, end = self.plan.ends(index)
+        path, leg = Path(self.plan, index, start, end, self.numbers), self.plan.legs[index]
+        self.numbers.setdefault(sense(start, end).sign, self.direction(path) or 1)
+        if self.direction(path) * leg.direction < 0:
+            wanted, found = directions_of(leg.process)[:: leg.direction]
+            before, after = (self.numbers[each] for each in self.progress(path))
+            raise InputError(
+                f"With these values {self.plan.name(index)} runs the wrong way: {found} from {before:.4g} "
+                f"to {after:.4g} {'K' if leg.law.holds == 'V' else 'm^3'}, where the cycle needs {wanted}."
+            )
+        if problem := fault(self.plan.substance, self.numbers, *path.states(_SAMPLES)):
+            raise InputError(f"Impossible state on {self.plan.name(index)}: {problem}.")
+        return path
+
+    def _split(self, path: Path) -> list[Stretch]:
+        marks = [path.start]
+        for letter, (temperature, volume) in zip("abcdefgh", path.turning_points(), strict=False):
+            marks.append(corner(path.start.label + letter))
+            self.numbers |= {marks[-1].T: temperature, marks[-1].V: volume}
+            turning = Constraint("the heat changes sign", heat_rate(self.plan, path.index), sympy.S.Zero)
+            self.steps.append(Step(marks[-1], (self.plan.path(path.index, path.start), turning)))
+        return [self._stretch(path.index, *ends) for ends in pairwise([*marks, path.end])]
+
+    def _stretch(self, index: int, start: Corner, end: Corner) -> Stretch:
+        path = Path(self.plan, index, start, end, self.numbers)
+        work, heat = path.work_and_heat()
+        return Stretch(path, work, 0.0 if abs(heat) < 1e-12 * abs(work) else heat)
+
+    def _regenerate(self, regenerator: Regenerator) -> Exchange:
+        """Heat can pass only over the temperatures that both legs cover, and only what both can carry."""
+        effectiveness = evaluate(regenerator.effectiveness, self.numbers)
+        if not 0 <= effectiveness <= 1:
+            raise InputError(f"A regenerator's effectiveness must be from 0 to 1, not {effectiveness:g}.")
+        pair = [stretch for stretch in self.stretches if stretch.path.index + 1 in regenerator.legs]
+        cooled, *_, heated = sorted(pair, key=lambda stretch: stretch.heat)
+        laws = [self.plan.legs[each.path.index].law for each in pair]
+        suits = len(pair) == 2 and all(isinstance(law, Isochoric | Isobaric | Polytropic) for law in laws)
+        if not (
+            suits and cooled.heat < 0 < heated.heat and cooled.path.change(T) < 0 < heated.path.change(T)
+        ):
+            raise InputError("A regenerator needs one leg that heats the gas and one that cools it.")
+        low = max(heated.path.start, cooled.path.end, key=lambda each: self.numbers[each.T])
+        high = min(heated.path.end, cooled.path.start, key=lambda each: self.numbers[each.T])
+        if self.numbers[low.T] > self.numbers[high.T]:
+            raise InputError(
+                f"The regenerator cannot work: {self.plan.name(cooled.path.index)} and "
+                f"{self.plan.name(heated.path.index)} have no temperature in common."
+            )
+        overlaps = [
+            self._stretch(each.path.index, self._abreast(each.path, low), self._abreast(each.path, high))
+            for each in (heated, cooled)
+        ]
+        limiting = overlaps[overlaps[1].heat < overlaps[0].heat * (1 - 1e-12)]
+        return Exchange(limiting, effectiveness * limiting.heat)
+
+    def _abreast(self, path: Path, other: Corner) -> Corner:
+        """The state on `path` at the temperature of `other`."""
+        if other in (path.start, path.end):
+            return other
+        constraints = self.plan.path(path.index, path.start), self.plan.level("T", sympy.S.One, other)
+        self.steps.append(Step(corner(f"{other.label}r"), constraints))
+        solve_step(self.plan, self.steps[-1], self.numbers)
+        return self.steps[-1].corner
