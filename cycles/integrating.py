@@ -32,7 +32,7 @@ def _step_works(V: Array, P: Array) -> Array:
         works = np.zeros(len(V) - 1)
         works[moves[1:]] = _step_works(V[moves], P[moves])
         return works
-    trapezoids = (P[1:] + P[:-1]) / 2 * np.diff(V)
+    trapezoids = _trapezoids(V, P)
     if len(V) < 4:
         return trapezoids
     with np.errstate(all="ignore"):
@@ -60,3 +60,21 @@ def _interpolate(x: Array, y: Array) -> tuple[Array, Array, Array]:
     at = x[:-1] + steps * (_NODES[:, None] + 1) / 2
     tail = slopes[first] + (at - x[first + 1]) * (bends[first] + (at - x[first + 2]) * twists[first])
     return at, y[first] + (at - x[first]) * tail, options.min(axis=0)
+
+
+def work_doubt(V: Array, P: Array, works: Array) -> float:
+    """How far the sum of `step_works` may be off because the path between samples is unknown.
+
+    A step that was taken as straight may as well be a polytrope. On a smooth one, a small share of
+    the correction to the trapezoid remains in doubt.
+    """
+    trapezoids = _trapezoids(V, P)
+    with np.errstate(all="ignore"):
+        growth = np.diff(np.log(P * V))
+        polytropes = P[:-1] * V[:-1] * np.diff(np.log(V)) * np.where(growth, np.expm1(growth) / growth, 1)
+    on_rough_steps = np.nansum((polytropes - trapezoids)[works == trapezoids])
+    return float(abs(on_rough_steps) + 0.01 * abs((works - trapezoids).sum()))
+
+
+def _trapezoids(V: Array, P: Array) -> Array:
+    return (P[1:] + P[:-1]) / 2 * np.diff(V)

@@ -9,24 +9,19 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cycles.trace import Array, Trace
 from fitting.strokes import Indices, Strokes, find_strays, find_strokes
 
+Points = NDArray[np.complex128]
+Pairs = list[tuple[int, int]]
+
 _MAX_REVOLUTIONS = 4
 _SAME_STROKE = 0.12
-_SEARCH_WINDOW = 0.35
 _MAX_DRIFT = 0.15
 _MAX_SHORTFALL = 0.03
-_END_STEPS = 12
-
-
-@dataclass(frozen=True)
-class _Cuts:
-    """Loops as pairs of first and last samples, and the widest gap that any of them leaves."""
-
-    pairs: list[tuple[int, int]]
-    gap: float
+_NEIGHBOURS = 12
 
 
 def find_loops(trace: Trace) -> tuple[range, ...]:
@@ -35,89 +30,128 @@ def find_loops(trace: Trace) -> tuple[range, ...]:
     A loop includes the sample on which it closes, and the next loop starts on that sample.
     """
     kept = np.flatnonzero(~find_strays(trace))
-    V, P, half = trace.V[kept], trace.P[kept], len(kept) // 2
-    # A long lead-in or run-down can dwarf the loops: then take the scale from a part of the record.
+    V, P = trace.V[kept], trace.P[kept]
+    pairs = _loops_at_any_scale(V, P)
+    if lead_in := _exact_lead_in(V, P):
+        after = _loops_at_any_scale(V[lead_in:], P[lead_in:])
+        pairs = max(pairs, [(first + lead_in, last + lead_in) for first, last in after], key=len)
+    return tuple(range(kept[first], kept[last] + 1) for first, last in pairs)
+
+
+def _exact_lead_in(V: Array, P: Array) -> int:
+    """The samples before a simulated record first reaches its final state; 0 if it does so only once."""
+    same = np.isclose(V, V[-1], rtol=1e-9, atol=0) & np.isclose(P, P[-1], rtol=1e-9, atol=0)
+    first = int(same.argmax())
+    return first if np.ptp(V[first:]) > 0.05 * np.ptp(V) else 0
+
+
+def _loops_at_any_scale(V: Array, P: Array) -> Pairs:
+    """A long lead-in or run-down can dwarf the loops: then a part of the record gives the scale."""
+    half = len(V) // 2
     for bulk in (slice(None), slice(half, None), slice(half // 2, half + half // 2), slice(half)):
         strokes = find_strokes(V, P, bulk)
-        pairs = _pairs(strokes) if strokes else []
-        if strokes and pairs and _are_real(strokes, pairs, is_whole=bulk == slice(None)):
-            return tuple(range(kept[first], kept[last] + 1) for first, last in pairs)
-    return ()
-
-
-def _pairs(strokes: Strokes) -> list[tuple[int, int]]:
-    """Anchor at the start, or at the end or the middle where a lead-in makes that lose a loop."""
-    if len(strokes.turns) < 2:
-        return []
-    points, phase = strokes.x + 1j * strokes.y, strokes.unfolded()
-    for revolutions in _likely_revolutions(strokes, float(np.median(np.abs(np.diff(points))))):
-        anchors = (0, len(points) - 1, int(strokes.turns[(len(strokes.turns) - 1) // 2]))
-        tries = [_cut(points, phase, anchor, 2 * revolutions) for anchor in anchors]
-        most = max(len(each.pairs) for each in tries)
-        if most:
-            fullest = [each for each in tries if len(each.pairs) == most]
-            tightest = min(each.gap for each in fullest)
-            return next(each.pairs for each in fullest if each.gap <= 10 * tightest + 1e-9)
+        if strokes is None or not (pairs := _best_cuts(strokes)):
+            continue
+        if _are_regular(strokes, pairs) or (bulk == slice(None) and not _is_jitter(V)):
+            return pairs
     return []
 
 
-def _likely_revolutions(strokes: Strokes, step: float) -> list[int]:
+def _are_regular(strokes: Strokes, pairs: Pairs) -> bool:
+    lengths = np.diff(pairs).ravel()
+    first, last = pairs[len(pairs) // 2]
+    fills_range = np.ptp(strokes.y[first : last + 1]) > 0.5
+    return bool(len(pairs) >= 2 and lengths.max() <= 1.25 * lengths.min() + 1 and fills_range)
+
+
+def _is_jitter(V: Array) -> bool:
+    """Whether the volume is one value plus noise: each step is as large as its whole scatter."""
+    is_corners_only = len(V) < 30 and np.ptp(V) > 0.2 * np.abs(V).max()
+    return bool(np.mean(np.diff(V) ** 2) > 0.5 * np.var(V) and not is_corners_only)
+
+
+def _best_cuts(strokes: Strokes) -> Pairs:
+    """Anchor at the start, or at the end or the middle where that finds more loops or tighter ones."""
+    if len(strokes.turns) < 2:
+        return []
+    path = _Path(strokes.x + 1j * strokes.y, strokes.unfolded(), strokes.blur)
+    anchors = (0, len(path.points) - 1, int(strokes.turns[(len(strokes.turns) - 1) // 2]))
+    for revolutions in _likely_revolutions(strokes):
+        tries = [path.cut(anchor, period=2 * revolutions) for anchor in anchors]
+        if most := max(len(pairs) for pairs, _ in tries):
+            fullest = [(pairs, gap) for pairs, gap in tries if len(pairs) == most]
+            tightest = min(gap for _, gap in fullest)
+            return next(pairs for pairs, gap in fullest if gap <= 10 * tightest + 1e-9)
+    return []
+
+
+def _likely_revolutions(strokes: Strokes) -> list[int]:
     """Revolutions in a loop, likeliest first: after that many, each stroke repeats its pressure."""
+    tolerance = _SAME_STROKE + min(2 * np.median(np.abs(np.diff(strokes.y))), _SAME_STROKE)
     for count in range(1, _MAX_REVOLUTIONS + 1):
         changes = np.abs(strokes.passes[2 * count :] - strokes.passes[: -2 * count])
-        if changes.size == 0 or np.median(changes) < _SAME_STROKE + min(2 * step, _SAME_STROKE):
+        if changes.size == 0 or np.median(changes) < tolerance:
             return sorted({count, 1}, reverse=True)
     return [1]
 
 
-def _cut(points: np.ndarray, phase: Array, anchor: int, period: int) -> _Cuts:
-    """The loops between successive returns to the anchor, where the path does close."""
-    laps = np.round((phase - phase[anchor]) / period)
-    near = np.flatnonzero(np.abs(phase - phase[anchor] - period * laps) < _SEARCH_WINDOW)
-    near = np.union1d(near, [0, len(points) - 1]) if len(points) < 50 else near
-    visits = np.split(near, np.flatnonzero(np.diff(laps[near])) + 1)
-    samples = np.array([_nearest(points, visit, anchor) for visit in visits])
-    misses = _misses(points, samples, points[anchor])
-    gaps = np.abs(np.diff(misses))
-    steps = np.abs(points[np.minimum(samples + 1, len(points) - 1)] - points[np.maximum(samples - 1, 0)])
-    allowed = np.minimum(_MAX_DRIFT, _MAX_SHORTFALL + 5 * np.median(gaps) if gaps.size else 0) + steps[1:] / 4
-    for end, sample in ((0, 0), (-1, len(points) - 1)):
-        if gaps.size and samples[end] == sample != anchor:
-            allowed[end] = _shortfall_allowed(points, sample, anchor, misses[end])
-    closes = (gaps <= allowed) & (np.diff(laps[samples]) == 1) & (np.diff(samples) >= 2)
-    pairs = [pair for pair, closed in zip(pairwise(samples.tolist()), closes, strict=True) if closed]
-    return _Cuts(pairs, float(gaps[closes].max(initial=0)))
+@dataclass(frozen=True)
+class _Path:
+    """Scaled samples as V + iP, and the piston's `phase` at each in strokes, good to within `blur`."""
 
+    points: Points
+    phase: Array
+    blur: float
 
-def _nearest(points: np.ndarray, visit: Indices, anchor: int) -> int:
-    if visit[0] <= anchor <= visit[-1]:
-        return anchor
-    return int(visit[np.abs(points[visit] - points[anchor]).argmin()])
+    def cut(self, anchor: int, period: int) -> tuple[Pairs, float]:
+        """The first and last samples of the loops between returns to the anchor, and their widest gap."""
+        laps = np.round((self.phase - self.phase[anchor]) / period)
+        returns = self._returns(anchor, laps, self.phase - self.phase[anchor] - period * laps)
+        if len(returns) < 2:
+            return [], 0.0
+        misses = self._misses(returns, anchor)
+        gaps = np.abs(np.diff(misses))
+        closes = gaps <= self._gaps_allowed(returns, anchor, misses)
+        closes &= (np.diff(laps[returns]) == 1) & (np.diff(returns) >= 2)
+        pairs = [pair for pair, closed in zip(pairwise(returns.tolist()), closes, strict=True) if closed]
+        return pairs, float(gaps[closes].max(initial=0))
 
+    def _returns(self, anchor: int, laps: Array, lag: Array) -> Indices:
+        """In each lap, the sample nearest the anchor among those at the anchor's phase."""
+        is_near = np.abs(lag) < 2 * self.blur + 1.5 * np.abs(self._steps_around(anchor).real).max()
+        is_near[:-1] |= (lag[:-1] < 0) & (lag[1:] >= 0)
+        near = np.flatnonzero(is_near)
+        distances = np.where(near == anchor, -1, np.abs(self.points[near] - self.points[anchor]))
+        order = np.lexsort((distances, laps[near]))
+        return np.sort(near[order][np.unique(laps[near][order], return_index=True)[1]])
 
-def _misses(points: np.ndarray, samples: Indices, target: complex) -> np.ndarray:
-    """From the target to the nearest point of the two chords at each sample."""
-    here = points[samples] - target
-    chords = points[np.clip(samples + np.array([[-1], [1]]), 0, len(points) - 1)] - points[samples]
-    share = np.clip(-(here * chords.conj()).real / np.maximum(np.abs(chords) ** 2, 1e-300), 0, 1)
-    both = here + share * chords
-    return np.where(np.abs(both[0]) <= np.abs(both[1]), both[0], both[1])
+    def _misses(self, returns: Indices, anchor: int) -> Points:
+        """From the anchor to the nearest point on the two chords at each return."""
+        here, chords = self.points[returns] - self.points[anchor], self._chords(returns)
+        share = np.clip(-(here * chords.conj()).real / np.maximum(np.abs(chords) ** 2, 1e-300), 0, 1)
+        both = here + share * chords
+        return np.where(np.abs(both[0]) <= np.abs(both[1]), both[0], both[1])
 
+    def _gaps_allowed(self, returns: Indices, anchor: int, misses: Points) -> Array:
+        """A loop may drift as much as the others do. The record itself may stop only about a step short."""
+        drift = min(_MAX_DRIFT, _MAX_SHORTFALL + 5 * np.median(np.abs(np.diff(misses))))
+        allowed = drift + np.abs(self._chords(returns[1:])).max(axis=0) / 2
+        for side, end in ((0, 0), (-1, len(self.points) - 1)):
+            if returns[side] == end != anchor:
+                steps = np.append(self._steps_around(end), self._steps_around(anchor))
+                # A whole leg at fixed volume may be one step, wherever in the loop it comes.
+                steps = np.diff(self.points) if abs(misses[side].real) < 0.01 else steps
+                allowed[side] = max(min(_MAX_SHORTFALL, self._area(returns) / 4), 1.5 * np.abs(steps).max())
+        return allowed
 
-def _shortfall_allowed(points: np.ndarray, end: int, anchor: int, miss: complex) -> float:
-    """How far short of the anchor a record may stop: about a step, since the first row is seldom repeated."""
-    around = [points[max(0, sample - _END_STEPS) : sample + _END_STEPS] for sample in (end, anchor)]
-    # An agent takes a whole leg at fixed volume in one step, wherever in the loop it comes.
-    stretches = [points] if abs(miss.real) < 1e-9 else around
-    return max(_MAX_SHORTFALL, *(1.5 * np.abs(np.diff(stretch)).max() for stretch in stretches))
+    def _area(self, returns: Indices) -> float:
+        """Of the first loop. A thin loop passes close to its start well before it is whole."""
+        loop = self.points[returns[0] : returns[1] + 1]
+        return abs(float((loop.conj() * np.roll(loop, 1)).imag.sum())) / 2
 
+    def _chords(self, samples: Indices) -> Points:
+        neighbours = np.clip(samples + np.array([[-1], [1]]), 0, len(self.points) - 1)
+        return self.points[neighbours] - self.points[samples]
 
-def _are_real(strokes: Strokes, pairs: list[tuple[int, int]], is_whole: bool) -> bool:
-    """Tell loops from jitter, which is rough and irregular, and leaves most of the pressure range unused."""
-    lengths = np.diff(pairs).ravel()
-    first, last = pairs[len(pairs) // 2]
-    fills_range = np.ptp(strokes.y[first : last + 1]) > 0.5
-    if len(pairs) >= 2 and lengths.max() <= 1.25 * lengths.min() + 1 and fills_range:
-        return True
-    is_smooth = np.mean(np.diff(strokes.x) ** 2) < np.var(strokes.x)
-    return bool(is_whole and (is_smooth or (fills_range and len(strokes.turns) <= 3)))
+    def _steps_around(self, sample: int) -> Points:
+        return np.diff(self.points[max(0, sample - _NEIGHBOURS) : sample + _NEIGHBOURS])

@@ -10,7 +10,7 @@ from cycles.trace import Array, Trace
 Indices = NDArray[np.intp]
 
 _LOW, _HIGH = 0.25, 0.75
-_NEAR_DEAD_CENTRE = 0.15
+_BLUR_LIMITS = (0.02, 0.15)
 _STRAY_WINDOW = 9
 _STRAY_STEPS = 12
 
@@ -45,10 +45,12 @@ class Strokes:
 
     Stroke i runs from `turns[i - 1]` to `turns[i]`, so the first and last may be partial or empty.
     `passes` holds y each time the piston passes a quarter of its travel, in either direction.
+    Differences in x below `blur` may be noise.
     """
 
     x: Array
     y: Array
+    blur: float
     turns: Indices
     passes: Array
     starts_rising: bool
@@ -74,20 +76,25 @@ def find_strokes(V: Array, P: Array, bulk: slice = slice(None)) -> Strokes | Non
     before = np.column_stack([firsts[is_low] - 1, lasts[is_low]]).ravel()
     before = before[(before >= 0) & (before < len(x) - 1)]
     passes = y[before] + (y[before + 1] - y[before]) * (_LOW - x[before]) / (x[before + 1] - x[before])
-    return Strokes(x, y, _turns(x, firsts, lasts), passes, starts_rising=not is_low[0])
+    blur = _blur(x)
+    return Strokes(x, y, blur, _turns(x, firsts, lasts, blur), passes, starts_rising=not is_low[0])
 
 
 def _scaled(values: Array, bulk: slice) -> Array:
     return (values - values[bulk].min()) / (np.ptp(values[bulk]) or 1.0)
 
 
-def _turns(x: Array, firsts: Indices, lasts: Indices) -> Indices:
+def _blur(x: Array) -> float:
+    """About six standard deviations of the noise in x."""
+    wobble = np.quantile(np.abs(np.diff(x, 2)), 0.75) if len(x) > 2 else 0.0
+    return float(np.clip(2 * wobble, *_BLUR_LIMITS))
+
+
+def _turns(x: Array, firsts: Indices, lasts: Indices, blur: float) -> Indices:
     """The extreme of each visit to an outer quarter. A record may begin after one, or end before one."""
     reach = np.abs(x - 0.5)
     turns = np.array([a + reach[a : b + 1].argmax() for a, b in zip(firsts, lasts, strict=True)])
-    falls_short = reach[turns] < 0.5 - _NEAR_DEAD_CENTRE
-    if falls_short[0] and firsts[0] == 0:
-        turns[0] = 0
-    if falls_short[-1] and lasts[-1] == len(x) - 1:
-        turns[-1] = len(x)
+    for side, beyond in ((0, 0), (-1, len(x))):
+        if reach[turns[side]] < min(0.5 - blur, reach[side] + blur):
+            turns[side] = beyond
     return turns

@@ -1,6 +1,6 @@
 """From the chosen columns to a trace in SI."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -17,24 +17,30 @@ from fitting.reading.units import ATMOSPHERE, find_unit
 _COLDEST_BARE_KELVIN = 150.0
 
 
-def settle_units(choices: Mapping[str, Choice], numbers: Mapping[str, Array]) -> dict[str, Choice]:
+def settle_units(
+    choices: Mapping[str, Choice], numbers: Mapping[str, Array], asked: Collection[str]
+) -> tuple[dict[str, Choice], list[str]]:
     """Give a unit to each column that has none but can only be in one. V and P are never guessed."""
-    settled = dict(choices)
+    settled, notes = {}, []
     for quantity, choice in choices.items():
-        if choice.unit is None and quantity not in ("volume", "pressure"):
-            unit = _evident_unit(quantity, numbers[quantity], in_si=choices["pressure"].unit is not None)
-            if unit is None:
-                option = f"--{quantity} {choice.column.index + 1}:UNIT"
-                raise InputError(f"The {quantity} in {choice.column} has no unit. Give it with {option}.")
+        option = f"--{quantity} {choice.column.index + 1}:UNIT"
+        fault = f"The {quantity} in {choice.column} has no unit. Give it with {option}."
+        if choice.unit or quantity in ("volume", "pressure"):
+            settled[quantity] = choice
+        elif unit := _evident_unit(quantity, numbers[quantity]):
             settled[quantity] = replace(choice, unit=find_unit(unit), unit_text=f"{unit} (assumed)")
-    return settled
+        elif quantity == "temperature" and quantity not in asked:
+            notes.append(f"No temperature was taken. {fault}")
+        else:
+            raise InputError(fault)
+    return settled, notes
 
 
-def _evident_unit(quantity: str, numbers: Array, in_si: bool) -> str | None:
+def _evident_unit(quantity: str, numbers: Array) -> str | None:
     if quantity == "angle":
         return "degrees" if np.isclose(np.ptp(numbers), [360, 720], rtol=0.02).any() else None
     if quantity == "temperature":
-        return "K" if numbers.min() > (_COLDEST_BARE_KELVIN if in_si else 0) else None
+        return "K" if numbers.min() > _COLDEST_BARE_KELVIN else None
     return {"time": "s", "travel": "m"}.get(quantity)
 
 

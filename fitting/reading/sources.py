@@ -111,8 +111,9 @@ def _read_table(table: Table, asked: Mapping[str, object], settings: Settings) -
     arrays, left_out = table.numbers([choice.column for choice in choices.values()])
     _check_length(len(arrays[0]))
     numbers = dict(zip(choices, arrays, strict=True))
-    trace = settings.applied_to(to_trace(settle_units(choices, numbers), numbers, settings))
-    return _checked(replace(trace, notes=(*trace.notes, *passed_over, *left_out)))
+    choices, in_doubt = settle_units(choices, numbers, asked)
+    trace = settings.applied_to(to_trace(choices, numbers, settings))
+    return _checked(replace(trace, notes=(*trace.notes, *passed_over, *in_doubt, *left_out)))
 
 
 def _check_length(samples: int) -> None:

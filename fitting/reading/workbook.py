@@ -36,7 +36,7 @@ def _chosen_names(workbook: CalamineWorkbook, sheet: str | int | None) -> list[s
 def _grids(workbook: CalamineWorkbook, names: list[str]) -> dict[str, Grid]:
     grids, cells = {}, 0
     for name in names:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         last_row, last_column = sheet.end or (0, 0)
         cells += (last_row + 1) * (last_column + 1)
         check_limit("cells in the workbook", cells, MAX_WORKBOOK_CELLS)

@@ -1,0 +1,149 @@
+"""The work and heat of a sampled loop, from its volume and pressure and the substance's energy."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from sympy import Expr
+
+from cycles import symbols
+from cycles.integrating import step_works, work_doubt
+from cycles.numerical import evaluate
+from cycles.substances import Substance
+from cycles.trace import Array
+
+SIGNIFICANT = 5.0
+"""A difference counts from this many standard deviations."""
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """States of a substance, with the standard deviation of each column's noise.
+
+    `rows` are their sample numbers in the trace. `T` is measured only if there is a `sigma_T`;
+    otherwise it is what V and P imply.
+    """
+
+    substance: Substance
+    values: Mapping[str, float]
+    rows: NDArray[np.intp]
+    V: Array
+    P: Array
+    T: Array
+    sigma_V: Array
+    sigma_P: Array
+    sigma_T: Array | None = None
+
+    def of(self, expression: Expr) -> Array:
+        """An expression in T and V at each sample."""
+        numbers = {each: self.values[each.name] for each in self.substance.parameters}
+        states = {**numbers, symbols.T: self.T, symbols.V: self.V}
+        return np.broadcast_to(evaluate(expression, states), self.V.shape)
+
+    def pressure_slopes(self) -> tuple[Array, Array]:
+        """dP/dT at fixed volume, and dP/dV at fixed temperature."""
+        pressure = self.substance.pressure
+        return self.of(pressure.diff(symbols.T)), self.of(pressure.diff(symbols.V))
+
+    def temperature_noise(self) -> Array:
+        if self.sigma_T is not None:
+            return self.sigma_T
+        by_T, by_V = self.pressure_slopes()
+        return np.hypot(self.sigma_P, by_V * self.sigma_V) / by_T
+
+
+@dataclass(frozen=True, eq=False)
+class HeatFlow:
+    """A loop whose last sample is its first again, with legs that meet at the positions `corners`."""
+
+    loop: Samples
+    corners: Sequence[int]
+
+    @cached_property
+    def _works(self) -> Array:
+        return step_works(self.loop.V, self.loop.P)
+
+    @property
+    def work(self) -> float:
+        """The integral of P dV."""
+        return float(self._works.sum())
+
+    @property
+    def heat_in(self) -> float:
+        """The integral of max(dQ, 0), with dQ = dU + P dV. Rises that noise explains are no heat."""
+        return float(np.maximum(np.diff(self._turning_levels), 0).sum())
+
+    @property
+    def efficiency(self) -> float:
+        """W/Q_in."""
+        return self.work / self.heat_in
+
+    @property
+    def efficiency_stderr(self) -> float:
+        """From the noise, and from what the samples leave open about the path between them."""
+        loop = self.loop
+        noise = np.hypot(loop.sigma_P * np.gradient(loop.V), loop.sigma_V * np.gradient(loop.P))
+        work = np.hypot(np.linalg.norm(noise), work_doubt(loop.V, loop.P, self._works))
+        heat = np.linalg.norm(self._heat_noise[self._bounds]) + work
+        return float(np.hypot(work, self.efficiency * heat) / self.heat_in)
+
+    @property
+    def _bounds(self) -> list[int]:
+        return sorted({0, *self.corners, len(self.loop.V) - 1})
+
+    @cached_property
+    def _heat_noise(self) -> Array:
+        """From dQ = C_v dT + T (dP/dT) dV, where dT follows from dP and dV."""
+        loop = self.loop
+        (by_T, by_V), capacity = loop.pressure_slopes(), loop.of(loop.substance.heat_capacity)
+        by_volume = loop.T * by_T - capacity * by_V / by_T
+        return np.hypot(capacity / by_T * loop.sigma_P, by_volume * loop.sigma_V)
+
+    @cached_property
+    def _turning_levels(self) -> list[float]:
+        """The heat taken in so far, at each corner and wherever the flow turns inside a leg."""
+        energy = self.loop.of(self.loop.substance.energy)
+        heat = energy - energy[0] + np.append(0, np.cumsum(self._works))
+        legs = [(first, last + 1) for first, last in pairwise(self._bounds)]
+        sigmas = [float(self._heat_noise[first:stop].max()) for first, stop in legs]
+        levelled = heat.copy()
+        for (first, stop), sigma in zip(legs, sigmas, strict=True):
+            if _is_level(heat[first:stop], sigma):
+                levelled[first:stop] = np.median(heat[first:stop])
+        # Both ends are one state, so a better estimate of either is one of the other.
+        shift = (levelled[0] - heat[0]) or (levelled[-1] - heat[-1])
+        levelled[[0, -1]] = heat[[0, -1]] + shift
+        turns = (
+            _turns(levelled[first:stop], sigma) for (first, stop), sigma in zip(legs, sigmas, strict=True)
+        )
+        return [level for leg in turns for level in leg]
+
+
+def _is_level(heat: Array, sigma: float) -> bool:
+    """Whether a leg takes no heat that its noise could not explain, so that all its samples give one level."""
+    if len(heat) < 9:
+        return False
+    thirds = [np.median(third) for third in np.array_split(heat, 3)]
+    return bool(np.ptp(thirds) < SIGNIFICANT * sigma / np.sqrt(len(heat) / 3))
+
+
+def _turns(heat: Array, sigma: float) -> list[float]:
+    """A leg's first and last levels, with those between at which the flow turns by more than noise."""
+    # Averaging over this many samples flattens a peak by less than the noise would raise it.
+    block = 1 + int(len(heat) * min(np.sqrt(sigma / (np.ptp(heat) or np.inf)) / 2, 1 / 8))
+    inside = heat[1:-1]
+    means = inside[: len(inside) // block * block].reshape(-1, block).mean(axis=1)
+    series = np.concatenate([heat[:1], means, heat[-1:]])
+    rises = np.diff(series) > 0
+    levels, threshold = [series[0]], SIGNIFICANT * sigma
+    for level in series[1:-1][rises[1:] != rises[:-1]].tolist():
+        if len(levels) > 1 and (level - levels[-1]) * (levels[-1] - levels[-2]) > 0:
+            levels[-1] = level
+        elif abs(level - levels[-1]) > threshold:
+            levels.append(level)
+    if len(levels) > 1 and abs(series[-1] - levels[-1]) < threshold:
+        levels.pop()
+    return [*levels, series[-1]]

@@ -1,0 +1,139 @@
+"""Choosing columns, their units, and the volume of a cylinder."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cycles.errors import InputError
+from cycles.quantities import unit_conversion
+from cycles.trace import Trace
+from fitting.reading import read
+from fitting.reading.headers import DIMENSIONS, parse_header
+from fitting.reading.units import find_unit
+
+V, P = np.array([3.0, 2.0, 1.0]), np.array([1.0, 1.5, 3.0])
+GAS = {"V (L)": V, "P (bar)": P}
+ENGINE = {"bore": "80 mm", "stroke": "90 mm", "rod": "150 mm", "compression_ratio": 10}
+
+
+@pytest.mark.parametrize(
+    "text",
+    "L mL uL in^3 ft^3 hPa kPa mbar bar MPa atm torr mmHg psi degC degF ms us min cm mm inch deg".split(),
+)
+def test_the_common_units_agree_with_pint(text):
+    unit = find_unit(text)
+    assert (unit.scale, unit.offset) == pytest.approx(unit_conversion(text, unit.dimension), rel=1e-9)
+
+
+def test_an_uncommon_unit_goes_to_pint():
+    assert read({"V (gallon)": V, "P (cmH2O)": P}).P[0] == pytest.approx(98.0665)
+
+
+def test_a_small_file_loads_no_heavy_library(tmp_path):
+    (tmp_path / "a.csv").write_text("V (mL),P (kPa),T (°C)\n1,2,3\n2,1,3\n3,1,3\n", encoding="utf-8")
+    heavy = "{'pint', 'pandas', 'scipy', 'numba', 'python_calamine'}"
+    code = f"import sys, fitting; fitting.read('a.csv'); print(sys.modules.keys() & {heavy})"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [(V, P), [list(V), list(P)], np.column_stack([V, P]), pd.DataFrame({"p": P, "v": V}), Trace(V, P)],
+)
+def test_arrays_and_frames(source):
+    trace = read(source)
+    assert (trace.V.tolist(), trace.P.tolist()) == (V.tolist(), P.tolist())
+    assert trace.has_units == isinstance(source, Trace)
+
+
+def test_a_trace_survives_its_own_csv(tmp_path):
+    trace = Trace(V / 7e3, P * 1e5 / 3, 300 + P / 9, np.arange(3) / 3)
+    (tmp_path / "trace.csv").write_text(trace.to_csv())
+    assert read(tmp_path / "trace.csv").to_csv() == trace.to_csv()
+
+
+def test_options_override_headers_and_offsets_are_added():
+    trace = read(
+        {"Run 1:x": V, "y (bar)": P}, volume="Run 1:x:mL", pressure="2:kPa", V_offset="1 mL", T="20 °C"
+    )
+    assert (trace.V[0], trace.P[0], trace.T[0]) == pytest.approx((4e-6, 1e3, 293.15))
+
+
+def test_a_sensor_in_volts_can_be_asked_for_and_has_no_units():
+    assert not read({"a (V)": V, "b (V)": P}, volume="a", pressure="b").has_units
+
+
+@pytest.mark.parametrize("header", ["P (barg)", "Gauge pressure (bar)", "P [bar(g)]"])
+def test_the_atmosphere_is_added_to_a_gauge_pressure_once(header):
+    assert read({"V (L)": V, header: P}).P[0] == pytest.approx(201325)
+    assert read({"V (L)": V, header: P}, P_offset="1 bar").P[0] == pytest.approx(2e5)
+
+
+def test_a_bare_t_is_a_time_only_if_it_runs_like_one():
+    assert read(GAS | {"t": [5, 6, 7]}).time is not None
+    assert read(GAS | {"T": [0, 1, 2]}).T is None
+    assert read(GAS | {"T": [300, 310, 320]}).T is not None
+    assert read(GAS | {"t": [300, 320, 310]}).T is not None
+
+
+@pytest.mark.parametrize(
+    "others", [{"T1 (K)": P, "T2 (K)": V}, {"Temperature": [20, 21, 22]}, {"T (furlong)": P}], ids=str
+)
+def test_a_doubtful_temperature_is_left_out_with_a_note(others):
+    trace = read(GAS | others)
+    assert trace.T is None
+    assert "--temperature" in trace.notes[-1]
+
+
+@pytest.mark.parametrize("header", ["T_h", "T_c", "Room temperature (K)", "T_wall (K)"])
+def test_the_surroundings_are_not_the_gas(header):
+    trace = read(GAS | {header: [300, 301, 300]})
+    assert (trace.T, trace.time) == (None, None)
+
+
+def test_slider_crank_against_the_triangle_of_crank_and_rod():
+    trace = read({"Crank angle (deg)": [0, 90, 180], "P (bar)": P}, **ENGINE)
+    pin_heights = np.array([0.195, np.sqrt(0.15**2 - 0.045**2), 0.105])
+    assert trace.V == pytest.approx(np.pi * 0.04**2 * (0.205 - pin_heights))
+
+
+def test_length_and_travel():
+    area, place = np.pi * 0.01**2, {"x (cm)": V, "P (bar)": P}
+    assert read(place, length="x", bore="2 cm").V == pytest.approx(area * V / 100)
+    assert read(place, travel="x", bore="2 cm", stroke="4 cm").V == pytest.approx(area * (4 - V) / 100)
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "message"),
+    [
+        (GAS, {"volume": "W"}, "names no column"),
+        (GAS, {"volume": "1", "pressure": "1:bar"}, "two quantities"),
+        (GAS, {"volume": "1:bar"}, "not a unit of volume"),
+        (GAS, {"V_ofset": 1}, "Did you mean 'V_offset'"),
+        (GAS, {"bore": 0.1}, "does not depend on bore"),
+        (GAS, {"T": "-5 K"}, "absolute zero"),
+        (GAS, {"sheet": 1}, "sheets"),
+        (GAS, {"angle": "1:deg", "bore": 0.1}, "needs stroke, rod, compression_ratio"),
+        (GAS, {"angle": "1:deg", **ENGINE, "rod": "4 cm"}, "longer than half"),
+        (GAS, {"travel": "1:m", "bore": 0.1, "stroke": 0.1}, "outside the stroke"),
+        ((V, P), {"angle": 1, **ENGINE}, "angle .* has no unit"),
+        ((V, P), {"P_offset": "1 atm"}, "the pressure has none"),
+        ((V, P[:2]), {}, "differ in length"),
+        ((V, [1, np.nan, 2]), {}, "Sample 1 of column 2"),
+        ((V, ["1", "x", "2"]), {}, "'x'"),
+        (3.5, {}, "Cannot read a trace"),
+    ],
+)
+def test_refusals(source, options, message):
+    with pytest.raises(InputError, match=message):
+        read(source, **options)
+
+
+@given(st.text(alphabet="()[]/_, °³VPTtkPamL1") | st.text())
+def test_any_header_is_understood_or_passed_over(text):
+    assert set(parse_header(text).quantities) <= DIMENSIONS.keys()

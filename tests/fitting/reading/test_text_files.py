@@ -1,0 +1,195 @@
+"""One small table, saved in the ways that people save it."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cycles.errors import InputError
+from fitting.reading import grid, read, sources
+
+V = [1250.5, 1100.25, 950.0, 800.5]
+P = [101.325, 121.5, 1149.25, 1189.75]
+HEADER = "Volume (mL),Pressure (kPa)\n"
+ROWS = "1250.5,101.325\n1100.25,121.5\n950,1149.25\n800.5,1189.75\n"
+PLAIN = HEADER + ROWS
+CONTINENTAL = PLAIN.replace(",", ";").replace(".", ",")
+
+
+def with_column(cell, header):
+    return header + "\n" + "".join(f"{cell},{row}\n" for row in ROWS.split())
+
+
+SAME_TABLE = {
+    "byte-order mark": "\ufeff" + PLAIN,
+    "windows line ends": PLAIN.replace("\n", "\r\n"),
+    "old mac line ends": PLAIN.replace("\n", "\r"),
+    "tabs": PLAIN.replace(",", "\t"),
+    "bars": PLAIN.replace(",", " | "),
+    "spaces": PLAIN.replace(",", "   "),
+    "one space": PLAIN.replace(",", " "),
+    "spaces, comment header": "# volume (mL), pressure (kPa)\n" + ROWS.replace(",", " "),
+    "spaces, decimal commas": CONTINENTAL.replace(";", "  "),
+    "space after comma": PLAIN.replace(",", ", "),
+    "spaces around comma": PLAIN.replace(",", " , "),
+    "trailing separators": PLAIN.replace("\n", ",,\n") + ",,,\n",
+    "trailing separators in rows only": HEADER + ROWS.replace("\n", ",\n"),
+    "empty rows": "\n" + PLAIN.replace("\n", "\n\n"),
+    "quotes": "".join('"' + row.replace(",", '","') + '"\n' for row in PLAIN.splitlines()),
+    "decimal commas": CONTINENTAL,
+    "quoted decimal commas": "".join(
+        '"' + row.replace(";", '","') + '"\n' for row in CONTINENTAL.splitlines()
+    ),
+    "thousands points": CONTINENTAL.replace("1250", "1.250").replace("1149", "1.149"),
+    "thousands spaces": CONTINENTAL.replace("1250", "1\u00a0250").replace("1149", "1 149"),
+    "thousands commas": PLAIN.replace("1250.5", '"1,250.5"'),
+    "upper case": PLAIN.upper(),
+    "lower case": PLAIN.lower(),
+    "title": "Pressure against volume\n\n" + PLAIN,
+    "title with a comma": "Pressure test, room 12\n" + PLAIN,
+    "details above": "sep=,\nRate,1000\nStart,12,30\n" + PLAIN,
+    "numbered columns": "1,2\n" + PLAIN,
+    "comment as header": "# " + PLAIN,
+    "units below": "Volume,Pressure\nmL,kPa\n" + ROWS,
+    "units below in brackets": "V,P\n[cm³],[kPa]\n" + ROWS,
+    "units above": "mL,kPa\nVolume,Pressure\n" + ROWS,
+    "units alone": "mL,kPa\n" + ROWS,
+    "header over two lines": "Syringe,Absolute\nVolume (mL),Pressure (kPa)\n" + ROWS,
+    "name above its rest": "Volume,Absolute\n(mL),Pressure (kPa)\n" + ROWS,
+    "line break in a cell": '"Volume\n(mL)","Pressure\n(kPa)"\n' + ROWS,
+    "units after a slash": "V / cm^3,p / kPa\n" + ROWS,
+    "units after a comma": "V, mL;P, kPa\n" + ROWS.replace(",", ";"),
+    "units after an underscore": "vol_ml,pressure_kPa\n" + ROWS,
+    "units in words": "Volumen in ml,Druck in kPa\n" + ROWS,
+    "units in cells": "V,P\n" + ROWS.replace(",", " mL,").replace("\n", " kPa\n"),
+    "logger names": "Volume (mL) Run #1;Absolute Pressure (kPa) Run #1\n" + CONTINENTAL.split("\n", 1)[1],
+    "footer": PLAIN + "\nEnd of data\n",
+    "summary": PLAIN + "Mean,640.4\n",
+    "labelled summary": with_column("A", "Point," + HEADER.strip()) + "Average,1025.3,640.4\n",
+    "clock column": with_column("2024-03-01 12:00:05", "Time," + HEADER.strip()),
+    "uncertainty column": with_column(2, "ΔP (kPa)," + HEADER.strip()),
+    "room pressure": with_column(101, "Atmospheric pressure (kPa)," + HEADER.strip()),
+    "derived column": with_column(0.001, "1/V (1/mL)," + HEADER.strip()),
+    "comment among rows": PLAIN.replace("950", "# paused\n950"),
+    "repeated header": PLAIN.replace("950", HEADER + "950"),
+}
+
+REFUSALS = {
+    "text cell": (PLAIN.replace("121.5", "high"), "Row 3, column 2 .*'high' is not a number"),
+    "text in the first row": (PLAIN.replace("1250.5", "full"), "Row 2, column 1 .*'full'"),
+    "error in the first column": (PLAIN.replace("950", "#DIV/0!"), "Row 4, column 1"),
+    "empty cell": (PLAIN.replace("121.5", ""), "Row 3, column 2 .*empty"),
+    "overflow": (PLAIN.replace("121.5", "1e999"), "Row 3, column 2"),
+    "other unit in a cell": (PLAIN.replace("121.5", "1.2 bar"), "Row 3.*not in the column's unit"),
+    "mixed marks": (CONTINENTAL.replace("121,5", "121.5"), "Row 3.*decimal mark"),
+    "shifted row": (PLAIN.replace("950", "9,50"), "Row 4 has 3 cells"),
+    "commas for both": (PLAIN.replace(".", ","), "semicolons"),
+    "mark may group": ("V (mL);P (hPa)\n15;1.003\n20;792\n25;640\n", "'1.003'.*thousands"),
+    "comma may group": ("V (mL)\tP (Pa)\n15\t101,325\n20\t79,200\n25\t64,010\n", "'101,325'.*thousands"),
+    "two pressures": (with_column(5, "P2 (kPa)," + HEADER.strip()), "column 1 'P2.*column 3 'Pressure"),
+    "no header": (ROWS, "No volume was found among column 1, column 2.*--volume"),
+    "volts": (PLAIN.replace("kPa", "V"), "'V' is not a unit of pressure.*--pressure 2:UNIT"),
+    "wrong dimension": (PLAIN.replace("kPa", "mL"), "not a unit of pressure"),
+    "too few": (HEADER + "1,2\n3,4\n", "Too few points"),
+    "empty": ("", "empty"),
+    "header only": (HEADER, "No row holds"),
+    "nothing changes": (HEADER + "1,2\n" * 4, "Neither"),
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, encoding="utf-8"):
+        path = tmp_path / "data.csv"
+        path.write_bytes(text.encode(encoding))
+        return path
+
+    return save
+
+
+@pytest.mark.parametrize("text", SAME_TABLE.values(), ids=SAME_TABLE)
+def test_every_way_of_saving_gives_the_same_trace(saved, text):
+    trace = read(saved(text))
+    assert trace.has_units
+    assert trace.V == pytest.approx(np.array(V) * 1e-6, rel=1e-14)
+    assert trace.P == pytest.approx(np.array(P) * 1e3, rel=1e-14)
+
+
+@pytest.mark.parametrize(("text", "message"), REFUSALS.values(), ids=REFUSALS)
+def test_a_refusal_names_its_cause(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        read(saved(text))
+
+
+@pytest.mark.parametrize("case", ["footer", "summary", "comment among rows", "repeated header"])
+def test_rows_left_out_are_reported(saved, case):
+    assert any(note.startswith("Left out") for note in read(saved(SAME_TABLE[case])).notes)
+
+
+def test_the_decimal_setting_settles_an_ambiguous_mark(saved):
+    path = saved(REFUSALS["mark may group"][0])
+    assert read(path, decimal="comma").P[0] == 100300
+    assert read(path, decimal="point").P[0] == pytest.approx(100.3)
+
+
+def test_text_that_is_not_utf8_is_read_or_refused_but_never_misread(saved):
+    assert read(saved("Essai n°1\n" + PLAIN, "cp1252")).V[0] == pytest.approx(1250.5e-6)
+    with pytest.raises(InputError, match="--volume 1:UNIT"):
+        read(saved(PLAIN.replace("mL", "µL"), "cp1252"))
+    with pytest.raises(InputError, match="UTF-8"):
+        read(saved(PLAIN, "utf-16"))
+
+
+def test_a_bad_cell_far_down_a_long_file_is_found_by_its_row(saved):
+    rows = [f"{index},{index % 7}.5" for index in range(1, 45_001)]
+    assert read(saved(HEADER + "\n".join(rows))).V[-1] == pytest.approx(0.045)
+    rows[40_100] = "3,oops"
+    with pytest.raises(InputError, match="Row 40102,"):
+        read(saved(HEADER + "\n".join(rows)))
+
+
+@pytest.mark.parametrize(
+    ("module", "limit"), [(sources, "MAX_BYTES"), (grid, "MAX_ROWS"), (grid, "MAX_LINE_LENGTH")]
+)
+def test_a_file_past_a_limit_is_refused(saved, monkeypatch, module, limit):
+    monkeypatch.setattr(module, limit, 4)
+    with pytest.raises(InputError, match="the limit is 4"):
+        read(saved(PLAIN))
+
+
+def test_a_missing_file_and_a_folder_are_refused(tmp_path):
+    with pytest.raises(InputError, match="No such file"):
+        read(tmp_path / "absent.csv")
+    with pytest.raises(InputError, match="not a file"):
+        read(tmp_path)
+
+
+PIECES = [
+    *',;\t |"#()[]\n\n\n\0.-:/',
+    "1",
+    "25",
+    "1,5",
+    "1e308",
+    "nan",
+    "V",
+    "P",
+    "t",
+    "kPa",
+    "mL",
+    "°C",
+    HEADER,
+]
+
+
+@settings(max_examples=200)
+@given(st.lists(st.tuples(st.integers(0, len(PLAIN)), st.sampled_from(PIECES) | st.text(max_size=3))))
+def test_a_damaged_file_gives_a_trace_or_a_message(tmp_path_factory, edits):
+    text = PLAIN
+    for place, piece in edits:
+        text = text[:place] + piece + text[place:]
+    path = tmp_path_factory.getbasetemp() / "damaged.csv"
+    path.write_text(text, encoding="utf-8")
+    try:
+        assert np.isfinite(read(path).P).all()
+    except InputError as error:
+        assert str(error).startswith(str(path))

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+
+from cycles.trace import Trace
+from fitting.indicator import measure
+from fitting.loops import find_loops
+from fitting.strokes import find_strays
+
+# Corners as (V, P), joined by polytropes.
+SHAPES = {
+    "otto": [(8, 1), (1, 8**1.4), (1, 3 * 8**1.4), (8, 3)],
+    "rectangle": [(1, 1), (1, 2), (2, 2), (2, 1)],
+    "thin carnot": [(1, 1), (0.85, 1 / 0.85), (0.395, 4.22), (0.465, 3.587)],
+    "triangle, reversed": [(1, 1), (2, 1), (1, 2)],
+    "four-stroke": [(8, 0.9), (1, 17), (1, 50), (8, 2.7), (8, 1.1), (1, 1.1), (1, 0.9)],
+}
+
+
+def record(shape, loops, start=0.0, samples=200, noise=0.0, seed=0):
+    """`loops` laps from the share `start` of a lap, with `samples` in each."""
+    corners = np.log([*SHAPES[shape], SHAPES[shape][0]])
+    laps = (start + np.arange(round(loops * samples) + 1) / samples) % 1
+    V, P = (np.exp(np.interp(laps, np.linspace(0, 1, len(corners)), column)) for column in corners.T)
+    scatter = 1 + noise * np.random.default_rng(seed).standard_normal((2, len(V)))
+    return Trace(V * scatter[0], P * scatter[1])
+
+
+def joined(*traces):
+    return Trace(*(np.concatenate([getattr(trace, name) for trace in traces]) for name in "VP"))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("noise", [0, 0.003])
+@pytest.mark.parametrize("loops", [0.4, 0.6, 1, 1.6, 2, 5.3])
+def test_whole_loops_are_counted_from_any_start(shape, noise, loops):
+    if shape == "four-stroke" and loops < 1:
+        loops /= 2  # Compression and expansion alone would make a loop.
+    for seed, start in enumerate(np.arange(0, 1, 1 / 8)):
+        found = find_loops(record(shape, loops, start, 211.3 if seed % 2 else 224, noise, seed))
+        assert len(found) == int(loops), f"from {start}"
+        assert [len(loop) for loop in found] == pytest.approx([218] * len(found), abs=9 + 2000 * noise)
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+@pytest.mark.parametrize("closed", [True, False])
+def test_corners_alone_make_loops(repeats, closed):
+    V, P = np.array(SHAPES["otto"] * repeats + SHAPES["otto"][:closed]).T
+    assert len(find_loops(Trace(V, P))) == repeats
+
+
+@pytest.mark.parametrize("lead_in", [(9, 0.5), (60, 0.1), (0.2, 100)])
+@pytest.mark.parametrize("loops", [1, 4])
+def test_a_lead_in_is_no_part_of_a_loop(lead_in, loops):
+    steady = record("otto", loops, start=0.1)
+    lead = Trace(*np.geomspace(lead_in, (steady.V[0], steady.P[0]), 40, endpoint=False).T)
+    found = find_loops(joined(lead, steady))
+    assert [loop.start for loop in found] == [40 + 200 * lap for lap in range(loops)]
+
+
+def test_stray_rows_change_neither_the_loops_nor_the_work():
+    clean = record("rectangle", 3, noise=0.001)
+    dirty = joined(Trace([0, 0], [0, 0]), clean, Trace([999], [999]))
+    dirty.P[300] = 0
+    assert np.flatnonzero(find_strays(dirty)).tolist() == [0, 1, 300, 603]
+    figures = measure(dirty, find_loops(dirty))
+    assert (figures.loops, figures.work) == pytest.approx((3, 1), rel=2e-3)
+    assert "0, 1, 300, 603" in figures.notes[0]
+
+
+def test_a_leg_taken_in_one_step_is_no_stray():
+    V = np.concatenate([np.linspace(8, 1, 30), np.linspace(1, 8, 30), [8]])
+    P = np.concatenate([(8 / V[:30]) ** 1.4, 3 * (8 / V[30:60]) ** 1.4, [1]])
+    assert not find_strays(Trace(V, P)).any()
+    assert find_loops(Trace(V, P)) == (range(61),)
+
+
+@pytest.mark.parametrize("samples", [30, 300, 3000])
+def test_noise_makes_no_loops(samples):
+    for seed in range(10):
+        jitter, other = 1 + 0.003 * np.random.default_rng(seed).standard_normal((2, samples))
+        ramp = np.linspace(1, 2, samples)
+        for V, P in [(jitter, ramp * other), (ramp * jitter, other), (ramp * jitter, other / ramp)]:
+            assert find_loops(Trace(V, P)) == ()
+
+
+def test_a_loop_that_drifts_still_counts():
+    steady = record("rectangle", 10.2)
+    assert len(find_loops(Trace(steady.V, steady.P + np.linspace(0, 0.5, len(steady))))) == 10
