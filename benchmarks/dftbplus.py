@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from discovery.envs.water.dynamics import WAVENUMBER
 from discovery.envs.water.slater_koster import find_folder
 from discovery.envs.water.system import ANGSTROM, ELEMENTS, System
 
@@ -32,21 +33,22 @@ Hamiltonian = DFTB {{
 }}
 {task}
 """
+# DFTB+ follows our thermostat when its coupling strength is 4 pi times our wavenumber.
+COUPLING = 4 * np.pi * WAVENUMBER / 100
 GAMMA_POINT = "KPointsAndWeights {\n0 0 0 1\n}"
 SINGLE_POINT = "Analysis { PrintForces = Yes }\nOptions { WriteResultsTag = Yes }"
 DYNAMICS = """
 Driver = VelocityVerlet {{
   TimeStep [fs] = 0.2
-  Steps = {steps}
   MDRestartFrequency = {steps}
   Velocities {{
 {velocities}
   }}
   Thermostat = NoseHoover {{
-    TemperatureProfile {{
+    Temperature [Kelvin] = TemperatureProfile {{
 {profile}
     }}
-    CouplingStrength [cm^-1] = 3200
+    CouplingStrength [cm^-1] = {coupling}
   }}
 }}
 Options {{ WriteDetailedOut = No }}
@@ -68,6 +70,7 @@ def dynamics(
     ramps = [f"linear {steps} {kelvin}" for steps, kelvin in profile]
     task = DYNAMICS.format(
         steps=sum(steps for steps, _ in profile),
+        coupling=COUPLING,
         velocities=_rows(system.velocities),
         profile="\n".join([f"constant 1 {profile[0][1]}", *ramps]),
     )

@@ -80,7 +80,7 @@ class Lines:
         """The next line's first `count` numbers. Up to `spare` unused ones may follow."""
         line = next(iter(self), None)
         if line is None:
-            raise self.error(f"the file ends before {what}")
+            raise InputError(f"{self._name} ends before {what}")
         try:
             values = _fortran_numbers(line)
         except ValueError:
