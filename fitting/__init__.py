@@ -3,6 +3,9 @@
 from cycles.exports import lazy_exports
 
 _HOMES = {
+    "Fit": "result",
+    "FittedLeg": "legs",
+    "fit": "fitter",
     "read": "reading",
     "validate": "validating",
 }

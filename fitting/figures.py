@@ -1,0 +1,52 @@
+"""The picture of a fit: the samples with the fitted legs, and the residuals."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cycles.diagrams import PROCESS_COLOURS, PV_LABELS, draw_legs, new_figure
+from cycles.trace import Array, Trace
+from fitting.legs import FittedLeg
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MAX_DOTS = 5000
+_MAX_LEGEND = 12
+
+
+def fit_figure(trace: Trace, legs: Sequence[FittedLeg]) -> "Figure":
+    """The residuals' panel is left out where nothing was fitted."""
+    figure, (diagram, *others) = new_figure(2 if any(leg.residuals is not None for leg in legs) else 1)
+    shown = slice(None, None, 1 + len(trace) // _MAX_DOTS)
+    diagram.plot(
+        trace.V[shown], trace.P[shown], ".", color="#999999", markersize=3, alpha=0.6, label="samples"
+    )
+    curves = [(leg.process, *curve_of(leg)) for leg in legs]
+    draw_legs(diagram, curves, PV_LABELS if trace.has_units else ("V", "P"), legend=len(legs) <= _MAX_LEGEND)
+    for axes in others:
+        _draw_residuals(axes, legs)
+    return figure
+
+
+def curve_of(leg: FittedLeg) -> tuple[Array, Array]:
+    """V and P from corner to corner. Noise shuffles the fitted points along the curve, so they are sorted."""
+    if leg.residuals is None:
+        return leg.V, leg.P
+    axis = int(leg.process == "isochoric")
+    points, (start, end) = np.column_stack([leg.V, leg.P]), leg.ends
+    shares = (points[:, axis] - start[axis]) / (end[axis] - start[axis] or 1)
+    order = np.argsort(shares)
+    V, P = np.vstack([start, points[order[(shares[order] > 0) & (shares[order] < 1)]], end]).T
+    return V, P
+
+
+def _draw_residuals(axes: "Axes", legs: Sequence[FittedLeg]) -> None:
+    for leg in legs:
+        if leg.residuals is not None:
+            shares = leg.residuals / (leg.V if leg.process == "isochoric" else leg.P)
+            axes.plot(leg.rows, 100 * shares, ".", color=PROCESS_COLOURS[leg.process], markersize=3)
+    axes.axhline(0, color="#333333", linewidth=0.8)
+    axes.set(xlabel="sample", ylabel="residual (% of P; of V on an isochore)")

@@ -1,0 +1,176 @@
+"""Which gas a trace shows, and first values for its unknowns and for offsets.
+
+With T, the equation of state says so by itself. Without, only the shapes of the legs can.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from cycles.substances import Substance, substance
+from cycles.symbols import GAS_CONSTANT
+from fitting.explaining import BEFORE_GAMMA
+from fitting.gas import OFFSETS, Gas
+from fitting.labelling import USUAL_GAMMAS, label, simplest
+from fitting.processes import (
+    ADIABATIC,
+    FLEXIBLE,
+    ISOBARIC,
+    ISOCHORIC,
+    ISOTHERMAL,
+    LINEAR,
+    PARAMETER,
+    Curve,
+    fit_curve,
+    is_noise,
+)
+from fitting.refining import refine
+from fitting.samples import Samples
+from fitting.segmenting import LEG, find_corners, split_at_reversals
+from fitting.states import states_of
+from fitting.strokes import Indices
+
+_RIVALS = ("van-der-waals", "photon", "redlich-kwong", "peng-robinson")
+_LARGEST_B = 1e-3  # m^3/mol, beyond any gas
+_CLEAN = 1e-4
+_GRID = {"a": (0, 0.1, 0.4), "b": (0, 0.1, 0.4), "V_offset": (0, 0.3, 1, 4), "P_offset": (0, 0.3, 1, 4)}
+_TEXTBOOK = (ISOCHORIC, ISOTHERMAL, ISOBARIC, ADIABATIC)
+
+
+def identify(
+    samples: Samples, named: Substance | None, known: Mapping[str, float], offsets: Sequence[str]
+) -> Gas:
+    """The `named` gas, or else the simplest that fits. `offsets` names those that are to be fitted."""
+    first = first_guess(samples, named or substance("ideal"), known, offsets)
+    if samples.has_temperature:
+        gas = refine(samples, first)
+        return gas if named or offsets else _best_equation_of_state(samples, gas, known)
+    if first.unknowns.keys() - {"gamma"}:
+        return _from_shapes(samples, first)
+    if named is None and samples.noise_level() < _CLEAN and not _fits_shapes(samples, first):
+        rival = _from_shapes(samples, first_guess(samples, substance("van-der-waals"), known, offsets))
+        return rival if _fits_shapes(samples, rival) else first
+    return first
+
+
+def with_misfit_in_T(samples: Samples, gas: Gas) -> tuple[Samples, Gas]:
+    """Blame the thermometer for what the equation of state leaves, so that it cannot bend the legs."""
+    if not samples.has_temperature or is_noise(states_of(samples, gas).misfit):
+        return samples, gas
+    V, P, T = samples.values + gas.offsets[:, None]
+    miss = float(np.sqrt(np.mean(np.log(gas.temperature(V, P) / T) ** 2)))
+    return replace(samples, sigma=np.vstack([samples.sigma[:2], 3 * miss * T])), replace(gas, miss=miss)
+
+
+def first_guess(
+    samples: Samples, model: Substance, known: Mapping[str, float], offsets: Sequence[str]
+) -> Gas:
+    """A nearly ideal gas. Without T or n, the amount shows only through known values of a or b."""
+    V, P = samples.values[:2]
+    T = samples.values[2] if samples.has_temperature else 300.0
+    given, names = {**model.values, **known}, [parameter.name for parameter in model.parameters]
+    has_amount = (
+        samples.has_temperature or "n" not in names or any(given.get(name) for name in ("n", "a", "b"))
+    )
+    n = given.get("n", float(np.median(P * V / T)) / GAS_CONSTANT if has_amount else 1.0)
+    sizes = {"n": n, "a": np.min(P * V**2) / n**2, "b": V.min() / n, "T_crit": np.median(T)}
+    sizes |= {"V_offset": np.ptp(V) or V[0], "P_offset": np.ptp(P) or P[0]}
+    if given.get("b") and "n" not in given:
+        n = min(n, 0.5 * V.min() / given["b"])
+    starts = {"n": n, "a": 1e-3 * sizes["a"], "b": 1e-3 * sizes["b"], "gamma": USUAL_GAMMAS[1], "omega": 0.1}
+    starts |= {"T_crit": sizes["T_crit"], **dict.fromkeys(OFFSETS, 0.0)}
+    missing = [name for name in (*names, *offsets) if name not in given]
+    values = given | {name: float(starts.get(name, 1.0)) for name in missing}
+    unknowns = {name: float(sizes.get(name, 1.0)) for name in missing if has_amount or name != "n"}
+    return Gas(model, values, unknowns, None if "gamma" in unknowns else "given", has_amount)
+
+
+def _best_equation_of_state(samples: Samples, ideal: Gas, known: Mapping[str, float]) -> Gas:
+    """A rival must repay its parameters, and either reach the noise or come far nearer to it."""
+    best, misfit = ideal, states_of(samples, ideal).misfit
+    for name in _RIVALS:
+        if misfit @ misfit < PARAMETER or (is_noise(misfit) and name != _RIVALS[0]):
+            break
+        rival = refine(samples, first_guess(samples, substance(name), known, ()))
+        left = states_of(samples, rival).misfit
+        price = (
+            PARAMETER
+            * max(1, len(rival.unknowns) - len(best.unknowns))
+            * max(1, np.mean(np.diff(left) ** 2) / 2)
+        )
+        is_better = left @ left + price < misfit @ misfit and (
+            is_noise(left) or 20 * left @ left < misfit @ misfit
+        )
+        if is_better and _is_plausible(rival):
+            best, misfit = rival, left
+    return best
+
+
+def _is_plausible(gas: Gas) -> bool:
+    lowest = {
+        name: -3 * (gas.estimates[name].stderr or 0) - 1e-6 * gas.unknowns[name]
+        for name in "ab"
+        if name in gas.estimates
+    }
+    return (
+        all(gas.values[name] > bound for name, bound in lowest.items())
+        and gas.values.get("b", 0) < _LARGEST_B
+    )
+
+
+def _rough_legs(samples: Samples, gas: Gas) -> list[Indices]:
+    """Pieces that each lie within one leg, though the gas is not yet right."""
+    states = states_of(replace(samples, tolerance=_CLEAN), gas)
+    corners = find_corners(states, BEFORE_GAMMA)
+    return split_at_reversals(states, np.array([0, len(samples) - 1]) if corners is None else corners)
+
+
+def _flexible_curves(samples: Samples, gas: Gas, legs: list[Indices]) -> list[Curve]:
+    """The flexible function on each piece that is not straight in the P-V plane."""
+    states = states_of(samples, gas)
+    straight = (
+        simplest(states, members, (ISOCHORIC, ISOBARIC, LINEAR)) for members in legs if len(members) > 4
+    )
+    return [fit_curve(FLEXIBLE, states, curve.members) for curve in straight if not is_noise(curve.residuals)]
+
+
+def _fits_shapes(samples: Samples, gas: Gas) -> bool:
+    return all(
+        is_noise(curve.residuals) for curve in _flexible_curves(samples, gas, _rough_legs(samples, gas))
+    )
+
+
+def _from_shapes(samples: Samples, gas: Gas) -> Gas:
+    """Least squares from the best node of a grid, from the flexible function, and as if there were one leg."""
+    legs, lone = _rough_legs(samples, gas), [np.arange(len(samples))]
+    starts = [(_from_grid(samples, gas, members), members) for members in (legs, lone)]
+    starts.append((refine(samples, gas, _flexible_curves(samples, gas, legs)), legs))
+    labelled = [label(states_of(samples, start), members, trusts_gas=True) for start, members in starts]
+    return refine(samples, *min(labelled, key=_total_cost))
+
+
+def _from_grid(samples: Samples, gas: Gas, legs: list[Indices]) -> Gas:
+    return refine(
+        samples, *min((_textbook_curves(samples, node, legs) for node in _grid(gas)), key=_total_cost)
+    )
+
+
+def _grid(gas: Gas) -> list[Gas]:
+    axes = {
+        name: [gas.values[name] + share * gas.unknowns[name] for share in shares]
+        for name, shares in _GRID.items()
+        if name in gas.unknowns
+    }
+    axes |= {"gamma": list(USUAL_GAMMAS)} if "gamma" in gas.unknowns else {}
+    return [gas.with_values(dict(zip(axes, node, strict=True))) for node in product(*axes.values())]
+
+
+def _textbook_curves(samples: Samples, gas: Gas, legs: list[Indices]) -> tuple[Gas, list[Curve]]:
+    states = states_of(samples, gas)
+    return gas, [simplest(states, members, _TEXTBOOK) for members in legs]
+
+
+def _total_cost(labelled: tuple[Gas, list[Curve]]) -> float:
+    return sum(curve.cost + LEG for curve in labelled[1])

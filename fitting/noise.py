@@ -1,0 +1,116 @@
+"""The noise of each column, estimated before any leg is known.
+
+A third difference removes the smooth path and leaves noise. Uneven sampling also shows in it, but
+only along the path, so only the part of the difference that lies across the path is counted.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from cycles.trace import Array
+
+_DIFFERENCE = np.array([-1, 3, -3, 1]) / np.sqrt(20)
+_TANGENT = np.array([-3.0, -1, 1, 3])  # Orthogonal to the difference, so their noises are independent.
+_MEDIAN_OF_SQUARE = 0.455  # of a standard normal variable
+_CORNER = 12  # A window whose squared difference is this many variances holds a corner or an outlier.
+_FEW_WINDOWS, _MAX_WINDOWS = 15, 1500  # A few cannot tell absolute noise from relative.
+_ROUNDS = 20
+
+
+@dataclass(frozen=True)
+class Noise:
+    """By column: variance = (relative * value)^2 + absolute^2. `rounding` is a part of `absolute`."""
+
+    relative: Mapping[str, float]
+    absolute: Mapping[str, float]
+    rounding: Mapping[str, float]
+
+    def sigma(self, name: str, values: Array) -> Array:
+        """The standard deviation of these values of the column "V", "P" or "T"."""
+        return np.sqrt((self.relative[name] * values) ** 2 + self.absolute[name] ** 2)
+
+
+def estimate_noise(values: Array) -> Noise:
+    """The noise of the rows V, P and perhaps T."""
+    names = "VPT"[: len(values)]
+    # Far from zero a logarithm is linear, which suits a gauge pressure.
+    lifts = np.array([0 if row.min() > 0 else 100 * (np.abs(row).max() or 1) for row in values])
+    relative, absolute = np.sqrt(_variances(_windows(values) + lifts[:, None, None]))
+    rounding = np.array([_resolution(row) / np.sqrt(12) for row in values])
+    absolute, relative = np.hypot(absolute, relative * lifts), relative * (lifts == 0)
+    absolute = np.maximum(absolute, rounding)
+    return Noise(*(dict(zip(names, part.tolist(), strict=True)) for part in (relative, absolute, rounding)))
+
+
+def find_spikes(values: Array, sigma: Array) -> Array:
+    """Single samples that stand out from both neighbours by far more than noise and the path's steps."""
+    steps = np.diff(np.pad(values, ((0, 0), (2, 2)), mode="edge"))
+    rise, fall = steps[:, 1:-2], -steps[:, 2:-1]
+    height = np.minimum(abs(rise), abs(fall)) * (rise * fall > 0)
+    spikes = (height > 5 * sigma + 2 * np.maximum(abs(steps[:, :-3]), abs(steps[:, 3:]))).any(axis=0)
+    # In a coarse record a corner looks the same.
+    return spikes & (values.shape[1] > 50) & (height > 2 * abs(rise - fall)).any(axis=0)
+
+
+def _windows(values: Array) -> Array:
+    """Runs of four samples, spread over the record."""
+    count = max(values.shape[1] - 3, 0)
+    return values[:, np.arange(0, count, 1 + count // _MAX_WINDOWS)[:, None] + np.arange(4)]
+
+
+def _variances(windows: Array) -> Array:
+    """The relative and the absolute variance of each column, by iterated maximum likelihood."""
+    if windows.size == 0:
+        return np.zeros((2, len(windows)))
+    logs, levels = np.log(windows), windows.mean(axis=2)
+    differences, tangents = logs @ _DIFFERENCE, logs @ _TANGENT
+    ceilings = np.minimum(_typical_squares(differences), _typical_squares(windows @ _DIFFERENCE / levels))
+    absolute_share = 0.5 if windows.shape[1] >= _FEW_WINDOWS else 0.0
+    variances = np.concatenate(
+        [ceilings * (1 - absolute_share), ceilings * absolute_share * np.median(levels, axis=1) ** 2]
+    )
+    squares, shares = _across_the_path(differences, tangents, levels)
+    usable = (variances @ shares > 0) & (squares > 0)
+    if usable.any():
+        variances = _rescaled(variances, squares[usable], shares[:, usable])
+    return variances.reshape(2, -1)
+
+
+def _typical_squares(differences: Array) -> Array:
+    """Robust mean squares. A rounded column shows no noise while it stands still, so that is left out."""
+    moving = [row[abs(row) > 1e-13] for row in differences]
+    typical = [np.median(row**2) if 4 * len(row) > differences.shape[1] else 0 for row in moving]
+    return np.array(typical) / _MEDIAN_OF_SQUARE
+
+
+def _across_the_path(differences: Array, tangents: Array, levels: Array) -> tuple[Array, Array]:
+    """For each pair of columns, the squared cross product, and what each variance adds to its mean."""
+    squares, shares = [], []
+    tangents, differences = (np.where(abs(part) > 1e-13, part, 0) for part in (tangents, differences))
+    for one, other in combinations(range(len(levels)), 2):
+        squares.append((tangents[other] * differences[one] - tangents[one] * differences[other]) ** 2)
+        share = np.zeros_like(levels)
+        share[[one, other]] = tangents[[other, one]] ** 2
+        shares.append(np.concatenate([share, share / levels**2]))
+    return np.concatenate(squares), np.concatenate(shares, axis=1)
+
+
+def _rescaled(variances: Array, squares: Array, shares: Array) -> Array:
+    """Variances that the data cannot tell apart keep their first ratio."""
+    variances = variances * np.median(squares / (variances @ shares)) / _MEDIAN_OF_SQUARE
+    for _ in range(_ROUNDS):
+        expected = variances @ shares
+        weights = (squares < _CORNER * expected) / np.maximum(expected, 1e-150)
+        seen, due = shares @ (weights**2 * squares), shares @ weights
+        variances = variances * np.divide(seen, due, out=np.ones_like(due), where=due > 0)
+    return variances
+
+
+def _resolution(column: Array) -> float:
+    """The step of a column that climbs like a staircase, whose differences would hide its rounding."""
+    steps = abs(np.diff(column))
+    risers = steps[1:-1][(steps[:-2] == 0) & (steps[1:-1] > 0) & (steps[2:] == 0)]
+    return float(np.median(risers)) if len(risers) > max(4, np.count_nonzero(steps) / 10) else 0.0
