@@ -33,13 +33,16 @@ class Leg:
         """The sign of dV, or of dT at fixed volume."""
         return int(np.sign(self.end[1] - self.start[1] or self.end[0] - self.start[0]))
 
+    @property
+    def is_insulated(self) -> bool:
+        return self.process in ("adiabatic", "heat-loss")
+
     def samples(self, engine: Engine) -> np.ndarray:
         """Rows of V, P and T, from the leg's start to its end."""
         per_step = max(SAMPLES_PER_STEP, -(-FEWEST_SAMPLES // self.steps))
         T, V = np.linspace(self.start, self.end, min(per_step * self.steps, MOST_SAMPLES) + 1).T
         path = np.column_stack([V, np.empty_like(V), T])
-        is_insulated = self.process in ("adiabatic", "heat-loss")
-        engine.kernels.sample_path(engine.numbers, is_insulated, path)
+        engine.kernels.sample_path(engine.numbers, self.is_insulated, path)
         return path
 
     def to_json(self) -> dict[str, Any]:
@@ -47,8 +50,28 @@ class Leg:
         return vars(self) | {"start": start, "end": end}
 
 
+class Totals:
+    """What the legs of one closed loop add up to."""
+
+    legs: tuple[Leg, ...]
+
+    @property
+    def work(self) -> float:
+        """Done by the gas, in J."""
+        return sum(leg.work for leg in self.legs)
+
+    @property
+    def heat_in(self) -> float:
+        """The integral of max(dQ, 0), in J."""
+        return sum(leg.heat_in for leg in self.legs)
+
+    @property
+    def efficiency(self) -> float:
+        return self.work / self.heat_in
+
+
 @dataclass(frozen=True)
-class Loop:
+class Loop(Totals):
     """Strokes that bring an engine from the state `start`, (T, V), back to it."""
 
     engine: Engine = field(repr=False)
@@ -58,29 +81,12 @@ class Loop:
 
     @cached_property
     def legs(self) -> tuple[Leg, ...]:
-        """The legs, from the coldest corner, and of several the one of largest volume."""
         legs = legs_along(self.engine, self.start, self.strokes)
-        legs = _merged([legs[-1], legs[0]]) + legs[1:-1] if len(legs) > 1 else legs
-        first = min(range(len(legs)), key=lambda i: (legs[i].start[0], -legs[i].start[1]), default=0)
-        return tuple(legs[first:] + legs[:first])
+        return from_coldest_corner(_merged([legs[-1], legs[0]]) + legs[1:-1] if len(legs) > 1 else legs)
 
     @property
     def moves(self) -> tuple[str, ...]:
         return tuple(self.engine.moves[move] for move, _ in self.strokes)
-
-    @property
-    def work(self) -> float:
-        """Done by the gas in one loop, in J."""
-        return sum(leg.work for leg in self.legs)
-
-    @property
-    def heat_in(self) -> float:
-        """The integral of max(dQ, 0) over one loop, in J."""
-        return sum(leg.heat_in for leg in self.legs)
-
-    @property
-    def efficiency(self) -> float:
-        return self.work / self.heat_in
 
     @property
     def work_per_step(self) -> float:
@@ -110,6 +116,12 @@ def legs_along(engine: Engine, start: tuple[float, float], strokes: Iterable[Str
                 legs.append(Leg(process, start, (T, V), work, heat_in))
                 start = T, V
     return _merged(legs)
+
+
+def from_coldest_corner(legs: Sequence[Leg]) -> tuple[Leg, ...]:
+    """A loop's legs, starting at its coldest corner, and of several that of largest volume."""
+    first = min(range(len(legs)), key=lambda i: (round(legs[i].start[0], 4), -legs[i].start[1]), default=0)
+    return (*legs[first:], *legs[:first])
 
 
 def drawable(engine: Engine, legs: Iterable[Leg]) -> list[tuple[str, np.ndarray, np.ndarray]]:

@@ -10,12 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from discovery.engines.strokes import TOLERANCE, insulated, isothermal
-
-    energy: Callable[..., float]
-    pressure: Callable[..., float]
+    from discovery.engines.strokes import TOLERANCE, energy, insulated, isothermal, pressure
 
 COLD, HOT, SMALLEST, LARGEST, LATTICE, LEAK, LEAST_HEAT = range(7)
 BUDGET, HEAT_PRICE, IDLE_COST, PAYS_EFFICIENCY = range(7, 11)

@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    HAS_ADIABAT = True
 
-    HAS_ADIABAT: bool
-    adiabat_drop: Callable[..., float]
-    cooling: Callable[..., float]
-    excluded_volume: Callable[..., float]
-    heat_capacity: Callable[..., float]
-    isothermal_heat: Callable[..., float]
+    def adiabat_drop(numbers: np.ndarray, V0: float, V1: float) -> float: ...
+    def cooling(numbers: np.ndarray, T: float, V: float) -> float: ...
+    def energy(numbers: np.ndarray, T: float, V: float) -> float: ...
+    def excluded_volume(numbers: np.ndarray) -> float: ...
+    def heat_capacity(numbers: np.ndarray, T: float, V: float) -> float: ...
+    def isothermal_heat(numbers: np.ndarray, T: float, V0: float, V1: float) -> float: ...
+    def pressure(numbers: np.ndarray, T: float, V: float) -> float: ...
+
 
 TOLERANCE = 1e-12  # temperatures closer than this, relatively, differ only by rounding
 BISECTIONS = 26  # at a turning point the error is of second order in the volume's
@@ -33,7 +35,7 @@ def isothermal(numbers: np.ndarray, T: float, V: float, V_end: float) -> tuple[f
     """Heat in and heat out along an isotherm, where dQ = T dS may change sign."""
     heat_in = heat_out = 0.0
     V_turn = V
-    while V != V_end:
+    while abs(V_end - V) > 0:
         V_next = piece_end(numbers, V, V_end, 0.0)
         if cooling(numbers, T, V) * cooling(numbers, T, V_next) <= 0:
             V_from, V_turn = V_turn, turning_volume(numbers, T, V, V_next, 0.0, False)
@@ -52,7 +54,7 @@ def insulated(
     The temperature is NaN if it would leave [T_low, T_high] anywhere on the way.
     """
     lost, leak = 0.0, math.copysign(k, V_end - V)
-    while V != V_end:
+    while abs(V_end - V) > 0:
         fall = cooling(numbers, T, V) + leak
         V_next = piece_end(numbers, V, V_end, abs(fall) + k)
         T_next = T_turn = temperature_after(numbers, T, V, V_next, leak)

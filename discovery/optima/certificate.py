@@ -1,0 +1,32 @@
+"""A proof that no loop is more efficient, and its check, which shares nothing with the solver."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from discovery.optima.graph import StateGraph
+
+ALLOWANCE = 1e-11  # for rounding on one move, as a share of the engine's energy scale
+
+
+@dataclass(frozen=True, eq=False)
+class Certificate:
+    """Potentials h, in J, with W - efficiency Q_in <= h(source) - h(target) on every move.
+
+    Round any loop the potentials cancel, so W <= efficiency Q_in. The loop `edges` attains that.
+    """
+
+    graph: StateGraph
+    efficiency: float
+    potentials: np.ndarray
+    edges: np.ndarray
+
+
+def verify(certificate: Certificate) -> bool:
+    """Whether no move breaks the bound, and the loop is closed, takes in heat and meets it."""
+    graph, h, edges = certificate.graph, certificate.potentials, certificate.edges
+    allowed = ALLOWANCE * graph.engine.energy_scale
+    excess = graph.work - certificate.efficiency * graph.heat_in + h[graph.targets] - h[:, None]
+    closed = np.array_equal(graph.targets.flat[edges], np.roll(edges // graph.targets.shape[1], -1))
+    attained = graph.heat_in.flat[edges].sum() > 0 and excess.flat[edges].min() >= -allowed
+    return bool(closed and attained and excess.max() <= allowed)

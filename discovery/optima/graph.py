@@ -1,0 +1,121 @@
+"""The graph of every state that an engine can reach from its start."""
+
+import os
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cycles.errors import InputError
+from cycles.substances import Substance
+from discovery import engines
+from discovery.engines import Engine, Loop
+from discovery.optima import exploring
+
+if TYPE_CHECKING:
+    import networkx
+
+MAX_STATES = 2_000_000
+MAX_NETWORKX_STATES = 200_000
+MAX_INTEGRATED_STATES = 200_000
+FIXED_STEP_PARTS = 200
+CHOSEN_STEP_PARTS = 80  # few enough for the loop to fit in an episode
+
+
+@dataclass(frozen=True, eq=False)
+class StateGraph:
+    """Moves of one `size`. Each array has a row for each state, and state 0 is the start.
+
+    `states` holds T and V. `targets`, `work` and `heat_in` have a column for each move,
+    and an edge is numbered state * moves + move. A void move is an edge to its own state.
+    The graph of the smallest step is whole, since a longer one ends where a run of those does.
+    """
+
+    engine: Engine
+    size: float
+    is_whole: bool
+    states: np.ndarray
+    targets: np.ndarray
+    work: np.ndarray
+    heat_in: np.ndarray
+
+    def loop(self, edges: np.ndarray) -> Loop:
+        states, moves = np.divmod(edges, len(self.engine.moves))
+        T, V = self.states[states[0]].tolist()
+        return Loop(self.engine, (T, V), tuple((move, self.size) for move in moves.tolist()))
+
+
+def state_graph(
+    engine: str | os.PathLike[str] | Engine, *, gas: str | Substance | None = None, **settings: Any
+) -> "networkx.MultiDiGraph":
+    """Nodes, from 0 at the start, have `T` and `V`. Edges, keyed by move, have `work` and `heat_in`."""
+    import networkx
+
+    graph = whole_graph(engines.engine(engine, gas, **settings), MAX_NETWORKX_STATES)
+    network = networkx.MultiDiGraph()
+    network.add_nodes_from((state, {"T": T, "V": V}) for state, (T, V) in enumerate(graph.states.tolist()))
+    for move, name in enumerate(graph.engine.moves):
+        columns = (array[:, move].tolist() for array in (graph.targets, graph.work, graph.heat_in))
+        for state, (target, work, heat_in) in enumerate(zip(*columns, strict=True)):
+            if target != state:
+                network.add_edge(state, target, name, work=work, heat_in=heat_in)
+    return network
+
+
+def whole_graph(engine: Engine, limit: int) -> StateGraph:
+    graph = finest_graph(engine, limit)
+    if not graph.is_whole:
+        raise InputError(f"{too_many_states(engine, limit)} This needs them all: use a larger, fixed dV.")
+    return graph
+
+
+def too_many_states(engine: Engine, limit: int = MAX_STATES) -> str:
+    if not engine.sizes:
+        return "This engine takes any step, so it has no end of states."
+    size, limit = min(engine.sizes), _affordable(engine, limit)
+    return f"At dV = {size:g} m^3 this engine has more than the limit of {limit:,} states."
+
+
+def finest_graph(engine: Engine, limit: int = MAX_STATES) -> StateGraph:
+    """The whole graph if it has at most `limit` states, or else a part of it."""
+    part = partial_graph(engine, FIXED_STEP_PARTS if len(engine.sizes) == 1 else CHOSEN_STEP_PARTS)
+    smallest, limit = min(engine.sizes, default=0), _affordable(engine, limit)
+    # Each volume that the part's step passes over has about as many states as those it visits.
+    if len(part.states) * part.size / 2 > limit * smallest:
+        return part
+    return _explore(engine, smallest, limit, is_whole=True) or part
+
+
+def partial_graph(engine: Engine, parts: int) -> StateGraph:
+    """The states reached in steps of about span/parts, if an insulated piston never turns back.
+
+    At most four insulated runs leave each volume, so the count is bounded whatever K is.
+    """
+    graph = _explore(engine, _coarse_size(engine, parts), 2 * (parts + 2) ** 2, is_whole=False)
+    assert graph is not None
+    return graph
+
+
+def _affordable(engine: Engine, limit: int) -> int:
+    """A lossy stroke costs ten times as much where it must be integrated."""
+    return min(limit, MAX_INTEGRATED_STATES) if engine.K and engine.substance.adiabat is None else limit
+
+
+def _coarse_size(engine: Engine, parts: int) -> float:
+    """A step that the engine can make up and that cuts the span into at most `parts`, evenly if it can."""
+    if not engine.sizes:
+        return engine.span / parts
+    steps = engine.divisions
+    strides = (steps // count for count in range(parts, parts // 2, -1) if steps % count == 0)
+    return next(strides, -(-steps // parts)) * min(engine.sizes)
+
+
+def _explore(engine: Engine, size: float, limit: int, is_whole: bool) -> StateGraph | None:
+    """The graph of moves of this size, or None if it has more than `limit` states."""
+    stepped = engine if engine.sizes else replace(engine, sizes=(size,))
+    # Memory is only taken up as rows are written.
+    shape = (limit + 1, len(engine.moves))
+    arrays = np.empty((limit + 1, 2)), np.empty(shape, np.int32), np.empty(shape), np.empty(shape)
+    table, headings = np.zeros(2 << limit.bit_length(), np.int32), np.zeros(limit + 1, np.int8)
+    count = engine.load(exploring).explore(stepped.numbers, size, is_whole, table, headings, *arrays)
+    return StateGraph(engine, size, is_whole, *(array[:count] for array in arrays)) if count else None

@@ -1,0 +1,135 @@
+"""The cycle with the greatest ratio of gain to cost, by Howard's policy iteration.
+
+A policy picks one move in each state, or stops there. Letting it stop copes with what the
+textbook form cannot: cycles that cost nothing, and states that cannot reach the best cycle.
+An edge is numbered state * moves + move.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from discovery.kernels import kernel
+
+STOP = -1
+ROUNDING = 1e-13  # of the largest gain or cost: a smaller improvement is not one
+
+
+@dataclass(frozen=True)
+class BestRatio:
+    """On every edge, gain - ratio * cost + potentials[target] <= potentials[source].
+
+    `edges` is a cycle with that ratio. It is empty, and the ratio 0, if no cycle gains.
+    """
+
+    ratio: float
+    edges: np.ndarray
+    potentials: np.ndarray
+    tolerance: float
+
+
+def best_ratio(targets: np.ndarray, gain: np.ndarray, cost: np.ndarray, scale: float) -> BestRatio:
+    """Arrays have a row for each state and a column for each move. Costs are not negative.
+
+    `scale` is the size of the numbers whose rounding errors the gains carry.
+    """
+    ratio, tolerance, best = 0.0, ROUNDING * scale, np.empty(0, np.int64)
+    potentials, policy = np.zeros(len(targets)), np.full(len(targets), STOP, np.int64)
+    order, path, cycle = np.empty((3, len(targets)), np.int64)
+    marks = np.empty(len(targets), np.int64)
+    settled = False
+    while _improve(targets, gain, cost, ratio, tolerance, settled, policy, potentials):
+        marks.fill(0)
+        found, length = _cut_cycles(targets, gain, cost, policy, marks, path, order, cycle)
+        if found > ratio and gain.flat[cycle[:length]].sum() > 1e3 * tolerance:
+            ratio, best = found, cycle[:length].copy()
+        elif length:  # only rounding can close a cycle that is no better
+            tolerance *= 2
+        # Sweeping both ways spreads potentials ten times faster, but closes only small cycles.
+        settled = ratio > 0 and not length
+        _evaluate(targets, gain, cost, ratio, policy, order, potentials)
+    return BestRatio(ratio, best, potentials, tolerance)
+
+
+@kernel
+def _improve(
+    targets: np.ndarray,
+    gain: np.ndarray,
+    cost: np.ndarray,
+    ratio: float,
+    tolerance: float,
+    both_ways: bool,
+    policy: np.ndarray,
+    potentials: np.ndarray,
+) -> bool:
+    """Give each state its best move. Any cycle that this closes beats `ratio`.
+
+    The sweep runs from the last state to the first, and back again if `both_ways`.
+    """
+    changed = False
+    for place in range(1 - len(targets), len(targets) if both_ways else 1):
+        state = abs(place)
+        best = potentials[state] + tolerance
+        for move in range(targets.shape[1]):
+            value = gain[state, move] - ratio * cost[state, move] + potentials[targets[state, move]]
+            if value > best:
+                best = potentials[state] = value
+                policy[state], changed = move, True
+    return changed
+
+
+@kernel
+def _cut_cycles(
+    targets: np.ndarray,
+    gain: np.ndarray,
+    cost: np.ndarray,
+    policy: np.ndarray,
+    marks: np.ndarray,
+    path: np.ndarray,
+    order: np.ndarray,
+    cycle: np.ndarray,
+) -> tuple[float, int]:
+    """Stop each of the policy's cycles at one state, and return the best one's ratio and length.
+
+    Its edges go in `cycle`. `order` gets every state, each after the one that it moves to.
+    """
+    best, length, ordered = -np.inf, 0, 0
+    for first in range(len(targets)):
+        state, depth = first, 0
+        while marks[state] == 0:
+            marks[state], path[depth], depth = first + 1, state, depth + 1
+            if policy[state] != STOP:
+                state = targets[state, policy[state]]
+        if depth and marks[state] == first + 1 and policy[state] != STOP:
+            start, gained, paid = depth, 0.0, 1e-300
+            while start == depth or path[start] != state:
+                start -= 1
+                gained += gain[path[start], policy[path[start]]]
+                paid += cost[path[start], policy[path[start]]]
+            if gained / paid > best:
+                best, length = gained / paid, depth - start
+                for i in range(length):
+                    cycle[i] = path[start + i] * targets.shape[1] + policy[path[start + i]]
+            policy[state] = STOP
+        for i in range(depth):
+            order[ordered + i] = path[depth - 1 - i]
+        ordered += depth
+    return best, length
+
+
+@kernel
+def _evaluate(
+    targets: np.ndarray,
+    gain: np.ndarray,
+    cost: np.ndarray,
+    ratio: float,
+    policy: np.ndarray,
+    order: np.ndarray,
+    potentials: np.ndarray,
+) -> None:
+    """A potential is the sum of gain - ratio * cost up to a stop, plus the stop's own."""
+    for state in order:
+        move = policy[state]
+        if move != STOP:
+            onward = potentials[targets[state, move]]
+            potentials[state] = gain[state, move] - ratio * cost[state, move] + onward
