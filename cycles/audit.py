@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cycles.heat_flow import SIGNIFICANT, HeatFlow, Samples
+from cycles.integrating import step_works
 from cycles.trace import Array
 
 ROUNDING = 1e-6
@@ -60,6 +61,8 @@ def one_substance(samples: Samples) -> Check:
     worst = max((_worst_stretch(sign * excess, sigma, samples.P) for sign in (1, -1)), key=lambda s: s.excess)
     share, law = excess / samples.P, f"the {samples.substance.name} equation of state"
     noise = _percent(_rms(sigma / samples.P))
+    if worst.excess <= 0 and _rms(sigma / samples.P) > 1 / (2 * SIGNIFICANT):
+        return Check("one substance", None, f"The samples are too noisy or too few: the noise seems {noise}.")
     if worst.excess <= 0:
         return Check(
             "one substance", True, f"P is within {_percent(_rms(share))} (rms) of {law}; noise {noise}."
@@ -69,14 +72,15 @@ def one_substance(samples: Samples) -> Check:
     return Check("one substance", False, f"{detail}; noise {noise}.")
 
 
-def first_law(loop: Samples, work: float) -> Check:
+def first_law(loop: Samples) -> Check:
     """Whether the work, from P and V, equals the net heat, the integral of T dS from T and V."""
     if loop.sigma_T is None:
         return Check("first law", None, _NEEDS_T)
     # Round a loop, T dS integrates to the work of the pressure that T and V imply.
     surplus, tolerance = _excess_integral(loop, np.ones_like(loop.V))
+    work = step_works(loop.V, loop.P).sum()
     detail = f"Work {work:.6g} and net heat {work - surplus:.6g} differ by {abs(surplus):.2g}"
-    return Check("first law", abs(surplus) <= tolerance, f"{detail}; {tolerance:.2g} is allowed.")
+    return _judged("first law", abs(surplus), tolerance, work, detail)
 
 
 def second_law(loop: Samples) -> Check:
@@ -84,8 +88,8 @@ def second_law(loop: Samples) -> Check:
     if loop.sigma_T is None:
         return Check("second law", None, _NEEDS_T)
     integral, tolerance = _excess_integral(loop, 1 / loop.T)
-    detail = f"The integral of dQ/T round the loop is {integral:.2g}; up to {tolerance:.2g} is allowed."
-    return Check("second law", integral <= tolerance, detail)
+    detail = f"The integral of dQ/T round the loop is {integral:.2g}"
+    return _judged("second law", integral, tolerance, np.ptp(loop.V) * np.mean(loop.P / loop.T), detail)
 
 
 def carnot_bound(flow: HeatFlow, T_c: float, T_h: float) -> Check:
@@ -93,17 +97,15 @@ def carnot_bound(flow: HeatFlow, T_c: float, T_h: float) -> Check:
     bound = 1 - T_c / T_h
     margin = bound - flow.efficiency
     detail = f"The efficiency is {abs(margin):.2g} {'below' if margin >= 0 else 'above'} Carnot's {bound:.6g}"
-    passed = margin >= -efficiency_tolerance(flow)
-    return Check("Carnot bound", passed, f"{detail} for {T_c:.6g} K and {T_h:.6g} K.")
+    detail += f" for {T_c:.6g} K and {T_h:.6g} K"
+    return _judged("Carnot bound", -margin, _efficiency_tolerance(flow), bound, detail)
 
 
 def formula(flow: HeatFlow, value: float) -> Check:
     """Whether the measured efficiency is the `value` of the formula derived from the fitted legs."""
-    difference, tolerance = abs(flow.efficiency - value), efficiency_tolerance(flow)
-    detail = (
-        f"The measured efficiency and the formula's differ by {difference:.2g}; {tolerance:.2g} is allowed."
-    )
-    return Check("formula", difference <= tolerance, detail)
+    difference = abs(flow.efficiency - value)
+    detail = f"The measured efficiency and the formula's differ by {difference:.2g}"
+    return _judged("formula", difference, _efficiency_tolerance(flow), value, detail)
 
 
 def reservoirs(samples: Samples, T_c: float | None, T_h: float | None, is_engine: bool) -> Check:
@@ -127,12 +129,19 @@ def reservoirs(samples: Samples, T_c: float | None, T_h: float | None, is_engine
 def temperature_range(samples: Samples) -> tuple[float, float]:
     """The lowest and highest temperatures, averaged over as many samples as the noise calls for."""
     T, sigma = samples.T, samples.temperature_noise()
-    noise = np.full(len(T), max(np.median(sigma), ROUNDING**2 * T.max()))
-    coldest, hottest = (_highest_stretch(sign * T / noise, margin=2).where for sign in (-1, 1))
+    noise = max(sigma.max(), ROUNDING**2 * T.max())
+    coldest, hottest = (_highest_stretch(sign * T / noise, SIGNIFICANT).where for sign in (-1, 1))
     return float(T[coldest].mean()), float(T[hottest].mean())
 
 
-def efficiency_tolerance(flow: HeatFlow) -> float:
+def _judged(name: str, excess: float, tolerance: float, size: float, detail: str) -> Check:
+    """A pass means nothing where the tolerance is as large as half the `size` of what is checked."""
+    if excess <= tolerance and tolerance > abs(size) / 2:
+        return Check(name, None, f"{detail}. The samples are too noisy or too few for that to count.")
+    return Check(name, bool(excess <= tolerance), f"{detail}; the tolerance is {tolerance:.2g}.")
+
+
+def _efficiency_tolerance(flow: HeatFlow) -> float:
     return SIGNIFICANT * flow.efficiency_stderr + ROUNDING
 
 

@@ -57,10 +57,14 @@ class Samples:
 
 @dataclass(frozen=True, eq=False)
 class HeatFlow:
-    """A loop whose last sample is its first again, with legs that meet at the positions `corners`."""
+    """A loop whose last sample is its first again, with legs that meet at the positions `corners`.
+
+    `capacity_error` is the relative standard error of a heat capacity that was fitted.
+    """
 
     loop: Samples
     corners: Sequence[int]
+    capacity_error: float = 0.0
 
     @cached_property
     def _works(self) -> Array:
@@ -81,13 +85,14 @@ class HeatFlow:
         """W/Q_in."""
         return self.work / self.heat_in
 
-    @property
+    @cached_property
     def efficiency_stderr(self) -> float:
         """From the noise, and from what the samples leave open about the path between them."""
         loop = self.loop
         noise = np.hypot(loop.sigma_P * np.gradient(loop.V), loop.sigma_V * np.gradient(loop.P))
         work = np.hypot(np.linalg.norm(noise), work_doubt(loop.V, loop.P, self._works))
         heat = np.linalg.norm(self._heat_noise[self._bounds]) + work
+        heat = np.hypot(heat, self.capacity_error * self.heat_in)
         return float(np.hypot(work, self.efficiency * heat) / self.heat_in)
 
     @property
@@ -123,7 +128,7 @@ class HeatFlow:
 
 
 def _is_level(heat: Array, sigma: float) -> bool:
-    """Whether a leg takes no heat that its noise could not explain, so that all its samples give one level."""
+    """Whether a leg takes no heat beyond its noise, so that all its samples give one level."""
     if len(heat) < 9:
         return False
     thirds = [np.median(third) for third in np.array_split(heat, 3)]

@@ -66,14 +66,15 @@ def work_doubt(V: Array, P: Array, works: Array) -> float:
     """How far the sum of `step_works` may be off because the path between samples is unknown.
 
     A step that was taken as straight may as well be a polytrope. On a smooth one, a small share of
-    the correction to the trapezoid remains in doubt.
+    the correction to the nearer of those two remains in doubt.
     """
     trapezoids = _trapezoids(V, P)
     with np.errstate(all="ignore"):
         growth = np.diff(np.log(P * V))
         polytropes = P[:-1] * V[:-1] * np.diff(np.log(V)) * np.where(growth, np.expm1(growth) / growth, 1)
     on_rough_steps = np.nansum((polytropes - trapezoids)[works == trapezoids])
-    return float(abs(on_rough_steps) + 0.01 * abs((works - trapezoids).sum()))
+    corrections = np.fmin(np.abs(works - trapezoids), np.abs(works - polytropes))
+    return float(abs(on_rough_steps) + 0.01 * corrections.sum())
 
 
 def _trapezoids(V: Array, P: Array) -> Array:
