@@ -1,0 +1,179 @@
+"""The two genetic agents. They differ only in their settings."""
+
+import math
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import asdict, dataclass, fields
+from typing import Any, ClassVar
+
+import numba
+import numpy as np
+
+from cycles.errors import InputError
+from discovery.agents.episodes import CHECK_SEEDS
+from discovery.agents.genetic.checkpoints import Checkpoints, Standing
+from discovery.agents.genetic.network import Network
+from discovery.agents.genetic.nursery import weights_of
+from discovery.agents.genetic.policy import GeneticPolicy, network_for
+from discovery.agents.genetic.population import Breeding
+from discovery.agents.genetic.record import COLUMNS, Evolved, Record
+from discovery.agents.genetic.scoring import Scorer, Trial
+from discovery.agents.genetic.searching import Search
+from discovery.agents.genetic.workers import ClusterScorer, ProcessScorer, local_scorer
+from discovery.agents.interface import MAX_EVALUATIONS, Agent, Options, Task
+from discovery.agents.settings import check_range
+
+MAX_POPULATION = 100_000
+MAX_HIDDEN = 65_536
+MAX_SIGNALS = 4096  # inputs and outputs together: each is written out in the kernel
+MAX_PARENT_WEIGHTS = 2**27  # parents times weights, which takes 1.5 GB
+MAX_EPISODES = 1000
+MAX_WORKERS = 1024
+
+# How a search is run, which has no bearing on its result.
+RUNNING_SETTINGS = ("budget", "threads", "task_timeout", "checkpoint_seconds")
+
+
+@dataclass(frozen=True)
+class GA(Agent):
+    """Keeps the best `elites` of `population` networks, and fills the rest with their children.
+
+    A parent is the best of `tournament` elites drawn at random. A mutation's step is drawn
+    log-uniformly from [step_min, step_max]. The share `focus` of mutations changes the weights
+    of one output only, and the share `crossover` of children is crossed instead of mutated.
+    After `patience` evaluations without gain, the search starts afresh.
+    """
+
+    rescales: ClassVar[bool] = True  # a mutation keeps the weights' variance at one
+    drifts: ClassVar[bool] = True  # a child wins a tie
+    keeps_niches: ClassVar[bool] = True  # on an engine, one elite for each range of volumes
+
+    population: int = 356
+    elites: int = 100
+    hidden: int = 1024
+    gain: float = 2.5
+    tournament: int = 3
+    step_min: float = 0.01
+    step_max: float = 0.5
+    focus: float = 0.0
+    crossover: float = 0.0
+    patience: int | None = 20_000
+    episodes: int = 1
+    check_episodes: int = 100
+    budget: int = 2_000_000
+    threads: int | None = None
+    task_timeout: float = 600.0
+    checkpoint_seconds: float = 5.0
+
+    def __post_init__(self) -> None:
+        check_range(self, 2, MAX_POPULATION, "population")
+        check_range(self, 1, self.population - 1, "elites")
+        check_range(self, 1, 100, "tournament")
+        check_range(self, 1, MAX_HIDDEN, "hidden")
+        check_range(self, 0.01, 100, "gain")
+        check_range(self, 1e-9, 1, "step_max")
+        check_range(self, 1e-9, self.step_max, "step_min")
+        check_range(self, 0, 1, "focus", "crossover")
+        check_range(self, 1, MAX_EVALUATIONS, "patience", "budget")
+        check_range(self, 1, MAX_EPISODES, "episodes")
+        check_range(self, 1, 100 * MAX_EPISODES, "check_episodes")
+        check_range(self, 1, MAX_WORKERS, "threads")
+        check_range(self, 0.001, 10**6, "task_timeout")
+        check_range(self, 0, 10**6, "checkpoint_seconds")
+
+    @classmethod
+    def defaults_for(cls, task: Task) -> Mapping[str, Any]:
+        if task.engine is None:
+            return {
+                "population": 40,
+                "elites": 8,
+                "hidden": 32,
+                "episodes": 5,
+                "patience": None,
+                "budget": 4000,
+            }
+        if len(task.engine.sizes) != 1:
+            return {"step_min": 3e-4, "focus": 0.7}
+        return {}
+
+    def learn(self, task: Task, options: Options) -> Evolved:
+        spaces = task.specimen.observation_space, task.specimen.action_space
+        network = network_for(*spaces, self.hidden, self.gain)
+        trial = self._trial(task, network)
+        checkpoints = Checkpoints(self._identity(task, options.seed), options.resume, options.out)
+        check_seeds = CHECK_SEEDS + self.episodes * np.arange(math.ceil(self.check_episodes / self.episodes))
+        with closing(self._scorer(trial, options)) as scorer:
+            standing, record = checkpoints.begin()
+            rules = self.breeding(task, network, options.seed)
+            search = Search(rules, scorer, check_seeds, checkpoints, self.checkpoint_seconds)
+            standing, interrupted = search.run(standing, record, options.evaluations or self.budget, options)
+        shape = {"hidden": self.hidden, "gain": self.gain}
+        policy = GeneticPolicy(*spaces, {"weights": weights_of(standing.best, network)}, shape)
+        return _evolved(task, policy, standing, record.until(standing.population.generation), interrupted)
+
+    def breeding(self, task: Task, network: Network, seed: int) -> Breeding:
+        """The rules for `ask` and `tell`."""
+        shared = {
+            field.name: getattr(self, field.name) for field in fields(Breeding) if hasattr(self, field.name)
+        }
+        has_chance = task.engine is None
+        own = {"has_chance": has_chance, "keeps_niches": self.keeps_niches and not has_chance}
+        return Breeding(network, seed, **shared | own)
+
+    def _trial(self, task: Task, network: Network) -> Trial:
+        parents = self.population if self.crossover else self.elites
+        if (signals := network.inputs + network.outputs) > MAX_SIGNALS:
+            raise InputError(f"A network may have {MAX_SIGNALS:,} inputs and outputs, not {signals:,}.")
+        if parents * network.size > MAX_PARENT_WEIGHTS:
+            raise InputError(
+                f"{parents:,} parents of {network.size:,} weights each are more than {MAX_PARENT_WEIGHTS:,} "
+                "weights. Lower elites or hidden."
+            )
+        return Trial(task, network, self.episodes, parents)
+
+    def _scorer(self, trial: Trial, options: Options) -> Scorer:
+        check_range(options, 1, MAX_WORKERS, "workers")
+        if options.scheduler is not None:
+            if options.workers is not None:
+                raise InputError("Give workers or a scheduler, not both: a cluster has its own workers.")
+            return ClusterScorer(trial, self.task_timeout, options.scheduler)
+        if options.workers is not None:
+            return ProcessScorer(trial, self.task_timeout, options.workers)
+        return local_scorer(trial, self.threads or numba.config.NUMBA_NUM_THREADS)
+
+    def _identity(self, task: Task, seed: int) -> dict[str, Any]:
+        own = {name: value for name, value in asdict(self).items() if name not in RUNNING_SETTINGS}
+        world = task.settings if task.engine is None else task.engine.to_json()
+        return {"environment": task.env_id, "agent": type(self).__name__, "seed": seed, **world, **own}
+
+
+@dataclass(frozen=True)
+class SimpleGA(GA):
+    """Beeler's algorithm: the best 25 of 100, a parent drawn evenly, and a fixed step."""
+
+    rescales: ClassVar[bool] = False
+    drifts: ClassVar[bool] = False
+    keeps_niches: ClassVar[bool] = False
+
+    population: int = 100
+    elites: int = 25
+    gain: float = 1.0
+    tournament: int = 1
+    step_min: float = 0.05
+    step_max: float = 0.05
+    patience: int | None = None
+    episodes: int = 10
+    budget: int = 150_000
+
+    @classmethod
+    def defaults_for(cls, task: Task) -> Mapping[str, Any]:
+        return {"budget": 4000} if task.engine is None else {}
+
+
+def _evolved(
+    task: Task, policy: GeneticPolicy, standing: Standing, record: Record, interrupted: bool
+) -> Evolved:
+    history = dict(zip(COLUMNS, map(list, zip(*record.curve, strict=True)), strict=True))
+    costs = standing.population.evaluations, standing.steps
+    floor = -math.inf if task.engine is None else 0.0
+    return Evolved(policy, standing.best_score, history, *costs, interrupted, tuple(record.censuses), floor)

@@ -1,0 +1,137 @@
+"""Where a search stands, and the file that lets it go on: one .npz archive with no pickle in it."""
+
+import io
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cycles.errors import InputError, shown
+from cycles.saving import write_atomically
+from discovery.agents.genetic.genomes import Genome
+from discovery.agents.genetic.population import Population
+from discovery.agents.genetic.record import Census, Record
+
+FORMAT_VERSION = 1
+FILE_NAME = "checkpoint.npz"
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The state between two generations. `best` is the best network so far."""
+
+    population: Population = field(default_factory=Population)
+    best: Genome = b""
+    best_score: float = -math.inf
+    steps: int = 0
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    """Reads from `resume` and writes to `out`, or else back to `resume`.
+
+    `settings` are all that the search's result depends on.
+    """
+
+    settings: Mapping[str, Any]
+    resume: Path | None
+    out: Path | None
+
+    def begin(self) -> tuple[Standing, Record]:
+        """Where to start. A folder that cannot be written is found now, before the search."""
+        begun = (Standing(), Record()) if self.resume is None else self._read(self.resume / FILE_NAME)
+        is_elsewhere = self.out is not None and (
+            self.resume is None or self.out.resolve() != self.resume.resolve()
+        )
+        if self.out is not None and is_elsewhere and (self.out / FILE_NAME).exists():
+            raise InputError(
+                f"{self.out} already holds a checkpoint. Resume from it, or choose another folder."
+            )
+        self.save(*begun)
+        return begun
+
+    def save(self, standing: Standing, record: Record) -> None:
+        if (folder := self.out or self.resume) is None:
+            return
+        archive = io.BytesIO()
+        np.savez(
+            archive,
+            allow_pickle=False,
+            **self._arrays(standing, record.until(standing.population.generation)),
+        )
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            write_atomically(folder / FILE_NAME, archive.getvalue())
+        except OSError as error:
+            raise InputError(f"Cannot write a checkpoint in {folder}: {error.strerror or error}.") from error
+
+    def _arrays(self, standing: Standing, record: Record) -> dict[str, Any]:
+        population = dict(vars(standing.population))
+        genomes = [np.frombuffer(genome, np.uint8) for genome in (standing.best, *population.pop("genomes"))]
+        header = {"format_version": FORMAT_VERSION, "settings": self.settings}
+        return {
+            "json": json.dumps(header, default=repr),
+            "best_score": standing.best_score,
+            "steps": standing.steps,
+            "curve": np.array(record.curve),
+            "census_generations": np.array([census.generation for census in record.censuses], int),
+            **_packed("genomes", genomes),
+            **_packed("census_scores", [census.scores for census in record.censuses]),
+            **_packed("census_families", [census.families for census in record.censuses]),
+            **{f"population_{name}": value for name, value in population.items()},
+        }
+
+    def _read(self, path: Path) -> tuple[Standing, Record]:
+        try:
+            with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+                arrays = dict(archive)  # the archive's checksums find damage
+            self._check_header(json.loads(arrays["json"].item()), path)
+            return _standing(arrays), _record(arrays)
+        except InputError:
+            raise
+        except OSError as error:
+            raise InputError(f"Cannot read the checkpoint {path}: {error.strerror or error}.") from error
+        except Exception as error:  # zipfile and NumPy fail in many ways on damaged bytes
+            raise InputError(f"{path} is damaged, or is not a checkpoint.") from error
+
+    def _check_header(self, header: Mapping[str, Any], path: Path) -> None:
+        if (version := header["format_version"]) != FORMAT_VERSION:
+            raise InputError(f"{path} has format version {version}, and this release reads {FORMAT_VERSION}.")
+        then, now = header["settings"], json.loads(json.dumps(self.settings, default=repr))
+        for name in now | then:
+            if then.get(name) != now.get(name):
+                change = f"{name} was {shown(then.get(name))}, and is now {shown(now.get(name))}"
+                raise InputError(f"{path} comes from a search with other settings: {change}.")
+
+
+def _standing(arrays: Mapping[str, np.ndarray]) -> Standing:
+    best, *genomes = (genome.tobytes() for genome in _unpacked("genomes", arrays))
+    fields: dict[str, Any] = {
+        name.removeprefix("population_"): value if value.ndim else value.item()
+        for name, value in arrays.items()
+        if name.startswith("population_")
+    }
+    population = Population(genomes=tuple(genomes), **fields)
+    return Standing(population, best, arrays["best_score"].item(), arrays["steps"].item())
+
+
+def _record(arrays: Mapping[str, np.ndarray]) -> Record:
+    columns = [_unpacked(f"census_{name}", arrays) for name in ("scores", "families")]
+    censuses = map(Census, arrays["census_generations"].tolist(), *columns)
+    return Record(list(map(tuple, arrays["curve"].tolist())), list(censuses))
+
+
+def _packed(name: str, rows: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
+    """Rows of unequal length as two arrays."""
+    return {
+        name: np.concatenate(rows or [[]]),
+        f"{name}_ends": np.cumsum([len(row) for row in rows], dtype=int),
+    }
+
+
+def _unpacked(name: str, arrays: Mapping[str, np.ndarray]) -> list[np.ndarray]:
+    return np.split(arrays[name], arrays[f"{name}_ends"])[:-1]

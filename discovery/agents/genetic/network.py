@@ -1,0 +1,72 @@
+"""The network that a genome describes: one hidden layer of tanh units, in float32."""
+
+import hashlib
+import inspect
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from discovery.agents.genetic import lanes
+from discovery.kernels import load
+
+LINE = 16  # float32 numbers in a cache line
+
+# The digest is there because the cache of kernels cannot see inside an intrinsic.
+SOURCE = """
+from discovery.agents.genetic.lanes import forward_pass  # {digest}
+
+forward = forward_pass({network.inputs}, {network.hidden}, {network.outputs}, {network.gain})
+
+def forward_each(weights, owners, features, outputs):
+    for row in range(len(owners)):
+        forward(weights[owners[row]], features[row], outputs[row])
+"""
+
+
+@dataclass(frozen=True)
+class Network:
+    """y = (W2 tanh(gain (W1 x + b1)) + b2)/sqrt(hidden): of order one at any width.
+
+    The weights are one flat vector: b1, a row of `hidden` numbers for each input and then for
+    each output, and b2.
+    """
+
+    inputs: int
+    hidden: int
+    outputs: int
+    gain: float
+
+    @property
+    def first_output_weight(self) -> int:
+        return (1 + self.inputs) * self.hidden
+
+    @property
+    def size(self) -> int:
+        return self.first_output_weight + self.outputs * (self.hidden + 1)
+
+    @cached_property
+    def source(self) -> str:
+        """Defines forward(weights, features, outputs), for one network and one observation."""
+        return SOURCE.format(
+            network=self, digest=hashlib.sha256(inspect.getsource(lanes).encode()).hexdigest()
+        )
+
+    def run(self, weights: np.ndarray, owners: np.ndarray, features: np.ndarray) -> np.ndarray:
+        """Outputs for each row of features, from the row of weights that `owners` names."""
+        outputs = np.empty((len(owners), self.outputs), np.float32)
+        self._forward_each(weights, owners, np.ascontiguousarray(features), outputs)
+        return outputs
+
+    def blank(self, count: int) -> np.ndarray:
+        """Zero weights for so many networks. Each row is padded to start on a cache line."""
+        width = math.ceil(self.size / LINE) * LINE
+        memory = np.zeros(count * width + LINE, np.float32)
+        first = -memory.ctypes.data // memory.itemsize % LINE
+        return memory[first : first + count * width].reshape(count, width)
+
+    @cached_property
+    def _forward_each(self) -> Any:
+        return load(self.source).forward_each

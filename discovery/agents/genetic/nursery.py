@@ -1,0 +1,93 @@
+"""The weights of recent parents, so that a child costs one mutation however old its line is."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+
+import numpy as np
+
+from discovery.agents.genetic.genomes import GENE, Brood, Genome, mutate, noise_table
+from discovery.agents.genetic.network import Network
+from discovery.kernels import kernel
+
+# A worker that seldom sees a line keeps the ancestor this far back too: other lines share it.
+TRUNK = 16 * GENE.itemsize
+ROWS_PER_PARENT = 3  # its nearest ancestor, its trunk and itself
+
+
+class Nursery:
+    """Rows of `pool` by genome, for broods of up to `parents` parents. The least used give way."""
+
+    def __init__(self, network: Network, parents: int) -> None:
+        self.network, self.noise = network, noise_table(network.size)
+        self.pool = network.blank(1 + ROWS_PER_PARENT * parents)  # row 0 is the empty genome's
+        self.kept: OrderedDict[Genome, int] = OrderedDict()
+
+    def rows(self, genomes: Sequence[Genome]) -> np.ndarray:
+        """Where in the pool these genomes are, until the next call."""
+        jobs: list[tuple[int, int, bytes]] = []
+        rows = np.array([self._row(genome, jobs) for genome in genomes])
+        if jobs:
+            sources, targets, runs = zip(*jobs, strict=True)
+            counts = np.array([len(run) // GENE.itemsize for run in runs])
+            genes = np.frombuffer(bytearray().join(runs), GENE)
+            _grow(self.pool, np.array(sources), counts, genes, self.noise, self.pool, np.array(targets))
+        return rows
+
+    def weights(self, brood: Brood) -> np.ndarray:
+        """A row of weights for each network of the brood."""
+        sources, weights = self.rows(brood.parents)[brood.parent_of], self.network.blank(len(brood))
+        _grow(
+            self.pool,
+            sources,
+            np.ones(len(brood), int),
+            brood.genes,
+            self.noise,
+            weights,
+            np.arange(len(brood)),
+        )
+        return weights
+
+    def _row(self, genome: Genome, jobs: list[tuple[int, int, bytes]]) -> int:
+        known = len(genome)
+        while known and genome[:known] not in self.kept:
+            known -= GENE.itemsize
+        row = self._used(genome[:known]) if known else 0
+        for length in (len(genome) - TRUNK, len(genome)):
+            if length > known:
+                source, row = row, self._claimed(genome[:length])
+                jobs.append((source, row, genome[known:length]))
+                known = length
+        return row
+
+    def _used(self, genome: Genome) -> int:
+        self.kept.move_to_end(genome)
+        return self.kept[genome]
+
+    def _claimed(self, genome: Genome) -> int:
+        is_full = len(self.kept) == len(self.pool) - 1
+        self.kept[genome] = row = self.kept.popitem(last=False)[1] if is_full else len(self.kept) + 1
+        return row
+
+
+def weights_of(genome: Genome, network: Network) -> np.ndarray:
+    nursery = Nursery(network, 1)
+    return nursery.pool[nursery.rows([genome])[0], : network.size].copy()
+
+
+@kernel
+def _grow(
+    pool: np.ndarray,
+    sources: np.ndarray,
+    counts: np.ndarray,
+    genes: np.ndarray,
+    noise: np.ndarray,
+    grown: np.ndarray,
+    targets: np.ndarray,
+) -> None:
+    """In order: row targets[i] of `grown` is row sources[i] of the pool after the next counts[i] genes."""
+    gene = 0
+    for job in range(len(sources)):
+        parent, child = pool[sources[job]], grown[targets[job]]
+        for _ in range(counts[job]):
+            mutate(parent, genes[gene], noise, child)
+            parent, gene = child, gene + 1

@@ -1,0 +1,89 @@
+"""Scoring a brood on any Gymnasium environment, many episodes side by side."""
+
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import VectorEnv
+from gymnasium.vector.utils import batch_space, concatenate, create_empty_array, iterate
+
+from discovery.agents.genetic.genomes import Brood, Outcome
+from discovery.agents.genetic.nursery import Nursery
+from discovery.agents.genetic.scoring import Scorer, Trial
+from discovery.agents.spaces import decoder, encoder
+
+NATIVE_LANES = 2048
+SINGLE_LANES = 64
+
+# The actions in some lanes, each of which is one episode, given what those lanes observe.
+Act = Callable[[np.ndarray, Any], Any]
+
+
+def grain(trial: Trial) -> int:
+    """How many networks must be scored together.
+
+    A native vector environment has one seed for all its lanes, so an episode depends on its
+    company. Keeping that company fixed keeps the result the same on any number of workers.
+    """
+    is_native = trial.task.engine is None and trial.task.spec.vector_entry_point
+    return max(1, NATIVE_LANES // trial.episodes) if is_native else 1
+
+
+class GymnasiumScorer(Scorer):
+    """A score is the mean return over the trial's episodes."""
+
+    def __init__(self, trial: Trial) -> None:
+        self.trial, self.nursery = trial, Nursery(trial.network, trial.parents)
+        self.observation_space = trial.task.specimen.observation_space
+        self.action_space = trial.task.specimen.action_space
+        self.encode, self.decode = encoder(self.observation_space), decoder(self.action_space)
+        self.vectors: dict[int, VectorEnv] = {}
+        self.singles: list[gymnasium.Env] = []
+
+    def score(self, brood: Brood) -> Outcome:
+        size = max(grain(self.trial), SINGLE_LANES // self.trial.episodes)
+        return Outcome.joined([self._score_group(group) for group in brood.parts(size)])
+
+    def close(self) -> None:
+        for env in [*self.vectors.values(), *self.singles]:
+            env.close()
+
+    def _score_group(self, brood: Brood) -> Outcome:
+        weights, episodes = self.nursery.weights(brood), self.trial.episodes
+        seeds = np.add.outer(brood.episode_seeds, np.arange(episodes)).ravel()
+
+        def act(lanes: np.ndarray, observations: Any) -> Any:
+            return self.decode(self.trial.network.run(weights, lanes // episodes, self.encode(observations)))
+
+        returns, steps = np.zeros(len(seeds)), np.zeros(len(seeds), int)
+        play = self._play_vector if self.trial.task.spec.vector_entry_point else self._play_singles
+        play(act, seeds, returns, steps)
+        scores = np.nan_to_num(returns.reshape(-1, episodes).mean(axis=1), nan=-np.inf, neginf=-np.inf)
+        return Outcome(scores, np.zeros(len(brood), int), steps.reshape(-1, episodes).sum(axis=1))
+
+    def _play_vector(self, act: Act, seeds: np.ndarray, returns: np.ndarray, steps: np.ndarray) -> None:
+        if len(seeds) not in self.vectors:
+            self.vectors[len(seeds)] = self.trial.task.make_vector(len(seeds))
+        envs, lanes, running = self.vectors[len(seeds)], np.arange(len(seeds)), np.ones(len(seeds), bool)
+        observations, _ = envs.reset(seed=int(seeds[0]))
+        while running.any():
+            observations, rewards, terminated, truncated, _ = envs.step(act(lanes, observations))
+            returns += np.where(running, rewards, 0.0)
+            steps += running
+            running &= ~(terminated | truncated)
+
+    def _play_singles(self, act: Act, seeds: np.ndarray, returns: np.ndarray, steps: np.ndarray) -> None:
+        """Unlike Gymnasium's SyncVectorEnv, this spends no steps on lanes that have ended."""
+        self.singles += [self.trial.task.make() for _ in range(len(self.singles), len(seeds))]
+        seen = {lane: self.singles[lane].reset(seed=seed)[0] for lane, seed in enumerate(seeds.tolist())}
+        space, actions = self.observation_space, batch_space(self.action_space, len(seeds))
+        while seen:
+            lanes = np.array(list(seen))
+            batch = concatenate(space, list(seen.values()), create_empty_array(space, len(seen)))
+            steps[lanes] += 1
+            for lane, action in zip(lanes.tolist(), iterate(actions, act(lanes, batch)), strict=True):
+                seen[lane], reward, terminated, truncated, _ = self.singles[lane].step(action)
+                returns[lane] += reward
+                if terminated or truncated:
+                    del seen[lane]

@@ -1,0 +1,113 @@
+"""Networks driving an engine. Compiled after the engine's kernels and the network's `forward`."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from discovery.agents.genetic.genomes import mutate
+
+if TYPE_CHECKING:
+    from discovery.engines.rules import advance, closes, same_state
+
+    def forward(weights: np.ndarray, features: np.ndarray, outputs: np.ndarray) -> None: ...
+
+
+STUCK = -1.0  # the score of a network that closes no loop, and the lowest there is
+NICHE_PARTS = 50  # of the span of volumes
+
+# What a rollout needs to know of an engine, beside its numbers.
+RIG = np.dtype(
+    [
+        ("start", float, 2),
+        ("span", float),
+        ("budget", float),
+        ("steps", int),
+        ("moves", int),
+        ("choices", int),
+        ("inputs", int),
+        ("outputs", int),
+        ("centre", float, 4),
+        ("radius", float, 4),
+    ]
+)
+
+
+def score_brood(
+    numbers: np.ndarray,
+    rig: np.record,
+    sizes: np.ndarray,
+    pool: np.ndarray,
+    rows: np.ndarray,
+    genes: np.ndarray,
+    noise: np.ndarray,
+    weights: np.ndarray,
+    scores: np.ndarray,
+    niches: np.ndarray,
+    steps: np.ndarray,
+) -> None:
+    """Fill in the last three. Each network is built in `weights`, which stays in the cache."""
+    signals, path = np.empty(rig.inputs + rig.outputs, np.float32), np.empty((4, rig.steps + 1))
+    for member in range(len(rows)):
+        mutate(pool[rows[member]], genes[member], noise, weights)
+        scores[member], first, last = roll_out(numbers, rig, sizes, weights, signals, path)
+        niches[member], steps[member] = niche(rig, path[1, first : last + 1]), last
+
+
+def roll_out(
+    numbers: np.ndarray,
+    rig: np.record,
+    sizes: np.ndarray,
+    weights: np.ndarray,
+    signals: np.ndarray,
+    path: np.ndarray,
+) -> tuple[float, int, int]:
+    """The score, with the first and last step of the path that earned it.
+
+    The score is W/Q_in between the first two visits to one state. With a heat budget, where no
+    state comes twice unless the engine is stuck, it is the work that was paid.
+    """
+    features, outputs = signals[: rig.inputs], signals[rig.inputs :]
+    state, paid = (rig.start[0], rig.start[1], 0.0, 0.0), 0.0
+    path[0, 0], path[1, 0], path[2, 0], path[3, 0] = state
+    for now in range(1, rig.steps + 1):
+        observation = (state[0], state[1], rig.budget - state[2], state[3])
+        for place in range(rig.inputs):
+            features[place] = (observation[place] - rig.centre[place]) / rig.radius[place]
+        forward(weights, features, outputs)
+        move, size = largest(outputs, 0, rig.moves), chosen_size(rig, sizes, outputs)
+        state, _, _, reward = advance(numbers, state, move, size)
+        path[0, now], path[1, now], path[2, now], path[3, now] = state
+        paid += reward
+        for then in range(now - 1 if rig.budget else 0, now):
+            if same_state(path[0, then], path[1, then], state[0], state[1]):
+                if rig.budget:
+                    return paid, 0, now
+                heat_in, work = state[2] - path[2, then], state[3] - path[3, then]
+                return (
+                    (max(work / heat_in, STUCK), then, now) if closes(numbers, heat_in) else (STUCK, 0, now)
+                )
+    return paid if rig.budget else STUCK, 0, rig.steps
+
+
+def chosen_size(rig: np.record, sizes: np.ndarray, outputs: np.ndarray) -> float:
+    """The step in m^3, exactly as `spaces.decoder` reads it from the outputs after the moves."""
+    if rig.choices == 0:
+        return min(max(rig.span / 2 + rig.span / 2 * outputs[rig.moves], 0.0), rig.span)
+    return sizes[largest(outputs, rig.moves, rig.outputs) - rig.moves]
+
+
+def largest(outputs: np.ndarray, start: int, stop: int) -> int:
+    best = start
+    for place in range(start + 1, stop):
+        if outputs[place] > outputs[best]:
+            best = place
+    return best
+
+
+def niche(rig: np.record, volumes: np.ndarray) -> int:
+    """A number for the pair of volumes, on a coarse grid, between which a path runs."""
+    low = high = volumes[0]
+    for V in volumes:
+        low, high = min(low, V), max(high, V)
+    grid = NICHE_PARTS / rig.span
+    return round((rig.start[1] - low) * grid) * (NICHE_PARTS + 1) + round((rig.start[1] - high) * grid)

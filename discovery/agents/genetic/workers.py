@@ -1,0 +1,150 @@
+"""Scoring a brood on other processes or on a Dask cluster. Only lists of seeds travel."""
+
+import math
+import signal
+import threading
+import time
+from abc import abstractmethod
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from contextlib import suppress
+from dataclasses import replace
+
+import cloudpickle
+import gymnasium
+
+from cycles.errors import InputError, require, shown
+from discovery.agents.genetic.genomes import Brood, Outcome
+from discovery.agents.genetic.playing import GymnasiumScorer, grain
+from discovery.agents.genetic.scoring import EngineScorer, Scorer, Trial
+
+ATTEMPTS = 4
+TASK_SECONDS = 0.05  # long beside the cost of a message, short beside a slow generation
+CONNECT_SECONDS = 5
+IDLE_SECONDS = 60  # after which a local worker leaves, so that a killed driver strands none
+
+_this_thread = threading.local()
+
+
+def local_scorer(trial: Trial, threads: int = 1) -> Scorer:
+    return GymnasiumScorer(trial) if trial.task.engine is None else EngineScorer(trial, threads)
+
+
+def score_task(briefing: bytes, brood: Brood) -> Outcome:
+    """What a worker runs. It keeps its scorer, and so its recent parents, from task to task."""
+    if getattr(_this_thread, "briefing", None) != briefing:
+        if hasattr(_this_thread, "scorer"):
+            _this_thread.scorer.close()
+        trial, spec = cloudpickle.loads(briefing)
+        gymnasium.registry[spec.id] = spec  # the user may have registered it in the driver only
+        _this_thread.scorer, _this_thread.briefing = local_scorer(trial), briefing
+    return _this_thread.scorer.score(brood)
+
+
+class RemoteScorer(Scorer):
+    """Splits a brood into tasks, and queues again those that are lost or overdue."""
+
+    losses: tuple[type[BaseException], ...]
+
+    def __init__(self, trial: Trial, task_timeout: float) -> None:
+        self.grain, self.task_timeout, self.network_seconds = grain(trial), task_timeout, 0.0
+        # Copies hold no cached environment or kernel.
+        task = replace(trial.task, engine=trial.task.engine and replace(trial.task.engine))
+        plain = replace(trial, task=task, network=replace(trial.network))
+        self.briefing = cloudpickle.dumps((plain, gymnasium.spec(trial.task.spec.id)))
+
+    @abstractmethod
+    def count_workers(self) -> int:
+        """How many tasks can run at once."""
+
+    @abstractmethod
+    def submit(self, parts: list[Brood], is_retry: bool) -> list[Future[Outcome]]:
+        """Queue a task for each part."""
+
+    def score(self, brood: Brood) -> Outcome:
+        workers, start = self.count_workers(), time.perf_counter()
+        parts, outcomes = brood.parts(self._task_size(len(brood), workers)), dict[int, Outcome]()
+        for attempt in range(ATTEMPTS):
+            missing = [number for number in range(len(parts)) if number not in outcomes]
+            futures = self.submit([parts[number] for number in missing], attempt > 0)
+            setback = self._collect(dict(zip(futures, missing, strict=True)), outcomes)
+            if len(outcomes) == len(parts):
+                self.network_seconds = (time.perf_counter() - start) * min(workers, len(parts)) / len(brood)
+                return Outcome.joined([outcomes[number] for number in range(len(parts))])
+        raise InputError(f"A task was tried {ATTEMPTS} times without a result: {setback}.")
+
+    def _task_size(self, count: int, workers: int) -> int:
+        """An even share for each worker, cut smaller where the last brood was slow."""
+        rounds = max(1, int(count / workers * self.network_seconds / TASK_SECONDS))
+        return self.grain * math.ceil(count / (workers * rounds * self.grain))
+
+    def _collect(self, running: dict[Future[Outcome], int], outcomes: dict[int, Outcome]) -> str:
+        """Add what comes in to `outcomes`, and say why the rest did not.
+
+        Once nothing has finished for the time limit, every running task is past it.
+        """
+        while running:
+            done, _ = wait(running, self.task_timeout, FIRST_COMPLETED)
+            if not done:
+                return f"no worker answered within task_timeout, which is {self.task_timeout:g} s"
+            for future in done:
+                number = running.pop(future)
+                with suppress(*self.losses):
+                    outcomes[number] = future.result()
+        return "its worker died each time"
+
+
+class ProcessScorer(RemoteScorer):
+    losses = (BrokenExecutor,)
+
+    def __init__(self, trial: Trial, task_timeout: float, workers: int) -> None:
+        super().__init__(trial, task_timeout)
+        self.workers = workers
+        self._start()
+
+    def count_workers(self) -> int:
+        return self.workers
+
+    def submit(self, parts: list[Brood], is_retry: bool) -> list[Future[Outcome]]:
+        if not is_retry:
+            with suppress(BrokenExecutor):  # a worker died between two broods
+                return [self.pool.submit(score_task, self.briefing, part) for part in parts]
+        self.close()  # ends a worker that hangs
+        self._start()
+        return self.submit(parts, is_retry=False)
+
+    def close(self) -> None:
+        self.pool.shutdown(kill_workers=True)
+
+    def _start(self) -> None:
+        from loky import ProcessPoolExecutor
+
+        # Ctrl-C reaches the whole process group, and only the driver should act on it.
+        deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+        self.pool = ProcessPoolExecutor(self.workers, timeout=IDLE_SECONDS, **deaf)
+
+
+class ClusterScorer(RemoteScorer):
+    def __init__(self, trial: Trial, task_timeout: float, address: str) -> None:
+        super().__init__(trial, task_timeout)
+        distributed = require("distributed", "cluster")
+        self.address, self.losses = address, (distributed.KilledWorker, CancelledError)
+        try:
+            self.client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot reach a Dask scheduler at {shown(address)}: {error}") from error
+        self.executor = self.client.get_executor(pure=False)
+
+    def count_workers(self) -> int:
+        if self.client.status == "running":
+            with suppress(OSError):
+                return max(1, sum(self.client.nthreads().values()))
+        raise InputError(f"Lost the Dask scheduler at {shown(self.address)}.")
+
+    def submit(self, parts: list[Brood], is_retry: bool) -> list[Future[Outcome]]:
+        """An overdue task is not cancelled, or the scheduler would take its worker for idle."""
+        if is_retry:
+            self.count_workers()
+        return [self.executor.submit(score_task, self.briefing, part) for part in parts]
+
+    def close(self) -> None:
+        self.client.close()

@@ -1,0 +1,163 @@
+"""Let an agent search an engine, replay its best policy, and set that loop beside the optimum."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cycles.account import Account, Block, Result, Table
+from cycles.diagrams import PV_LABELS, draw_legs, new_figure
+from cycles.errors import InputError
+from cycles.substances import Substance
+from cycles.trace import Trace
+from discovery import engines, optima
+from discovery.agents.episodes import working_loop
+from discovery.agents.interface import Agent, Learned, Options, Task
+from discovery.agents.policies import Policy
+from discovery.agents.registry import make_agent, split_settings
+from discovery.agents.settings import typed
+from discovery.engines import Engine, Loop
+from discovery.engines.loops import drawable
+from discovery.optima import Optimum
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+ROUNDING = 1e-11  # efficiencies closer than this are the same
+NEAR_BOUND = 2e-5  # with no certified optimum, a search stops this close to the upper bound, relatively
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Discovery(Result):
+    """`loop` is what the best policy did in a fresh environment."""
+
+    loop: Loop
+    optimum: Optimum
+    agent_name: str
+    agent: Agent
+    seed: int
+    learned: Learned
+    search_seconds: float
+
+    @property
+    def engine(self) -> Engine:
+        return self.loop.engine
+
+    @property
+    def trace(self) -> Trace:
+        return self.loop.trace
+
+    @property
+    def efficiency(self) -> float:
+        return float(self.loop.efficiency)
+
+    @property
+    def work(self) -> float:
+        """Per loop, in J."""
+        return float(self.loop.work)
+
+    @property
+    def policy(self) -> Policy:
+        return self.learned.policy
+
+    @property
+    def evaluations(self) -> int:
+        return self.learned.evaluations
+
+    @property
+    def is_optimal(self) -> bool:
+        """Whether the loop is proved to be as efficient as any."""
+        return self.optimum.certified and self.efficiency >= self.optimum.efficiency - ROUNDING
+
+    def account(self) -> Account:
+        known = "certified optimum" if self.optimum.certified else "best known"
+        rows = [["found", self.efficiency, self.work], [known, self.optimum.efficiency, self.optimum.work]]
+        blocks: list[Block] = [
+            f"The agent {self.agent_name}, with seed {self.seed}, found a loop of efficiency "
+            f"{self.efficiency:.10f} in {self.evaluations:,} evaluations and {self.search_seconds:.2f} s. "
+            f"{self._verdict()}",
+            Table(["Loop", "Efficiency", "Work (J)"], rows),
+        ]
+        blocks += ["The search was interrupted. This is the best loop up to then."] * self.learned.interrupted
+        return Account(f"Search of the {self.engine.name} engine", blocks)
+
+    def to_json(self) -> dict[str, Any]:
+        figures = ("efficiency", "work", "evaluations", "search_seconds", "seed", "is_optimal")
+        return {name: getattr(self, name) for name in figures} | {
+            "optimum": self.optimum.to_json(),
+            "agent": self.agent_name,
+            "agent_settings": asdict(self.agent),
+            "interrupted": self.learned.interrupted,
+        }
+
+    def figure(self) -> "Figure":
+        figure, (diagram, curve) = new_figure(2, self.account().title)
+        draw_legs(diagram, drawable(self.engine, self.loop.legs), PV_LABELS)
+        self.draw_learning_curve(curve)
+        return figure
+
+    def draw_learning_curve(self, axes: "Axes") -> None:
+        self.learned.draw_learning_curve(axes)
+        best, label = (
+            (self.optimum.work, "work (J)")
+            if self.engine.budgeted
+            else (self.optimum.efficiency, "efficiency")
+        )
+        axes.axhline(
+            best, color="#888888", linestyle="--", label="optimum" if self.optimum.certified else "best known"
+        )
+        axes.set(ylabel=label, ylim=(axes.get_ylim()[0], 1.05 * max(best, self.learned.score)))
+        axes.legend(frameon=False, fontsize="small", loc="lower right")
+
+    def _verdict(self) -> str:
+        if self.is_optimal:
+            return "That is the certified optimum."
+        if self.optimum.certified:
+            return f"That is {self.optimum.efficiency - self.efficiency:.2g} below the certified optimum."
+        return f"No optimum is certified, but no loop is above {self.optimum.upper_bound:.10g}."
+
+
+def discover(
+    engine: str | os.PathLike[str] | Engine,
+    *,
+    agent: str = "ga",
+    gas: str | Substance | None = None,
+    seed: int = 0,
+    evaluations: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    resume: str | Path | None = None,
+    out: str | Path | None = None,
+    progress: Callable[[int, float], None] | None = None,
+    target: float | str | None = None,
+    **settings: Any,
+) -> Discovery:
+    """Search until a policy scores `target`, by default the optimum, or the evaluations are spent.
+
+    The agent learns nothing else from the optimum. Settings go to the agent if it has one of
+    that name, and otherwise to the engine. `out` is where the agent keeps its checkpoints.
+    """
+    own, rest = split_settings(agent, settings)
+    built = engines.engine(engine, gas, **rest)
+    task = Task(built.env_id, engine=built)
+    learner, best = make_agent(agent, task, own), optima.optimum(built)
+    goal = _good_enough(best) if target is None else typed("target", target, float)
+    folders = [None if folder is None else Path(folder) for folder in (resume, out)]
+    options = Options(seed, evaluations, workers, scheduler, folders[0], folders[1], goal, progress)
+    start = time.perf_counter()
+    learned = learner.learn(task, options)
+    seconds = time.perf_counter() - start
+    if (loop := working_loop(task, learned.policy)) is None:
+        advice = "It was interrupted." if learned.interrupted else "Allow it more evaluations."
+        raise InputError(f"The search found no working loop in {learned.evaluations:,} evaluations. {advice}")
+    return Discovery(loop, best, agent, learner, seed, learned, seconds)
+
+
+def _good_enough(best: Optimum) -> float:
+    """The score at which nothing is left to find. With a heat budget, a score is work."""
+    if best.certified:
+        return best.efficiency - ROUNDING
+    return best.upper_bound * (1 - NEAR_BOUND) * (best.engine.Q_budget or 1)
