@@ -51,7 +51,9 @@ def describe(found: Explanation, record: Samples, closed: bool, span: float | No
             positions[np.linspace(0, len(positions) - 1, min(len(positions), _SHOWN), dtype=int)]
         )
         leg = _as_measured(shown, found, (first.state, last.state))
-        legs.append(_fitted(leg, shown, piece.curve, deviations, span) if piece.curve else leg)
+        legs.append(
+            _fitted(leg, shown, found.samples.rows, piece.curve, deviations, span) if piece.curve else leg
+        )
     return sorted(legs, key=lambda leg: leg.start)
 
 
@@ -125,7 +127,9 @@ def _as_measured(
     )
 
 
-def _fitted(leg: FittedLeg, shown: Samples, curve: Curve, deviations: list[States], span: float) -> FittedLeg:
+def _fitted(
+    leg: FittedLeg, shown: Samples, rows: Indices, curve: Curve, deviations: list[States], span: float
+) -> FittedLeg:
     gas = curve.states.gas
     states = states_of(shown.without_temperature(), gas)
     miss = invariant(coordinates(curve.process, states), curve.slopes)
@@ -144,8 +148,17 @@ def _fitted(leg: FittedLeg, shown: Samples, curve: Curve, deviations: list[State
         P=P,
         T=T if gas.has_amount else None,
         residuals=residuals,
-        rms=float(np.sqrt(np.mean(residuals[curve.inner] ** 2))),
+        rms=float(
+            np.sqrt(
+                np.mean(residuals[np.isin(_nearest(rows, shown.rows), rows[curve.members[curve.inner]])] ** 2)
+            )
+        ),
         equation=equation_of(curve),
         parameters=parameters_of(curve, deviations, span) | gas.named(of_gas),
         rivals=rivals(curve),
     )
+
+
+def _nearest(rows: Indices, wanted: Indices) -> Indices:
+    ordered = np.sort(rows)
+    return ordered[np.searchsorted((ordered[1:] + ordered[:-1]) / 2, wanted)]

@@ -32,6 +32,8 @@ from fitting.tidying import Piece, piece_of, tidy
 
 TOLERANCES = (1e-5, 1e-4, 1e-3, 3e-3, 1e-2)
 BEFORE_GAMMA = (POLYTROPIC, LINEAR, POWER_LAW, FLEXIBLE)
+_SHARE_A_LEG = 0.04  # of the path, which a further leg must explain
+_WIDEST = 0.02
 _COARSE = 250  # samples. In fewer, corners can pass for noise.
 _INDEPENDENT = 100  # A tolerated error is systematic: more samples than this do not average it away.
 
@@ -60,7 +62,7 @@ class Explanation:
 
 
 def explain(samples: Samples, gas: Gas, closed: bool, trusts_gas: bool) -> Explanation:
-    """The first complete explanation; failing that, the finest that explains nearly as much as any."""
+    """The first complete explanation; failing that, the one that explains most with fewest legs."""
     for exact in _as_if_exact(samples, gas):
         found = _attempt(exact, gas, closed, trusts_gas)
         if found and _shows_exactness(found):
@@ -71,10 +73,14 @@ def explain(samples: Samples, gas: Gas, closed: bool, trusts_gas: bool) -> Expla
             attempts.append(replace(found, tolerance=tolerance))
             if found.is_complete:
                 return _finished(attempts[-1], trusts_gas)
-    most = max((attempt.explained_share for attempt in attempts), default=0.0)
-    if not most > 0.5:
-        return Explanation(samples, refine(samples, gas), [Piece(np.arange(len(samples)), 1.0)])
-    return _finished(next(each for each in attempts if each.explained_share > most - 0.1), trusts_gas)
+    best = max(
+        attempts,
+        key=lambda each: round(each.explained_share, 1) - _SHARE_A_LEG * len(each.pieces),
+        default=None,
+    )
+    if best and best.explained_share > 0.5:
+        return _finished(best, trusts_gas)
+    return Explanation(samples, refine(samples, gas), [Piece(np.arange(len(samples)), 1.0)])
 
 
 def _as_if_exact(samples: Samples, gas: Gas) -> Iterator[Samples]:
@@ -96,9 +102,11 @@ def _shows_exactness(found: Explanation) -> bool:
 def _ever_more_tolerant(samples: Samples) -> Iterator[tuple[float, Samples]]:
     yield 0.0, samples
     for tolerance in TOLERANCES:
-        widened = tolerance * max(1, len(samples) / _INDEPENDENT) ** 0.5
+        widened = min(tolerance * max(1, len(samples) / _INDEPENDENT) ** 0.5, _WIDEST)
         if widened > samples.noise_level():
             yield tolerance, replace(samples, tolerance=widened)
+        if widened == _WIDEST:
+            return
 
 
 def _attempt(samples: Samples, gas: Gas, closed: bool, trusts_gas: bool) -> Explanation | None:
@@ -113,7 +121,7 @@ def _attempt(samples: Samples, gas: Gas, closed: bool, trusts_gas: bool) -> Expl
     if closed:
         samples, corners = _from_a_corner(samples, corners)
     states = states_of(samples, gas)
-    corners = find_corners(states, processes_for(gas), corners)
+    corners = find_corners(states, processes_for(states), corners)
     if corners is None:
         return None
     gas, curves = label(states, split_at_reversals(states, corners), trusts_gas)

@@ -20,15 +20,18 @@ _MAX_LEGEND = 12
 def fit_figure(trace: Trace, legs: Sequence[FittedLeg]) -> "Figure":
     """The residuals' panel is left out where nothing was fitted."""
     figure, (diagram, *others) = new_figure(2 if any(leg.residuals is not None for leg in legs) else 1)
-    shown = slice(None, None, 1 + len(trace) // _MAX_DOTS)
-    diagram.plot(
-        trace.V[shown], trace.P[shown], ".", color="#999999", markersize=3, alpha=0.6, label="samples"
-    )
-    curves = [(leg.process, *curve_of(leg)) for leg in legs]
-    draw_legs(diagram, curves, PV_LABELS if trace.has_units else ("V", "P"), legend=len(legs) <= _MAX_LEGEND)
+    draw_fit(diagram, trace, legs)
     for axes in others:
         _draw_residuals(axes, legs)
     return figure
+
+
+def draw_fit(axes: "Axes", trace: Trace, legs: Sequence[FittedLeg]) -> None:
+    """The P-V diagram: the samples, and the numbered legs through them."""
+    shown = slice(None, None, 1 + len(trace) // _MAX_DOTS)
+    axes.plot(trace.V[shown], trace.P[shown], ".", color="#999999", markersize=3, alpha=0.6, label="samples")
+    curves = [(leg.process, *curve_of(leg)) for leg in legs]
+    draw_legs(axes, curves, PV_LABELS if trace.has_units else ("V", "P"), legend=len(legs) <= _MAX_LEGEND)
 
 
 def curve_of(leg: FittedLeg) -> tuple[Array, Array]:

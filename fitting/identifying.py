@@ -33,9 +33,15 @@ from fitting.states import states_of
 from fitting.strokes import Indices
 
 _RIVALS = ("van-der-waals", "photon", "redlich-kwong", "peng-robinson")
-_LARGEST_B = 1e-3  # m^3/mol, beyond any gas
+_LARGEST_VIRIAL = 1e-3  # m^3/mol
+_NAMINGS = 3
 _CLEAN = 1e-4
-_GRID = {"a": (0, 0.1, 0.4), "b": (0, 0.1, 0.4), "V_offset": (0, 0.3, 1, 4), "P_offset": (0, 0.3, 1, 4)}
+_GRID = {
+    "a": (0.02, 0.1, 0.4, 1.5),
+    "b": (0.02, 0.1, 0.4),
+    "V_offset": (0, 0.3, 1, 4),
+    "P_offset": (0, 0.3, 1, 4),
+}
 _TEXTBOOK = (ISOCHORIC, ISOTHERMAL, ISOBARIC, ADIABATIC)
 
 
@@ -67,7 +73,7 @@ def with_misfit_in_T(samples: Samples, gas: Gas) -> tuple[Samples, Gas]:
 def first_guess(
     samples: Samples, model: Substance, known: Mapping[str, float], offsets: Sequence[str]
 ) -> Gas:
-    """A nearly ideal gas. Without T or n, the amount shows only through known values of a or b."""
+    """First values. Without T or n, the amount shows only through known values of a or b."""
     V, P = samples.values[:2]
     T = samples.values[2] if samples.has_temperature else 300.0
     given, names = {**model.values, **known}, [parameter.name for parameter in model.parameters]
@@ -79,7 +85,15 @@ def first_guess(
     sizes |= {"V_offset": np.ptp(V) or V[0], "P_offset": np.ptp(P) or P[0]}
     if given.get("b") and "n" not in given:
         n = min(n, 0.5 * V.min() / given["b"])
-    starts = {"n": n, "a": 1e-3 * sizes["a"], "b": 1e-3 * sizes["b"], "gamma": USUAL_GAMMAS[1], "omega": 0.1}
+    # An isotherm shows b^2 better than b, so b is best approached from above.
+    share = 0.2 if samples.has_temperature else 1e-3
+    starts = {
+        "n": n,
+        "a": share * sizes["a"],
+        "b": share * sizes["b"],
+        "gamma": USUAL_GAMMAS[1],
+        "omega": 0.1,
+    }
     starts |= {"T_crit": sizes["T_crit"], **dict.fromkeys(OFFSETS, 0.0)}
     missing = [name for name in (*names, *offsets) if name not in given]
     values = given | {name: float(starts.get(name, 1.0)) for name in missing}
@@ -103,21 +117,17 @@ def _best_equation_of_state(samples: Samples, ideal: Gas, known: Mapping[str, fl
         is_better = left @ left + price < misfit @ misfit and (
             is_noise(left) or 20 * left @ left < misfit @ misfit
         )
-        if is_better and _is_plausible(rival):
+        if is_better and _is_plausible(samples, rival):
             best, misfit = rival, left
     return best
 
 
-def _is_plausible(gas: Gas) -> bool:
-    lowest = {
-        name: -3 * (gas.estimates[name].stderr or 0) - 1e-6 * gas.unknowns[name]
-        for name in "ab"
-        if name in gas.estimates
-    }
-    return (
-        all(gas.values[name] > bound for name, bound in lowest.items())
-        and gas.values.get("b", 0) < _LARGEST_B
-    )
+def _is_plausible(samples: Samples, gas: Gas) -> bool:
+    """A dead volume can look like a second virial coefficient, but like one that no gas has."""
+    if "n" not in gas.values or samples.noise_level() < _CLEAN:
+        return True
+    V, P, T = samples.values
+    return bool(np.median(abs(V / gas.values["n"] - GAS_CONSTANT * T / P)) < _LARGEST_VIRIAL)
 
 
 def _rough_legs(samples: Samples, gas: Gas) -> list[Indices]:
@@ -143,18 +153,28 @@ def _fits_shapes(samples: Samples, gas: Gas) -> bool:
 
 
 def _from_shapes(samples: Samples, gas: Gas) -> Gas:
-    """Least squares from the best node of a grid, from the flexible function, and as if there were one leg."""
+    """Least squares from the best nodes of a grid, also as if there were one leg, and from the flexible function."""
     legs, lone = _rough_legs(samples, gas), [np.arange(len(samples))]
-    starts = [(_from_grid(samples, gas, members), members) for members in (legs, lone)]
+    starts = [
+        (start, members)
+        for members in (legs, lone)[: len(legs)]
+        for start in _from_grid(samples, gas, members)
+    ]
     starts.append((refine(samples, gas, _flexible_curves(samples, gas, legs)), legs))
     labelled = [label(states_of(samples, start), members, trusts_gas=True) for start, members in starts]
-    return refine(samples, *min(labelled, key=_total_cost))
+    least = min(sum(curve.chi_square for curve in curves) for _, curves in labelled)
+    variance = max(1, least / max(len(samples) - 2 - len(gas.unknowns), 1))
+    return refine(samples, *min(labelled, key=lambda option: _total_cost(option, variance)))
 
 
-def _from_grid(samples: Samples, gas: Gas, legs: list[Indices]) -> Gas:
-    return refine(
-        samples, *min((_textbook_curves(samples, node, legs) for node in _grid(gas)), key=_total_cost)
-    )
+def _from_grid(samples: Samples, gas: Gas, legs: list[Indices]) -> list[Gas]:
+    """Each node names the legs in its own way. The best node for each of the best namings is refined."""
+    best: dict[tuple[str, ...], tuple[Gas, list[Curve]]] = {}
+    for node, curves in sorted(
+        (_textbook_curves(samples, node, legs) for node in _grid(gas)), key=_total_cost
+    ):
+        best.setdefault(tuple(curve.process.name for curve in curves), (node, curves))
+    return [refine(samples, *option) for option in list(best.values())[:_NAMINGS]]
 
 
 def _grid(gas: Gas) -> list[Gas]:
@@ -172,5 +192,5 @@ def _textbook_curves(samples: Samples, gas: Gas, legs: list[Indices]) -> tuple[G
     return gas, [simplest(states, members, _TEXTBOOK) for members in legs]
 
 
-def _total_cost(labelled: tuple[Gas, list[Curve]]) -> float:
-    return sum(curve.cost + LEG for curve in labelled[1])
+def _total_cost(labelled: tuple[Gas, list[Curve]], variance: float = 1.0) -> float:
+    return sum(curve.chi_square / variance + curve.process.penalty + LEG for curve in labelled[1])

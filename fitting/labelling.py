@@ -7,6 +7,7 @@ import numpy as np
 
 from fitting.gas import Gas
 from fitting.processes import (
+    ADIABATIC,
     FLEXIBLE,
     PARAMETER,
     POWER_LAW,
@@ -27,8 +28,14 @@ _MAX_SUGGESTIONS = 4
 _PRIOR_SAMPLES, _LEAST_VARIANCE = 3, 0.05
 
 
-def processes_for(gas: Gas) -> tuple[Process, ...]:
-    return WITHOUT_GAMMA + (WITH_GAMMA if gas.gamma_basis else ())
+def processes_for(states: States) -> tuple[Process, ...]:
+    """The processes that a leg may be called."""
+    return WITHOUT_GAMMA + (_insulated(states) if states.gas.gamma_basis else ())
+
+
+def _insulated(states: States) -> tuple[Process, ...]:
+    """With gamma unknown, heat loss would fit any slight bend of an approximate polytrope."""
+    return (ADIABATIC,) if states.is_approximate and "gamma" in states.gas.unknowns else WITH_GAMMA
 
 
 def label(states: States, legs: Sequence[Indices], trusts_gas: bool) -> tuple[Gas, list[Curve]]:
@@ -57,7 +64,7 @@ def simplest(states: States, members: Indices, processes: Sequence[Process]) -> 
 
 def rivals(curve: Curve) -> tuple[str, ...]:
     """Other processes, no less simple, that fit the leg about as well."""
-    processes = processes_for(curve.states.gas)
+    processes = processes_for(curve.states)
     if curve.process not in processes:
         return ()
     others = [
@@ -70,7 +77,7 @@ def rivals(curve: Curve) -> tuple[str, ...]:
 
 
 def _with_adiabats(states: States, plain: list[Curve]) -> list[Curve]:
-    return [_cheapest([curve, simplest(states, curve.members, WITH_GAMMA)]) for curve in plain]
+    return [_cheapest([curve, simplest(states, curve.members, _insulated(states))]) for curve in plain]
 
 
 def _cheapest(curves: list[Curve]) -> Curve:
@@ -96,7 +103,7 @@ def _suggested_gammas(states: States, plain: list[Curve], trusts_gas: bool) -> l
     sloped = [curve for curve in plain if curve.cost > PARAMETER + curve.freedom or curve.process.regressors]
     for curve in sorted(sloped, key=lambda curve: -curve.cost + curve.freedom)[:_MAX_SUGGESTIONS]:
         power, lossy = (fit_curve(process, states, curve.members) for process in (POWER_LAW, FLEXIBLE))
-        if lossy.cost < power.cost and lossy.loss_rate > 0:
+        if lossy.cost < power.cost and lossy.loss_rate > 0 and not states.is_approximate:
             gammas.append(states.gas.values["gamma"] - lossy.slopes[0])
         elif trusts_gas:
             gammas.append(states.gas.values["gamma"] - power.slopes[0])

@@ -74,7 +74,7 @@ def _variances(windows: Array) -> Array:
     )
     squares, shares = _across_the_path(differences, tangents, levels)
     usable = (variances @ shares > 0) & (squares > 0)
-    if usable.any():
+    if 4 * usable.sum() > windows.shape[1]:  # Else they are the corners of an exact path.
         variances = _rescaled(variances, squares[usable], shares[:, usable])
     return variances.reshape(2, -1)
 

@@ -36,8 +36,8 @@ ISOTHERMAL = Process("isothermal", "log_T", rank=0.1)
 ISOBARIC = Process("isobaric", "log_P", rank=0.5)
 ADIABATIC = Process("adiabatic", "entropy", rank=0.7)
 POLYTROPIC = Process("polytropic", "log_P", ("log_V",))
-HEAT_LOSS = Process("heat-loss", "entropy", ("V",), rank=1.0)
-LINEAR = Process("linear", "P", ("V",), rank=1.5)
+HEAT_LOSS = Process("heat-loss", "entropy", ("V",), rank=2.0)
+LINEAR = Process("linear", "P", ("V",), rank=4.0)
 COEXISTENCE = Process("coexistence", "log_P")
 # These two leave x2 free, without and with heat loss. They find legs and gamma, and label nothing.
 POWER_LAW = Process("power law", "entropy", ("log_free_volume",))
@@ -147,7 +147,7 @@ def is_noise(residuals: Array) -> bool:
     total, scatter = residuals @ residuals, np.sum(np.diff(residuals) ** 2) / 2
     count = len(residuals)
     return bool(
-        total < 4 * count + 2 * PARAMETER and total - scatter < 2 * PARAMETER + 5 * scatter / count**0.5
+        total < 4 * count + 2 * PARAMETER and total - scatter < 5 * PARAMETER + 5 * scatter / count**0.5
     )
 
 

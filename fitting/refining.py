@@ -11,6 +11,7 @@ from fitting.processes import WITH_GAMMA, Curve, fit_curve, scatter
 from fitting.samples import Samples
 from fitting.states import states_of
 
+_LOWEST = {"a": 0.0, "b": 0.0, "n": 0.0, "gamma": 1.01}
 _SINGULAR = 1e-6  # of the largest singular value; differences resolve no less
 
 
@@ -37,6 +38,7 @@ def refine(samples: Samples, gas: Gas, curves: Sequence[Curve] = ()) -> Gas:
     found = least_squares(
         lambda steps: np.nan_to_num(np.concatenate(blocks_at(steps)), nan=1e9, posinf=1e9, neginf=-1e9),
         np.ones(len(names)),
+        bounds=(1 + (np.array([_LOWEST.get(name, -np.inf) for name in names]) - start) / sizes, np.inf),
         x_scale="jac",
         xtol=1e-10,
         max_nfev=40,

@@ -8,6 +8,7 @@ from cycles.trace import Array
 from fitting.strokes import Indices
 
 EXACT = 1e-6  # of a column's range. Running sums of squares cannot resolve much less.
+APPROXIMATE = 1e-3  # From this tolerance on, fine differences between curves mean nothing.
 _NOISY_POINTS, _CLEAN_POINTS = 1500, 20_000
 
 

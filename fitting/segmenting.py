@@ -17,6 +17,7 @@ from fitting.strokes import Indices
 
 MAX_LEGS = 500
 LEG = 1.5 * PARAMETER  # The price of a corner and a constant.
+_MANY_LEGS, _SHALLOW = 24, 0.3  # radians
 _REACH = 48  # candidates that one leg may span
 _ROUNDS = 12
 _OFFSETS = np.array([0, 1, 2, 4, 8, 16, 40, 100, 300, 1000])
@@ -26,14 +27,14 @@ _REVERSAL = 12  # standard deviations
 def find_corners(
     states: States, processes: Sequence[Process], guess: Indices | None = None
 ) -> Indices | None:
-    """Positions of the corners, both ends included; None if there would be more than `MAX_LEGS` legs."""
+    """Positions of the corners, both ends included; None if there are too many, or they only follow a curve."""
     sums = [_running_sums(states, process) for process in processes]
     corners = np.array([0, len(states) - 1]) if guess is None else guess
     grid = np.linspace(0, len(states) - 1, _REACH, dtype=int)
     candidates = np.unique(grid) if guess is None else _around(guess)
     for round in range(_ROUNDS):
         previous, corners = corners, _best_chain(states, processes, sums, candidates)
-        if len(corners) > MAX_LEGS + 1:
+        if len(corners) > MAX_LEGS + 1 or _is_polygon_on_a_curve(states.plane[0, corners]):
             return None
         if np.array_equal(previous, corners) and (round or guess is not None):
             break
@@ -65,6 +66,11 @@ def _reversal(points: Array) -> int:
     if retreats[end] <= _REVERSAL * np.linalg.norm(points[1:, [begin, end]], axis=0).max():
         return 0
     return begin or end % (len(along) - 1)
+
+
+def _is_polygon_on_a_curve(points: Array) -> bool:
+    chords = np.diff(points)
+    return len(chords) > _MANY_LEGS and bool(np.median(abs(np.angle(chords[1:] / chords[:-1]))) < _SHALLOW)
 
 
 def _around(corners: Indices) -> Indices:

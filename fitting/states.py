@@ -11,7 +11,7 @@ import numpy as np
 
 from cycles.trace import Array
 from fitting.gas import Gas, pressure_slopes
-from fitting.samples import Samples, ranges
+from fitting.samples import APPROXIMATE, Samples, ranges
 
 Uncertain = Array
 
@@ -26,6 +26,7 @@ class States:
     log_T: Uncertain
     misfit: Array
     ranges: Array
+    is_approximate: bool
 
     def __len__(self) -> int:
         return self.log_V.shape[1]
@@ -76,11 +77,12 @@ def states_of(samples: Samples, gas: Gas) -> States:
     for row, sigma in enumerate(np.hypot(samples.sigma / values, samples.tolerance * spread[:, None])):
         measured[row, 1 + row] = sigma
     log_T = _implied_log_T(gas, values[0], values[1], measured)
+    is_approximate = samples.tolerance >= APPROXIMATE
     if not samples.has_temperature:
-        return States(gas, measured[0], measured[1], log_T, np.empty(0), spread)
+        return States(gas, measured[0], measured[1], log_T, np.empty(0), spread, is_approximate)
     miss = measured[2] - log_T
     log_V, log_P, log_T = (corrected(column, miss) for column in measured)
-    return States(gas, log_V, log_P, log_T, miss[0] / np.sqrt(covariance(miss, miss)), spread)
+    return States(gas, log_V, log_P, log_T, miss[0] / np.sqrt(covariance(miss, miss)), spread, is_approximate)
 
 
 def covariance(one: Uncertain, other: Uncertain) -> Array:

@@ -56,7 +56,7 @@ def build_cycle(legs: Sequence[FittedLeg], gas: Gas, span: float | None, noise: 
         names = _Names([corners[index] for index in order], max(_SAME, noise), {})
         with suppress(InputError):
             cycle = _cycle([legs[index] for index in order], gas, span, names)
-            if _passes_through(cycle, gas, names.corners, max(1e-3, 10 * noise)):
+            if _passes_through(cycle, names.corners, max(1e-3, 10 * noise)):
                 return cycle
     return None
 
@@ -135,8 +135,9 @@ def _law(leg: FittedLeg, span: float | None, names: _Names) -> dict[str, str]:
     return {"K": names.of_parameter("K", leg.parameters["K"]), "span": width}
 
 
-def _passes_through(cycle: Cycle, gas: Gas, corners: Sequence[dict[str, float]], tolerance: float) -> bool:
+def _passes_through(cycle: Cycle, corners: Sequence[dict[str, float]], tolerance: float) -> bool:
     """A solved corner can have a second root, far from the measured one."""
-    states = cycle.solve_at({name: gas.values[name] for name in cycle.free if name == "gamma"}).states
-    solved = [[state.V, state.T] for state in states]
+    if set(cycle.free) - {"gamma"}:
+        return False
+    solved = [[state.V, state.T] for state in cycle.solution.states]
     return np.allclose(solved, [[corner["V"], corner["T"]] for corner in corners], rtol=tolerance, atol=0)

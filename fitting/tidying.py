@@ -19,7 +19,7 @@ _SMALL, _DROPPABLE = 0.06, 0.15  # shares of the path's length
 _LONG = 0.2  # of the samples
 _BOW = 0.15  # radians
 # A small piece fits some process by chance unless it is this many times longer than the error of its fit.
-_RESOLVED, _RESOLVED_WITH_SLOPE = 150, 1000
+_RESOLVED, _RESOLVED_WITH_SLOPE = 150, 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +96,8 @@ def _chords(curves: Sequence[Curve], shapes: list[Shape]) -> list[bool]:
     chains = [[shapes[0]]]
     for shape in shapes[1:]:
         before = chains[-1][-1]
-        if 0 < turn(before, shape) / (before.bow + shape.bow or np.inf) < 1.5:
+        angle = turn(before, shape)
+        if angle * shape.bow > 0 and angle**2 < 9 * before.bow * shape.bow:
             chains[-1].append(shape)
         else:
             chains.append([shape])
@@ -105,7 +106,15 @@ def _chords(curves: Sequence[Curve], shapes: list[Shape]) -> list[bool]:
         len(chain) > 1 and score > 3.5 for chain, score in zip(chains, scores, strict=True) for _ in chain
     ]
     joints = [False, *(_is_one_bend(*pair) for pair in pairwise(curves)), False]
-    return [any(signs) for signs in zip(bowed, joints, joints[1:], strict=False)]
+    tails = [curves[0].states.is_approximate and _is_tail(shapes, index) for index in range(len(shapes))]
+    return [any(signs) for signs in zip(bowed, joints, joints[1:], tails, strict=False)]
+
+
+def _is_tail(shapes: list[Shape], index: int) -> bool:
+    """Whether a piece only carries on a much longer one, at a slightly different slope."""
+    shape, before, after = shapes[index], shapes[index - 1], shapes[(index + 1) % len(shapes)]
+    joints = ((before, turn(before, shape)), (after, turn(shape, after)))
+    return any(other.length > 4 * shape.length and abs(angle) < 2 * _BOW for other, angle in joints)
 
 
 def _is_one_bend(before: Curve, after: Curve) -> bool:
