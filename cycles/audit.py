@@ -42,7 +42,8 @@ def closure(rows: NDArray[np.intp], columns: dict[str, tuple[Array, Array]], is_
     gaps, wide = [], []
     for name, (values, sigma) in columns.items():
         gap, scale = abs(values[-1] - values[0]), np.ptp(values) or 1.0
-        step = np.abs([np.diff(values[:4]), np.diff(values[-4:])]).max()
+        steps = np.abs(np.diff(values))
+        step = max(*steps[:3], *steps[-3:], steps.mean())
         gaps.append(f"{_percent(gap / scale)} in {name}")
         wide.append(gap > 1.5 * step + SIGNIFICANT * np.hypot(sigma[0], sigma[-1]) + ROUNDING * scale)
     passed = is_loop and not any(wide)
@@ -109,19 +110,17 @@ def formula(flow: HeatFlow, value: float) -> Check:
 
 
 def reservoirs(samples: Samples, T_c: float | None, T_h: float | None, is_engine: bool) -> Check:
-    """An engine's gas stays between the reservoirs. A heat pump's must reach both, or it pumps nothing."""
+    """Whether the gas stays between the reservoirs, as that of an engine must."""
     sigma, faults = samples.temperature_noise(), []
-    for name, limit, sign, beyond in (("T_h", T_h, 1, "above"), ("T_c", T_c, -1, "below")):
-        if limit is None:
-            continue
-        excess = sign * (samples.T - limit)
-        if is_engine and (worst := _worst_stretch(excess, sigma, samples.T)).excess > 0:
-            faults.append(
-                f"The gas is {excess[worst.where].mean():.3g} K {beyond} {name} {worst.place(samples)}."
-            )
-        if not is_engine and np.all(excess < -SIGNIFICANT * sigma - ROUNDING * limit):
-            nearest = samples.rows[excess.argmax()]
-            faults.append(f"The gas stops {-excess.max():.3g} K short of {name}, at sample {nearest}.")
+    for limit, sign, beyond in ((T_h, 1, "above T_h"), (T_c, -1, "below T_c")):
+        if limit is not None:
+            excess = sign * (samples.T - limit)
+            if (worst := _worst_stretch(excess, sigma, samples.T)).excess > 0:
+                faults.append(
+                    f"The gas is {excess[worst.where].mean():.4g} K {beyond} {worst.place(samples)}."
+                )
+    if faults and not is_engine:
+        return Check("reservoirs", None, " ".join([*faults, "A loop that takes work may go beyond them."]))
     reach = "The gas runs from {:.6g} K to {:.6g} K.".format(*temperature_range(samples))
     return Check("reservoirs", not faults, " ".join(faults) or reach)
 

@@ -66,10 +66,6 @@ class HeatFlow:
     corners: Sequence[int]
     capacity_error: float = 0.0
 
-    @cached_property
-    def _works(self) -> Array:
-        return step_works(self.loop.V, self.loop.P)
-
     @property
     def work(self) -> float:
         """The integral of P dV."""
@@ -78,7 +74,7 @@ class HeatFlow:
     @property
     def heat_in(self) -> float:
         """The integral of max(dQ, 0), with dQ = dU + P dV. Rises that noise explains are no heat."""
-        return float(np.maximum(np.diff(self._turning_levels), 0).sum())
+        return float(np.maximum(np.diff(self._levels[0]), 0).sum())
 
     @property
     def efficiency(self) -> float:
@@ -88,18 +84,22 @@ class HeatFlow:
     @cached_property
     def efficiency_stderr(self) -> float:
         """From the noise, and from what the samples leave open about the path between them."""
-        loop = self.loop
+        loop, (levels, errors) = self.loop, self._levels
         noise = np.hypot(loop.sigma_P * np.gradient(loop.V), loop.sigma_V * np.gradient(loop.P))
         work = np.hypot(np.linalg.norm(noise), work_doubt(loop.V, loop.P, self._works))
-        heat = np.linalg.norm(self._heat_noise[self._bounds]) + work
-        heat = np.hypot(heat, self.capacity_error * self.heat_in)
+        # Only the levels at which heat starts or stops entering count towards Q_in.
+        moves = np.flatnonzero(np.diff(levels))
+        rises = np.diff(levels)[moves] > 0
+        at_turns = errors[moves[rises != np.roll(rises, 1)]]
+        heat = np.linalg.norm([*at_turns, self.capacity_error * self.heat_in])
         return float(np.hypot(work, self.efficiency * heat) / self.heat_in)
 
-    @property
-    def _bounds(self) -> list[int]:
-        return sorted({0, *self.corners, len(self.loop.V) - 1})
-
     @cached_property
+    def _works(self) -> Array:
+        """The loop is continued past both ends, lest they cut a leg into pieces too short to be smooth."""
+        around = np.arange(-3, len(self.loop.V) + 3) % (len(self.loop.V) - 1)
+        return step_works(self.loop.V[around], self.loop.P[around])[3:-3]
+
     def _heat_noise(self) -> Array:
         """From dQ = C_v dT + T (dP/dT) dV, where dT follows from dP and dV."""
         loop = self.loop
@@ -108,23 +108,24 @@ class HeatFlow:
         return np.hypot(capacity / by_T * loop.sigma_P, by_volume * loop.sigma_V)
 
     @cached_property
-    def _turning_levels(self) -> list[float]:
-        """The heat taken in so far, at each corner and wherever the flow turns inside a leg."""
-        energy = self.loop.of(self.loop.substance.energy)
-        heat = energy - energy[0] + np.append(0, np.cumsum(self._works))
-        legs = [(first, last + 1) for first, last in pairwise(self._bounds)]
-        sigmas = [float(self._heat_noise[first:stop].max()) for first, stop in legs]
-        levelled = heat.copy()
-        for (first, stop), sigma in zip(legs, sigmas, strict=True):
-            if _is_level(heat[first:stop], sigma):
-                levelled[first:stop] = np.median(heat[first:stop])
+    def _levels(self) -> tuple[Array, Array]:
+        """The heat taken in so far and its error, at each corner and wherever the flow turns inside a leg."""
+        energy, noise = self.loop.of(self.loop.substance.energy), self._heat_noise()
+        raw = energy - energy[0] + np.append(0, np.cumsum(self._works))
+        bounds = sorted({0, *self.corners, len(raw) - 1})
+        legs = [slice(first, last + 1) for first, last in pairwise(bounds)]
+        heat, errors = raw.copy(), noise.copy()
+        for leg in legs:
+            if _is_level(raw[leg], noise[leg].max()):
+                heat[leg], errors[leg] = np.median(raw[leg]), noise[leg].max() / np.sqrt(len(raw[leg]))
         # Both ends are one state, so a better estimate of either is one of the other.
-        shift = (levelled[0] - heat[0]) or (levelled[-1] - heat[-1])
-        levelled[[0, -1]] = heat[[0, -1]] + shift
-        turns = (
-            _turns(levelled[first:stop], sigma) for (first, stop), sigma in zip(legs, sigmas, strict=True)
-        )
-        return [level for leg in turns for level in leg]
+        better = 0 if errors[0] < errors[-1] else -1
+        heat[[0, -1]], errors[[0, -1]] = raw[[0, -1]] + heat[better] - raw[better], errors[better]
+        turns = [_turns(heat[leg], noise[leg].max()) for leg in legs]
+        spread = [
+            np.linspace(*errors[leg][[0, -1]], len(each)) for leg, each in zip(legs, turns, strict=True)
+        ]
+        return np.concatenate(turns), np.concatenate(spread)
 
 
 def _is_level(heat: Array, sigma: float) -> bool:
@@ -143,7 +144,7 @@ def _turns(heat: Array, sigma: float) -> list[float]:
     means = inside[: len(inside) // block * block].reshape(-1, block).mean(axis=1)
     series = np.concatenate([heat[:1], means, heat[-1:]])
     rises = np.diff(series) > 0
-    levels, threshold = [series[0]], SIGNIFICANT * sigma
+    levels, threshold = [series[0]], SIGNIFICANT * sigma / np.sqrt(block)
     for level in series[1:-1][rises[1:] != rises[:-1]].tolist():
         if len(levels) > 1 and (level - levels[-1]) * (levels[-1] - levels[-2]) > 0:
             levels[-1] = level

@@ -46,6 +46,8 @@ class Evidence:
         gas = self.fit.gas
         if not self.fit.closed or gas is None:
             return _NO_GAS if self.fit.closed else _NO_LOOP
+        if self.fit.indicator.four_stroke:
+            return "It needs one fixed charge of gas, and a four-stroke engine exchanges its gas."
         return _NO_GAMMA if "gamma" in gas.values and gas.gamma_basis is None else None
 
     @cached_property
@@ -56,7 +58,7 @@ class Evidence:
         """
         if self.T_c and self.T_h:
             return self.T_c, self.T_h
-        if self.fit.gas is None or not self.fit.closed:
+        if self.fit.gas is None or not self.fit.closed or self.fit.indicator.four_stroke:
             return None
         coldest, hottest = audit.temperature_range(self._record)
         return (self.T_c or coldest, self.T_h or hottest) if self.fit.gas.has_amount else (coldest, hottest)

@@ -109,7 +109,8 @@ def _unit_notes(V: Array, P: Array, has_units: bool) -> list[str]:
     if P.min() <= 0:
         notes.append(
             "The pressure falls to zero or below, so it is a gauge pressure. A loop's work does not "
-            "depend on that, but exponents do, and none is given. Add the atmosphere with --set P_offset=1atm."
+            "depend on that, but exponents do, and none is given. Add the atmosphere with "
+            "--set P_offset=1atm."
         )
     if V.min() <= 0:
         notes.append(

@@ -31,18 +31,19 @@ def find_loops(trace: Trace) -> tuple[range, ...]:
     """
     kept = np.flatnonzero(~find_strays(trace))
     V, P = trace.V[kept], trace.P[kept]
-    pairs = _loops_at_any_scale(V, P)
-    if lead_in := _exact_lead_in(V, P):
-        after = _loops_at_any_scale(V[lead_in:], P[lead_in:])
-        pairs = max(pairs, [(first + lead_in, last + lead_in) for first, last in after], key=len)
+    pairs = max(
+        _loops_at_any_scale(V, P), _exact_repeats(V, P), key=lambda each: (len(each), np.diff(each).sum())
+    )
     return tuple(range(kept[first], kept[last] + 1) for first, last in pairs)
 
 
-def _exact_lead_in(V: Array, P: Array) -> int:
-    """The samples before a simulated record first reaches its final state; 0 if it does so only once."""
+def _exact_repeats(V: Array, P: Array) -> Pairs:
+    """A simulated record, however tangled, comes to its final state exactly, after every period."""
     same = np.isclose(V, V[-1], rtol=1e-9, atol=0) & np.isclose(P, P[-1], rtol=1e-9, atol=0)
-    first = int(same.argmax())
-    return first if np.ptp(V[first:]) > 0.05 * np.ptp(V) else 0
+    arrivals = np.flatnonzero(same & np.append(True, ~same[:-1]))
+    is_large = all(np.ptp(column[arrivals[0] :]) > 0.05 * np.ptp(column) for column in (V, P))
+    is_periodic = len(set(np.diff(arrivals))) == 1
+    return list(pairwise(arrivals.tolist())) if is_large and is_periodic and not _is_jitter(V) else []
 
 
 def _loops_at_any_scale(V: Array, P: Array) -> Pairs:

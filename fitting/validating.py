@@ -1,5 +1,6 @@
 """`validate`: a trace against the theory of the cycle that its legs form."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -8,13 +9,15 @@ from sympy import Expr
 
 from cycles.account import Account, Block, Formula, Heading, Result, Table, quantity_json
 from cycles.audit import Check
-from cycles.diagrams import PV_LABELS, TS_LABELS, draw_legs, new_figure
+from cycles.diagrams import TS_LABELS, draw_legs, new_figure
 from cycles.errors import InputError
 from cycles.quantities import to_si
 from cycles.substances import Substance
 from fitting.checking import Evidence
-from fitting.figures import curve_of
+from fitting.figures import curve_of, draw_fit
 from fitting.fitter import fit
+from fitting.gas import Gas
+from fitting.legs import FittedLeg
 from fitting.naming import Name, name_of
 from fitting.result import Fit
 
@@ -64,7 +67,7 @@ class Validation(Result):
         title = f"Not valid: failed {', '.join(failed)}" if failed else "Valid"
         if not failed and made < len(self.checks):
             title += f", as far as {made} of {len(self.checks)} checks could be made"
-        notes = [Heading("Notes"), *self.fit.notes] if self.fit.notes else []
+        notes: list[Block] = [Heading("Notes"), *self.fit.notes] if self.fit.notes else []
         return Account(title, [*self.blocks(), *notes])
 
     def blocks(self) -> list[Block]:
@@ -102,31 +105,16 @@ class Validation(Result):
         }
 
     def figure(self) -> "Figure":
-        figure, panels = new_figure(
-            2 if self.fit.gas else 1, self.name.sentence(self.fit.legs) if self.cycle else ""
-        )
+        title = self.name.sentence(self.fit.legs) if self.cycle else ""
+        figure, panels = new_figure(2 if self.fit.gas else 1, title)
         self.draw(*panels)
         return figure
 
     def draw(self, pv_axes: "Axes", ts_axes: "Axes | None" = None) -> None:
         """The samples and the labelled legs in P-V, and the legs in T-S if the gas is known."""
-        draw_legs(pv_axes, [(leg.process, *curve_of(leg)) for leg in self.fit.legs], PV_LABELS)
-        gas = self.fit.gas
-        if ts_axes is None or gas is None:
-            return
-        curves = [(leg.process, *curve_of(leg)) for leg in self.fit.legs]
-        heated = [(process, gas.temperature(V, P), V) for process, V, P in curves]
-        states = [(process, gas.at(gas.substance.entropy, T, V), T) for process, T, V in heated]
-        lowest, coldest = (min(np.nanmin(state[axis]) for state in states) for axis in (1, 2))
-        # Without an amount of gas, only ratios of temperature are known.
-        unit, labels = (1.0, TS_LABELS) if gas.has_amount else (coldest, ("S (J/(mol K))", "T / lowest T"))
-        draw_legs(
-            ts_axes, [(process, S - lowest, T / unit) for process, S, T in states], labels, legend=False
-        )
-        if self.efficiency is None and "gamma" in gas.values and gas.gamma_basis is None:
-            ts_axes.set_title(
-                f"drawn for gamma = {gas.values['gamma']:.3g}, which is not known", size="small"
-            )
+        draw_fit(pv_axes, self.fit.trace, self.fit.legs)
+        if ts_axes is not None and self.fit.gas is not None:
+            _draw_entropy(ts_axes, self.fit.gas, self.fit.legs)
 
     def _efficiencies(self) -> list[Block]:
         error = self.efficiency_stderr
@@ -148,6 +136,18 @@ class Validation(Result):
         values = ", ".join(f"{name} = {value:.6g}" for name, value in cycle.values.items())
         efficiency = Formula("efficiency", cycle.formulas.short(derived), self.theory)
         return [Heading("Formula"), efficiency, *definitions, f"Fitted values: {values}."]
+
+
+def _draw_entropy(axes: "Axes", gas: Gas, legs: Sequence[FittedLeg]) -> None:
+    """S from its lowest value. Without an amount of gas, only ratios of temperature are known."""
+    curves = [curve_of(leg) for leg in legs]
+    T = [gas.temperature(V, P) for V, P in curves]
+    S = [gas.at(gas.substance.entropy, each, V) for each, (V, _) in zip(T, curves, strict=True)]
+    lowest, unit = min(map(np.nanmin, S)), 1.0 if gas.has_amount else min(map(np.nanmin, T))
+    drawn = [(leg.process, x - lowest, y / unit) for leg, x, y in zip(legs, S, T, strict=True)]
+    draw_legs(axes, drawn, TS_LABELS if gas.has_amount else ("S (J/(mol K))", "T / lowest T"), legend=False)
+    if "gamma" in gas.values and gas.gamma_basis is None:
+        axes.set_title(f"drawn for gamma = {gas.values['gamma']:.3g}, which is not known", size="small")
 
 
 def validate(
@@ -172,11 +172,10 @@ def validate(
     theory = source.cycle.value("efficiency") if source.cycle else None
     with np.errstate(all="ignore"):
         flow, temperatures, checks = evidence.flow, evidence.temperatures, evidence.checks(theory)
-        measured = (flow.efficiency, flow.efficiency_stderr) if flow else (None, None)
+        efficiency, stderr = (flow.efficiency, flow.efficiency_stderr) if flow else (None, None)
     carnot = 1 - temperatures[0] / temperatures[1] if temperatures else None
-    return Validation(
-        source, name_of(source.legs if source.closed else ()), *measured, theory, carnot, (*checks,)
-    )
+    name = name_of(source.legs) if source.closed else Name(None)
+    return Validation(source, name, efficiency, stderr, theory, carnot, tuple(checks))
 
 
 def _reservoirs(cold: object, hot: object) -> tuple[float | None, float | None]:

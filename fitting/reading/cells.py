@@ -79,12 +79,10 @@ class GridTable:
         wanted = {column: [_cell(row, column.index) for row in grid.sample] for column in columns}
         proven = numerals.proven_mark(cell for cells in wanted.values() for cell in cells)
         proven = proven or numerals.proven_mark(cell for row in grid.sample for cell in row)
-        if proven:
-            return proven
-        customary = "," if grid.separator == ";" else "."
+        mark = proven or ("," if grid.separator == ";" else ".")
         for column, cells in wanted.items():
-            numerals.check_unambiguous(str(column), cells, customary)
-        return customary
+            numerals.check_unambiguous(str(column), cells, mark, is_proven=bool(proven))
+        return mark
 
     def _plain_block(self, rows: range, columns: Sequence[Column], mark: str) -> Array | None:
         """Regular rows of plain numbers, read at NumPy's speed; None if any row needs care."""

@@ -65,6 +65,9 @@ def parse_header(text: str) -> Header:
     """Understand `Pressure (kPa)`, `V [cm³]`, `P/bar`, `volume_mL`, `T, °C` and their like."""
     text = _tidy(text)[:_MAX_LENGTH]
     name, unit_text = _split_unit(text)
+    if factor := re.search(r"10\^-?\d+|\b1e-?\d+|[x×*/] ?10+", text.replace(unit_text, ""), re.IGNORECASE):
+        # In `V x 10^6 (m3)` the factor may multiply the volume or its unit, so that is no known unit.
+        unit_text = f"{unit_text} with a factor {factor[0]}".strip()
     if _NOT_THE_GAS.search(_words(name)):
         return Header(text, name, unit_text, (), named=False)
     quantities, unit = _named_quantities(name), find_unit(unit_text)
@@ -76,7 +79,9 @@ def parse_header(text: str) -> Header:
 
 
 def _tidy(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).split())
+    """Plain characters and single spaces, without a tolerance such as `±0.5`."""
+    with_powers = re.sub(r"10(?=[⁻⁰¹²³⁴-⁹])", "10^", re.sub(r"(±|\+/-) ?[\d.,]+%?", "", text))
+    return " ".join(unicodedata.normalize("NFKC", with_powers).replace("−", "-").split())
 
 
 def _words(name: str) -> str:
@@ -107,7 +112,7 @@ def _split_trailing_unit(text: str) -> tuple[str, str] | None:
     """A last word is the unit only where it suits the name: the `m` of `V_m` is no metre."""
     if re.fullmatch(r"T_?[ch]|T_?H", text):
         return None
-    for gap in re.finditer(r" in | ?[,/] ?|[ _]", text):
+    for gap in re.finditer(r" in | ?[,/] ?|(?<![x×*]) (?![x×*] )|_", text):
         name, unit = text[: gap.start()], find_unit(text[gap.end() :])
         dimensions = [DIMENSIONS[quantity] for quantity in _named_quantities(name)]
         if unit and unit.dimension in dimensions:

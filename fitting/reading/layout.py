@@ -12,7 +12,7 @@ from fitting.reading.units import find_unit
 _MAX_TITLE_ROWS = 200
 _HEADER_ROWS = 3
 _SUMMARY = re.compile(r"(total|sum|mean|average|avg|median|min|max|std|stdev)\b", re.IGNORECASE)
-_SPACED_NAMES = (r"\S+(?: +[(\[][^)\]]*[)\]])?", r"[^\s,]+(?: [^\s,]+)*")
+_SPACED_NAMES = (r"\S+(?: +[(\[][^)\]]*[)\]])?", r"[^\s,]+(?: [^\s,]+)*", r"[^\s,][^)\]]*[)\]]")
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Layout:
         return kept
 
     def stop(self, wanted: list[int]) -> int:
-        """The row after the last one that is data, and has a number in each wanted column."""
+        """The row after the last one that is data and fills each wanted column."""
         for row in reversed(range(self.start, len(self.grid.lines))):
             line = self.grid.lines[row]
             if not is_blank(line) and not is_comment(line) and self._is_data(row, wanted):
@@ -52,7 +52,8 @@ class Layout:
         cells = self.grid.cells(row)
         numbers = numeric_columns(cells)
         labels = [cell for cell in cells[: min(numbers, default=0)] if cell]
-        return numbers.issuperset(wanted) and not any(map(_SUMMARY.match, labels))
+        is_damaged = bool(numbers) and not labels and all(any(cells[i : i + 1]) for i in wanted)
+        return is_damaged or (numbers.issuperset(wanted) and not any(map(_SUMMARY.match, labels)))
 
     def _header_cells(self, row: int) -> list[str]:
         line = self.grid.lines[row].lstrip("#%/ ")

@@ -45,15 +45,21 @@ def proven_mark(cells: Iterable[str]) -> str | None:
     return None if lead == 0 else "." if lead > 0 else ","
 
 
-def check_unambiguous(name: str, cells: Sequence[str], customary_mark: str) -> None:
-    """Refuse a column in which the mark of `1.234` may as well group thousands.
+def check_unambiguous(name: str, cells: Sequence[str], mark: str, is_proven: bool) -> None:
+    """Refuse a column of cells like `1.234` unless something shows that `mark` is their decimal mark.
 
-    It may if it is not the customary decimal mark, or if the column also holds numbers like `987`.
+    Numbers like `987` beside them suggest thousands. And a column of points in a file of decimal
+    commas may have been pasted in from an instrument.
     """
-    has_hundreds = any(re.fullmatch(r"-?\d{3}", cell) for cell in cells)
+    if proven_mark(cells) or (is_proven and mark == "."):
+        return
+    suggests_thousands = any(re.fullmatch(r"-?\d{3}", cell) for cell in cells)
     for cell in cells:
-        twofold = is_number(cell) and parse(cell, ".") != parse(cell, ",")
-        if twofold and (customary_mark not in cell or has_hundreds):
+        if parse(cell, ".") == parse(cell, ","):
+            continue
+        as_decimal = mark in cell and (is_proven or not suggests_thousands)
+        as_thousands = is_proven and suggests_thousands
+        if not (as_decimal or as_thousands):
             raise InputError(
                 f"The mark in {cell!r} in {name} may be a decimal mark or a thousands mark. "
                 "Say which is the decimal mark with --set decimal=point or --set decimal=comma."

@@ -60,8 +60,16 @@ UNITS |= {
     if unit.dimension == "pressure"
     for suffix in ("a", "abs", "g", "gauge")
 }
+_FACTOR = re.compile(r"(?:[x×*]?(?:10\^|1e)(?P<power>-?\d\d?)|[x×]1(?P<zeros>0+))(?![\d^])")
 
 
 def find_unit(text: str) -> Unit | None:
-    """The unit that `text` spells, such as `cm³`, `(KPA)` or `bar(g)`, if it is a common one."""
-    return UNITS.get(re.sub(r"[\s^*()\[\]]", "", unicodedata.normalize("NFKC", text).casefold()))
+    """The unit that `text` spells, such as `cm³`, `(KPA)`, `bar(g)` or `10^5 Pa`, if it is a common one."""
+    if text == "mPa":
+        return None
+    plain = re.sub(r"[\s()\[\]]", "", unicodedata.normalize("NFKC", text).casefold())
+    factor = _FACTOR.match(plain)
+    unit = UNITS.get(re.sub(r"[\^*]", "", plain[factor.end() if factor else 0 :]))
+    if unit is None or factor is None:
+        return unit
+    return replace(unit, scale=unit.scale * 10.0 ** int(factor["power"] or len(factor["zeros"])))

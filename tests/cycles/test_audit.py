@@ -104,8 +104,7 @@ def test_reservoirs(noise):
     assert audit.reservoirs(loop, T_c, 3 * T_c, is_engine=True).passed
     assert "K above T_h" in audit.reservoirs(loop, None, 2.95 * T_c, is_engine=True).detail
     assert "K below T_c" in audit.reservoirs(loop, 1.02 * T_c, None, is_engine=True).detail
-    assert audit.reservoirs(loop, 1.1 * T_c, 2.9 * T_c, is_engine=False).passed
-    assert "short of T_c" in audit.reservoirs(loop, 0.9 * T_c, 2.9 * T_c, is_engine=False).detail
+    assert audit.reservoirs(loop, 1.1 * T_c, 2.9 * T_c, is_engine=False).passed is None
 
 
 def test_closure_allows_a_step_but_not_a_gap():

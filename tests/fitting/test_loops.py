@@ -57,6 +57,12 @@ def test_a_lead_in_is_no_part_of_a_loop(lead_in, loops):
     assert [loop.start for loop in found] == [40 + 200 * lap for lap in range(loops)]
 
 
+def test_a_tangled_loop_that_closes_exactly_is_one_loop(monkeypatch):
+    corners = [(5, 9), (9, 4), (8, 4.5), (9, 3.8), (6, 6), (8, 3), (5.2, 8), (5.1, 9.2), (5.3, 8.3)]
+    monkeypatch.setitem(SHAPES, "tangle", corners)
+    assert find_loops(record("tangle", 1, samples=180)) == (range(181),)
+
+
 def test_stray_rows_change_neither_the_loops_nor_the_work():
     clean = record("rectangle", 3, noise=0.001)
     dirty = joined(Trace([0, 0], [0, 0]), clean, Trace([999], [999]))

@@ -18,13 +18,11 @@ from fitting.reading.units import find_unit
 
 V, P = np.array([3.0, 2.0, 1.0]), np.array([1.0, 1.5, 3.0])
 GAS = {"V (L)": V, "P (bar)": P}
+COMMON = "L mL uL in^3 ft^3 hPa kPa mbar bar MPa atm torr mmHg psi degC degF ms us min cm mm inch deg"
 ENGINE = {"bore": "80 mm", "stroke": "90 mm", "rod": "150 mm", "compression_ratio": 10}
 
 
-@pytest.mark.parametrize(
-    "text",
-    "L mL uL in^3 ft^3 hPa kPa mbar bar MPa atm torr mmHg psi degC degF ms us min cm mm inch deg".split(),
-)
+@pytest.mark.parametrize("text", COMMON.split())
 def test_the_common_units_agree_with_pint(text):
     unit = find_unit(text)
     assert (unit.scale, unit.offset) == pytest.approx(unit_conversion(text, unit.dimension), rel=1e-9)
