@@ -1,9 +1,10 @@
 """What a result has to say, written once and shown as text, in Jupyter and in the report."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from sympy import Basic
 
@@ -54,9 +55,15 @@ class Account:
 class Result(ABC):
     """What every command returns. A dataclass that inherits this sets `repr=False`."""
 
+    figure_name: ClassVar[str] = "cycle"
+
     @abstractmethod
     def account(self) -> Account:
         """The result for a reader."""
+
+    def full_account(self) -> Account:
+        """The result for a report, which has room for more than a terminal."""
+        return self.account()
 
     @abstractmethod
     def to_json(self) -> dict[str, Any]:
@@ -65,6 +72,15 @@ class Result(ABC):
     def figure(self) -> "Figure | None":
         """The result's picture, if it has one."""
         return None
+
+    def figures(self) -> "dict[str, Figure]":
+        """Every picture to save, by the stem of its file's name."""
+        figure = self.figure()
+        return {} if figure is None else {self.figure_name: figure}
+
+    def attachments(self) -> dict[str, Callable[[Path], None]]:
+        """Other files to save, each by its name, with a function that writes it to a path."""
+        return {}
 
     def __repr__(self) -> str:
         from cycles.rendering import to_text

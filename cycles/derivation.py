@@ -60,9 +60,13 @@ def derive(
     gas: str | Substance | None = None,
     *,
     working: bool = False,
+    reverse: bool = False,
     **values: object,
 ) -> "Derivation":
-    """Solve a cycle of the catalogue, a cycle file or a Cycle. `working` adds every step to the account."""
+    """Solve a cycle of the catalogue, a cycle file or a Cycle.
+
+    `working` adds every step to the account, and `reverse` runs the cycle backwards.
+    """
     if isinstance(cycle, Cycle):
         if gas is not None:
             raise InputError("A Cycle brings its own substance, so `gas` cannot be given with one.")
@@ -70,6 +74,7 @@ def derive(
     else:
         is_file = not isinstance(cycle, str) or bool(Path(cycle).suffix) or os.sep in cycle
         chosen = load(cycle, gas, **values) if is_file else named(str(cycle), gas, **values)
+    chosen = chosen.reversed() if reverse else chosen
     chosen.derived("efficiency")  # Bad input is refused here, rather than when the result is first shown.
     return Derivation(chosen, working)
 
@@ -176,6 +181,10 @@ class Derivation(Result):
         blocks: list[Block] = [
             self._formula(_TOTALS[name][0], each, _TOTALS[name][1]) for name, each in shown.items()
         ]
+        if values := [f"{name} = {value:.10g}" for name, value in cycle.known.items() if name != "R"]:
+            blocks.append(f"Values, in SI: {', '.join(values)}.")
+        if cycle.free:
+            blocks.append(f"Free, with no value set: {', '.join(cycle.free)}.")
         if any(cycle.formulas.closed(each.expression) is None for each in shown.values()):
             blocks.append("There is no closed form throughout. Values come from root finding and quadrature.")
         expressions = [
@@ -185,15 +194,18 @@ class Derivation(Result):
             blocks += [Heading("Where"), *(Formula(each.lhs, each.rhs) for each in definitions)]
         if self.conditions:
             blocks += [Heading("This holds for"), *(Formula(each, None) for each in self.conditions)]
-        blocks += self._working() if self.working else self._tables()
-        if cycle.free:
-            blocks.append(f"Free, with no value set: {', '.join(cycle.free)}.")
+        blocks += [*self.tables(), *(self._working() if self.working else ())]
         return Account(f"{cycle.name} cycle, {cycle.substance.name} gas", blocks)
+
+    def full_account(self) -> Account:
+        return Derivation(self.cycle, working=True).account()
 
     def _formula(self, label: str | Expr, quantity: Quantity, unit: str) -> Formula:
         return Formula(label, self.cycle.formulas.short(quantity.expression), quantity.value, unit)
 
-    def _tables(self) -> list[Block]:
+    def tables(self) -> list[Block]:
+        """The states and the legs."""
+
         def table(rows: list[dict[str, Quantity]], lead: dict[str, list[Any]]) -> Table:
             # Columns of long formulas are left to the working.
             names = [x for x in rows[0] if x in "PVT" or all(row[x].value is not None for row in rows)]

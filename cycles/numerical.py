@@ -36,7 +36,8 @@ def _lambert_w(z: Any, branch: float = 0) -> Any:
 def _hyper(above: Any, below: Any, z: Any) -> Any:
     from scipy.special import hyp1f1
 
-    return hyp1f1(*above, *below, z)
+    # Beyond this the function overflows, and SciPy can take minutes to say so.
+    return hyp1f1(*above, *below, np.where(abs(z) < 700, z, np.nan))
 
 
 class _Printer(NumPyPrinter):

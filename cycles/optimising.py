@@ -35,10 +35,13 @@ def optimise(
     def cost(logs: Array) -> float:
         return np.nan_to_num(-score(start * np.exp(logs)) / scale, nan=1e300)
 
-    for width in (0.05, -0.01, 0.001):  # A simplex can collapse early, so it starts again where it stopped.
+    # A simplex can collapse early, so it starts again where it stopped.
+    for attempt, width in enumerate((0.05, -1e-3, 1e-3, -1e-3)):
         simplex = np.vstack([best, best + width * np.eye(len(names))])
-        options = {"initial_simplex": np.clip(simplex, *box.T), "xatol": 1e-8, "fatol": 1e-13}
-        best = minimize(cost, best, method="Nelder-Mead", bounds=box, options=options).x
+        options = {"initial_simplex": np.clip(simplex, *box.T), "xatol": 1e-7, "fatol": 1e-13}
+        before, best = cost(best), minimize(cost, best, method="Nelder-Mead", bounds=box, options=options).x
+        if attempt and cost(best) > before - 1e-13:
+            break
     values = start * np.exp(best)
     for name, logarithm, value, limit in zip(names, best, values, limits, strict=True):
         if (

@@ -26,7 +26,8 @@ def to_text(account: Account) -> str:
 
 def to_html(account: Account) -> str:
     """A fragment of HTML with its formulas in MathML, which browsers typeset without a script."""
-    return "\n".join([f"<h1>{escape(account.title)}</h1>", *map(_block_html, account.blocks)])
+    title = [f"<h1>{escape(account.title)}</h1>"] if account.title else []
+    return "\n".join([*title, *map(_block_html, account.blocks)])
 
 
 def _block_text(block: Block) -> str:

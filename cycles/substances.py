@@ -200,6 +200,16 @@ def parameters_of(model: str) -> list[str]:
     return list(inspect.signature(MODELS[_model(model)[0]]).parameters)
 
 
+def summary_of(name: str) -> str:
+    """A line about the model of this name."""
+    if name in REAL_GASES:
+        return f"van der Waals from its critical point; also {name}:redlich-kwong and :peng-robinson"
+    made = MODELS[name]
+    return (
+        f"ideal, with gamma = {made.args[1]}" if isinstance(made, partial) else str(made.__doc__).rstrip(".")
+    )
+
+
 def _model(model: object) -> tuple[str, str]:
     """The name and the equation of state in text such as "argon:peng-robinson"."""
     name, _, equation = str(model).strip().lower().replace("_", "-").replace(" ", "-").partition(":")

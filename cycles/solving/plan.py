@@ -90,8 +90,7 @@ class Plan:
         self._lossy: dict[int, Constraint] = {}
         self._paths: dict[tuple[int, Corner], Constraint] = {}
         while unsolved := [index for index, each in enumerate(self.corners) if each not in self._solved]:
-            # Corners that are given outright go first: their formulas are the shortest.
-            if not any(self._solve(index, with_legs) for with_legs in (False, True) for index in unsolved):
+            if not any(map(self._solve, unsolved)):
                 self._free_one(unsolved[0])
         self.checks = self._left_over()
 
@@ -127,9 +126,13 @@ class Plan:
             )
         return self._paths[index, origin]
 
-    def _solve(self, index: int, with_legs: bool) -> bool:
-        known = self._given[index] + self._carried(index)
-        known += self._from_neighbours(index, known) if with_legs else []
+    def _known(self, index: int) -> list[Constraint]:
+        """What constrains a corner so far. Given values come first: their formulas are the shortest."""
+        given = self._given[index] + self._carried(index)
+        return given + self._from_neighbours(index, given)
+
+    def _solve(self, index: int) -> bool:
+        known = self._known(index)
         second = next((each for each in known[1:] if self._independent(known[0], each)), None)
         if second is not None:
             self.steps.append(Step(self.corners[index], (known[0], second)))
@@ -189,8 +192,7 @@ class Plan:
 
     def _free_one(self, index: int) -> None:
         """Nothing fixes this corner, so its volume or temperature becomes a symbol."""
-        known = self._given[index] + self._carried(index)
-        known += self._from_neighbours(index, known)
+        known = self._known(index)
         name = "T" if any(each.holds == "V" for each in known) else "V"
         if isinstance(self.legs[index - 1].law, LossyAdiabatic) and known:
             raise InputError(f"With an efficiency, {self.name(index - 1)} needs its end given by P or V.")

@@ -1,0 +1,68 @@
+"""A folder for results: known to be writable before the work starts, and never one that loses earlier results."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from cycles.errors import InputError
+
+RESULT_FILES = re.compile(
+    r"result\.json|report\.html|trace\.csv|policy\.npz|piston\.gif"
+    r"|(cycle|fit|training|lineage|figure-.*)\.(png|svg|pdf)"
+)
+_ROOM_NEEDED = 2**22
+
+
+@contextmanager
+def claimed(out: Path | None, label: str, resumed: Path | None = None) -> Iterator[Path]:
+    """`out`, or else a new results/LABEL-N. Folders made here go again if the run leaves them empty."""
+    parent = out or Path("results")
+    made = [each for each in (parent, *parent.parents) if not each.exists()]
+    try:
+        try:
+            parent.mkdir(parents=True, exist_ok=True)
+            folder = out or _numbered(parent, re.sub(r"[^\w-]+", "-", label)[:60])
+            made = made if out else [folder, *made]
+            with tempfile.TemporaryFile(dir=folder) as probe:
+                probe.write(bytes(_ROOM_NEEDED))
+        except OSError as error:
+            cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
+            raise InputError(f"Cannot save results in {parent}: {cause}.") from error
+        if not (resumed and folder.samefile(resumed)):
+            refuse_earlier_results(folder)
+        yield folder
+    finally:
+        with suppress(OSError):
+            for each in made:
+                each.rmdir()
+
+
+def refuse_earlier_results(folder: Path) -> None:
+    """Stop if saving here could replace a file."""
+    if earlier := _results_in(folder):
+        raise InputError(f"{folder} holds earlier results ({earlier[0].name}). Choose another folder.")
+
+
+def move_results_aside(folder: Path) -> Path | None:
+    """Move the results of a run that is being resumed into a new subfolder, if it has any."""
+    if not (earlier := _results_in(folder)):
+        return None
+    aside = _numbered(folder, "earlier")
+    for path in earlier:
+        path.rename(aside / path.name)
+    return aside
+
+
+def _results_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if RESULT_FILES.fullmatch(path.name))
+
+
+def _numbered(parent: Path, label: str) -> Path:
+    for number in count(1):
+        with suppress(FileExistsError):
+            (folder := parent / f"{label}-{number}").mkdir()
+            break
+    return folder
