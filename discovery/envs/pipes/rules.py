@@ -1,0 +1,97 @@
+"""The rules of the game, played on a stack of boards at once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cycles.errors import InputError, unknown_name
+from discovery.agents.settings import typed_settings
+from discovery.envs.pipes.dealing import deal
+from discovery.envs.pipes.flooding import wet_tiles
+from discovery.envs.pipes.observing import FORMS
+from discovery.envs.pipes.tiles import check_size, turned
+
+REWARDS = ("steps", "shaped")
+REPEAT_PENALTY = 100
+
+
+@dataclass(frozen=True)
+class Rules:
+    size: int = 3
+    observation: str = "flow"
+    reward: str = "steps"
+
+    def __post_init__(self) -> None:
+        check_size(self.size)
+        if self.observation not in FORMS:
+            raise unknown_name("observation", self.observation, FORMS)
+        if self.reward not in REWARDS:
+            raise unknown_name("reward", self.reward, REWARDS)
+
+
+def read_rules(settings: Mapping[str, Any]) -> Rules:
+    return Rules(**typed_settings(Rules, settings, "Pipes setting"))
+
+
+class Games:
+    """Several games side by side. A step costs 1, and a game ends when its outlet is wet."""
+
+    def __init__(self, rules: Rules, count: int) -> None:
+        self.rules = rules
+        self.boards = np.zeros((count, rules.size, rules.size), np.uint8)
+        self.wet = np.zeros(self.boards.shape, bool)
+
+    def deal(self, games: np.ndarray, random: np.random.Generator) -> None:
+        self.start(games, deal(len(games), self.rules.size, random))
+
+    def start(self, games: np.ndarray, boards: np.ndarray) -> None:
+        self.boards[games] = boards
+        self.wet[games] = wet_tiles(boards)
+
+    def turn(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Turn one tile of each board. Returns the rewards, and which games are solved."""
+        self._check(actions)
+        tiles = (np.arange(len(actions)), *np.divmod(actions, self.rules.size))
+        self.boards[tiles] = turned(self.boards[tiles])
+        self.wet = wet_tiles(self.boards)
+        return np.full(len(actions), -1.0), self.wet[:, -1, -1].copy()
+
+    def observe(self) -> np.ndarray:
+        return FORMS[self.rules.observation](self.boards, self.wet)
+
+    def _check(self, actions: np.ndarray) -> None:
+        last = self.rules.size**2 - 1
+        is_whole = actions.shape == (len(self.boards),) and actions.dtype.kind in "iu"
+        if not is_whole or actions.min() < 0 or actions.max() > last:
+            raise InputError(f"each board takes one action, a whole number from 0 to {last}")
+
+
+class ShapedGames(Games):
+    """Also +1 for each tile that is wet for the first time, and -100 for a board seen before."""
+
+    def __init__(self, rules: Rules, count: int) -> None:
+        super().__init__(rules, count)
+        self._ever_wet = self.wet.copy()
+        self._seen: list[set[bytes]] = [set() for _ in range(count)]
+
+    def start(self, games: np.ndarray, boards: np.ndarray) -> None:
+        super().start(games, boards)
+        self._ever_wet[games] = self.wet[games]
+        for game in games:
+            self._seen[game] = {self.boards[game].tobytes()}
+
+    def turn(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rewards, solved = super().turn(actions)
+        rewards += (self.wet & ~self._ever_wet).sum(axis=(1, 2))
+        self._ever_wet |= self.wet
+        for game, seen in enumerate(self._seen):
+            board = self.boards[game].tobytes()
+            rewards[game] -= REPEAT_PENALTY * (board in seen)
+            seen.add(board)
+        return rewards, solved
+
+
+def new_games(rules: Rules, count: int) -> Games:
+    return (ShapedGames if rules.reward == "shaped" else Games)(rules, count)

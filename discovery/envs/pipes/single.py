@@ -1,0 +1,61 @@
+"""cyclesmith/Pipes-v0, one board at a time."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Discrete
+
+from cycles.errors import InputError
+from discovery.envs.pipes.drawing import RENDERING, check_render_mode, render
+from discovery.envs.pipes.observing import observation_space
+from discovery.envs.pipes.recommending import recommendations
+from discovery.envs.pipes.rules import new_games, read_rules
+from discovery.envs.pipes.tiles import as_board
+
+ONLY_GAME = np.array([0])
+
+
+class PipesEnv(gymnasium.Env):
+    """Action row * size + column turns that tile a quarter turn clockwise.
+
+    The settings are `size`, `observation` and `reward`. `reset(options={"board": ...})` plays a
+    board of the caller's.
+    """
+
+    metadata = RENDERING
+
+    def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
+        check_render_mode(render_mode)
+        self.render_mode = render_mode
+        self.rules = read_rules(settings)
+        self.observation_space = observation_space(self.rules.observation, self.rules.size)
+        self.action_space = Discrete(self.rules.size**2)
+        self.metadata = RENDERING | recommendations(self.observation_space)
+        self._games = new_games(self.rules, 1)
+
+    @property
+    def board(self) -> np.ndarray:
+        return self._games.boards[0].copy()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        super().reset(seed=seed)
+        if options and "board" in options:
+            self._start(as_board(options["board"]))
+        else:
+            self._games.deal(ONLY_GAME, self.np_random)
+        return self._games.observe()[0], {}
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        rewards, solved = self._games.turn(np.array([action]))
+        return self._games.observe()[0], float(rewards[0]), bool(solved[0]), False, {}
+
+    def render(self) -> Any:
+        return render(self.board, self.render_mode)
+
+    def _start(self, board: np.ndarray) -> None:
+        if len(board) != self.rules.size:
+            raise InputError(f"the board has size {len(board)}, and the environment size {self.rules.size}")
+        self._games.start(ONLY_GAME, board[None])
