@@ -144,7 +144,7 @@ def discover(
     built = engines.engine(engine, gas, **rest)
     task = Task(built.env_id, engine=built)
     learner, best = make_agent(agent, task, own), optima.optimum(built)
-    goal = _good_enough(best) if target is None else typed("target", target, float)
+    goal = good_enough(best) if target is None else typed("target", target, float)
     folders = [None if folder is None else Path(folder) for folder in (resume, out)]
     options = Options(seed, evaluations, workers, scheduler, folders[0], folders[1], goal, progress)
     start = time.perf_counter()
@@ -156,7 +156,7 @@ def discover(
     return Discovery(loop, best, agent, learner, seed, learned, seconds)
 
 
-def _good_enough(best: Optimum) -> float:
+def good_enough(best: Optimum) -> float:
     """The score at which nothing is left to find. With a heat budget, a score is work."""
     if best.certified:
         return best.efficiency - ROUNDING

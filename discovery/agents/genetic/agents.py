@@ -7,10 +7,8 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any, ClassVar
 
 import numba
-import numpy as np
 
 from cycles.errors import InputError
-from discovery.agents.episodes import CHECK_SEEDS
 from discovery.agents.genetic.checkpoints import Checkpoints, Standing
 from discovery.agents.genetic.network import Network
 from discovery.agents.genetic.nursery import weights_of
@@ -30,6 +28,21 @@ MAX_PARENT_WEIGHTS = 2**27  # parents times weights, which takes 1.5 GB
 MAX_EPISODES = 1000
 MAX_WORKERS = 1024
 
+ON_GYMNASIUM = {
+    "population": 70,
+    "elites": 10,
+    "hidden": 32,
+    "gain": 3.5,
+    "output_gain": 20.0,
+    "step_min": 0.005,
+    "step_max": 0.7,
+    "episodes": 12,
+    "ramp": 12,
+    "patience": 4000,
+    "budget": 20_000,
+}
+ON_FINE_STEPS = {"step_min": 3e-4, "focus": 0.7}
+
 # How a search is run, which has no bearing on its result.
 RUNNING_SETTINGS = ("budget", "threads", "task_timeout", "checkpoint_seconds")
 
@@ -41,7 +54,9 @@ class GA(Agent):
     A parent is the best of `tournament` elites drawn at random. A mutation's step is drawn
     log-uniformly from [step_min, step_max]. The share `focus` of mutations changes the weights
     of one output only, and the share `crossover` of children is crossed instead of mutated.
-    After `patience` evaluations without gain, the search starts afresh.
+    After `patience` evaluations without gain, the search starts afresh. Where there is chance,
+    a score is the mean of `episodes` episodes, or with a `ramp`, of one more every `ramp`
+    generations up to that.
     """
 
     rescales: ClassVar[bool] = True  # a mutation keeps the weights' variance at one
@@ -52,6 +67,7 @@ class GA(Agent):
     elites: int = 100
     hidden: int = 1024
     gain: float = 2.5
+    output_gain: float = 1.0
     tournament: int = 3
     step_min: float = 0.01
     step_max: float = 0.5
@@ -59,6 +75,7 @@ class GA(Agent):
     crossover: float = 0.0
     patience: int | None = 20_000
     episodes: int = 1
+    ramp: int = 0
     check_episodes: int = 100
     budget: int = 2_000_000
     threads: int | None = None
@@ -70,12 +87,13 @@ class GA(Agent):
         check_range(self, 1, self.population - 1, "elites")
         check_range(self, 1, 100, "tournament")
         check_range(self, 1, MAX_HIDDEN, "hidden")
-        check_range(self, 0.01, 100, "gain")
+        check_range(self, 0.01, 100, "gain", "output_gain")
         check_range(self, 1e-9, 1, "step_max")
         check_range(self, 1e-9, self.step_max, "step_min")
         check_range(self, 0, 1, "focus", "crossover")
         check_range(self, 1, MAX_EVALUATIONS, "patience", "budget")
         check_range(self, 1, MAX_EPISODES, "episodes")
+        check_range(self, 0, 10**6, "ramp")
         check_range(self, 1, 100 * MAX_EPISODES, "check_episodes")
         check_range(self, 1, MAX_WORKERS, "threads")
         check_range(self, 0.001, 10**6, "task_timeout")
@@ -84,30 +102,20 @@ class GA(Agent):
     @classmethod
     def defaults_for(cls, task: Task) -> Mapping[str, Any]:
         if task.engine is None:
-            return {
-                "population": 40,
-                "elites": 8,
-                "hidden": 32,
-                "episodes": 5,
-                "patience": None,
-                "budget": 4000,
-            }
-        if len(task.engine.sizes) != 1:
-            return {"step_min": 3e-4, "focus": 0.7}
-        return {}
+            return ON_GYMNASIUM
+        return {} if len(task.engine.sizes) == 1 else ON_FINE_STEPS
 
     def learn(self, task: Task, options: Options) -> Evolved:
         spaces = task.specimen.observation_space, task.specimen.action_space
-        network = network_for(*spaces, self.hidden, self.gain)
+        shape = {name: getattr(self, name) for name in ("hidden", "gain", "output_gain")}
+        network = network_for(*spaces, **shape)
         trial = self._trial(task, network)
         checkpoints = Checkpoints(self._identity(task, options.seed), options.resume, options.out)
-        check_seeds = CHECK_SEEDS + self.episodes * np.arange(math.ceil(self.check_episodes / self.episodes))
         with closing(self._scorer(trial, options)) as scorer:
             standing, record = checkpoints.begin()
             rules = self.breeding(task, network, options.seed)
-            search = Search(rules, scorer, check_seeds, checkpoints, self.checkpoint_seconds)
+            search = Search(rules, scorer, self.check_episodes, checkpoints, self.checkpoint_seconds)
             standing, interrupted = search.run(standing, record, options.evaluations or self.budget, options)
-        shape = {"hidden": self.hidden, "gain": self.gain}
         policy = GeneticPolicy(*spaces, {"weights": weights_of(standing.best, network)}, shape)
         return _evolved(task, policy, standing, record.until(standing.population.generation), interrupted)
 
@@ -129,7 +137,7 @@ class GA(Agent):
                 f"{parents:,} parents of {network.size:,} weights each are more than {MAX_PARENT_WEIGHTS:,} "
                 "weights. Lower elites or hidden."
             )
-        return Trial(task, network, self.episodes, parents)
+        return Trial(task, network, parents)
 
     def _scorer(self, trial: Trial, options: Options) -> Scorer:
         check_range(options, 1, MAX_WORKERS, "workers")
@@ -158,6 +166,7 @@ class SimpleGA(GA):
     population: int = 100
     elites: int = 25
     gain: float = 1.0
+    output_gain: float = 32.0  # undoes the division by sqrt(1024), which the thesis does not make
     tournament: int = 1
     step_min: float = 0.05
     step_max: float = 0.05

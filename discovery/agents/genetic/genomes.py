@@ -22,7 +22,8 @@ Genome = bytes
 class Brood:
     """Networks to score. Number i is parents[parent_of[i]] with genes[i] added.
 
-    A gene of step 0 changes nothing. Where there is chance, episode_seeds[i] starts its episodes.
+    A gene of step 0 changes nothing. Where there is chance, it plays so many `episodes`, seeded
+    from episode_seeds[i] up.
     kin[i] is the rank of the elite whose family it joins, or -1 if it founds one.
     """
 
@@ -31,6 +32,7 @@ class Brood:
     genes: np.ndarray
     episode_seeds: np.ndarray
     kin: np.ndarray
+    episodes: int
 
     def __len__(self) -> int:
         return len(self.genes)
@@ -48,7 +50,14 @@ class Brood:
         """Some of the networks, with their parents only."""
         used, parent_of = np.unique(self.parent_of[members], return_inverse=True)
         parents = tuple(self.parents[parent] for parent in used)
-        return Brood(parents, parent_of, self.genes[members], self.episode_seeds[members], self.kin[members])
+        return Brood(
+            parents,
+            parent_of,
+            self.genes[members],
+            self.episode_seeds[members],
+            self.kin[members],
+            self.episodes,
+        )
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from numba.extending import intrinsic
 ODD, EVEN, REACH = (135135, 17325, 378, 1), (135135, 62370, 3150, 28), 4.97
 
 
-def forward_pass(inputs: int, hidden: int, outputs: int, gain: float) -> Any:
+def forward_pass(inputs: int, hidden: int, outputs: int, gain: float, scale: float) -> Any:
     """forward(weights, features, results) for kernels, on contiguous float32 vectors."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -42,7 +42,7 @@ def forward_pass(inputs: int, hidden: int, outputs: int, gain: float) -> Any:
         for place, total in enumerate(sums):
             bias = builder.load(lanes.at(weights, (1 + inputs + outputs) * hidden + place))
             output = builder.fadd(lanes.total(builder.load(total)), bias)
-            builder.store(builder.fmul(output, ir.FloatType()(hidden**-0.5)), lanes.at(results, place))
+            builder.store(builder.fmul(output, ir.FloatType()(scale)), lanes.at(results, place))
 
     @intrinsic
     def forward(_typing: Any, weights: Any, features: Any, results: Any) -> Any:

@@ -18,7 +18,7 @@ LINE = 16  # float32 numbers in a cache line
 SOURCE = """
 from discovery.agents.genetic.lanes import forward_pass  # {digest}
 
-forward = forward_pass({network.inputs}, {network.hidden}, {network.outputs}, {network.gain})
+forward = forward_pass({network.inputs}, {network.hidden}, {network.outputs}, {network.gain}, {scale})
 
 def forward_each(weights, owners, features, outputs):
     for row in range(len(owners)):
@@ -28,7 +28,7 @@ def forward_each(weights, owners, features, outputs):
 
 @dataclass(frozen=True)
 class Network:
-    """y = (W2 tanh(gain (W1 x + b1)) + b2)/sqrt(hidden): of order one at any width.
+    """y = output_gain (W2 tanh(gain (W1 x + b1)) + b2)/sqrt(hidden), which is as large at any width.
 
     The weights are one flat vector: b1, a row of `hidden` numbers for each input and then for
     each output, and b2.
@@ -38,6 +38,7 @@ class Network:
     hidden: int
     outputs: int
     gain: float
+    output_gain: float
 
     @property
     def first_output_weight(self) -> int:
@@ -50,9 +51,8 @@ class Network:
     @cached_property
     def source(self) -> str:
         """Defines forward(weights, features, outputs), for one network and one observation."""
-        return SOURCE.format(
-            network=self, digest=hashlib.sha256(inspect.getsource(lanes).encode()).hexdigest()
-        )
+        digest = hashlib.sha256(inspect.getsource(lanes).encode()).hexdigest()
+        return SOURCE.format(network=self, scale=self.output_gain / math.sqrt(self.hidden), digest=digest)
 
     def run(self, weights: np.ndarray, owners: np.ndarray, features: np.ndarray) -> np.ndarray:
         """Outputs for each row of features, from the row of weights that `owners` names."""

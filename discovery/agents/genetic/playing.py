@@ -20,18 +20,18 @@ SINGLE_LANES = 64
 Act = Callable[[np.ndarray, Any], Any]
 
 
-def grain(trial: Trial) -> int:
+def grain(trial: Trial, brood: Brood) -> int:
     """How many networks must be scored together.
 
     A native vector environment has one seed for all its lanes, so an episode depends on its
     company. Keeping that company fixed keeps the result the same on any number of workers.
     """
     is_native = trial.task.engine is None and trial.task.spec.vector_entry_point
-    return max(1, NATIVE_LANES // trial.episodes) if is_native else 1
+    return max(1, NATIVE_LANES // brood.episodes) if is_native else 1
 
 
 class GymnasiumScorer(Scorer):
-    """A score is the mean return over the trial's episodes."""
+    """A score is the mean return over the brood's episodes."""
 
     def __init__(self, trial: Trial) -> None:
         self.trial, self.nursery = trial, Nursery(trial.network, trial.parents)
@@ -42,7 +42,7 @@ class GymnasiumScorer(Scorer):
         self.singles: list[gymnasium.Env] = []
 
     def score(self, brood: Brood) -> Outcome:
-        size = max(grain(self.trial), SINGLE_LANES // self.trial.episodes)
+        size = max(grain(self.trial, brood), SINGLE_LANES // brood.episodes)
         return Outcome.joined([self._score_group(group) for group in brood.parts(size)])
 
     def close(self) -> None:
@@ -50,7 +50,7 @@ class GymnasiumScorer(Scorer):
             env.close()
 
     def _score_group(self, brood: Brood) -> Outcome:
-        weights, episodes = self.nursery.weights(brood), self.trial.episodes
+        weights, episodes = self.nursery.weights(brood), brood.episodes
         seeds = np.add.outer(brood.episode_seeds, np.arange(episodes)).ravel()
 
         def act(lanes: np.ndarray, observations: Any) -> Any:

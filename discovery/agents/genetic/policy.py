@@ -12,7 +12,7 @@ from discovery.agents.policies import Policy
 
 
 class GeneticPolicy(Policy):
-    """arrays["weights"] is laid out as in `Network`. The settings are its `hidden` and `gain`."""
+    """arrays["weights"] is laid out as in `Network`. The settings are its `hidden` and gains."""
 
     kind = "genetic"
 
@@ -34,5 +34,9 @@ class GeneticPolicy(Policy):
         return weights
 
 
-def network_for(observation_space: Space, action_space: Space, hidden: int, gain: float) -> Network:
-    return Network(flatdim(observation_space), int(hidden), flatdim(action_space), float(gain))
+def network_for(
+    observation_space: Space, action_space: Space, hidden: int, gain: float, output_gain: float
+) -> Network:
+    return Network(
+        flatdim(observation_space), int(hidden), flatdim(action_space), float(gain), float(output_gain)
+    )

@@ -4,7 +4,7 @@ Both are pure. A generation's random numbers come from the seed and its own numb
 population is all that a checkpoint needs, and it does not matter who does the scoring.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -32,6 +32,8 @@ class Breeding:
     crossover: float
     focus: float
     patience: int | None
+    episodes: int
+    ramp: int
     rescales: bool
     drifts: bool
     keeps_niches: bool
@@ -42,7 +44,9 @@ class Breeding:
 class Population:
     """The elites, best first, and the scores and families of the generation that they came from.
 
-    A network belongs to its parent's family. `founded` counts the families so far.
+    A network belongs to its parent's family. `founded` counts the families so far. `age` counts
+    the generations since the last fresh start, and `mark` is their best score, first reached
+    after `marked_at` evaluations.
     """
 
     generation: int = 0
@@ -53,8 +57,13 @@ class Population:
     niches: np.ndarray = field(default_factory=_no_numbers)
     families: np.ndarray = field(default_factory=_no_numbers)
     founded: int = 0
+    age: int = 0
     mark: float = -np.inf
     marked_at: int = 0
+
+    @property
+    def top_score(self) -> float:
+        return float(self.scores[self.elites[0]])
 
 
 def ask(rules: Breeding, population: Population) -> Brood:
@@ -63,7 +72,7 @@ def ask(rules: Breeding, population: Population) -> Brood:
     episode_seeds = np.full(rules.population, int(random.random() * EPISODE_SEEDS))
     if not population.genomes or _is_stale(rules, population):
         founders, blank = _genes(rules, random, np.ones(rules.population)), np.zeros(rules.population, int)
-        return Brood((b"",), blank, founders, episode_seeds, blank - 1)
+        return Brood((b"",), blank, founders, episode_seeds, blank - 1, _episodes(rules, 0))
     elites = population.genomes
     children, replayed = rules.population - len(elites), np.arange(len(elites) * rules.has_chance)
     pairs = _pairs(random, len(elites), round(rules.crossover * children))
@@ -73,7 +82,9 @@ def ask(rules: Breeding, population: Population) -> Brood:
     genes = np.zeros(len(parent_of), GENE)
     genes[len(genes) - len(winners) :] = _mutations(rules, random, len(winners))
     kin = np.concatenate([replayed, pairs[:, 0], winners])
-    return Brood(elites + crosses, parent_of, genes, episode_seeds[: len(genes)], kin)
+    return Brood(
+        elites + crosses, parent_of, genes, episode_seeds[: len(genes)], kin, _episodes(rules, population.age)
+    )
 
 
 def tell(rules: Breeding, population: Population, brood: Brood, outcome: Outcome) -> Population:
@@ -86,11 +97,22 @@ def tell(rules: Breeding, population: Population, brood: Brood, outcome: Outcome
     born = iter(brood.genomes(elites[elites >= len(held)] - len(held)))
     genomes = tuple([population.genomes[i] if i < len(held) else next(born) for i in elites.tolist()])
     families, founded = _families(population, brood, len(held), is_new)
-    evaluations, top = population.evaluations + len(brood), float(scores[elites[0]])
-    has_gained = is_new or top - population.mark > LEAST_GAIN * abs(top)
-    mark = (top, evaluations) if has_gained else (population.mark, population.marked_at)
-    generation = population.generation + 1
-    return Population(generation, evaluations, genomes, elites, scores, niches, families, founded, *mark)
+    counts = population.generation + 1, population.evaluations + len(brood)
+    run = (1, -np.inf, counts[1]) if is_new else (population.age + 1, population.mark, population.marked_at)
+    told = Population(*counts, genomes, elites, scores, niches, families, founded, *run)
+    return told if rules.has_chance else credited(told, told.top_score)
+
+
+def credited(population: Population, score: float) -> Population:
+    """Note a score that luck had no part in. A gain puts off the next fresh start."""
+    if score - population.mark > LEAST_GAIN * abs(score):
+        return replace(population, mark=score, marked_at=population.evaluations)
+    return population
+
+
+def _episodes(rules: Breeding, age: int) -> int:
+    """Few episodes tell young networks apart. Those that are nearly alike need more."""
+    return min(rules.episodes, 1 + age // rules.ramp) if rules.ramp else rules.episodes
 
 
 def _is_stale(rules: Breeding, population: Population) -> bool:

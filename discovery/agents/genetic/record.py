@@ -56,11 +56,11 @@ class Evolved(Learned):
         axes.lines[0].set_zorder(3)
         axes.set_ylim(bottom=max(axes.get_ylim()[0], self.floor))
 
-    def figure(self) -> "Figure":
+    def figures(self) -> dict[str, "Figure"]:
         figure, (scores, lineage) = new_figure(2)
         self.draw_scores(scores)
         self.draw_lineage(lineage)
-        return figure
+        return {"lineage": figure}
 
     def draw_scores(self, axes: "Axes") -> None:
         """The share of each generation in each band of scores."""

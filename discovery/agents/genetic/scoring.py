@@ -27,7 +27,6 @@ class Trial:
 
     task: Task
     network: Network
-    episodes: int
     parents: int
 
 

@@ -6,42 +6,43 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from discovery.agents.episodes import CHECK_SEEDS
 from discovery.agents.genetic.checkpoints import Checkpoints, Standing
 from discovery.agents.genetic.genomes import GENE, Brood, Genome
-from discovery.agents.genetic.population import Breeding, ask, tell
+from discovery.agents.genetic.population import Breeding, ask, credited, tell
 from discovery.agents.genetic.record import Record
 from discovery.agents.genetic.scoring import Scorer
 from discovery.agents.interface import Options
+
+CHECK_SHARE = 0.25  # checks cost at most this much of what the generations between them cost
 
 
 @dataclass(frozen=True)
 class Search:
     """Where there is chance, a generation's leader may only have been lucky.
 
-    So each leader plays the same check episodes, one trial from each of `check_seeds`,
-    and the best network is the one that did best on those.
+    So leaders play the same `check_episodes` episodes, and the best network is the best on those.
     """
 
     rules: Breeding
     scorer: Scorer
-    check_seeds: np.ndarray
+    check_episodes: int
     checkpoints: Checkpoints
     checkpoint_seconds: float
 
     def run(self, standing: Standing, record: Record, budget: int, options: Options) -> tuple[Standing, bool]:
         """Where the search ended, and whether Ctrl-C ended it."""
         target = math.inf if options.target is None else options.target
-        whole, saved_at = standing, time.monotonic()
+        resumable, saved_at = standing, time.monotonic()
         try:
             while standing.best_score < target and (left := budget - standing.population.evaluations) > 0:
                 brood = ask(self.rules, standing.population)
-                standing = self._advanced(
-                    standing, record, brood if len(brood) <= left else brood.part(slice(left))
-                )
-                # A generation that the budget cut short is not saved, so a larger budget can make it whole.
-                whole = standing if len(brood) <= left else whole
+                if len(brood) < left:
+                    resumable = standing = self._advanced(standing, record, brood, is_last=False)
+                else:  # not saved, so that a search resumed with a larger budget can play it in full
+                    standing = self._advanced(standing, record, brood.part(slice(left)), is_last=True)
                 if time.monotonic() - saved_at >= self.checkpoint_seconds:
-                    self.checkpoints.save(whole, record)
+                    self.checkpoints.save(resumable, record)
                     saved_at = time.monotonic()
                 if options.progress is not None:
                     options.progress(standing.population.evaluations, standing.best_score)
@@ -50,27 +51,31 @@ class Search:
                 raise
             return standing, True
         finally:
-            self.checkpoints.save(whole, record)
+            self.checkpoints.save(resumable, record)
         return standing, False
 
-    def _advanced(self, standing: Standing, record: Record, brood: Brood) -> Standing:
+    def _advanced(self, standing: Standing, record: Record, brood: Brood, is_last: bool) -> Standing:
         outcome = self.scorer.score(brood)
         population = tell(self.rules, standing.population, brood, outcome)
-        leader, steps = population.genomes[0], standing.steps + int(outcome.steps.sum())
-        score = float(population.scores[population.elites[0]])
-        if self.rules.has_chance:
-            score, check_steps = (
-                (standing.best_score, 0) if leader == standing.best else self._checked(leader)
-            )
-            steps += check_steps
-        if standing.best and score <= standing.best_score:
-            leader, score = standing.best, standing.best_score
-        record.add(population, score)
-        return Standing(population, leader, score, steps)
-
-    def _checked(self, genome: Genome) -> tuple[float, int]:
-        zeros = np.zeros(len(self.check_seeds), int)
-        outcome = self.scorer.score(
-            Brood((genome,), zeros, np.zeros(len(zeros), GENE), self.check_seeds, zeros)
+        best, best_score, steps = (
+            standing.best,
+            standing.best_score,
+            standing.steps + int(outcome.steps.sum()),
         )
-        return float(outcome.scores.mean()), int(outcome.steps.sum())
+        leader, score = population.genomes[0], -math.inf if self.rules.has_chance else population.top_score
+        if self.rules.has_chance and (is_last or self._is_check_due(standing.population.generation, brood)):
+            check = self.scorer.score(self._check(leader))
+            score, steps = float(check.scores.mean()), steps + int(check.steps.sum())
+            population = credited(population, score)
+        if not best or score > best_score:
+            best, best_score = leader, score
+        record.add(population, best_score)
+        return Standing(population, best, best_score, steps)
+
+    def _is_check_due(self, generation: int, brood: Brood) -> bool:
+        return generation % math.ceil(self.check_episodes / (CHECK_SHARE * len(brood) * brood.episodes)) == 0
+
+    def _check(self, genome: Genome) -> Brood:
+        """A member for each episode, so that workers can share them."""
+        zeros, seeds = np.zeros(self.check_episodes, int), CHECK_SEEDS + np.arange(self.check_episodes)
+        return Brood((genome,), zeros, np.zeros(self.check_episodes, GENE), seeds, zeros, episodes=1)

@@ -46,7 +46,7 @@ class RemoteScorer(Scorer):
     losses: tuple[type[BaseException], ...]
 
     def __init__(self, trial: Trial, task_timeout: float) -> None:
-        self.grain, self.task_timeout, self.network_seconds = grain(trial), task_timeout, 0.0
+        self.trial, self.task_timeout, self.episode_seconds = trial, task_timeout, 0.0
         # Copies hold no cached environment or kernel.
         task = replace(trial.task, engine=trial.task.engine and replace(trial.task.engine))
         plain = replace(trial, task=task, network=replace(trial.network))
@@ -62,20 +62,22 @@ class RemoteScorer(Scorer):
 
     def score(self, brood: Brood) -> Outcome:
         workers, start = self.count_workers(), time.perf_counter()
-        parts, outcomes = brood.parts(self._task_size(len(brood), workers)), dict[int, Outcome]()
+        parts, outcomes = brood.parts(self._task_size(brood, workers)), dict[int, Outcome]()
         for attempt in range(ATTEMPTS):
             missing = [number for number in range(len(parts)) if number not in outcomes]
             futures = self.submit([parts[number] for number in missing], attempt > 0)
             setback = self._collect(dict(zip(futures, missing, strict=True)), outcomes)
             if len(outcomes) == len(parts):
-                self.network_seconds = (time.perf_counter() - start) * min(workers, len(parts)) / len(brood)
+                busy = (time.perf_counter() - start) * min(workers, len(parts))
+                self.episode_seconds = busy / (len(brood) * brood.episodes)
                 return Outcome.joined([outcomes[number] for number in range(len(parts))])
         raise InputError(f"A task was tried {ATTEMPTS} times without a result: {setback}.")
 
-    def _task_size(self, count: int, workers: int) -> int:
+    def _task_size(self, brood: Brood, workers: int) -> int:
         """An even share for each worker, cut smaller where the last brood was slow."""
-        rounds = max(1, int(count / workers * self.network_seconds / TASK_SECONDS))
-        return self.grain * math.ceil(count / (workers * rounds * self.grain))
+        share, least = len(brood) / workers, grain(self.trial, brood)
+        rounds = max(1, int(share * brood.episodes * self.episode_seconds / TASK_SECONDS))
+        return least * math.ceil(share / (rounds * least))
 
     def _collect(self, running: dict[Future[Outcome], int], outcomes: dict[int, Outcome]) -> str:
         """Add what comes in to `outcomes`, and say why the rest did not.
