@@ -6,8 +6,6 @@ written atomically, and whatever cannot be read or written is simply compiled ag
 """
 
 import hashlib
-import inspect
-import linecache
 import os
 import sys
 from collections.abc import Callable
@@ -21,12 +19,13 @@ import numba
 import numpy as np
 from numba.core.caching import IndexDataCacheFile, NullCache
 from numba.core.compiler import CompileResult
+from numba.core.sigutils import normalize_signature
 from numba.extending import is_jitted
 
 from cycles.saving import write_atomically
 
 # Left unset, fastmath would be inherited from whichever kernel happens to call first.
-DEFAULT_OPTIONS = {
+DEFAULT_OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
     "fastmath": False,
@@ -42,27 +41,26 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     """
     if function is None:
         return lambda function: kernel(function, **options)
-    compiled = numba.njit(**DEFAULT_OPTIONS | options)(function)
+    compiled: Any = numba.njit(**DEFAULT_OPTIONS | options)(function)
     compiled._cache = _DiskCache(compiled)
     return compiled
 
 
 @cache
-def load(source: str) -> ModuleType:
-    """Run generated source as a module in which every function is a kernel.
+def load(source: str, **options: Any) -> ModuleType:
+    """Run generated source as a module in which every function is a kernel with these options.
 
-    The source may import other kernels, and may decorate its own to give them options.
+    The source may import other kernels, and may decorate its own to give them others.
     A copy is left in the cache to be read by people; it is never run.
     """
-    module = ModuleType(f"cyclesmith_kernel_{_digest(source.encode())}")
+    module = ModuleType(f"cyclesmith_kernel_{_digest(repr((source, options)).encode())}")
     path = cache_folder() / f"{module.__name__}.py"
     module.__file__ = str(path)
-    linecache.cache[str(path)] = (len(source), None, source.splitlines(True), str(path))
     sys.modules[module.__name__] = module  # cached code finds its globals by this name
     exec(compile(source, path, "exec"), vars(module))
     for name, value in list(vars(module).items()):
         if isinstance(value, FunctionType) and value.__module__ == module.__name__:
-            setattr(module, name, kernel(value))
+            setattr(module, name, kernel(value, **options))
     if not os.path.exists(path):
         _keep(path, source.encode())
     return module
@@ -84,12 +82,15 @@ class _DiskCache(NullCache):
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with the kernel's source and options, and with all that it calls or reads."""
+        """Changes with the kernel's code and options, and with all that it calls or reads.
+
+        It is taken from the code that is loaded, since the file may have been edited since.
+        """
         function = self.compiled.py_func
         options = sorted((k, _describe(v)) for k, v in self.compiled.targetoptions.items())
         used = [_describe(value) for value in _outside_values(function)]
         identity = (function.__module__, function.__qualname__, self.compiled.locals)
-        return _digest(repr((identity, inspect.getsource(function), options, used)).encode())
+        return _digest(repr((identity, _describe(function), options, used)).encode())
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
@@ -106,8 +107,9 @@ class _DiskCache(NullCache):
             _keep(self._path(sig, cres.codegen), code + _digest(code).encode())
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        versions = (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK)
-        key = repr((self.fingerprint, str(signature), codegen.magic_tuple(), versions))
+        versions = (sys.version, numba.__version__, np.__version__, os.environ.get("NUMBA_BOUNDSCHECK"))
+        types = [(str(each), getattr(each, "fields", None)) for each in normalize_signature(signature)[0]]
+        key = repr((self.fingerprint, types, codegen.magic_tuple(), versions))
         return self.folder / f"{self.compiled.__name__}-{_digest(key.encode())}.nbc"
 
 
@@ -129,15 +131,19 @@ def _names(code: CodeType) -> set[str]:
 def _describe(value: Any) -> str:
     """Text that is the same in every process, and differs when the value does."""
     if is_jitted(value):
-        return getattr(value._cache, "fingerprint", None) or inspect.getsource(value.py_func)
+        return getattr(vars(value)["_cache"], "fingerprint", None) or _describe(value.py_func)
+    if isinstance(value, FunctionType):
+        return _describe((value.__code__, value.__defaults__))
+    if isinstance(value, CodeType):
+        return _describe((value.co_code, value.co_consts, value.co_names, value.co_varnames))
     if isinstance(value, np.ndarray):
         return f"{value.dtype}{value.shape}{_digest(value.tobytes())}"
-    if isinstance(value, tuple | set):
+    if isinstance(value, tuple | set | frozenset):
         items = [_describe(item) for item in value]
-        return repr(sorted(items) if isinstance(value, set) else items)
-    if isinstance(value, int | float | complex | str | np.generic):
+        return repr(items if isinstance(value, tuple) else sorted(items))
+    if isinstance(value, int | float | complex | str | bytes | np.generic):
         return repr(value)
-    return getattr(value, "__name__", type(value).__name__)
+    return f"{getattr(value, '__name__', type(value).__name__)}{getattr(value, '_fields', '')}"
 
 
 def _keep(path: Path, content: bytes) -> None:

@@ -1,13 +1,13 @@
 """Engines by name or from a file, with users' settings applied."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cycles.descriptions import check_keys, read_toml
-from cycles.errors import InputError, shown, unknown_name
+from cycles.errors import InputError, unknown_name
 from cycles.quantities import entry, to_si
 from cycles.source import parameters_of
 from cycles.substances import Substance, substance, substance_from_table
@@ -48,15 +48,13 @@ def engine(
 
     Settings are SI numbers or text such as "50 mL": those in SETTINGS, and the substance's symbols.
     """
-    if isinstance(source, Engine) and gas is None and not settings:
-        return source
     base, own = (source, {}) if isinstance(source, Engine) else _described(source)
     if gas is not None:
         own = {name: value for name, value in own.items() if name in SETTINGS or name == "n"}
         base = _filled_with(base, substance(gas))
     changed = _with_settings(base, own | settings)
     check_engine(changed)
-    return changed
+    return base if changed == base else changed  # the old one has its numbers worked out
 
 
 def _described(source: str | os.PathLike[str]) -> tuple[Engine, dict[str, Any]]:
@@ -103,18 +101,15 @@ def _read(name: str, given: Any) -> Any:
     if name == "dV":
         return () if str(given) == "any" else tuple(to_si(name, size) for size in _listed(name, given))
     if name == "moves":
-        return tuple(str(move) for move in _listed(name, str(given).split(",") if _is_bare(given) else given))
+        return tuple(move.strip() for item in _listed(name, given) for move in str(item).split(","))
     return typed(name, given, int) if name == "steps" else str(given)
 
 
-def _is_bare(given: Any) -> bool:
-    return isinstance(given, str) and not given.startswith("[")
-
-
-def _listed(name: str, given: Any) -> list[Any]:
+def _listed(name: str, given: Any) -> Sequence[Any]:
     """One item, a list, or a list written as in a file."""
-    items = given if _is_bare(given) else literal(given)
-    items = list(items) if isinstance(items, list | tuple) else [items]
+    items = literal(given)
+    if not isinstance(items, list | tuple):
+        return [given]
     if not items:
-        raise InputError(f"{name} must not be empty, as {shown(given)} is.")
-    return [item.strip() if isinstance(item, str) else item for item in items]
+        raise InputError(f"{name} must not be empty.")
+    return items

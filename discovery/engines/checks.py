@@ -1,5 +1,7 @@
 """Refusing an engine that cannot exist."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from cycles.errors import InputError, unknown_name
@@ -15,6 +17,7 @@ MAX_RATIO = 1e6  # of the two temperatures, and of the two volumes
 REWARDS = ("work", "efficiency")
 
 
+@lru_cache(maxsize=64)
 def check_engine(engine: Engine) -> None:
     _check_interval("T_c", engine.T_c, "T_h", engine.T_h, "K")
     _check_interval("V_min", engine.V_min, "V_max", engine.V_max, "m^3")
@@ -85,7 +88,7 @@ def _check_substance(engine: Engine) -> None:
         for name in ("a", "b"):
             if values.get(name, 0) < 0:
                 raise InputError(f"{name} must not be below 0, as {values[name]:g} is.")
-    if problem := instability(gas, values, *engine.grid):
+    if problem := instability(gas, values, *map(np.ravel, engine.grid)):
         raise InputError(f"This engine can reach an impossible state: {problem}.")
     properties = (gas.pressure, gas.energy, gas.entropy, gas.heat_capacity)
     if not all(np.isfinite(engine.everywhere(formula)).all() for formula in properties):

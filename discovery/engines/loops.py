@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -53,7 +53,10 @@ class Leg:
 class Totals:
     """What the legs of one closed loop add up to."""
 
-    legs: tuple[Leg, ...]
+    if TYPE_CHECKING:
+
+        @property
+        def legs(self) -> tuple[Leg, ...]: ...
 
     @property
     def work(self) -> float:

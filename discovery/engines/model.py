@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache, cached_property
 from operator import index
@@ -109,10 +109,10 @@ class Engine:
         return self.T_c, self.V_max, 0.0, 0.0
 
     @cached_property
-    def grid(self) -> tuple[np.ndarray, np.ndarray]:
-        """Temperatures and volumes that cover the engine's range."""
-        volumes = np.geomspace(self.V_min, self.V_max, 65)
-        return np.repeat(np.linspace(self.T_c, self.T_h, 5), len(volumes)), np.tile(volumes, 5)
+    def grid(self) -> Sequence[np.ndarray]:
+        """Temperatures and volumes that cover the engine's range, a row for each isotherm."""
+        volumes, temperatures = np.geomspace(self.V_min, self.V_max, 65), np.linspace(self.T_c, self.T_h, 5)
+        return np.meshgrid(temperatures, volumes, indexing="ij")
 
     def everywhere(self, expression: Expr) -> np.ndarray:
         """A property of the substance on the grid."""
@@ -154,7 +154,8 @@ class Engine:
     @property
     def kernels(self) -> ModuleType:
         """The functions of `strokes` and `rules`, compiled for this substance."""
-        return kernels.load(self.source)
+        # They allocate nothing, and counting references to `numbers` would slow every call.
+        return kernels.load(self.source, _nrt=False)
 
     def load(self, source: str | ModuleType) -> ModuleType:
         """Compile more source, which may call this engine's kernels."""
@@ -231,10 +232,11 @@ class Engine:
         if settings.pop("format_version", None) != FORMAT_VERSION:
             raise InputError(f"This engine was not saved in format version {FORMAT_VERSION}.")
         gas = settings["substance"]
-        formulas = [parse_expression(gas[key]) for key in _FORMULAS]
-        settings["substance"] = Substance(gas["name"], *formulas, constants=tuple(gas["constants"].items()))
+        formulas = {key: parse_expression(gas[key]) for key in _FORMULAS}
+        settings["substance"] = Substance(gas["name"], **formulas, constants=tuple(gas["constants"].items()))
         settings["values"] = tuple(sorted(settings["values"].items()))
-        return cls(**settings | {key: tuple(settings[key]) for key in ("sizes", "moves")})
+        settings |= {key: tuple(settings[key]) for key in ("sizes", "moves")}
+        return cls(**settings)
 
 
 @cache

@@ -86,16 +86,17 @@ def temperature_after(numbers: np.ndarray, T: float, V0: float, V1: float, leak:
 
 def integrated_drop(numbers: np.ndarray, T: float, V: float, dV: float, leak: float) -> float:
     """The fall of ln T by Gauss collocation, which retraces an adiabat exactly when reversed."""
-    falls = np.zeros(5)
+    falls = (0.0, 0.0, 0.0, 0.0, 0.0)  # at the nodes, from the one that is next to be renewed
     total = 0.0
     for _ in range(50):
         previous, total = total, 0.0
         for i in range(5):
             drop = 0.0
             for j in range(5):
-                drop += STAGES[i, j] * falls[j]
-            falls[i] = dV * (cooling(numbers, T * math.exp(-drop), V + NODES[i] * dV) + leak)
-            total += WEIGHTS[i] * falls[i]
+                drop += STAGES[i, (i + j) % 5] * falls[j]
+            fall = dV * (cooling(numbers, T * math.exp(-drop), V + NODES[i] * dV) + leak)
+            falls = falls[1], falls[2], falls[3], falls[4], fall
+            total += WEIGHTS[i] * fall
         if abs(total - previous) < 1e-16:
             break
     return total

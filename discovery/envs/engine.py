@@ -84,9 +84,7 @@ def frame(engine: engines.Engine, strokes: Sequence[Stroke]) -> np.ndarray:
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
     figure, (axes,) = new_figure(title=engine.name)
-    volumes, pressures = (
-        x.reshape(5, -1) for x in (engine.grid[1], engine.everywhere(engine.substance.pressure))
-    )
+    volumes, pressures = engine.grid[1], engine.everywhere(engine.substance.pressure)
     axes.plot(volumes[0], pressures[[0, -1]].T, color="#BBBBBB", linestyle="--", linewidth=1)
     now = volumes[0, -1], pressures[0, -1]
     for process, V, P in drawable(engine, legs_along(engine, engine.start[:2], strokes)):

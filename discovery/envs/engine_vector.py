@@ -109,7 +109,7 @@ class EngineVectorEnv(VectorEnv):
         return choices
 
     def _observations(self) -> np.ndarray:
-        return np.column_stack(observe(self, self._columns))
+        return np.column_stack(list(observe(self, self._columns)))
 
     def _info(self) -> dict[str, Any]:
         T, V = self._columns[:2].copy()  # the state itself must be out of the caller's reach

@@ -38,7 +38,8 @@ class ContinuousOptimum(Optimum):
         corners = [name for name in cycle.values if name.removeprefix("V_").isdigit()]
         return [
             f"As the step goes to zero, the best loop found is the {cycle.name} cycle: efficiency "
-            f"{self.efficiency:.6f}, with {self.work:.6g} J of work. Carnot's bound is {self.upper_bound:.6g}.",
+            f"{self.efficiency:.6f}, with {self.work:.6g} J of work. "
+            f"Carnot's bound is {self.upper_bound:.6g}.",
             Formula("efficiency", cycle.formulas.short(efficiency), cycle.value("efficiency")),
             *(Formula(each.lhs, each.rhs) for each in cycle.derivation.definitions([efficiency])),
             *(Formula(cycle.symbols[name], None, cycle.values[name], "m^3") for name in corners),

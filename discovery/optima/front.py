@@ -17,20 +17,22 @@ def convex_front(graph: StateGraph, most_efficient: Loop) -> tuple[Loop, ...]:
     """
     ones = np.ones_like(graph.work)
 
-    def best_at(price: float) -> Loop | None:
-        gain = graph.work - price * graph.heat_in
-        edges = best_ratio(graph.targets, gain, ones, graph.engine.energy_scale).edges
+    def better_than(loop: Loop, price: float) -> Loop | None:
+        gain, floor = (
+            graph.work - price * graph.heat_in,
+            _gain(loop, price) + SIGNIFICANT * loop.work_per_step,
+        )
+        edges = best_ratio(graph.targets, gain, ones, graph.engine.energy_scale, floor).edges
         return graph.loop(edges) if len(edges) else None
 
-    front, waiting = [most_efficient], [best_at(0.0) or most_efficient]
+    front, waiting = [most_efficient], [better_than(most_efficient, 0.0) or most_efficient]
     while waiting:
         left, right = front[-1], waiting[-1]
         if right.work_per_step <= left.work_per_step * (1 + SIGNIFICANT):
             waiting.pop()
             continue
         price = (right.work_per_step - left.work_per_step) / (_heat_per_step(right) - _heat_per_step(left))
-        between = best_at(price)
-        if between and _gain(between, price) > _gain(left, price) + SIGNIFICANT * right.work_per_step:
+        if between := better_than(left, price):
             waiting.append(between)
         elif right.efficiency >= left.efficiency * (1 - SIGNIFICANT):
             front[-1] = waiting.pop()

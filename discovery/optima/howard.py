@@ -19,7 +19,7 @@ ROUNDING = 1e-13  # of the largest gain or cost: a smaller improvement is not on
 class BestRatio:
     """On every edge, gain - ratio * cost + potentials[target] <= potentials[source].
 
-    `edges` is a cycle with that ratio. It is empty, and the ratio 0, if no cycle gains.
+    `edges` is a cycle with that ratio. It is empty if no cycle's ratio is above the floor.
     """
 
     ratio: float
@@ -28,12 +28,14 @@ class BestRatio:
     tolerance: float
 
 
-def best_ratio(targets: np.ndarray, gain: np.ndarray, cost: np.ndarray, scale: float) -> BestRatio:
+def best_ratio(
+    targets: np.ndarray, gain: np.ndarray, cost: np.ndarray, scale: float, floor: float = 0.0
+) -> BestRatio:
     """Arrays have a row for each state and a column for each move. Costs are not negative.
 
     `scale` is the size of the numbers whose rounding errors the gains carry.
     """
-    ratio, tolerance, best = 0.0, ROUNDING * scale, np.empty(0, np.int64)
+    ratio, tolerance, best = floor, ROUNDING * scale, np.empty(0, np.int64)
     potentials, policy = np.zeros(len(targets)), np.full(len(targets), STOP, np.int64)
     order, path, cycle = np.empty((3, len(targets)), np.int64)
     marks = np.empty(len(targets), np.int64)

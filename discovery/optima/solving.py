@@ -50,9 +50,7 @@ def certify(graph: StateGraph) -> Certificate:
     """The best loop of this graph, with its proof."""
     best = _solved(graph)
     if not len(best.edges):
-        raise InputError(
-            f"No loop of the {graph.engine.name} engine does work with steps of {graph.size:g} m^3."
-        )
+        raise InputError(f"No loop of the {graph.engine.name} engine does work at dV = {graph.size:g} m^3.")
     return Certificate(graph, best.ratio, best.potentials, most_work(graph, best))
 
 
@@ -62,7 +60,7 @@ def _best_loop(graph: StateGraph) -> Optimum:
     if graph.is_whole and verify(certificate):
         return Optimum(loop, loop.efficiency, certificate)
     reason = "Rounding spoiled the proof." if graph.is_whole else too_many_states(engine)
-    note = f"{reason} This is the best loop found, with strokes of {graph.size:g} m^3, and the bound is Carnot's."
+    note = f"{reason} This loop has strokes of {graph.size:g} m^3, and the bound is Carnot's."
     return Optimum(loop, engine.carnot_efficiency, notes=(note,))
 
 

@@ -1,0 +1,133 @@
+import math
+import subprocess
+import sys
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import AutoresetMode
+
+import discovery
+from cycles.errors import InputError
+
+IDS = list(discovery.ENGINE_IDS.values())
+STIRLING_LOOP = [4] * 16 + [3] * 16
+NR = 8.31446261815324 / 22.4
+
+
+def rewards(env_id, actions, **settings):
+    env = gymnasium.make(env_id, **settings)
+    env.reset()
+    return [env.step(action)[1] for action in actions]
+
+
+@pytest.mark.filterwarnings("error", "ignore:.*symmetric and normalized")
+@pytest.mark.parametrize("noise", [0, 0.05])
+@pytest.mark.parametrize("env_id", IDS)
+def test_gymnasiums_checker_passes(env_id, noise):
+    check_env(gymnasium.make(env_id, noise=noise).unwrapped, skip_render_check=env_id != IDS[0])
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+@pytest.mark.parametrize("env_id", IDS)
+def test_the_vector_form_agrees_with_single_environments(env_id, mode):
+    ours = gymnasium.make_vec(env_id, 5, steps=40, autoreset_mode=mode)
+    singles = gymnasium.make_vec(env_id, 5, "sync", {"autoreset_mode": mode}, steps=40)
+    ours.action_space.seed(1)
+    np.testing.assert_equal(ours.reset(), singles.reset())
+    for _ in range(100):
+        actions = ours.action_space.sample()
+        (*mine, my_info), (*theirs, their_info) = ours.step(actions), singles.step(actions)
+        np.testing.assert_equal(mine, theirs)
+        assert mine[0] in ours.observation_space
+        if "final_obs" in their_info:
+            np.testing.assert_equal(my_info["final_obs"], np.stack(their_info["final_obs"]))
+            my_info, their_info = my_info["final_info"], their_info["final_info"]
+        np.testing.assert_equal(my_info, their_info)
+
+
+def test_the_default_reward_prices_heat_and_idling():
+    loop = rewards(IDS[0], STIRLING_LOOP, heat_price=0.25)
+    assert sum(loop) == pytest.approx(NR * (200 * math.log(5) - 0.25 * (500 * math.log(5) + 300)))
+    assert rewards(IDS[0], [7, 3], idle_cost="2 J") == [-2, -2]
+
+
+def test_the_running_efficiency_is_an_option():
+    assert rewards(IDS[0], STIRLING_LOOP, reward="efficiency")[-1] == pytest.approx(0.2913750875)
+
+
+def test_a_budget_pays_work_on_return_and_voids_what_it_cannot_afford():
+    env = gymnasium.make("cyclesmith/BudgetCarnot-v0")
+    env.reset()
+    *before, last = (env.step(action) for action in [*STIRLING_LOOP, 7])
+    work, heat = NR * 200 * math.log(5), NR * (500 * math.log(5) + 300)
+    assert {step[1] for step in before} == {0}
+    assert before[-1][0] == pytest.approx([500, 1e-3, 500 - heat, work])
+    assert last[1] == pytest.approx(work)
+    assert env.step(6)[0] == pytest.approx([300, 1e-3, 500 - heat, 0])
+
+
+def test_a_continuous_stroke_stops_at_the_limit():
+    env = gymnasium.make("cyclesmith/ContinuousCarnot-v0")
+    env.reset()
+    assert [env.step((4, [5e-4]))[4]["V"] for _ in range(2)] == [5e-4, 2e-4]
+
+
+def test_noise_is_on_the_observation_and_a_seed_repeats_in_a_new_process():
+    program = """
+import discovery
+env = discovery.engine("carnot", noise=0.01).make()
+env.reset(seed=3)
+steps = [env.step(7) for _ in range(200)]
+readings = [step[0].tolist() for step in steps]
+"""
+    here = {}
+    exec(program, here)
+    there = subprocess.run(
+        [sys.executable, "-c", program + "print(readings)"], capture_output=True, text=True
+    )
+    assert there.stdout.strip() == str(here["readings"])
+    assert np.std(here["readings"], axis=0) == pytest.approx([3, 1e-5], rel=0.2)
+    assert {step[4]["T"] for step in here["steps"]} == {300}
+
+
+@pytest.mark.parametrize(
+    ("name", "actions"),
+    [
+        ("carnot", [8, -1, 1.0, "0", None, [1, 2]]),
+        ("otto", [4]),
+        ("variable-carnot", [0, (0, 5), (0, -1), (8, 0), (0, 0.5)]),
+        ("continuous-carnot", [0, (0, [-1e-9]), (0, [1e-3]), (0, [math.nan]), (8, [0]), (0, [0, 0])]),
+    ],
+)
+def test_an_action_outside_the_space_is_refused(name, actions):
+    env, vector = discovery.engine(name).make(), gymnasium.make_vec(discovery.ENGINE_IDS[name], 1)
+    env.reset()
+    vector.reset()
+    for action in actions:
+        is_pair = name == "continuous-carnot" and isinstance(action, tuple)
+        with pytest.raises(InputError, match="outside the action space"):
+            env.step(action)
+        with pytest.raises(InputError, match="outside the action space"):
+            vector.step(([action[0]], [action[1]]) if is_pair else [action])
+
+
+def test_a_step_needs_a_reset():
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        gymnasium.make(IDS[0]).step(0)
+
+
+def test_a_frame_shows_this_episodes_path_only():
+    env = gymnasium.make(IDS[0], render_mode="rgb_array")
+    vector = gymnasium.make_vec(IDS[0], 1, render_mode="rgb_array")
+    env.reset()
+    vector.reset()
+    empty = env.render()
+    for action in STIRLING_LOOP:
+        env.step(action)
+        vector.step([action])
+    assert (env.render() != empty).any()
+    np.testing.assert_equal(vector.render(), (env.render(),))
+    env.reset()
+    np.testing.assert_equal(env.render(), empty)
