@@ -16,7 +16,7 @@ from discovery import ENGINE_IDS
 from discovery.agents.episodes import FRESH_SEEDS, MAX_EPISODES, play, working_loop
 from discovery.agents.interface import Agent, Learned, Options, Task
 from discovery.agents.policies import Policy
-from discovery.agents.registry import make_agent, split_settings
+from discovery.agents.registry import make_agent, setting_names, split_settings
 from discovery.agents.settings import literal, typed
 
 if TYPE_CHECKING:
@@ -30,6 +30,8 @@ TEST_EPISODES = 1000
 @dataclass(frozen=True, repr=False, eq=False)
 class Training(Result):
     """`returns` come from episodes that training never saw. `seconds` leaves those out."""
+
+    figure_name = "training"
 
     task: Task
     agent_name: str
@@ -110,6 +112,12 @@ class Training(Result):
         spread.legend(frameon=False)
         return figure
 
+    def figures(self) -> dict[str, "Figure"]:
+        return super().figures() | self.learned.figures()
+
+    def attachments(self) -> dict[str, Callable[[Path], None]]:
+        return {"policy.npz": self.policy.save}
+
 
 def train(
     env_id: str,
@@ -128,13 +136,14 @@ def train(
 ) -> Training:
     """Settings go to the agent if it has one of that name, and otherwise to the environment.
 
-    Training stops early once it scores `target`. `out` is where an agent keeps its checkpoints.
+    Training stops early once it scores `target`, which on an engine is by default the optimum.
+    `out` is where an agent keeps its checkpoints.
     """
     own, rest = split_settings(agent, settings)
-    task = task_for(env_id, rest)
+    task = _checked_task(env_id, rest, agent)
     learner, episodes = make_agent(agent, task, own), _episode_count(task, test_episodes)
     folders = [None if folder is None else Path(folder) for folder in (resume, out)]
-    goal = typed("target", target, float | None)
+    goal = _usual_target(task) if target is None else typed("target", target, float)
     options = Options(seed, evaluations, workers, scheduler, folders[0], folders[1], goal, progress)
     start = time.perf_counter()
     learned = learner.learn(task, options)
@@ -154,6 +163,27 @@ def task_for(env_id: str, settings: Mapping[str, Any]) -> Task:
 
     built = engine(given.pop("engine", name), **given)
     return Task(ENGINE_IDS[name], engine=built)
+
+
+def _checked_task(env_id: str, settings: Mapping[str, Any], agent: str) -> Task:
+    """A name that the environment refuses may have been meant for the agent."""
+    try:
+        task = task_for(env_id, settings)
+        task.specimen.close()
+    except InputError as error:
+        if not any(repr(name) in str(error) for name in settings):
+            raise
+        raise InputError(f"{error} The agent {agent} takes: {', '.join(setting_names(agent))}.") from error
+    return task
+
+
+def _usual_target(task: Task) -> float | None:
+    if task.engine is None:
+        return None
+    from discovery.discovering import good_enough  # Other tasks need no Numba.
+    from discovery.optima import optimum
+
+    return good_enough(optimum(task.engine))
 
 
 def _episode_count(task: Task, given: int | str | None) -> int:

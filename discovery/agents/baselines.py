@@ -13,8 +13,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
 
 from discovery.agents.episodes import Step
-from discovery.agents.policies import Policy
-from discovery.agents.reinforcement import Run, seeks_efficiency
+from discovery.agents.reinforcement import Run
 from discovery.agents.spaces import decoder, encoder
 
 # Stable-Baselines3 wants finite limits on actions. These lie far outside the decoder's own.
@@ -25,7 +24,7 @@ class BaselinesEnv(VecEnv):
     """A run's stream as a network sees it, so that the trained network is the whole policy."""
 
     def __init__(self, run: Run) -> None:
-        self.run, self.stream = run, run.stream
+        self.stream, self.rewards = run.stream, _reward_rule(run)
         observations = run.task.specimen.observation_space
         self.encode = encoder(observations)
         actions, self.decode = _network_actions(run.task.specimen.action_space)
@@ -39,6 +38,7 @@ class BaselinesEnv(VecEnv):
         self.actions = actions
 
     def step_wait(self) -> Any:
+        before = self.stream.observations
         step = self.stream.step(self.decode(self.actions))
         ended = step.terminated | step.truncated
         infos: list[dict[str, Any]] = [{} for _ in ended]
@@ -46,16 +46,12 @@ class BaselinesEnv(VecEnv):
         for place in np.flatnonzero(ended):
             infos[place]["terminal_observation"] = outcomes[place]
             infos[place]["TimeLimit.truncated"] = not step.terminated[place]
-        return self.encode(self.stream.observations), self._rewards(step), ended, infos
-
-    def _rewards(self, step: Step) -> np.ndarray:
-        engine = self.run.task.engine
-        if engine is None:
-            return step.rewards.astype(np.float32)
-        rewards = step.rewards
-        if seeks_efficiency(self.run.task):
-            rewards = step.info["work"] - self.run.heat_price * step.info["heat_in"]
-        return (rewards / engine.energy_scale).astype(np.float32)
+        return (
+            self.encode(self.stream.observations),
+            self.rewards(before, step).astype(np.float32),
+            ended,
+            infos,
+        )
 
     def close(self) -> None:
         """The run owns the stream, and closes it."""
@@ -73,6 +69,14 @@ class BaselinesEnv(VecEnv):
         return [False] * self.num_envs
 
 
+def _reward_rule(run: Run) -> Callable[[Any, Step], np.ndarray]:
+    if run.task.engine is None:
+        return lambda _, step: step.rewards
+    from discovery.agents.engine_rewards import EngineRewards  # Other tasks need no Numba.
+
+    return EngineRewards(run.task.engine, run)
+
+
 def _network_actions(space: Space) -> tuple[Space, Callable[[np.ndarray], Any]]:
     """Choices are numbered from 0. For other actions the network's outputs are the action."""
     if isinstance(space, Discrete):
@@ -83,12 +87,12 @@ def _network_actions(space: Space) -> tuple[Space, Callable[[np.ndarray], Any]]:
     return Box(-OUTPUT_LIMIT, OUTPUT_LIMIT, (flatdim(space),), np.float32), decoder(space)
 
 
-def drive(model: BaseAlgorithm, run: Run, snapshot: Callable[[], Policy]) -> None:
-    """Let the model learn until the run is over, and check its policy on the way."""
+def drive(model: BaseAlgorithm, run: Run, check: Callable[[], None]) -> None:
+    """Let the model learn until the run is over, and call `check` whenever a check is due."""
 
     def after_step(*_: Any) -> bool:
         if run.is_check_due:
-            run.check(snapshot())
+            check()
         return not run.is_over
 
     model.set_logger(Logger(None, []))  # The default one leaves a folder behind.

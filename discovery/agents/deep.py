@@ -1,9 +1,9 @@
 """DQN, double DQN and PPO, on Stable-Baselines3."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import stable_baselines3
@@ -15,6 +15,7 @@ from torch import nn
 
 from cycles.errors import unknown_name
 from discovery.agents.baselines import BaselinesEnv, drive, one_thread
+from discovery.agents.interface import Task
 from discovery.agents.policies import NetworkPolicy, Policy
 from discovery.agents.reinforcement import ReinforcementAgent, Run, ValueAgent
 from discovery.agents.settings import check_range
@@ -24,10 +25,15 @@ MAX_BATCH = 65_536
 MAX_MEMORY = 10_000_000
 OPTIMISER = {"optimizer_kwargs": {"fused": True}}
 
+ON_ENGINES = {"steps": 100_000, "environments": 32, "discount": 0.95, "learning_rate": 3e-3, "checks": 100}
+ON_BUDGET = {"steps": 200_000, "discount": 0.98, "learning_rate": 2e-3}
+
 
 @dataclass(frozen=True)
 class DeepAgent(ReinforcementAgent):
     """Two hidden layers of `width` units. The learning rate falls linearly to a tenth."""
+
+    on_engines: ClassVar[dict[str, Any]]
 
     width: int = 64
     batch: int = 128
@@ -38,6 +44,12 @@ class DeepAgent(ReinforcementAgent):
         check_range(self, 1, MAX_WIDTH, "width")
         check_range(self, 2, MAX_BATCH, "batch")
         check_range(self, 0, 1, "learning_rate")
+
+    @classmethod
+    def defaults_for(cls, task: Task) -> Mapping[str, Any]:
+        if task.engine is None:
+            return {}
+        return cls.on_engines | (ON_BUDGET if task.engine.budgeted else {})
 
     def shared_keywords(self, run: Run) -> dict[str, Any]:
         return {
@@ -53,23 +65,29 @@ class DeepAgent(ReinforcementAgent):
 class DQN(DeepAgent, ValueAgent):
     """Each step of all the environments is followed by `gradient_steps` batches from memory.
 
-    `target_interval`, `memory` and `warm_up` count steps.
+    `target_interval`, `memory` and `warm_up` count steps. Above a `temperature` of 0 the finished
+    policy sometimes takes an action of nearly the best value, and so does not go round in circles.
     """
 
+    on_engines = ON_ENGINES | {"gradient_steps": 1, "memory": 30_000, "final_exploration": 0.1}
+
+    steps: int = 100_000
     network: str = "mlp"
     gradient_steps: int = 2
     target_interval: int = 1000
     memory: int = 100_000
     warm_up: int = 1000
+    temperature: float = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_range(self, 1, MAX_MEMORY, "gradient_steps", "target_interval", "memory", "warm_up")
+        check_range(self, 0, 10**6, "temperature")
 
     def improve(self, run: Run) -> None:
         with one_thread():
             model = self.model(run)
-            drive(model, run, lambda: self._snapshot(run, model.q_net.q_net))
+            drive(model, run, lambda: run.check(self._snapshot(run, model.q_net.q_net)))
 
     def model(self, run: Run) -> stable_baselines3.DQN:
         observations, actions = _spaces(run)
@@ -92,9 +110,10 @@ class DQN(DeepAgent, ValueAgent):
 
     def _snapshot(self, run: Run, network: nn.Module) -> Policy:
         if self.network == "mlp":
-            return _plain_policy(run, network.modules(), "relu")
+            return _plain_policy(run, network.modules(), activation="relu", temperature=self.temperature)
         arrays = {name: value.numpy().copy() for name, value in network.state_dict().items()}
-        return TorchPolicy(*_spaces(run), arrays, {"network": self.network, "width": self.width})
+        settings = {"network": self.network, "width": self.width, "temperature": self.temperature}
+        return TorchPolicy(*_spaces(run), arrays, settings)
 
 
 @dataclass(frozen=True)
@@ -119,6 +138,8 @@ class PPO(DeepAgent):
     `entropy` weighs the bonus for keeping the policy random, and falls linearly to 0.
     """
 
+    on_engines = ON_ENGINES | {"batch": 512, "epochs": 6, "entropy": 0.03}
+
     batch: int = 256
     rollout: int = 64
     epochs: int = 8
@@ -135,11 +156,11 @@ class PPO(DeepAgent):
             model = self._model(run)
             actor = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
 
-            def snapshot() -> Policy:
+            def check_and_anneal() -> None:
+                run.check(_plain_policy(run, actor, activation="tanh"))
                 model.ent_coef = self.entropy * (1 - run.share_spent)
-                return _plain_policy(run, actor, "tanh")
 
-            drive(model, run, snapshot)
+            drive(model, run, check_and_anneal)
 
     def _model(self, run: Run) -> stable_baselines3.PPO:
         return stable_baselines3.PPO(
@@ -159,7 +180,7 @@ class TorchPolicy(Policy):
 
     def act(self, observations: Any) -> Any:
         with torch.no_grad(), one_thread():
-            return self.decode(self._network(torch.from_numpy(self.encode(observations))).numpy())
+            return self.choose(self._network(torch.from_numpy(self.encode(observations))).numpy())
 
     @cached_property
     def _network(self) -> nn.Module:
@@ -207,9 +228,9 @@ def _spaces(run: Run) -> tuple[Space, Space]:
     return run.task.specimen.observation_space, run.task.specimen.action_space
 
 
-def _plain_policy(run: Run, modules: Iterable[nn.Module], activation: str) -> NetworkPolicy:
+def _plain_policy(run: Run, modules: Iterable[nn.Module], **settings: Any) -> NetworkPolicy:
     arrays = {}
     for place, layer in enumerate(part for part in modules if isinstance(part, nn.Linear)):
         arrays[f"weights_{place}"] = layer.weight.detach().numpy().T.copy()
         arrays[f"biases_{place}"] = layer.bias.detach().numpy().copy()
-    return NetworkPolicy(*_spaces(run), arrays, {"activation": activation})
+    return NetworkPolicy(*_spaces(run), arrays, settings)

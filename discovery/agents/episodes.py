@@ -45,11 +45,18 @@ def working_loop(task: Task, policy: Policy) -> "Loop | None":
 def _play_once(envs: VectorEnv, policy: Policy, seed: int) -> np.ndarray:
     observations, _ = envs.reset(seed=seed)
     returns, running = np.zeros(envs.num_envs), np.ones(envs.num_envs, bool)
-    while running.any():
-        observations, rewards, terminated, truncated, _ = envs.step(policy.act(observations))
+    actions = policy.act(observations)
+    while True:
+        observations, rewards, terminated, truncated, _ = envs.step(actions)
         returns += np.where(running, rewards, 0.0)
         running &= ~(terminated | truncated)
-    return returns
+        if not running.any():
+            return returns
+        # One long episode should not keep a costly network at work on all the finished ones.
+        if isinstance(observations, np.ndarray) and isinstance(actions, np.ndarray):
+            actions[running] = policy.act(observations[running])
+        else:
+            actions = policy.act(observations)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from discovery.agents.settings import check_range
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
     from discovery.agents.policies import Policy
     from discovery.engines import Engine
@@ -117,7 +118,11 @@ class Learned:
             if name != "evaluations":
                 axes.plot(self.history["evaluations"], scores, label=name)
         axes.set(xlabel="evaluations", ylabel="score", title="Learning curve")
-        axes.legend()
+        axes.legend(frameon=False)
+
+    def figures(self) -> dict[str, Figure]:
+        """Any further pictures of the search, by file stem."""
+        return {}
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """Q-learning of an engine's most efficient loop, from stepping alone.
 
-Two tables are learned. The one that acts is paid -1 a step, so it heads for the nearest move that
-it has not tried, where random actions would rarely get. The other learns from the remembered
-moves, with the reward W - lambda Q_in and no discount: a discount favours work that comes soon
-over a loop that is better by a part in a million.
+Two tables are learned, and both go over the remembered moves again in each round. The one that
+acts is paid -1 a step, so it heads for the nearest untried move, where random actions would
+rarely get. The other is paid W - lambda Q_in, with no discount: a discount would favour work that
+comes soon over a loop that is better by a part in a million.
 """
 
 from collections.abc import Callable
@@ -14,68 +14,71 @@ from discovery.agents.episodes import Step
 from discovery.agents.learning_table import LearningTable, Moves, grown, update
 from discovery.agents.reinforcement import Run
 
-PASSES = 100
-# At the rate 1, values circle round a loop in waves and its greedy actions keep changing.
+EXPLORING_PASSES = 30
+LEARNING_PASSES = 100
+# At the rate 1, values go round a loop in waves, and the greedy actions keep changing.
 RATE = 0.6
-# These two are shares of the engine's energy scale. The cost breaks ties against going to and fro.
+# These two are in units of the engine's energy scale. The cost breaks ties against going to and fro.
 STEP_COST = 1e-12
 UNTRIED = -1e4
 
 
-class Memory:
-    """What each move did, by [state, action]. An engine does the same thing every time."""
-
-    def __init__(self, table: LearningTable) -> None:
-        self.table = table
-        self.results = np.zeros((0, table.actions.n, 3))
-
-    def add(self, moves: Moves, step: Step) -> None:
-        if len(self.results) < len(self.table.visits):
-            self.results = grown(self.results, len(self.table.visits))
-        results = moves.outcomes, step.info["work"], step.info["heat_in"]
-        self.results[moves.states, moves.actions] = np.column_stack(results)
-
-    def recall(self) -> tuple[Moves, np.ndarray, np.ndarray]:
-        """The moves that changed something, shuffled, with their work and heat taken in."""
-        states, actions = self.table.random.permutation(np.argwhere(self.table.visits)).T
-        outcomes, work, heat_in = self.results[states, actions].T
-        moved = outcomes != states
-        return Moves(states[moved], actions[moved], outcomes[moved].astype(int)), work[moved], heat_in[moved]
-
-
-def learn_best_loop(run: Run, sides: int, exploration: Callable[[Run], float]) -> None:
-    table = LearningTable(run, 1)
-    memory, learner = Memory(table), LoopLearner(run, sides)
-    ones = np.ones(len(table.states))
-    while not run.is_over:
-        moves, step = table.step(exploration(run))
-        table.learn(moves, -ones, ones, rate_power=0)
-        memory.add(moves, step)
-        if run.is_check_due:
-            while learner.learn_round(table, memory):
-                pass
-
-
 class LoopLearner:
-    def __init__(self, run: Run, sides: int) -> None:
-        self.run, self.sides = run, sides
+    def __init__(self, run: Run, sides: int, energy_scale: float) -> None:
+        self.run, self.sides, self.energy_scale = run, sides, energy_scale
+        self.explorer = LearningTable(run, 1)
+        # An engine does the same every time, so one outcome, work and heat are kept for each move.
+        self.memory = np.zeros((0, self.explorer.actions.n, 3))
         self.values = np.zeros(0)
         self.lesson: tuple[float, int] | None = None
 
-    def learn_round(self, table: LearningTable, memory: Memory) -> bool:
-        """Learn at today's lambda, run the greedy policy, and say whether lambda rose."""
-        price = self.run.heat_price
-        moves, work, heat_in = memory.recall()
+    def learn(self, exploration: Callable[[Run], float]) -> None:
+        ones = np.ones(len(self.explorer.states))
+        while not self.run.is_over:
+            moves, step = self.explorer.step(exploration(self.run))
+            self.explorer.learn(moves, -ones, ones, rate_power=0)
+            self._remember(moves, step)
+            if self.run.is_check_due:
+                self._review()
+
+    def _remember(self, moves: Moves, step: Step) -> None:
+        if len(self.memory) < len(self.explorer.visits):
+            self.memory = grown(self.memory, len(self.explorer.visits))
+        results = moves.outcomes, step.info["work"], step.info["heat_in"]
+        self.memory[moves.states, moves.actions] = np.column_stack(results)
+
+    def _review(self) -> None:
+        """Learn at lambda and run the greedy policy, for as long as that raises lambda."""
+        moves, _, _ = self._recall(idle_too=True)
+        _rehearse(self.explorer.values, moves, -np.ones(len(moves.states)), 1.0, EXPLORING_PASSES)
+        price = -1.0
+        while price < self.run.heat_price:
+            price = self.run.heat_price
+            self._learn_at(price)
+            self.run.check(self.explorer.policy(self.values))
+
+    def _learn_at(self, price: float) -> None:
+        moves, work, heat_in = self._recall(idle_too=False)
+        # Values without a discount grow without end, so those of an earlier lesson would mislead.
         if self.lesson != (price, len(work)):
             self.lesson = price, len(work)
-            self.values = np.full((len(table.visits), self.sides, table.actions.n), UNTRIED)
+            self.values = np.full((len(self.memory), self.sides, self.explorer.actions.n), UNTRIED)
             self.values[moves.states, :, moves.actions] = 0
-        rewards = (work - price * heat_in) / self.run.task.engine.energy_scale - STEP_COST
-        ones = np.ones(len(rewards))
-        rates, sides = RATE * ones, np.arange(self.sides)[:, None].repeat(len(ones), axis=1)
-        for turn in range(PASSES * self.sides):
-            update(self.values, moves, rewards, ones, rates, sides[turn % self.sides])
+        rewards = (work - price * heat_in) / self.energy_scale - STEP_COST
+        _rehearse(self.values, moves, rewards, RATE, LEARNING_PASSES)
         # Left apart, two sides can each wait for ever on the other's stale choice.
         self.values[:] = self.values.mean(axis=1, keepdims=True)
-        self.run.check(table.policy(self.values))
-        return self.run.heat_price > price
+
+    def _recall(self, idle_too: bool) -> tuple[Moves, np.ndarray, np.ndarray]:
+        """The moves made so far, shuffled, with their work and the heat that they took in."""
+        states, actions = self.explorer.random.permutation(np.argwhere(self.explorer.visits)).T
+        outcomes, work, heat_in = self.memory[states, actions].T
+        kept = idle_too | (outcomes != states)
+        return Moves(states[kept], actions[kept], outcomes[kept].astype(int)), work[kept], heat_in[kept]
+
+
+def _rehearse(values: np.ndarray, moves: Moves, rewards: np.ndarray, rate: float, passes: int) -> None:
+    ones = np.ones(len(rewards))
+    rates, sides = rate * ones, [np.full(len(rewards), side) for side in range(values.shape[1])]
+    for side in sides * passes:
+        update(values, moves, rewards, ones, rates, side)

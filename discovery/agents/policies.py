@@ -2,10 +2,9 @@
 
 import io
 import json
-import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
@@ -15,7 +14,7 @@ import numpy as np
 from gymnasium.spaces import Space
 from gymnasium.vector.utils import batch_space, concatenate, create_empty_array, iterate
 
-from cycles.errors import InputError
+from cycles.errors import InputError, require
 from cycles.saving import write_atomically
 from discovery.agents.spaces import (
     Decoder,
@@ -41,7 +40,10 @@ ACTIVATIONS = {"tanh": np.tanh, "relu": lambda values: np.maximum(values, 0)}
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Policy(ABC):
-    """A deterministic rule from observations to actions. A subclass adds methods, not fields."""
+    """A rule from observations to actions. A subclass adds methods, not fields.
+
+    Any chance in it comes from a fixed seed, so a fresh copy always plays the same.
+    """
 
     kind: ClassVar[str]
 
@@ -76,6 +78,16 @@ class Policy(ABC):
         np.savez_compressed(archive, allow_pickle=False, json=json.dumps(description), **self.arrays)
         write_atomically(Path(path), archive.getvalue())
 
+    def choose(self, outputs: np.ndarray) -> Any:
+        """Decode outputs. With settings["temperature"], an action's chance is as exp(output / it)."""
+        if temperature := self.settings.get("temperature"):
+            outputs = outputs + temperature * self.random.gumbel(size=outputs.shape)
+        return self.decode(outputs)
+
+    @cached_property
+    def random(self) -> np.random.Generator:
+        return np.random.default_rng(0)
+
     @cached_property
     def encode(self) -> Encoder:
         return encoder(self.observation_space)
@@ -104,20 +116,23 @@ class NetworkPolicy(Policy):
             if layer:
                 values = ACTIVATIONS[self.settings["activation"]](values)
             values = values @ self.arrays[f"weights_{layer}"] + self.arrays[f"biases_{layer}"]
-        return self.decode(values)
+        return self.choose(values)
 
 
 def load_policy(path: str | Path) -> Policy:
     """Read a policy that `Policy.save` wrote."""
     try:
-        with np.load(path, allow_pickle=False) as archive:
-            arrays = dict(archive)
-        return _restore(json.loads(arrays.pop("json").item()), arrays)
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read the policy {path}: {error.strerror}.") from error
+    try:
+        arrays = dict(np.load(io.BytesIO(content), allow_pickle=False))
+        policy = _restore(json.loads(arrays.pop("json").item()), arrays)
+        replace(policy)(policy.observation_space.sample())  # Arrays that do not fit fail here.
+        return policy
     except InputError:
         raise
-    except OSError as error:
-        raise InputError(f"Cannot read the policy {path}: {error.strerror or error}.") from error
-    except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
+    except Exception as error:  # Zip, NumPy, JSON and torch each report damage in several ways.
         raise InputError(f"{path} is not a policy file, or is damaged.") from error
 
 
@@ -127,6 +142,8 @@ def _restore(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Poli
             f"The policy has format version {description['format_version']}, "
             f"and this release reads version {FORMAT_VERSION}."
         )
+    if description["kind"] == "torch":
+        require("stable_baselines3", "deep")
     return resolve_name(KINDS[description["kind"]])(
         space_from_json(description["observation_space"]),
         space_from_json(description["action_space"]),

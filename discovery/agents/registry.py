@@ -80,9 +80,13 @@ def agent_class(name: str) -> type[Agent]:
     return resolve_name(f"discovery.agents.{entry.place}")
 
 
+def setting_names(name: str) -> list[str]:
+    return [field.name for field in fields(agent_class(name))]
+
+
 def split_settings(name: str, settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The settings that belong to the agent, and the rest, which are the environment's."""
-    own = {field.name for field in fields(agent_class(name))}
+    own = setting_names(name)
     return (
         {key: value for key, value in settings.items() if key in own},
         {key: value for key, value in settings.items() if key not in own},

@@ -31,7 +31,7 @@ class ReinforcementAgent(Agent):
     environments: int = 16
     discount: float = 0.99
     checks: int = 20
-    check_episodes: int = 100
+    check_episodes: int = 50
 
     def __post_init__(self) -> None:
         check_range(self, 1, MAX_STEPS, "steps", "checks")

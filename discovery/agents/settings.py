@@ -1,8 +1,9 @@
 """Settings arrive as text from --set, or as Python values. Both end up with their field's type."""
 
 import json
-import math
+import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import fields
 from numbers import Real
 from typing import Any, get_args, get_type_hints
@@ -21,10 +22,10 @@ def literal(value: Any) -> Any:
     """Read "3" as 3, "1e-3" as 0.001 and "true" as True. Other text stays text."""
     if not isinstance(value, str):
         return value
-    try:
-        return json.loads(value.lower() if value in ("True", "False") else value)
-    except (ValueError, RecursionError):
-        return value
+    for read in (int, float, json.loads):
+        with suppress(ValueError, RecursionError):
+            return read(value.lower() if value in ("True", "False") else value)
+    return value
 
 
 def typed_settings(kind: type, settings: Mapping[str, Any], words: str = "setting") -> dict[str, Any]:
@@ -40,7 +41,7 @@ def typed(name: str, given: Any, hint: Any) -> Any:
     allowed = get_args(hint) or (hint,)
     wanted, value = allowed[0], literal(given)
     if isinstance(value, Real) and not isinstance(value, bool):
-        if math.isfinite(value) and (wanted is float or (wanted is int and value % 1 == 0)):
+        if abs(value) <= sys.float_info.max and (wanted is float or (wanted is int and value % 1 == 0)):
             return wanted(value)
     elif type(value) in allowed:
         return value

@@ -25,7 +25,7 @@ def _rows(batch: Any) -> np.ndarray:
 class TablePolicy(Policy):
     """Row i of arrays["values"] holds each action's value in the state arrays["states"][i].
 
-    In a state that it never met the policy acts at random, from a fixed seed.
+    In a state that it never met the policy acts at random.
     """
 
     kind = "table"
@@ -34,13 +34,9 @@ class TablePolicy(Policy):
         keys = state_keys(observations)
         rows = np.fromiter(map(self._rows.get, keys, repeat(-1)), np.int64, len(keys))
         values, unknown = self.arrays["values"][rows], rows < 0
-        values[unknown] = self._random.random((unknown.sum(), values.shape[1]))
+        values[unknown] = self.random.random((unknown.sum(), values.shape[1]))
         return self.decode(values)
 
     @cached_property
     def _rows(self) -> dict[bytes, int]:
         return {key: row for row, key in enumerate(state_keys(self.arrays["states"]))}
-
-    @cached_property
-    def _random(self) -> np.random.Generator:
-        return np.random.default_rng(0)

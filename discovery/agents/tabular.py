@@ -6,9 +6,11 @@ from typing import Any, ClassVar
 
 from discovery.agents.interface import Task
 from discovery.agents.learning_table import LearningTable
-from discovery.agents.loop_learning import learn_best_loop
+from discovery.agents.loop_learning import LoopLearner
 from discovery.agents.reinforcement import Run, ValueAgent, seeks_efficiency
 from discovery.agents.settings import check_range
+
+ON_ENGINES = {"environments": 64, "checks": 100, "exploration_share": 0, "final_exploration": 0.02}
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class QLearning(ValueAgent):
 
     sides: ClassVar[int] = 1
 
-    steps: int = 1_000_000
+    steps: int = 500_000
     environments: int = 32
     discount: float = 0.97
     exploration_share: float = 0.5
@@ -33,14 +35,18 @@ class QLearning(ValueAgent):
 
     @classmethod
     def defaults_for(cls, task: Task) -> Mapping[str, Any]:
-        if seeks_efficiency(task):
-            return {"environments": 64, "checks": 100, "exploration_share": 0, "final_exploration": 0.02}
-        return {}
+        if task.engine is None or not seeks_efficiency(task):
+            return {}
+        # With heat loss, the states grow as the cube of the steps across the cylinder.
+        return ON_ENGINES | {"steps": min(max(250 * task.engine.divisions**3, 200_000), 20_000_000)}
 
     def improve(self, run: Run) -> None:
-        if seeks_efficiency(run.task):
-            learn_best_loop(run, self.sides, self.exploration)
-            return
+        if run.task.engine is not None and seeks_efficiency(run.task):
+            LoopLearner(run, self.sides, run.task.engine.energy_scale).learn(self.exploration)
+        else:
+            self._learn_online(run)
+
+    def _learn_online(self, run: Run) -> None:
         table = LearningTable(run, self.sides)
         while not run.is_over:
             moves, step = table.step(self.exploration(run))

@@ -16,7 +16,15 @@ COLOURS = {PLAYER: (40, 90, 220), GOAL: (40, 170, 70), OBSTACLE: (220, 50, 40)}
 PIXELS_PER_CELL = 32
 
 # Returns vary widely, so telling two policies apart takes many episodes. They are cheap here.
-TABULAR_SETTINGS = {"steps": 20_000_000, "environments": 1000, "check_episodes": 4000}
+TABULAR_SETTINGS = {
+    "steps": 15_000_000,
+    "environments": 1000,
+    "discount": 0.85,
+    "rate_power": 0.7,
+    "final_exploration": 0.3,
+    "checks": 10,
+    "check_episodes": 4000,
+}
 
 
 class Boards:
