@@ -1,14 +1,17 @@
 """An isotherm that runs through condensation, where no equation of one phase may be fitted."""
 
+from itertools import pairwise
+
 import numpy as np
 
-from fitting.explaining import BEFORE_GAMMA, Explanation
+from fitting.explaining import Explanation
 from fitting.gas import Gas
-from fitting.processes import COEXISTENCE, fit_curve, is_noise
+from fitting.processes import COEXISTENCE, LINEAR, POLYTROPIC, fit_curve, is_noise
 from fitting.samples import Samples
 from fitting.segmenting import find_corners
 from fitting.states import states_of
-from fitting.tidying import Piece, piece_of
+from fitting.strokes import Indices
+from fitting.tidying import explained
 
 _FLAT = 0.08  # |d ln P/d ln V|. Air in a real sample tilts the plateau a little.
 _SHORTEST = 0.1  # of the range of ln V
@@ -20,7 +23,7 @@ def find_plateau(samples: Samples, gas: Gas, ideal: Gas) -> tuple[int, int] | No
     if not samples.has_temperature or np.ptp(np.log(samples.values[2])) > _CONSTANT_T:
         return None
     states = states_of(samples.without_temperature(), ideal)
-    corners = None if is_noise(states_of(samples, gas).misfit) else find_corners(states, BEFORE_GAMMA[:2])
+    corners = None if is_noise(states_of(samples, gas).misfit) else find_corners(states, (POLYTROPIC, LINEAR))
     if corners is None:
         return None
     run, rise = (abs(np.diff(each[0, corners])) for each in (states.log_V, states.log_P))
@@ -28,11 +31,14 @@ def find_plateau(samples: Samples, gas: Gas, ideal: Gas) -> tuple[int, int] | No
     return (int(corners[flat[0]]), int(corners[flat[-1] + 1])) if flat.size else None
 
 
+def split_at_plateau(record: Samples, rows: Indices) -> tuple[Samples, Samples, Samples]:
+    """The vapour, the plateau between these two rows, and the liquid. Neighbours share a sample."""
+    cuts = [0, *np.searchsorted(record.rows, rows), len(record) - 1]
+    before, flat, after = (record.take(np.arange(first, last + 1)) for first, last in pairwise(cuts))
+    return (before, flat, after) if flat.values[0, 0] > flat.values[0, -1] else (after, flat, before)
+
+
 def plateau(samples: Samples, ideal: Gas) -> Explanation:
     samples = samples.without_temperature()
     curve = fit_curve(COEXISTENCE, states_of(samples, ideal), np.arange(len(samples)))
-    return Explanation(samples, ideal, [piece_of(curve)])
-
-
-def liquid(samples: Samples, ideal: Gas) -> Explanation:
-    return Explanation(samples, ideal, [Piece(np.arange(len(samples)), 1.0)])
+    return Explanation(samples, ideal, [explained(curve)])

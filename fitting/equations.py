@@ -6,8 +6,8 @@ from sympy import Eq, Expr, Float
 
 from cycles.phases import can_condense
 from cycles.symbols import P, T, V, symbol
-from fitting.gas import Estimate, Gas
-from fitting.processes import ADIABATIC, HEAT_LOSS, ISOTHERMAL, POLYTROPIC, Curve, fit_curve
+from fitting.gas import OFFSETS, Estimate, Gas
+from fitting.processes import ADIABATIC, HEAT_LOSS, ISOTHERMAL, POLYTROPIC, WITH_GAMMA, Curve, fit_curve
 from fitting.states import States, covariance
 
 
@@ -35,7 +35,10 @@ def equation_of(curve: Curve) -> Eq:
 
 
 def parameters_of(curve: Curve, deviations: list[States], span: float) -> dict[str, Estimate]:
-    """`deviations` are the states under gases that are one standard error off, whose effect is added."""
+    """`deviations` are the states under gases that are one standard error off, whose effect is added.
+
+    The unknowns of the gas are listed too, on the legs whose curves depend on them.
+    """
     found = {}
     for fitted in _fits(curve):
         name, value, own = _parameter(fitted, span)
@@ -44,7 +47,10 @@ def parameters_of(curve: Curve, deviations: list[States], span: float) -> dict[s
         ]
         error = np.linalg.norm([own * fitted.scatter, *(np.array(moved) - value)])
         found[name] = Estimate(value, float(error) if fitted.freedom > 0 and np.isfinite(error) else None)
-    return found
+    gas = curve.states.gas
+    shared = gas.estimates.keys() - {*OFFSETS, *([] if curve.process in WITH_GAMMA else ["gamma"])}
+    uses_gas = curve.process in (ISOTHERMAL, *WITH_GAMMA)
+    return found | gas.named({name: gas.estimates[name] for name in sorted(shared) if uses_gas})
 
 
 def _fits(curve: Curve) -> list[Curve]:

@@ -9,12 +9,13 @@ import numpy as np
 from cycles.errors import InputError, unknown_name
 from cycles.quantities import to_si
 from cycles.substances import Substance, substance
-from cycles.trace import Trace
-from fitting import condensing, remarks
-from fitting.describing import describe
-from fitting.explaining import Explanation, explain
-from fitting.gas import OFFSETS, Estimate, Gas
-from fitting.identifying import first_guess, identify, with_misfit_in_T
+from cycles.trace import Array, Trace
+from fitting import remarks
+from fitting.condensing import find_plateau, plateau, split_at_plateau
+from fitting.describing import as_measured, describe
+from fitting.explaining import Explanation, explain, without_legs
+from fitting.gas import OFFSETS, Estimate
+from fitting.identifying import allow_for_misfit, first_guess, identify
 from fitting.indicator import measure
 from fitting.legs import FittedLeg
 from fitting.loops import find_loops
@@ -22,7 +23,7 @@ from fitting.noise import Noise, estimate_noise, find_spikes
 from fitting.reading import SETTING_NAMES, read
 from fitting.result import Fit
 from fitting.samples import Samples, binned
-from fitting.strokes import find_strays
+from fitting.strokes import Indices, find_strays
 
 _COLUMNS = ("volume", "pressure", "temperature", "time", "sheet", "angle", "length", "travel")
 _LEAST = {"gamma": 1.0, "n": 0.0, "span": 0.0}
@@ -87,18 +88,17 @@ def _fit_offsets(trace: Trace, request: _Request) -> Fit:
         name: Estimate(estimates[name].value + lift, estimates[name].stderr) for name, lift in lifts.items()
     }
     moved = _shifted(trace, {name: total.value for name, total in totals.items()})
-    values = {name: value for name, value in found.gas.values.items() if name not in OFFSETS}
     return replace(
         found,
         trace=moved,
         indicator=measure(moved, find_loops(moved)),
         noise=estimate_noise(_columns(moved)),
-        gas=replace(found.gas, values=values, estimates={**estimates, **totals}),
+        gas=replace(found.gas.without_offsets(), estimates={**estimates, **totals}),
         legs=tuple(replace(leg, parameters={**leg.parameters, **totals}) for leg in found.legs),
     )
 
 
-def _lift(column: np.ndarray) -> float:
+def _lift(column: Array) -> float:
     return 0.0 if column.min() > 0 else float(np.ptp(column) - column.min())
 
 
@@ -106,7 +106,7 @@ def _shifted(trace: Trace, offsets: Mapping[str, float]) -> Trace:
     return replace(trace, V=trace.V + offsets.get("V_offset", 0), P=trace.P + offsets.get("P_offset", 0))
 
 
-def _columns(trace: Trace) -> np.ndarray:
+def _columns(trace: Trace) -> Array:
     return np.array([column for column in (trace.V, trace.P, trace.T) if column is not None])
 
 
@@ -119,25 +119,24 @@ def _fit(trace: Trace, request: _Request) -> Fit:
     noise = estimate_noise(values)
     inside = slice(*np.searchsorted(kept, [loop.start, loop.stop]))
     record, spikes = _record(values[:, inside], kept[inside], noise, closed=bool(loops))
-    notes = [*remarks.coverage(loop, len(trace), len(loops)), *remarks.spikes(spikes)]
+    notes = (*remarks.coverage(loop, len(trace)), *remarks.spikes(spikes))
     if record.values.min() <= 0:
-        return Fit(trace, loop, indicator, (_without_logarithms(record),), None, noise, None, tuple(notes))
+        return Fit(trace, loop, indicator, (as_measured(record),), None, noise, None, notes)
     parts = _explain(record, request, closed=bool(loops))
-    legs = [leg for part, found in parts for leg in describe(found, part, bool(loops), request.span)]
-    legs = sorted((_to_the_end(leg, loop, record) for leg in legs), key=lambda leg: leg.start)
-    found = parts[0][1]
-    notes += remarks.on_fit(found, legs)
-    return Fit(trace, loop, indicator, tuple(legs), found.gas, noise, request.span, tuple(notes))
+    described = [leg for part, found in parts for leg in describe(found, part, bool(loops), request.span)]
+    legs, found = _in_order(described, loop, record), parts[0][1]
+    notes += tuple(remarks.on_fit(found, legs))
+    return Fit(trace, loop, indicator, legs, found.gas, noise, request.span, notes)
 
 
-def _loop_to_fit(loops: Sequence[range], works: np.ndarray) -> range:
+def _loop_to_fit(loops: Sequence[range], works: Array) -> range:
     """The middle loop, or all of them together if there are a few that differ."""
     if len(loops) <= _MAX_UNLIKE_LOOPS and np.ptp(works) > 0.2 * abs(works).max():
         return range(loops[0].start, loops[-1].stop)
     return loops[len(loops) // 2]
 
 
-def _record(values: np.ndarray, rows: np.ndarray, noise: Noise, closed: bool) -> tuple[Samples, np.ndarray]:
+def _record(values: Array, rows: Indices, noise: Noise, closed: bool) -> tuple[Samples, Indices]:
     """The samples without repeats and spikes, and the rows of the spikes."""
     record = Samples(
         values, np.array([noise.sigma(*pair) for pair in zip("VPT", values, strict=False)]), rows
@@ -155,30 +154,17 @@ def _explain(record: Samples, request: _Request, closed: bool) -> list[tuple[Sam
     samples = binned(record)
     gas = identify(samples, request.named, request.known, request.offsets)
     ideal = first_guess(samples.without_temperature(), substance("ideal"), {}, ())
-    if closed or not (ends := condensing.find_plateau(samples, gas, ideal)):
-        trusts_gas = samples.has_temperature or request.named is not None
-        return [(record, explain(*with_misfit_in_T(samples, gas), closed, trusts_gas))]
-    first, last = np.searchsorted(record.rows, samples.rows[list(ends)])
-    before, flat, after = (
-        record.take(np.arange(a, b + 1)) for a, b in ((0, first), (first, last), (last, len(record) - 1))
-    )
-    vapour, liquid = (before, after) if flat.values[0, 0] > flat.values[0, -1] else (after, before)
+    if closed or not (ends := find_plateau(samples, gas, ideal)):
+        return [(record, explain(*allow_for_misfit(samples, gas), closed))]
+    vapour, flat, liquid = split_at_plateau(record, samples.rows[list(ends)])
     return [
         *(_explain(vapour, request, closed) if len(vapour) >= _MIN_STATES else []),
-        (flat, condensing.plateau(binned(flat), ideal)),
-        *([(liquid, condensing.liquid(liquid, ideal))] if len(liquid) > 1 else []),
+        (flat, plateau(binned(flat), ideal)),
+        *([(liquid, without_legs(liquid, ideal))] if len(liquid) > 1 else []),
     ]
 
 
-def _to_the_end(leg: FittedLeg, loop: range, record: Samples) -> FittedLeg:
-    """The leg that ends a loop or a path stops on its last sample, though that may repeat an earlier one."""
-    ends_it = leg.stop == record.rows[0]
-    return replace(leg, stop=loop[-1]) if ends_it else leg
-
-
-def _without_logarithms(record: Samples) -> FittedLeg:
-    V, P, *T = record.values
-    ends = ((float(V[0]), float(P[0])), (float(V[-1]), float(P[-1])))
-    return FittedLeg(
-        "unexplained", int(record.rows[0]), int(record.rows[-1]), ends, record.rows, V, P, T[0] if T else None
-    )
+def _in_order(legs: list[FittedLeg], loop: range, record: Samples) -> tuple[FittedLeg, ...]:
+    """A leg that ends where the loop began stops on the loop's last sample, which repeats that one."""
+    ended = [replace(leg, stop=loop[-1]) if leg.stop == record.rows[0] else leg for leg in legs]
+    return tuple(sorted(ended, key=lambda leg: leg.start))

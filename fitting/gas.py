@@ -37,6 +37,7 @@ class Gas:
     unknowns: Mapping[str, float]
     gamma_basis: Literal["given", "fitted", "assumed"] | None
     has_amount: bool
+    is_trusted: bool  # T was measured, or the user named the gas
     miss: float = 0.0  # of the measured T from the equation of state, as a share, where it is more than noise
     estimates: Mapping[str, Estimate] = field(default_factory=dict)
     deviations: tuple[Mapping[str, float], ...] = ()  # `values`, each one standard error off, independently
@@ -48,6 +49,10 @@ class Gas:
 
     def with_values(self, values: Mapping[str, float]) -> "Gas":
         return replace(self, values={**self.values, **values})
+
+    def without_offsets(self) -> "Gas":
+        """The gas for samples to which the offsets have been added."""
+        return replace(self, values={name: x for name, x in self.values.items() if name not in OFFSETS})
 
     def named(self, estimates: Mapping[str, Estimate]) -> dict[str, Estimate]:
         """Estimates under true names: while n is the placeholder 1, "a" is really a n^2 and "b" is b n."""

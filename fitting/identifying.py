@@ -11,11 +11,11 @@ import numpy as np
 
 from cycles.substances import Substance, substance
 from cycles.symbols import GAS_CONSTANT
-from fitting.explaining import BEFORE_GAMMA
 from fitting.gas import OFFSETS, Gas
 from fitting.labelling import USUAL_GAMMAS, label, simplest
 from fitting.processes import (
     ADIABATIC,
+    BEFORE_GAMMA,
     FLEXIBLE,
     ISOBARIC,
     ISOCHORIC,
@@ -25,15 +25,17 @@ from fitting.processes import (
     Curve,
     fit_curve,
     is_noise,
+    scatter,
 )
 from fitting.refining import refine
-from fitting.samples import Samples
+from fitting.samples import EXACT, Samples
 from fitting.segmenting import LEG, find_corners, split_at_reversals
 from fitting.states import states_of
 from fitting.strokes import Indices
 
-_RIVALS = ("van-der-waals", "photon", "redlich-kwong", "peng-robinson")
+_RIVALS = ("van-der-waals", "photon", "redlich-kwong")
 _LARGEST_VIRIAL = 1e-3  # m^3/mol
+_SLIGHT_MISS = 3e-3
 _NAMINGS = 3
 _CLEAN = 1e-4
 _GRID = {
@@ -53,21 +55,35 @@ def identify(
     if samples.has_temperature:
         gas = refine(samples, first)
         return gas if named or offsets else _best_equation_of_state(samples, gas, known)
+    return replace(_without_temperature(samples, first, named is None, known), is_trusted=named is not None)
+
+
+def _without_temperature(samples: Samples, first: Gas, is_unnamed: bool, known: Mapping[str, float]) -> Gas:
+    """Only a clean trace can show, by its shapes alone, that its gas is not ideal."""
     if first.unknowns.keys() - {"gamma"}:
         return _from_shapes(samples, first)
-    if named is None and samples.noise_level() < _CLEAN and not _fits_shapes(samples, first):
-        rival = _from_shapes(samples, first_guess(samples, substance("van-der-waals"), known, offsets))
+    if is_unnamed and samples.noise_level < _CLEAN and not _fits_shapes(samples, first):
+        rival = _from_shapes(samples, first_guess(samples, substance("van-der-waals"), known, ()))
         return rival if _fits_shapes(samples, rival) else first
     return first
 
 
-def with_misfit_in_T(samples: Samples, gas: Gas) -> tuple[Samples, Gas]:
-    """Blame the thermometer for what the equation of state leaves, so that it cannot bend the legs."""
+def allow_for_misfit(samples: Samples, gas: Gas) -> tuple[Samples, Gas]:
+    """Widen the errors by what the equation of state leaves, so that it cannot bend the legs.
+
+    A slight misfit may be the equation's own, in P as much as in T. A gross one is the thermometer's.
+    """
     if not samples.has_temperature or is_noise(states_of(samples, gas).misfit):
         return samples, gas
+    miss = _miss(samples, gas)
+    widening = miss * np.array([[0], [1], [1]] if miss < _SLIGHT_MISS else [[0], [0], [3]])
+    sigma = np.hypot(samples.sigma, widening * (samples.values + gas.offsets[:, None]))
+    return replace(samples, sigma=sigma), replace(gas, miss=miss)
+
+
+def _miss(samples: Samples, gas: Gas) -> float:
     V, P, T = samples.values + gas.offsets[:, None]
-    miss = float(np.sqrt(np.mean(np.log(gas.temperature(V, P) / T) ** 2)))
-    return replace(samples, sigma=np.vstack([samples.sigma[:2], 3 * miss * T])), replace(gas, miss=miss)
+    return float(np.sqrt(np.mean(np.log(gas.temperature(V, P) / T) ** 2)))
 
 
 def first_guess(
@@ -98,25 +114,24 @@ def first_guess(
     missing = [name for name in (*names, *offsets) if name not in given]
     values = given | {name: float(starts.get(name, 1.0)) for name in missing}
     unknowns = {name: float(sizes.get(name, 1.0)) for name in missing if has_amount or name != "n"}
-    return Gas(model, values, unknowns, None if "gamma" in unknowns else "given", has_amount)
+    return Gas(model, values, unknowns, None if "gamma" in unknowns else "given", has_amount, is_trusted=True)
 
 
 def _best_equation_of_state(samples: Samples, ideal: Gas, known: Mapping[str, float]) -> Gas:
     """A rival must repay its parameters, and either reach the noise or come far nearer to it."""
     best, misfit = ideal, states_of(samples, ideal).misfit
     for name in _RIVALS:
-        if misfit @ misfit < PARAMETER or (is_noise(misfit) and name != _RIVALS[0]):
+        if _miss(samples, best) < EXACT or (is_noise(misfit) and name != _RIVALS[0]):
             break
         rival = refine(samples, first_guess(samples, substance(name), known, ()))
         left = states_of(samples, rival).misfit
-        price = (
-            PARAMETER
-            * max(1, len(rival.unknowns) - len(best.unknowns))
-            * max(1, np.mean(np.diff(left) ** 2) / 2)
+        before, after = misfit @ misfit, left @ left
+        # A column's rounding or bias lasts for a whole leg, so the misfit is also judged in long blocks.
+        in_blocks = np.mean(
+            [block.sum() ** 2 / len(block) for block in np.array_split(left, min(10, len(left)))]
         )
-        is_better = left @ left + price < misfit @ misfit and (
-            is_noise(left) or 20 * left @ left < misfit @ misfit
-        )
+        price = 2 * PARAMETER * max(scatter(left, len(left) - len(rival.unknowns)) ** 2, in_blocks)
+        is_better = len(left) > 5 and price < before - after and (is_noise(left) or 20 * after < before)
         if is_better and _is_plausible(samples, rival):
             best, misfit = rival, left
     return best
@@ -124,7 +139,7 @@ def _best_equation_of_state(samples: Samples, ideal: Gas, known: Mapping[str, fl
 
 def _is_plausible(samples: Samples, gas: Gas) -> bool:
     """A dead volume can look like a second virial coefficient, but like one that no gas has."""
-    if "n" not in gas.values or samples.noise_level() < _CLEAN:
+    if "n" not in gas.values or samples.noise_level < _CLEAN:
         return True
     V, P, T = samples.values
     return bool(np.median(abs(V / gas.values["n"] - GAS_CONSTANT * T / P)) < _LARGEST_VIRIAL)
@@ -161,7 +176,7 @@ def _from_shapes(samples: Samples, gas: Gas) -> Gas:
         for start in _from_grid(samples, gas, members)
     ]
     starts.append((refine(samples, gas, _flexible_curves(samples, gas, legs)), legs))
-    labelled = [label(states_of(samples, start), members, trusts_gas=True) for start, members in starts]
+    labelled = [label(states_of(samples, start), members) for start, members in starts]
     least = min(sum(curve.chi_square for curve in curves) for _, curves in labelled)
     variance = max(1, least / max(len(samples) - 2 - len(gas.unknowns), 1))
     return refine(samples, *min(labelled, key=lambda option: _total_cost(option, variance)))

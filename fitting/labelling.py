@@ -38,16 +38,16 @@ def _insulated(states: States) -> tuple[Process, ...]:
     return (ADIABATIC,) if states.is_approximate and "gamma" in states.gas.unknowns else WITH_GAMMA
 
 
-def label(states: States, legs: Sequence[Indices], trusts_gas: bool) -> tuple[Gas, list[Curve]]:
-    """The gas with its gamma, and a curve for each leg. `trusts_gas`: T was measured, or the gas named."""
+def label(states: States, legs: Sequence[Indices]) -> tuple[Gas, list[Curve]]:
+    """The gas with its gamma, and a curve for each leg."""
     plain = [simplest(states, members, WITHOUT_GAMMA) for members in legs]
     if "gamma" not in states.gas.unknowns:
         return states.gas, _with_adiabats(states, plain)
-    prices = dict.fromkeys(_suggested_gammas(states, plain, trusts_gas), _OTHER_GAMMA)
+    prices = dict.fromkeys(_suggested_gammas(states, plain), _OTHER_GAMMA)
     options = [(replace(states.gas, gamma_basis=None), plain, 0.0)]
     for gamma, price in (prices | dict.fromkeys(USUAL_GAMMAS, 0.0)).items():
         trial = states.with_gamma(gamma)
-        gas = replace(trial.gas, gamma_basis="fitted" if trusts_gas else "assumed")
+        gas = replace(trial.gas, gamma_basis="fitted" if states.gas.is_trusted else "assumed")
         options.append((gas, _with_adiabats(trial, plain), price))
     variances = np.min([[_variance(curve) for curve in curves] for _, curves, _ in options], axis=0)
     gas, curves, _ = min(options, key=lambda option: sum(map(_cost, option[1], variances)) + option[2])
@@ -97,7 +97,7 @@ def _cost(curve: Curve, variance: float) -> float:
     return curve.chi_square / variance + curve.process.penalty if curve.cost < np.inf else np.inf
 
 
-def _suggested_gammas(states: States, plain: list[Curve], trusts_gas: bool) -> list[float]:
+def _suggested_gammas(states: States, plain: list[Curve]) -> list[float]:
     """The gamma that would make each of the least simple legs an adiabat, or heat loss."""
     gammas = []
     sloped = [curve for curve in plain if curve.cost > PARAMETER + curve.freedom or curve.process.regressors]
@@ -105,6 +105,6 @@ def _suggested_gammas(states: States, plain: list[Curve], trusts_gas: bool) -> l
         power, lossy = (fit_curve(process, states, curve.members) for process in (POWER_LAW, FLEXIBLE))
         if lossy.cost < power.cost and lossy.loss_rate > 0 and not states.is_approximate:
             gammas.append(states.gas.values["gamma"] - lossy.slopes[0])
-        elif trusts_gas:
+        elif states.gas.is_trusted:
             gammas.append(states.gas.values["gamma"] - power.slopes[0])
     return [float(gamma) for gamma in gammas if _GAMMA_RANGE[0] < gamma < _GAMMA_RANGE[1]]

@@ -12,6 +12,8 @@ from cycles.trace import Array
 from fitting.gas import Estimate
 from fitting.strokes import Indices
 
+State = tuple[float, float]  # V and P
+
 
 @dataclass(frozen=True, eq=False)
 class FittedLeg:
@@ -26,7 +28,7 @@ class FittedLeg:
     process: str
     start: int
     stop: int
-    ends: tuple[tuple[float, float], tuple[float, float]]
+    ends: tuple[State, State]
     rows: Indices = field(repr=False)
     V: Array = field(repr=False)
     P: Array = field(repr=False)

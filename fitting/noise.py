@@ -22,11 +22,10 @@ _ROUNDS = 20
 
 @dataclass(frozen=True)
 class Noise:
-    """By column: variance = (relative * value)^2 + absolute^2. `rounding` is a part of `absolute`."""
+    """By column: variance = (relative * value)^2 + absolute^2."""
 
     relative: Mapping[str, float]
     absolute: Mapping[str, float]
-    rounding: Mapping[str, float]
 
     def sigma(self, name: str, values: Array) -> Array:
         """The standard deviation of these values of the column "V", "P" or "T"."""
@@ -42,7 +41,7 @@ def estimate_noise(values: Array) -> Noise:
     rounding = np.array([_resolution(row) / np.sqrt(12) for row in values])
     absolute, relative = np.hypot(absolute, relative * lifts), relative * (lifts == 0)
     absolute = np.maximum(absolute, rounding)
-    return Noise(*(dict(zip(names, part.tolist(), strict=True)) for part in (relative, absolute, rounding)))
+    return Noise(*(dict(zip(names, part.tolist(), strict=True)) for part in (relative, absolute)))
 
 
 def find_spikes(values: Array, sigma: Array) -> Array:

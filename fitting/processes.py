@@ -43,6 +43,7 @@ COEXISTENCE = Process("coexistence", "log_P")
 POWER_LAW = Process("power law", "entropy", ("log_free_volume",))
 FLEXIBLE = Process("flexible", "entropy", ("log_free_volume", "V"))
 
+BEFORE_GAMMA = (POLYTROPIC, LINEAR, POWER_LAW, FLEXIBLE)  # Between them they cover every process.
 WITHOUT_GAMMA = (ISOCHORIC, ISOTHERMAL, ISOBARIC, POLYTROPIC, LINEAR)
 WITH_GAMMA = (ADIABATIC, HEAT_LOSS)
 
@@ -91,8 +92,13 @@ class Curve:
     @property
     def loss_rate(self) -> float:
         """k in dS = -C_v k |dV|, for heat loss and the flexible function."""
+        return float(-self.slopes[-1] * self.direction)
+
+    @property
+    def direction(self) -> float:
+        """The sign of the change of V."""
         first, last = self.states.V[0, self.members[[0, -1]]]
-        return float(-self.slopes[-1] * np.sign(last - first))
+        return float(np.sign(last - first))
 
     def fitted(self, coordinate: Uncertain) -> Array:
         """A coordinate of the members, once each is moved to its likeliest place on the curve."""
@@ -145,7 +151,7 @@ def scatter(residuals: Array, freedom: float) -> float:
 def is_noise(residuals: Array) -> bool:
     """Whether residuals are no larger than the noise allows, and show no trend beyond chance."""
     total, scatter = residuals @ residuals, np.sum(np.diff(residuals) ** 2) / 2
-    count = len(residuals)
+    count = max(len(residuals), 1)
     return bool(
         total < 4 * count + 2 * PARAMETER and total - scatter < 5 * PARAMETER + 5 * scatter / count**0.5
     )

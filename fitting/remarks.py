@@ -10,17 +10,18 @@ from fitting.legs import FittedLeg
 from fitting.strokes import Indices
 
 _LISTED = 8
+_FEW_SAMPLES = 5
+_SET_GAMMA = "Set gamma, or name the gas, if it is known."
 
 
-def coverage(loop: range, samples: int, loops: int) -> Iterator[str]:
+def coverage(loop: range, samples: int) -> Iterator[str]:
     if len(loop) < samples:
-        which = "one loop, " if loops == 1 else ""
-        yield f"The legs cover {which}samples {loop[0]} to {loop[-1]} of {samples}."
+        yield f"The legs cover the loop from sample {loop[0]} to {loop[-1]}, of {samples}."
 
 
 def spikes(rows: Indices) -> Iterator[str]:
     if len(rows):
-        yield f"Left out of the legs as outliers: {_numbered('sample', rows.tolist())}."
+        yield f"Left out of the legs' fits as outliers: {_numbered('sample', rows.tolist())}."
 
 
 def offsets_not_shown(names: Sequence[str]) -> str:
@@ -30,8 +31,13 @@ def offsets_not_shown(names: Sequence[str]) -> str:
     )
 
 
-def on_fit(found: Explanation, legs: Sequence[FittedLeg]) -> list[str]:
-    return [*_on_corners(found), *_on_legs(legs), *_on_gamma(found.gas, legs), *_on_gas(found)]
+def on_fit(found: Explanation, legs: Sequence[FittedLeg]) -> Iterator[str]:
+    yield from _on_corners(found)
+    yield from _on_doubts(legs)
+    yield from _on_unexplained(legs)
+    yield from _on_gamma(found.gas, legs)
+    yield from _on_unknowns(found.gas) if found.explained else ()
+    yield from _on_temperature(found.gas)
 
 
 def _on_corners(found: Explanation) -> Iterator[str]:
@@ -41,54 +47,80 @@ def _on_corners(found: Explanation) -> Iterator[str]:
             f"they were found with a tolerance of {100 * found.tolerance:g} % of each column's range."
         )
     rows = found.samples.rows
-    dropped = np.setdiff1d(rows, rows[np.concatenate([piece.members for piece in found.pieces])])
-    if len(dropped):
-        yield f"Left out of the legs as cutting a corner or straying: {_numbered('sample', dropped.tolist())}."
+    fitted = rows[np.concatenate([piece.members for piece in found.pieces])]
+    if stretches := _stretches(np.unique(rows), fitted):
+        yield f"Left out of the legs' fits as rounding a corner or straying: {_numbered('sample', stretches)}."
 
 
-def _on_legs(legs: Sequence[FittedLeg]) -> Iterator[str]:
+def _stretches(rows: Indices, fitted: Indices) -> list[str]:
+    """The runs of `rows` that were not fitted."""
+    edges = np.flatnonzero(np.diff(np.isin(rows, fitted), prepend=True, append=True))
+    firsts, lasts = rows[edges[::2]], rows[edges[1::2] - 1]
+    return [
+        f"{first}-{last}" if last > first else f"{first}" for first, last in zip(firsts, lasts, strict=True)
+    ]
+
+
+def _on_doubts(legs: Sequence[FittedLeg]) -> Iterator[str]:
     for number, leg in enumerate(legs, 1):
         if leg.start > leg.stop:
             yield f"The loop begins within leg {number}, which therefore wraps round its end."
         if leg.rivals:
             yield f"Leg {number} fits {' or '.join(leg.rivals)} about as well as {leg.process}."
-    unknown = [number for number, leg in enumerate(legs, 1) if leg.process == "unexplained"]
-    if any(leg.process == "coexistence" for leg in legs):
-        yield "At constant T the pressure stalls, so the fluid condenses. The gas is fitted to the vapour alone, and the liquid not at all."
-    elif len(legs) == len(unknown):
-        yield "No textbook process fits the path, so it has no named legs."
-    elif coarse := [number for number in unknown if len(legs[number - 1].rows) < 5]:
-        yield f"Too few samples lie on {_numbered('leg', coarse)} to know the path there. A step may hide a corner."
+
+
+def _on_unexplained(legs: Sequence[FittedLeg]) -> Iterator[str]:
+    unknown = _numbers(legs, "unexplained")
+    if _numbers(legs, "coexistence"):
+        yield (
+            "At constant T the pressure stalls, so liquid and vapour coexist. "
+            "The gas is fitted to the vapour alone, and the liquid beyond is not fitted."
+        )
+    elif coarse := [number for number in unknown if len(legs[number - 1].rows) < _FEW_SAMPLES]:
+        yield f"Too few samples lie on {_numbered('leg', coarse)} to know the path there."
+    elif len(unknown) == len(legs):
+        yield "No chain of textbook processes fits the path, so it has no named legs."
+    if any(len(leg.rows) <= 2 for leg in legs):
+        yield "A single step can hide a corner, so the true path may have more legs."
 
 
 def _on_gamma(gas: Gas, legs: Sequence[FittedLeg]) -> Iterator[str]:
-    insulated = [number for number, leg in enumerate(legs, 1) if leg.process in ("adiabatic", "heat-loss")]
     if gas.gamma_basis in ("assumed", "fitted"):
+        insulated = _numbered("leg", _numbers(legs, "adiabatic", "heat-loss"))
         yield (
-            f"The names of {_numbered('leg', insulated)} assume a gas with gamma = {gas.values['gamma']:.4g}, as fitted "
-            "to them: a trace does not show heat. Set gamma, or name the gas, if it is known."
+            f"A trace does not show heat, so naming {insulated} assumes that gamma is "
+            f"{gas.values['gamma']:.4g}, as fitted there. {_SET_GAMMA}"
         )
-    elif gas.gamma_basis is None and any(leg.process == "polytropic" for leg in legs):
-        yield "Nothing shows gamma, so no leg is called adiabatic. Set gamma, or name the gas, if it is known."
+    elif gas.gamma_basis is None and _numbers(legs, "polytropic"):
+        yield f"Nothing shows gamma, so no leg is called adiabatic. {_SET_GAMMA}"
 
 
-def _on_gas(found: Explanation) -> Iterator[str]:
-    gas = found.gas
+def _on_unknowns(gas: Gas) -> Iterator[str]:
     estimates = gas.named(gas.estimates)
     vague = [name for name, (value, error) in estimates.items() if error is None or error > abs(value) / 2]
-    if vague and found.curves:
-        others = [name for name in estimates if name in ("a", "b") and name not in vague]
-        if len(vague + others) > 1:
-            yield f"The data cannot separate {' from '.join([vague[0], ' and '.join(vague[1:] + others)])}."
-        else:
-            yield f"The data cannot tell {vague[0]} from zero."
+    if vague and set(vague) <= {"a", "b"} <= estimates.keys():
+        vague = ["a", "b"]
+    if len(vague) > 1:
+        yield f"The data cannot separate {vague[0]} from {' and '.join(vague[1:])}."
+    elif vague:
+        yield f"The data cannot tell {vague[0]} from zero."
     if not gas.has_amount and "a" in gas.unknowns:
         yield "Without T or n, the data show only the products a n^2 and b n."
+
+
+def _on_temperature(gas: Gas) -> Iterator[str]:
     if gas.miss:
-        yield f"T strays from the {gas.substance.name} equation of state by {100 * gas.miss:.2g} % (rms), beyond its noise."
+        yield (
+            f"P, V and T miss the {gas.substance.name} equation of state by {100 * gas.miss:.2g} % of T "
+            "(rms), which is more than their noise."
+        )
 
 
-def _numbered(noun: str, numbers: Sequence[int]) -> str:
-    listed = ", ".join(map(str, numbers[:_LISTED]))
-    rest = f" and {len(numbers) - _LISTED} more" if len(numbers) > _LISTED else ""
-    return f"{noun}{'s' * (len(numbers) > 1)} {listed}{rest}"
+def _numbers(legs: Sequence[FittedLeg], *processes: str) -> list[int]:
+    return [number for number, leg in enumerate(legs, 1) if leg.process in processes]
+
+
+def _numbered(noun: str, items: Sequence[object]) -> str:
+    listed = ", ".join(map(str, items[:_LISTED]))
+    rest = f" and {len(items) - _LISTED} more" if len(items) > _LISTED else ""
+    return f"{noun}{'s' * (len(items) > 1 or '-' in listed)} {listed}{rest}"

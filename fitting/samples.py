@@ -1,6 +1,7 @@
 """The samples that the fitter works on, each with its uncertainty."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -39,6 +40,7 @@ class Samples:
     def without_temperature(self) -> "Samples":
         return replace(self, values=self.values[:2], sigma=self.sigma[:2])
 
+    @cached_property
     def noise_level(self) -> float:
         """The typical noise of V or of P, whichever is the larger share of its column's range."""
         noise = np.median(self.sigma / self.values, axis=1) / ranges(np.log(self.values))
@@ -56,7 +58,7 @@ def binned(samples: Samples) -> Samples:
     if len(samples) < 2 * _NOISY_POINTS:
         return samples
     sketch = samples.take(np.arange(0, len(samples), len(samples) // _NOISY_POINTS))
-    size = len(samples) // (_NOISY_POINTS if sketch.noise_level() > 1e-3 else _CLEAN_POINTS)
+    size = len(samples) // (_NOISY_POINTS if sketch.noise_level > 1e-3 else _CLEAN_POINTS)
     if size < 2:
         return samples
     firsts = np.arange(0, len(samples), size)

@@ -1,0 +1,108 @@
+"""Which fitted pieces are real legs.
+
+A rounded corner, an outlier or a corner between two samples leaves small pieces, and a smooth bend leaves
+a chain of chords. Each of them fits some process, but only by chance.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from fitting.processes import FLEXIBLE, HEAT_LOSS, Curve, fit_curve, is_noise
+from fitting.segmenting import LEG
+from fitting.shapes import Shape, turn
+from fitting.states import States
+
+SMALL = 0.06  # of the path's length
+LONG = 0.2  # of its samples
+_SLIGHT = 0.15  # radians
+_EXACT_FIT = 1e-4  # of the noise allowed for
+# A small piece is believed if it is this many times longer than the error of its fit.
+_RESOLVED, _RESOLVED_WITH_SLOPE, _RESOLVED_AT_SLIGHT_TURN = 150, 400, 10_000
+_MAX_HARMONICS, _SAMPLES_A_HARMONIC = 4, 7
+_EVEN_PRICE = 4.0  # of a parameter, in chi-square, where neither description is the simpler by nature
+
+
+def are_legs(curves: Sequence[Curve], shapes: Sequence[Shape]) -> list[bool]:
+    """For each of the consecutive pieces of a path, whether it is a leg."""
+    whole = sum(shape.length for shape in shapes)
+    angles = [turn(*pair) for pair in pairwise(shapes)]
+    bends = [False, *map(_is_one_bend, curves, curves[1:], angles), False]
+    return [
+        _fits(curve, shapes[index])
+        and not (is_chord or bends[index] or bends[index + 1])
+        and _stands_out(curve, shapes[index], _continued(shapes, index), whole)
+        for index, (curve, is_chord) in enumerate(zip(curves, _chords(shapes), strict=True))
+    ]
+
+
+def is_oval(curves: Sequence[Curve]) -> bool:
+    """Whether a few harmonics, which have no corner, describe a loop as cheaply as these pieces do."""
+    states, counted = curves[0].states, sum(len(curve.residuals) for curve in curves)
+    in_pieces = sum(curve.chi_square for curve in curves) * len(states) / counted
+    in_pieces += _EVEN_PRICE * sum(1 + len(curve.slopes) for curve in curves)
+    orders = range(1, min(_MAX_HARMONICS, len(states) // _SAMPLES_A_HARMONIC) + 1)
+    return any(_off_harmonics(states, order) + _EVEN_PRICE * (2 * order + 1) < in_pieces for order in orders)
+
+
+def _fits(curve: Curve, shape: Shape) -> bool:
+    return is_noise(curve.residuals) and not (abs(shape.bow) > _SLIGHT and abs(shape.bow_score) > 4.5)
+
+
+def _continued(shapes: Sequence[Shape], index: int) -> float:
+    """The length of a neighbour that this piece carries on with hardly a turn; 0 if there is none."""
+    before, shape, after = shapes[index - 1], shapes[index], shapes[(index + 1) % len(shapes)]
+    joints = ((before, turn(before, shape)), (after, turn(shape, after)))
+    return max(other.length * (abs(angle) < 1.2 * _SLIGHT) for other, angle in joints)
+
+
+def _stands_out(curve: Curve, shape: Shape, continued: float, whole: float) -> bool:
+    if curve.states.is_approximate and continued > 4 * shape.length:
+        return False
+    takes_long = len(curve.members) > LONG * len(curve.states) and shape.length > 2 * shape.noise
+    if curve.freedom > 2 and (shape.length > SMALL * whole or takes_long or curve.scatter < _EXACT_FIT):
+        return True
+    needed = _RESOLVED_WITH_SLOPE if curve.process.regressors else _RESOLVED
+    resolution = shape.length / shape.noise * max(curve.freedom, 0) ** 0.5
+    return resolution > (
+        _RESOLVED_AT_SLIGHT_TURN if continued and len(curve.members) < len(curve.states) else needed
+    )
+
+
+def _chords(shapes: Sequence[Shape]) -> list[bool]:
+    """Which pieces lie on a smooth bend: there the samples turn within the pieces as much as between them."""
+    chains = [[shapes[0]]]
+    for before, shape in pairwise(shapes):
+        angle = turn(before, shape)
+        if angle * shape.bow > 0 and angle**2 < 9 * before.bow * shape.bow:
+            chains[-1].append(shape)
+        else:
+            chains.append([shape])
+    return [len(chain) > 1 and _is_bowed(chain) for chain in chains for _ in chain]
+
+
+def _is_bowed(chain: Sequence[Shape]) -> bool:
+    return abs(sum(shape.bow_score for shape in chain)) > 3.5 * len(chain) ** 0.5
+
+
+def _is_one_bend(before: Curve, after: Curve, angle: float) -> bool:
+    """Whether the flexible function, which has no corner, fits two pieces with free slopes as well."""
+    if not (before.process.regressors and after.process.regressors) or before.process is HEAT_LOSS:
+        return False
+    if before.direction != after.direction:
+        return False
+    if before.states.is_approximate and abs(angle) < _SLIGHT / 3:
+        return True
+    both = fit_curve(FLEXIBLE, before.states, np.concatenate([before.members[:-1], after.members]))
+    return both.cost < before.cost + after.cost + LEG / 2
+
+
+def _off_harmonics(states: States, order: int) -> float:
+    """Chi-square across a Fourier series in the sample number. A loop's last state repeats its first."""
+    points, errors = states.plane[0, :-1], states.plane[1:, :-1]
+    harmonics = np.fft.fftfreq(len(points), 1 / len(points))
+    spectrum = np.fft.fft(points) * (abs(harmonics) <= order)
+    tangents = np.fft.ifft(1j * harmonics * spectrum)
+    across = ((points - np.fft.ifft(spectrum)) / tangents).imag
+    return float(np.sum(across**2 / np.sum((errors / tangents).imag ** 2, axis=0)))
