@@ -79,7 +79,7 @@ def first_law(loop: Samples) -> Check:
         return Check("first law", None, _NEEDS_T)
     # Round a loop, T dS integrates to the work of the pressure that T and V imply.
     surplus, tolerance = _excess_integral(loop, np.ones_like(loop.V))
-    work = step_works(loop.V, loop.P).sum()
+    work = step_works(*loop.path).sum()
     detail = f"Work {work:.6g} and net heat {work - surplus:.6g} differ by {abs(surplus):.2g}"
     return _judged("first law", abs(surplus), tolerance, work, detail)
 
@@ -153,10 +153,10 @@ def _excess_pressure(samples: Samples) -> tuple[Array, Array]:
 
 def _excess_integral(loop: Samples, weight: Array) -> tuple[float, float]:
     """The integral of weight times excess pressure dV, and what noise and a bias as large as it allow."""
-    excess, sigma = _excess_pressure(loop)
-    scatter = np.linalg.norm(weight * sigma * np.gradient(loop.V))
-    bias = np.mean(weight * (sigma + ROUNDING * loop.P)) * np.ptp(loop.V)
-    return float(np.trapezoid(weight * excess, loop.V)), float(SIGNIFICANT * scatter + bias)
+    (excess, sigma), V = _excess_pressure(loop), loop.path[0]
+    scatter = np.linalg.norm(weight * sigma * np.gradient(V))
+    bias = np.mean(weight * (sigma + ROUNDING * loop.P)) * np.ptp(V)
+    return float(np.trapezoid(weight * excess, V)), float(SIGNIFICANT * scatter + bias)
 
 
 def _worst_stretch(excess: Array, sigma: Array, scale: Array) -> Stretch:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sympy import Expr
 
 from cycles import symbols
-from cycles.integrating import step_works, work_doubt
+from cycles.integrating import steadied, step_works, work_doubt
 from cycles.numerical import evaluate
 from cycles.substances import Substance
 from cycles.trace import Array
@@ -42,6 +42,11 @@ class Samples:
         numbers = {each: self.values[each.name] for each in self.substance.parameters}
         states = {**numbers, symbols.T: self.T, symbols.V: self.V}
         return np.broadcast_to(evaluate(expression, states), self.V.shape)
+
+    @cached_property
+    def path(self) -> tuple[Array, Array]:
+        """V and P as they are integrated."""
+        return steadied(self.V, self.P)
 
     def pressure_slopes(self) -> tuple[Array, Array]:
         """dP/dT at fixed volume, and dP/dV at fixed temperature."""
@@ -84,9 +89,9 @@ class HeatFlow:
     @cached_property
     def efficiency_stderr(self) -> float:
         """From the noise, and from what the samples leave open about the path between them."""
-        loop, (levels, errors) = self.loop, self._levels
-        noise = np.hypot(loop.sigma_P * np.gradient(loop.V), loop.sigma_V * np.gradient(loop.P))
-        work = np.hypot(np.linalg.norm(noise), work_doubt(loop.V, loop.P, self._works))
+        loop, (V, P), (levels, errors) = self.loop, self.loop.path, self._levels
+        noise = np.hypot(loop.sigma_P * np.gradient(V), loop.sigma_V * np.gradient(P))
+        work = np.hypot(np.linalg.norm(noise), work_doubt(V, P, self._works))
         # Only the levels at which heat starts or stops entering count towards Q_in.
         moves = np.flatnonzero(np.diff(levels))
         rises = np.diff(levels)[moves] > 0
@@ -98,7 +103,7 @@ class HeatFlow:
     def _works(self) -> Array:
         """The loop is continued past both ends, lest they cut a leg into pieces too short to be smooth."""
         around = np.arange(-3, len(self.loop.V) + 3) % (len(self.loop.V) - 1)
-        return step_works(self.loop.V[around], self.loop.P[around])[3:-3]
+        return step_works(*(column[around] for column in self.loop.path))[3:-3]
 
     def _heat_noise(self) -> Array:
         """From dQ = C_v dT + T (dP/dT) dV, where dT follows from dP and dV."""

@@ -15,6 +15,30 @@ _SMOOTH = 0.3
 _BLOCK = 20_000
 
 
+def steadied(V: Array, P: Array) -> tuple[Array, Array]:
+    """The path with a running mean over the samples that differ only by noise. Its ends stay.
+
+    Samples that jitter about one state enclose small areas at random, and their sum grows with
+    their number. Without this, a denser record would give a worse work.
+    """
+    scaled = np.array([column / (np.ptp(column) or 1) for column in (V, P)])
+
+    def mean_square_step(lag: int) -> float:
+        return float(np.mean((scaled[:, lag:] - scaled[:, :-lag]) ** 2))
+
+    reach, jitter = 1, mean_square_step(1)
+    is_dense = jitter < 0.1 * scaled.var(axis=1).mean()
+    while is_dense and 20 * reach < len(V) and mean_square_step(4 * reach) < 1.5 * jitter:
+        reach *= 2
+    return (V, P) if reach == 1 else (_running_mean(V, reach), _running_mean(P, reach))
+
+
+def _running_mean(values: Array, reach: int) -> Array:
+    padded = np.pad(values - values[0], reach, mode="reflect", reflect_type="odd")
+    sums, width = np.append(0, np.cumsum(padded)), 2 * reach + 1
+    return values[0] + (sums[width:] - sums[:-width]) / width
+
+
 def step_works(V: Array, P: Array) -> Array:
     """The integral of P dV from each sample to the next, in the units of P V. Expansion is positive."""
     blocks = []

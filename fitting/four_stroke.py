@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cycles.account import Block, Formula, Table
-from cycles.integrating import step_works
+from cycles.integrating import steadied, step_works
 from cycles.trace import Array, Trace
 from fitting.strokes import Indices, find_strokes
 
@@ -74,7 +74,7 @@ def measure_four_stroke(trace: Trace, loops: Sequence[Indices]) -> FourStroke | 
     if _in_order(trace, loops[len(loops) // 2]) is None:
         return None
     ordered = [loop for samples in loops if (loop := _in_order(trace, samples))]
-    works = [step_works(trace.V[loop.samples], trace.P[loop.samples]) for loop in ordered]
+    works = [step_works(*steadied(trace.V[loop.samples], trace.P[loop.samples])) for loop in ordered]
     gross = float(np.mean([work[: loop.exhaust].sum() for work, loop in zip(works, ordered, strict=True)]))
     net = float(np.mean([work.sum() for work in works]))
     swept = float(np.mean([np.ptp(trace.V[loop.samples]) for loop in ordered]))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cycles.account import Block, Formula
-from cycles.integrating import step_works
+from cycles.integrating import steadied, step_works
 from cycles.trace import Array, Trace
 from fitting.four_stroke import FourStroke, measure_four_stroke
 from fitting.strokes import find_strays
@@ -66,9 +66,9 @@ def measure(trace: Trace, loops: Sequence[range]) -> Indicator:
     """The figures of the `loops` of a trace, or of its open path if there are none. Strays are left out."""
     strays = find_strays(trace)
     kept = np.flatnonzero(~strays)
-    V, P = trace.V[kept], trace.P[kept]
+    V, P = steadied(trace.V[kept], trace.P[kept])
     so_far = np.append(0, np.cumsum(step_works(V, P)))
-    notes = (*_stray_notes(strays), *_unit_notes(V, P, trace.has_units))
+    notes = (*_stray_notes(strays), *_unit_notes(trace.V[kept], trace.P[kept], trace.has_units))
     if not loops:
         return Indicator(0, so_far[-1:], trace.has_units, None, None, notes)
     first, last = np.searchsorted(kept, [(loop[0], loop[-1]) for loop in loops]).T

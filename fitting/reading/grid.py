@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from cycles.errors import InputError
-from fitting.reading.limits import MAX_LINE_LENGTH, MAX_ROWS, check_limit
+from fitting.reading.limits import MAX_COLUMNS, MAX_LINE_LENGTH, MAX_ROWS, check_limit
 from fitting.reading.numerals import is_number
 
 # The comma comes last, since it may be a decimal mark between any of the others.
@@ -38,7 +38,8 @@ class Grid:
         """Rows of two or more numbers, from the top and from all along the grid."""
         stride = max(1, len(self.lines) // _SAMPLE_ROWS)
         lines = self.lines[:_SAMPLE_ROWS] + self.lines[_SAMPLE_ROWS::stride]
-        rows = (self.split(line) for line in lines if not is_comment(line))
+        rows = [self.split(line) for line in lines if not is_comment(line)]
+        check_limit("columns", max(map(len, rows), default=0), MAX_COLUMNS)
         return [row for row in rows if "," not in row and len(numeric_columns(row)) >= 2]
 
 

@@ -40,6 +40,13 @@ def test_an_oval_has_the_area_of_its_ellipse():
     assert (found.work, found.frequency, found.power) == pytest.approx((area, 3.7, 3.7 * area), rel=1e-3)
 
 
+def test_a_denser_noisy_record_gives_a_better_work():
+    turn = np.linspace(0, 2 * np.pi, 100_000)
+    noise = 0.02 * np.random.default_rng(0).standard_normal((2, len(turn)))
+    found = figures(Trace(3 + np.sin(turn) + noise[0], 3 + np.cos(turn) + noise[1]))
+    assert found.work == pytest.approx(np.pi, rel=1e-3)
+
+
 def test_a_gauge_pressure_gives_the_same_work_and_a_note():
     found = figures(oval(0))
     assert found.work == pytest.approx(figures(oval(1e5)).work, rel=1e-4)

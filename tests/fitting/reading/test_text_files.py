@@ -155,12 +155,13 @@ def test_a_bad_cell_far_down_a_long_file_is_found_by_its_row(saved):
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(sources, "MAX_BYTES"), (grid, "MAX_ROWS"), (grid, "MAX_LINE_LENGTH")]
+    ("module", "limit"),
+    [(sources, "MAX_BYTES"), (grid, "MAX_ROWS"), (grid, "MAX_COLUMNS"), (grid, "MAX_LINE_LENGTH")],
 )
 def test_a_file_past_a_limit_is_refused(saved, monkeypatch, module, limit):
-    monkeypatch.setattr(module, limit, 4)
-    with pytest.raises(InputError, match="the limit is 4"):
-        read(saved(PLAIN))
+    monkeypatch.setattr(module, limit, 3)
+    with pytest.raises(InputError, match="the limit is 3"):
+        read(saved(PLAIN.replace("\n", ",,\n")))
 
 
 def test_a_missing_file_and_a_folder_are_refused(tmp_path):
