@@ -10,6 +10,8 @@ _HOMES = {
     "Regenerator": "legs",
     "Substance": "substances",
     "Trace": "trace",
+    "as_latex": "notation",
+    "as_text": "notation",
     "crossing": "optimising",
     "derive": "derivation",
     "limit": "optimising",

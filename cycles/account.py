@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from sympy import Basic
 
@@ -13,7 +13,7 @@ from cycles.notation import as_latex, as_text
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Cell = str | int | float | Basic | None
+Cell: TypeAlias = str | int | float | Basic | None
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,7 @@ class Cycle(Result):
         return Formulas(self.solution)
 
     def evaluate(self) -> Solution:
-        """The numbers of the loop: `efficiency`, `work`, `heat_in`, `states`, `legs`. All symbols need values."""
+        """The numbers `efficiency`, `work`, `heat_in`, `states` and `legs`. Every symbol needs a value."""
         self.require_values(self.free)
         return self.solution
 
@@ -160,7 +160,7 @@ class Cycle(Result):
         return self.formulas.full(self.formulas.heat_in)
 
     def function(self, quantity: str = "efficiency") -> Callable[..., Any]:
-        """A NumPy function of the symbols, as keywords, for sweeps. It is NaN where there is no such cycle."""
+        """A NumPy function that takes the symbols as keywords. It is NaN where there is no such cycle."""
         return sweeping.function(self, quantity)
 
     def optimise(

@@ -91,7 +91,7 @@ class Derivation(Result):
 
     @cached_property
     def totals(self) -> dict[str, Quantity]:
-        """The efficiency, work and heats of the loop, and its coefficients of performance if it takes work."""
+        """The loop's efficiency, work and heats, and its coefficients of performance if it takes work."""
         solution = self.cycle.solution
         names = [name for name in _TOTALS if solution.is_reversed or not name.startswith("cop")]
         return {name: self._quantity(self.cycle.derived(name), getattr(solution, name)) for name in names}
@@ -239,8 +239,8 @@ class Derivation(Result):
         blocks: list[Block] = [Heading("The substance"), "P = -dA/dV, S = -dA/dT and U = A + T S."]
         blocks += [Formula(symbol(name), expression) for name, expression in properties.items()]
         for step in self.cycle.solution.steps:
-            label, reasons = step.corner.label, " and ".join(each.reason for each in step.constraints)
-            blocks.append(Heading(f"State {label}, from {reasons}"))
+            label, reasons = step.corner.label, "; ".join(each.reason for each in step.constraints)
+            blocks.append(Heading(f"State {label}: {reasons}"))
             state = vars(formulas.corners.states[step.corner])
             others = {x: self._quantity(state[x], formulas.algebra.value(state[x])) for x in "VT"}
             quantities = self.states[int(label) - 1] if label.isdigit() else others

@@ -27,18 +27,18 @@ PV_LABELS = ("V (m³)", "P (Pa)")
 TS_LABELS = ("S (J/K)", "T (K)")
 
 
-def new_figure(panels: int = 1, title: str = "") -> "tuple[Figure, list[Axes]]":
-    """A figure with a row of panels."""
+def new_figure(panels: int = 1, title: str = "", rows: int = 1) -> "tuple[Figure, list[Axes]]":
+    """A figure with `rows` rows of `panels` panels, which are listed row by row."""
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(4.8 * panels + 0.4, 4.4), dpi=130, layout="constrained")
-    row = list(figure.subplots(1, panels, squeeze=False)[0])
-    for axes in row:
+    figure = Figure(figsize=(4.8 * panels + 0.4, 4.0 * rows + 0.4), dpi=130, layout="constrained")
+    grid = list(figure.subplots(rows, panels, squeeze=False).flat)
+    for axes in grid:
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.2)
     if title:
         figure.suptitle(plain(title))
-    return figure, row
+    return figure, grid
 
 
 def plain(text: str) -> str:

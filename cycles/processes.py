@@ -137,7 +137,7 @@ class Isobaric(Process):
 class Adiabatic(Process):
     """No heat flows, and S is constant."""
 
-    holds = "S"
+    holds: ClassVar[str | None] = "S"
     heat_can_turn = False
 
     def conserved(self, stroke: Stroke) -> Expr:
@@ -215,7 +215,7 @@ class Linear(Process):
 
 @dataclass(frozen=True)
 class HeatLoss(Process):
-    """dS = -C_v k |dV|, with k = -log(1 - K)/span: over `span`, T falls short of the adiabat by the share K."""
+    """dS = -C_v k |dV|, with k = -log(1 - K)/span. Over `span`, T falls below the adiabat by the share K."""
 
     heat_can_turn = False
     K: Expr

@@ -73,7 +73,7 @@ def _fill(
             result[index] = np.nan
             continue
         result[index] = getattr(there.solution, quantity) if case.needs <= set(points) else np.nan
-        if case not in tried and case.needs <= set(points):
+        if len(waiting) and case not in tried and case.needs <= set(points):
             tried.append(case)
             result[waiting], settled = case.apply(_select(points, waiting))
             waiting = waiting[~np.broadcast_to(settled, waiting.shape)]
@@ -154,7 +154,7 @@ class _Case:
         parameters = [numbers.get(each) for each in substance.parameters]
         if any(each is None for each in temperatures + parameters):
             return np.True_
-        if any(map(np.ndim, parameters)):
+        if any(isinstance(each, np.ndarray) for each in parameters):
             return np.False_
         coldest = np.min(np.broadcast_arrays(*temperatures), axis=0)
         volume = self.cycle.solution.states[0].V

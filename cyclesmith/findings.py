@@ -1,4 +1,4 @@
-"""The main job: search an engine, fit the loop blind, derive its formula, and check each against the others."""
+"""The main job: search an engine, fit its loop blind, derive the formula, and check all three."""
 
 import os
 from collections.abc import Callable
@@ -112,7 +112,8 @@ class Finding(Result):
         }
 
     def figure(self) -> "Figure":
-        title = f"{self.search.engine.name} engine: efficiency {self.efficiency:.6f}, work {self.search.work:.4g} J"
+        name, work = self.search.engine.name, self.search.work
+        title = f"{name} engine: efficiency {self.efficiency:.6f}, work {work:.4g} J"
         figure, (pv, ts, curve) = new_figure(3, title)
         self.validation.draw(pv, ts)
         self.search.draw_learning_curve(curve)

@@ -1,4 +1,4 @@
-"""A folder for results: known to be writable before the work starts, and never one that loses earlier results."""
+"""A folder for results: found writable before the work starts, and free of earlier results."""
 
 import re
 import tempfile

@@ -53,4 +53,5 @@ def page(result: Result, pictures: Mapping[str, bytes], command: str | None) -> 
 
 
 def _picture(name: str, content: bytes) -> str:
-    return f'<figure><img alt="{escape(name)}" src="data:image/png;base64,{b64encode(content).decode()}"></figure>'
+    source = f"data:image/png;base64,{b64encode(content).decode()}"
+    return f'<figure><img alt="{escape(name)}" src="{source}"></figure>'

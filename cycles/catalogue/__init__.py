@@ -23,7 +23,7 @@ def summaries() -> dict[str, str]:
 
 
 def named(name: str, /, gas: str | Substance | None = None, **values: object) -> Cycle:
-    """A cycle of the catalogue, on an ideal gas unless `gas` says otherwise. "reversed-NAME" runs it backwards."""
+    """A cycle of the catalogue, by default on an ideal gas. "reversed-NAME" runs it backwards."""
     key = name.strip().lower().replace(" ", "-").replace("_", "-")
     forward = key.removeprefix("reversed-")
     if forward not in _FILES:

@@ -137,6 +137,7 @@ class ClosedCorners:
         plain = sympy.Mul(
             *(each for each in sympy.Mul.make_args(expression) if each.as_base_exp()[0].is_Atom)
         )
+        plain = plain if size(plain) <= _LONGEST_UNNAMED / 2 else sympy.S.One
         return plain * self._abbreviated(label if plain == 1 else label.lower(), expression / plain)
 
     def _abbreviated(self, label: str, expression: Expr) -> Expr:

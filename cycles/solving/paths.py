@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from sympy import Expr
@@ -38,7 +39,7 @@ class Path:
         """Whether V stays the same."""
         return bool(abs(self.numbers[self.end.V] / self.numbers[self.start.V] - 1) < 1e-13)
 
-    def states(self, shares: Array) -> tuple[Array, Array]:
+    def states(self, shares: Any) -> tuple[Any, Any]:
         """(T, V) at these shares of the way, which are even in the logarithm of the free volume."""
         floor = evaluate(self.plan.substance.excluded_volume, self.numbers)
         (T_start, V_start), (T_end, V_end) = (

@@ -76,7 +76,7 @@ class Step(NamedTuple):
 
 
 class Plan:
-    """`steps` solve the corners. `checks` are constraints left over, and `free` symbols stand for missing ones."""
+    """`steps` solve the corners. `checks` are surplus constraints; `free` symbols stand for missing ones."""
 
     def __init__(self, substance: Substance, start: Levels, legs: tuple[Leg, ...]) -> None:
         self.substance, self.legs = substance, legs

@@ -15,7 +15,7 @@ from cycles.phases import fault
 from cycles.processes import Isobaric, Isochoric, LossyAdiabatic, Polytropic
 from cycles.solving.corners import check, solve_step
 from cycles.solving.paths import Path, heat_rate
-from cycles.solving.plan import Constraint, Corner, Plan, Step, corner, plan, sense
+from cycles.solving.plan import Constraint, Corner, Step, corner, plan, sense
 from cycles.substances import Substance
 from cycles.symbols import T, V
 
@@ -42,7 +42,7 @@ class StateValues(NamedTuple):
 
 
 class LegValues(NamedTuple):
-    """A leg's work and heat in J and its change of entropy in J/K. `direction` is 1, -1, or 0 for no length."""
+    """Work and heat in J, and the change of entropy in J/K. `direction` is 1, -1, or 0 for no length."""
 
     process: str
     direction: int

@@ -1,0 +1,140 @@
+"""Deriving and sweeping cycles, beside TESPy and beside formulas typed in NumPy."""
+
+import logging
+
+import numpy as np
+import scipy.optimize  # noqa: F401  (the timings are taken after imports)
+from measuring import compare, report, seconds
+from scipy.special import hyp1f1, lambertw
+from sympy.core.cache import clear_cache
+from tespy.components import Compressor, CycleCloser, SimpleHeatExchanger, Turbine
+from tespy.connections import Connection
+from tespy.networks import Network
+
+import cycles
+from cycles import Cycle, Leg, numerical
+from cycles.algebra import tidying
+from cycles.catalogue import summaries
+from cycles.solving import curves, formulas, paths, plan
+
+BRAYTON = {"T_c": 298.15, "T_h": 1573.15, "eta_c": 0.85, "eta_t": 0.85, "gamma": 1.4}
+ENGINE = {"T_c": 300, "T_h": 500, "V_min": 2e-4, "V_max": 1e-3, "gamma": 5 / 3}
+
+
+def from_scratch(work):
+    """`work`, with nothing remembered from an earlier derivation."""
+
+    def run():
+        clear_cache()
+        for module in (numerical, tidying, curves, formulas, paths, plan):
+            for cached in vars(module).values():
+                getattr(cached, "cache_clear", lambda: None)()
+        return work()
+
+    return run
+
+
+def staircase(count):
+    """A loop in symbols that expands by `count` - 2 legs, isothermal and adiabatic in turn."""
+    steps = [Leg(("isothermal", "adiabatic")[i % 2], ratio={"V": f"r_{i}"}) for i in range(count - 2)]
+    example = {f"r_{i}": 1 + (2 + i % 5 / 7) / count for i in range(count - 2)}
+    legs = [*steps, Leg("isobaric"), Leg("isochoric")]
+    return Cycle("staircase", cycles.substance(), {"V": "V_1", "T": "T_1"}, legs, example=example)
+
+
+def tespy_brayton(ratios):
+    """The same plant on real air. The network is built once, and each solve starts from the last."""
+    network = Network(iterinfo=False)
+    parts = [
+        CycleCloser("closer"),
+        Compressor("c"),
+        SimpleHeatExchanger("h"),
+        Turbine("t"),
+        SimpleHeatExchanger("x"),
+    ]
+    _, compressor, heater, turbine, cooler = parts
+    pipes = [Connection(part, "out1", parts[(i + 1) % 5], "in1") for i, part in enumerate(parts)]
+    network.add_conns(*pipes)
+    pipes[0].set_attr(fluid={"air": 1}, p=1e5, T=BRAYTON["T_c"], m=1)
+    pipes[2].set_attr(T=BRAYTON["T_h"])
+    for part, settings in ((turbine, {"eta_s": 0.85}), (heater, {"pr": 1}), (cooler, {"pr": 1})):
+        part.set_attr(**settings)
+    found = []
+    for ratio in ratios:
+        compressor.set_attr(pr=ratio, eta_s=0.85)
+        network.solve("design")
+        found.append(-(turbine.P.val + compressor.P.val) / heater.Q.val)
+    return found
+
+
+def heat_loss_by_hand(K, m=2 / 3):
+    k = -np.log(1 - K) / 8e-4
+    V_x = m / k * lambertw(k / m * 1e-3 * 0.6 ** (1 / m) * np.exp(k * 1e-3 / m)).real
+    lost = k * (300 * 1e-3 * hyp1f1(1, 2 - m, k * 1e-3) - 500 * V_x * hyp1f1(1, 2 - m, k * V_x)) / (1 - m)
+    return 1 - (lost + 300 * m * np.log(5)) / (200 + 500 * m * np.log(V_x / 2e-4))
+
+
+def derivations():
+    times = {
+        name: seconds(from_scratch(lambda name=name: cycles.derive(name).to_json())) for name in summaries()
+    }
+    report(
+        f"derive a catalogue cycle (slowest: {max(times, key=times.get)})",
+        list(times.values()),
+        "s",
+        target="1 s",
+    )
+    for count in (12, 120):
+        work = from_scratch(lambda count=count: cycles.derive(staircase(count)).to_json())
+        report(f"derive {count} legs", [seconds(work)], "s", target="5 s" if count == 12 else None)
+
+
+def sweeps():
+    r, K = np.linspace(2, 20, 10**6), np.linspace(0.01, 0.9, 10**6)
+    otto, lossy = cycles.named("otto", gamma=1.4).function(), cycles.named("heat-loss", **ENGINE).function()
+    assert np.allclose(otto(r=r), 1 - r**-0.4)
+    assert np.allclose(lossy(K=K), heat_loss_by_hand(K))
+    compare(
+        "a million points of Otto, against NumPy",
+        lambda: otto(r=r),
+        lambda: 1 - r**-0.4,
+        target="0.5",
+        repeats=15,
+    )
+    compare(
+        "a million points of Heat Loss, against NumPy",
+        lambda: lossy(K=K),
+        lambda: heat_loss_by_hand(K),
+        target="0.5",
+        repeats=3,
+    )
+
+
+def against_tespy():
+    logging.disable()
+    ratios = np.linspace(4, 20, 1000)
+    one = from_scratch(lambda: cycles.named("brayton-losses", r=12, **BRAYTON).value())
+    print(
+        f"Brayton: ours {one():.4f} (constant gamma), TESPy's {tespy_brayton([12])[0]:.4f} (real air)"
+    )
+    compare(
+        "one Brayton point, derived from scratch, against TESPy", one, lambda: tespy_brayton([12]), target="2"
+    )
+    derived = from_scratch(lambda: cycles.named("brayton-losses", **BRAYTON).function()(r=ratios))
+    peer = {"peer": lambda: tespy_brayton(ratios[:100]), "ours_units": 1000, "peer_units": 100, "repeats": 3}
+    compare("1,000 Brayton points, derived from scratch, against TESPy", derived, **peer)
+    function = cycles.named("brayton-losses", **BRAYTON).function()
+    function(r=ratios)
+    compare(
+        "1,000 Brayton points, once derived, against TESPy",
+        lambda: function(r=ratios),
+        target="1,000",
+        **peer,
+    )
+
+
+if __name__ == "__main__":
+    cycles.derive("heat-loss")
+    derivations()
+    sweeps()
+    against_tespy()

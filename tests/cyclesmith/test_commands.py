@@ -1,0 +1,103 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import sympy
+
+ENGINE = "--set T_c=300 --set 'T_h=226.85 degC' --set V_min=200mL --set V_max=1e-3 --set gamma=5/3"
+
+
+def value_of(formula, values):
+    names = {name: sympy.Symbol(name) for name in values}
+    return float(sympy.sympify(formula, names).evalf(subs={names[name]: values[name] for name in names}))
+
+
+def test_the_main_job(run):
+    found = run("discover heat-loss --json --out run").json()
+    assert found["efficiency"] == pytest.approx(0.3381523875, abs=1e-10)
+    assert (found["valid"], found["cycle"], found["optimum"]["certified"]) == (True, "six-leg", True)
+    assert [leg["process"] for leg in found["legs"]] == ["isothermal", "heat-loss", "isochoric"] * 2
+    assert [found["legs"][i]["parameters"]["K"]["value"] for i in (1, 4)] == pytest.approx(
+        [0.4] * 2, abs=1e-6
+    )
+    assert value_of(found["theory"]["formula"], found["values"]) == pytest.approx(0.3381523875, abs=1e-6)
+    assert found["thesis"]["value"] == pytest.approx(0.3109203263, abs=1e-10)
+    assert found["refined"]["efficiency"] == pytest.approx(0.338313, abs=1e-6)
+    assert Path("run/trace.csv").read_text().startswith("V (m^3),P (Pa),T (K)\n")
+    assert Path("run/cycle.png").read_bytes().startswith(b"\x89PNG")
+    assert "beats the Heat Loss cycle" in Path("run/report.html").read_text()
+    assert run("validate run/trace.csv --json").json()["efficiency"] == pytest.approx(0.3381523875, abs=1e-6)
+    assert run("validate run/trace.csv --set T_h=450").status == 1
+
+
+@pytest.mark.parametrize(
+    ("engine", "efficiency"), [("carnot", 0.3997491286), ("stirling", 0.2913750875), ("otto", 0.6580048107)]
+)
+def test_textbook_engines_give_their_cycles(run, engine, efficiency):
+    found = run(f"discover {engine} --json").json()
+    assert (found["cycle"], found["valid"]) == (engine, True)
+    assert [found["efficiency"], found["theory"]["value"]] == pytest.approx([efficiency] * 2, abs=1e-9)
+    assert Path(f"results/{engine}-1/result.json").exists()
+
+
+def test_derive(run):
+    assert "efficiency = 1 - T_c/T_h\n" in run("derive carnot").out
+    assert run("derive carnot --json").json()["efficiency"]["value"] is None
+    found = run(f"derive heat-loss {ENGINE} --set K=0.4 --json").json()
+    assert value_of(found["efficiency"]["formula"], found["values"]) == pytest.approx(0.3109203263, abs=1e-9)
+    assert (found["work"]["value"], found["free"]) == (None, ["n"])
+    fridge = run("derive carnot --reversed --set T_c=273 --set T_h=298 --json").json()
+    assert fridge["cop_cooling"]["value"] == pytest.approx(10.92)
+
+
+def test_list_names_every_kind(run):
+    names = run("list --json").json()
+    assert "otto" in names["cycles"]
+    assert "photon" in names["substances"]
+    assert len(names["environments"]) == 10
+    assert all(names["environments"].values())
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("derive oto", "Did you mean 'otto'"),
+        ("discover heatloss", "Did you mean 'heat-loss'"),
+        ("discover carnot --set T_h=200", "T_h"),
+        ("discover carnot --set dV=3e-4", "divide"),
+        ("discover carnot --agent gaa", "Did you mean 'ga'"),
+        ("discover carnot --set seed=1", "not given with --set"),
+        ("discover carnot --resume nowhere", "no such folder"),
+        ("discover carnot --out empty.csv/below", "Cannot save"),
+        ("derive otto --set r", "NAME=VALUE"),
+        ("derive carnot --set T_c=500 --set T_h=300", "T_h must be above T_c"),
+        ("derive otto --out new --format bmp", "figure format"),
+        ("derive missing.toml", "No such file"),
+        ("fit missing.csv", "missing.csv"),
+        ("fit empty.csv", "empty"),
+        ("reproduce heat", "Unknown table"),
+    ],
+)
+def test_bad_input_gets_one_message_and_leaves_nothing(run, line, cause):
+    Path("empty.csv").touch()
+    status, out, err = run(line)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert cause in err
+    assert list(Path().iterdir()) == [Path("empty.csv")]
+
+
+def test_reproduce_sets_ours_beside_the_thesis(run):
+    rows = run("reproduce heat-loss --json").json()["rows"]
+    assert all(row["ours"] == pytest.approx(row["thesis"], abs=1e-3) for row in rows if row["thesis"])
+    assert Path("results/reproduce-heat-loss-1/figure-4.10.png").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "unwanted"),
+    [("--help", "sympy numpy"), ("derive otto", "numba matplotlib"), ("list", "torch distributed")],
+)
+def test_heavy_libraries_load_only_when_needed(line, unwanted):
+    command = [sys.executable, "-X", "importtime", "-m", "cyclesmith", *line.split()]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert {row.split("|")[-1].strip() for row in log.splitlines()}.isdisjoint(unwanted.split())
