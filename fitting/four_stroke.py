@@ -14,7 +14,7 @@ from fitting.strokes import Indices, find_strokes
 # Both windows keep clear of combustion near top dead centre and of open valves near the bottom.
 _WINDOWS_IN_DEGREES = {"compression": (-90.0, -20.0), "expansion": (40.0, 120.0)}
 _WINDOWS_IN_STROKES = {"compression": (0.04, 0.58), "expansion": (0.15, 0.81)}
-_GAS_EXCHANGE_CEILING = 0.4
+_GAS_EXCHANGE_CEILING = 0.35
 
 
 @dataclass(frozen=True)
@@ -82,12 +82,16 @@ def measure_four_stroke(trace: Trace, loops: Sequence[Indices]) -> FourStroke | 
 
 
 def _in_order(trace: Trace, samples: Indices) -> _Loop | None:
+    """None unless the loop has four full strokes, of which the two after expansion are at low pressure."""
     from_peak = np.roll(samples, -trace.P[samples].argmax())
     strokes = find_strokes(trace.V[from_peak], trace.P[from_peak])
-    bottoms = [] if strokes is None else [t for t in strokes.turns if t < len(samples) and strokes.x[t] > 0.5]
-    if strokes is None or len(bottoms) != 2:
+    if strokes is None or strokes.x[0] > 0.5:
         return None
-    if np.median(strokes.y[bottoms[0] : bottoms[1]]) > _GAS_EXCHANGE_CEILING:
+    bottoms = [turn for turn in strokes.turns if turn < len(samples) and strokes.x[turn] > 0.9]
+    if len(bottoms) != 2:
+        return None
+    exchange = slice(*bottoms)
+    if strokes.x[exchange].min() > 0.1 or np.quantile(strokes.y[exchange], 0.8) > _GAS_EXCHANGE_CEILING:
         return None
     ordered = np.roll(from_peak, -bottoms[1])
     exhaust = len(samples) - bottoms[1] + bottoms[0]

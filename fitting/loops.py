@@ -34,7 +34,19 @@ def find_loops(trace: Trace) -> tuple[range, ...]:
     pairs = max(
         _loops_at_any_scale(V, P), _exact_repeats(V, P), key=lambda each: (len(each), np.diff(each).sum())
     )
+    if len(pairs) < 2 and np.diff(pairs).sum() < 0.9 * len(V) and _ends_meet(V, P):
+        pairs = [(0, len(V) - 1)]
     return tuple(range(kept[first], kept[last] + 1) for first, last in pairs)
+
+
+def _ends_meet(V: Array, P: Array) -> bool:
+    """Whether a record is one loop though its strokes are too tangled to show that."""
+    strokes = find_strokes(V, P)
+    if strokes is None or _is_jitter(V) or _is_jitter(P):
+        return False
+    points = strokes.x + 1j * strokes.y
+    steps = np.abs([np.diff(points[:_NEIGHBOURS]), np.diff(points[-_NEIGHBOURS:])])
+    return bool(abs(points[-1] - points[0]) < min(1.5 * steps.max(), _MAX_DRIFT))
 
 
 def _exact_repeats(V: Array, P: Array) -> Pairs:
@@ -65,10 +77,10 @@ def _are_regular(strokes: Strokes, pairs: Pairs) -> bool:
     return bool(len(pairs) >= 2 and lengths.max() <= 1.25 * lengths.min() + 1 and fills_range)
 
 
-def _is_jitter(V: Array) -> bool:
-    """Whether the volume is one value plus noise: each step is as large as its whole scatter."""
-    is_corners_only = len(V) < 30 and np.ptp(V) > 0.2 * np.abs(V).max()
-    return bool(np.mean(np.diff(V) ** 2) > 0.5 * np.var(V) and not is_corners_only)
+def _is_jitter(column: Array) -> bool:
+    """Whether a column is one value plus noise: each step is as large as its whole scatter."""
+    is_corners_only = len(column) < 30 and np.ptp(column) > 0.2 * np.abs(column).max()
+    return bool(np.mean(np.diff(column) ** 2) > 0.5 * np.var(column) and not is_corners_only)
 
 
 def _best_cuts(strokes: Strokes) -> Pairs:

@@ -70,6 +70,11 @@ class Validation(Result):
         notes: list[Block] = [Heading("Notes"), *self.fit.notes] if self.fit.notes else []
         return Account(title, [*self.blocks(), *notes])
 
+    def full_account(self) -> Account:
+        account, cycle = self.account(), self.fit.cycle
+        tables = cycle.derivation.tables() if cycle else []
+        return Account(account.title, [*account.blocks, *tables])
+
     def blocks(self) -> list[Block]:
         """The name, the figures, the legs, the formula and the checks."""
         rows = [(check.name, _VERDICTS[check.passed], check.detail) for check in self.checks]

@@ -57,10 +57,13 @@ def test_a_lead_in_is_no_part_of_a_loop(lead_in, loops):
     assert [loop.start for loop in found] == [40 + 200 * lap for lap in range(loops)]
 
 
-def test_a_tangled_loop_that_closes_exactly_is_one_loop(monkeypatch):
+@pytest.mark.parametrize("noise", [0, 0.003])
+def test_a_tangled_loop_is_one_loop(monkeypatch, noise):
     corners = [(5, 9), (9, 4), (8, 4.5), (9, 3.8), (6, 6), (8, 3), (5.2, 8), (5.1, 9.2), (5.3, 8.3)]
     monkeypatch.setitem(SHAPES, "tangle", corners)
-    assert find_loops(record("tangle", 1, samples=180)) == (range(181),)
+    trace = record("tangle", 1, samples=180, noise=noise)
+    assert [len(loop) for loop in find_loops(trace)] == pytest.approx([181], abs=1000 * noise)
+    assert measure(trace, find_loops(trace)).four_stroke is None
 
 
 def test_stray_rows_change_neither_the_loops_nor_the_work():

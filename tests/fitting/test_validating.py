@@ -52,6 +52,7 @@ def test_carnot_but_for_two_tiny_legs():
     )
     found = fitting.validate(trace, gas="diatomic")
     assert (found.valid, found.cycle) == (True, "carnot")
+    assert len(found.full_account().blocks) > len(found.account().blocks)
     assert "Carnot cycle but for two tiny isochoric legs (3 and 6)" in str(found)
 
 
