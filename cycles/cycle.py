@@ -129,7 +129,7 @@ class Cycle(Result):
         if quantity not in QUANTITIES:
             raise unknown_name("quantity", quantity, QUANTITIES)
         if quantity.startswith("cop") and not self.solution.is_reversed:
-            raise InputError(f"The {self.name} cycle gives work, so it has no {quantity}. Reverse it first.")
+            raise InputError(f"The {self.name} cycle lifts no heat, so it has no {quantity}. Reverse it first.")
         return getattr(self.formulas, quantity)
 
     def formula(self, quantity: str = "efficiency") -> Expr | None:

@@ -76,7 +76,7 @@ class Algebra:
             return _merge(
                 _raise(self.powers(factor.args[0]), weight)
                 if isinstance(factor, log)
-                else {sympy.E: factor * weight}
+                else {sympy.E: _exponent(factor * weight)}
                 for factor, weight in terms
             )
         if isinstance(expression, log):

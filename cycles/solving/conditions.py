@@ -91,7 +91,7 @@ def _factors(formulas: Formulas, expression: Expr, is_required: bool) -> Iterato
 
 
 def _without_roots(formulas: Formulas, positive: Expr) -> Expr:
-    """x**m > y**m is x > y, where m is known to be positive."""
+    """x**m > y**m is x > y, as m is positive, and u x**m > v y**m is u > v (y/x)**m."""
     terms = sorted(Add.make_args(positive), key=formulas.algebra.value)
     if len(terms) != 2 or formulas.algebra.value(terms[0]) >= 0:
         return positive
@@ -100,7 +100,8 @@ def _without_roots(formulas: Formulas, positive: Expr) -> Expr:
     below = {base: sympy.cancel(-power) for base, power in powers.items() if base not in above}
     exponents = {*above.values(), *below.values()}
     if len(exponents) != 1 or not exponents.pop().free_symbols <= {gamma}:
-        return positive
+        whole = sympy.Mul(*(base**power for base, power in above.items() if power.is_Integer))
+        return positive if whole == 1 else whole + formulas.algebra.tidy(whole * terms[0] / terms[1])
     return sympy.Mul(*above) - sympy.Mul(*below)
 
 

@@ -21,7 +21,9 @@ _TYPICAL = {
     r"a": 0.1,
     r"b": 3e-5,
     r"gamma": 1.5,
-    r"c_v": 20.0,
+    r"c_?[v0]": 20.0,
+    r"c_?1": 5e-3,
+    r"c_?[2-9]": 1e-8,
     r"K.*|omega": 0.1,
     r"(eta|eps).*": 0.85,
     r"r": 3.0,
@@ -42,19 +44,22 @@ def find_example(
 ) -> Solution:
     """The most ordinary solution found: true to its symbols' names, without crossings, and an engine."""
     found: list[Solution] = []
-    refusal = None
+    refusals: list[tuple[str, Mapping[str, float]]] = []
     for guess in _guesses(unset, hints):
         try:
             found.append(solve(guess))
         except InputError as error:
-            taken = ", ".join(f"{name} = {value:.4g}" for name, value in guess.items())
-            refusal = refusal or InputError(f"{error} (This is with {taken}; other values failed too.)")
+            refusals.append((str(error), guess))
             continue
         if all(leg.direction for leg in found[-1].described) or not any(_oddness(found[-1])):
             return found[-1]
-    if not found:
-        raise refusal or AssertionError
-    return min(found, key=_oddness)
+    if found:
+        return min(found, key=_oddness)
+    message, guess = refusals[0]
+    if sum(other == message for other, _ in refusals) < _TRIES / 2:  # Its numbers come from the guess.
+        taken = ", ".join(f"{name} = {value:.4g}" for name, value in guess.items())
+        message += f" (This is with {taken}; other values failed too.)"
+    raise InputError(message)
 
 
 def _guesses(unset: Sequence[str], hints: Mapping[str, float]) -> Iterator[dict[str, float]]:
@@ -62,7 +67,7 @@ def _guesses(unset: Sequence[str], hints: Mapping[str, float]) -> Iterator[dict[
     yield first
     chance = random.Random(0)
     for attempt in range(1, _TRIES):
-        spread = 0.3 + 4 * (attempt / _TRIES) ** 2
+        spread = 0.3 + 30 * (attempt / _TRIES) ** 4
         yield {
             name: value * 2 ** chance.gauss(0, 0.1 if name in _NARROW else spread * (chance.random() < 0.7))
             for name, value in first.items()

@@ -125,6 +125,8 @@ class Formulas:
             algebra.tidy(Add(*self.heats) / self.heat_in),
             1 - algebra.sum_over(leaving, shared) / algebra.sum_over(entering, shared),
         ]
+        if size(options[1]) < 200 and len(options[1].free_symbols) <= 2 and options[1].is_rational_function():
+            options.append(algebra.tidy(sympy.factor(options[1])))
         # A symbol that cancels must not stay, or the value would seem to need it.
         return min(options, key=lambda option: (len(self.depends_on(option)), self._length(option)))
 

@@ -86,6 +86,8 @@ class Solution:
         self.work = sum(stretch.work for stretch in self.stretches)
         self.heat_in = sum(max(stretch.heat, 0) for stretch in self.stretches) - passed
         self.heat_out = sum(max(-stretch.heat, 0) for stretch in self.stretches) - passed
+        if all(path.is_vertical for path in self.paths):
+            raise InputError("The volume never changes in this loop, so it does no work.")
         if not self.heat_in > 1e-12 * passed:
             raise InputError("No heat enters this loop, so it is neither an engine nor a heat pump.")
 
@@ -112,8 +114,16 @@ class Solution:
 
     @property
     def is_reversed(self) -> bool:
-        """Whether the loop takes work."""
-        return self.work < -1e-12 * self.heat_in
+        """Whether the loop takes work to lift heat, rather than to overcome its own friction."""
+        if self.work > -1e-12 * self.heat_in:
+            return False
+        return self._mean_temperature(1) < self._mean_temperature(-1)
+
+    def _mean_temperature(self, sign: int) -> float:
+        """Heat over entropy, on the stretches whose heat has this sign."""
+        own = [stretch for stretch in self.stretches if stretch.heat * sign > 0]
+        entropy = sum(stretch.path.change(self.plan.substance.entropy) for stretch in own)
+        return sum(stretch.heat for stretch in own) / entropy
 
     def extreme_corners(self) -> tuple[Corner, Corner]:
         """The corners of least and of greatest volume."""

@@ -140,6 +140,16 @@ def test_reversed_cycles():
     assert as_text(fridge.formula("cop_cooling")) == "T_c/(T_h - T_c)"
 
 
+def test_an_engine_that_friction_defeats_is_no_refrigerator():
+    stalled = named("brayton-losses", eta_c=0.5, eta_t=0.5, r=10, gamma=1.4, T_c=300, T_h=1000).to_json()
+    assert stalled["efficiency"]["value"] < 0
+    assert "cop_cooling" not in stalled
+
+
+def test_free_symbols_never_stand_in_the_way():
+    assert named("carnot", T_c=3, T_h=6000, gamma=1.4).value() == pytest.approx(0.9995)
+
+
 @pytest.mark.parametrize("name", summaries())
 def test_every_cycle_reverses(name):
     backwards = named(name).reversed()
