@@ -38,7 +38,7 @@ class SATNet(nn.Module):
         super().__init__()
         if min(n, m, sweeps) < 1 or not all(x >= 0 for x in (auxiliary, damping, tolerance)):
             raise InputError(
-                "n, m and sweeps must be at least 1, and auxiliary, damping and tolerance at least 0"
+                "n, m and sweeps must be at least 1, and auxiliary, damping and tolerance at least 0."
             )
         self.n, self.auxiliary = n, auxiliary
         self.damping, self.sweeps, self.tolerance = damping, sweeps, tolerance
@@ -66,10 +66,10 @@ class SATNet(nn.Module):
         if z.shape[1:] != (self.n,) or is_input.shape not in (z.shape, (self.n,)):
             raise InputError(
                 f"z must have the shape (batch, {self.n}) and is_input that or ({self.n},), "
-                f"not {tuple(z.shape)} and {tuple(is_input.shape)}"
+                f"not {tuple(z.shape)} and {tuple(is_input.shape)}."
             )
         if (is_input.bool() & ~((z >= 0) & (z <= 1))).any():
-            raise InputError("the inputs in z are probabilities, and must lie between 0 and 1")
+            raise InputError("The inputs in z are probabilities, and must lie between 0 and 1.")
 
     def _all_variables(self, visible: Tensor, truth: float, auxiliary: float) -> Tensor:
         """(batch, n) -> (1 + n + auxiliary, batch)."""

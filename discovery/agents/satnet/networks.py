@@ -27,8 +27,8 @@ class GridNetwork(nn.Module):
         self.shape = observations.shape if isinstance(observations, Box) else ()
         if len(self.shape) != 3 or math.prod(self.shape[:2]) != actions:
             raise InputError(
-                "the network grid needs a box of (rows, columns, channels) and one action a cell: "
-                "set network=mlp"
+                "The network grid needs a box of (rows, columns, channels) and one action a cell: "
+                "set network=mlp."
             )
         self.embed = nn.Linear(self.shape[2], width)
         self.convolutions = nn.ModuleList(nn.Conv2d(width, width, 3, padding=1) for _ in range(CONVOLUTIONS))

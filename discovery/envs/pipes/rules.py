@@ -65,7 +65,7 @@ class Games:
         last = self.rules.size**2 - 1
         is_whole = actions.shape == (len(self.boards),) and actions.dtype.kind in "iu"
         if not is_whole or actions.min() < 0 or actions.max() > last:
-            raise InputError(f"each board takes one action, a whole number from 0 to {last}")
+            raise InputError(f"Each board takes one action, a whole number from 0 to {last}.")
 
 
 class ShapedGames(Games):

@@ -57,5 +57,5 @@ class PipesEnv(gymnasium.Env):
 
     def _start(self, board: np.ndarray) -> None:
         if len(board) != self.rules.size:
-            raise InputError(f"the board has size {len(board)}, and the environment size {self.rules.size}")
+            raise InputError(f"The board has size {len(board)}, and the environment size {self.rules.size}.")
         self._games.start(ONLY_GAME, board[None])

@@ -16,6 +16,7 @@ from discovery.envs.pipes.tiles import LEFT, STEPS, TILES, as_board, turned
 Cell = tuple[int, int]
 Turns = tuple[tuple[Cell, int], ...]
 
+MAX_BRANCHINGS = 250  # random boards need a handful, but a contrived one could need millions
 BEYOND = (-1, -1)  # where every route ends, once the outlet is wet
 TURNS_TO_OPEN = {
     (tile, sides): turns
@@ -31,7 +32,9 @@ def solve(board: Any) -> list[int]:
     tiles = as_board(board).tolist()
     branches: list[tuple[int, Turns, Turns]] = []
     _add_branch(branches, tiles, ())
-    while branches:
+    for _ in range(MAX_BRANCHINGS):
+        if not branches:
+            raise InputError("This board has no solution: no route leads to the bottom-right tile.")
         _, pins, route = heappop(branches)
         visits = Counter(cell for cell, _ in route)
         twice = next((cell for cell, count in visits.items() if count > 1), None)
@@ -43,7 +46,7 @@ def solve(board: Any) -> list[int]:
             ]
         for turns in range(4):
             _add_branch(branches, tiles, (*pins, (twice, turns)))
-    raise InputError("this board has no solution: no route leads to the bottom-right tile")
+    raise InputError(f"This board is too tangled: the solver stops after {MAX_BRANCHINGS} branchings.")
 
 
 def best_episode(board: Any) -> list[int]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cycles.errors import InputError
+from cycles.errors import InputError, shown
 
 SMALLEST_SIZE, LARGEST_SIZE = 2, 32
 
@@ -31,7 +31,7 @@ def turned(tile: Any, turns: int = 1) -> Any:
 
 def check_size(size: int) -> None:
     if not SMALLEST_SIZE <= size <= LARGEST_SIZE:
-        raise InputError(f"a board's size must lie between {SMALLEST_SIZE} and {LARGEST_SIZE}, not {size}")
+        raise InputError(f"A board's size must lie between {SMALLEST_SIZE} and {LARGEST_SIZE}, not {size}.")
 
 
 def as_board(given: Any) -> np.ndarray:
@@ -39,11 +39,11 @@ def as_board(given: Any) -> np.ndarray:
     rows = _read_glyphs(given) if isinstance(given, str) else given
     cells = np.array(rows, dtype=object)
     if cells.ndim != 2 or cells.shape[0] != cells.shape[1]:
-        raise InputError("a board must be square: as many rows as there are tiles in each")
+        raise InputError("A board must be square: as many rows as there are tiles in each.")
     check_size(len(cells))
     for tile in cells.flat:
         if tile not in TILES:
-            raise InputError(f"{tile!r} is no tile: tiles are {' '.join(GLYPHS.values())}")
+            raise InputError(f"{shown(tile)} is no tile. The tiles are {' '.join(GLYPHS.values())}.")
     return cells.astype(np.uint8)
 
 

@@ -28,7 +28,7 @@ class PipesVectorEnv(VectorEnv):
     ) -> None:
         self.metadata = {**RENDERING, "autoreset_mode": AutoresetMode(autoreset_mode)}
         if self.metadata["autoreset_mode"] == AutoresetMode.DISABLED:
-            raise InputError("the boards reset by themselves: autoreset_mode is NextStep or SameStep")
+            raise InputError("The boards reset by themselves: autoreset_mode is NextStep or SameStep.")
         check_render_mode(render_mode)
         self.num_envs, self.max_episode_steps = num_envs, max_episode_steps
         self.render_mode = render_mode

@@ -124,3 +124,9 @@ def test_anything_is_a_board_or_is_refused(given):
         return
     assert board.shape[0] == board.shape[1] >= 2
     assert np.isin(board, TILES).all()
+
+
+def test_the_search_is_bounded(monkeypatch):
+    monkeypatch.setattr("discovery.envs.pipes.solving.MAX_BRANCHINGS", 1)
+    with pytest.raises(InputError, match="too tangled"):
+        solve("┓┏┓· ┗┛┛· ·┃·· ·┗━━")
