@@ -155,7 +155,7 @@ class Engine:
     def kernels(self) -> ModuleType:
         """The functions of `strokes` and `rules`, compiled for this substance."""
         # They allocate nothing, and counting references to `numbers` would slow every call.
-        return kernels.load(self.source, _nrt=False)
+        return kernels.load(self.source, _nrt=False, forceinline=True)
 
     def load(self, source: str | ModuleType) -> ModuleType:
         """Compile more source, which may call this engine's kernels."""

@@ -30,7 +30,8 @@ def step(
     if math.isnan(V_end):
         return T, V, 0.0, 0.0, 0.0
     if T_end > 0:
-        heat_in, heat_out = isothermal(numbers, T_end, V, V_end)
+        if V_end != V:
+            heat_in, heat_out = isothermal(numbers, T_end, V, V_end)
         heating = energy(numbers, T_end, V) - energy(numbers, T, V)
         heat_in, heat_out = heat_in + max(heating, 0.0), heat_out + max(-heating, 0.0)
     else:
