@@ -22,7 +22,7 @@ class _Text(_PositiveTermsFirst, StrPrinter):
 class _Latex(_PositiveTermsFirst, LatexPrinter):
     def _print_hyper(self, expr: Any, exp: str | None = None) -> str:
         above, below = (", ".join(map(self._print, part)) for part in (expr.ap, expr.bq))
-        name = f"{{}}_{{{len(expr.ap)}}}F_{{{len(expr.bq)}}}"
+        name = rf"\;{{}}_{{{len(expr.ap)}}}F_{{{len(expr.bq)}}}"
         text = rf"{name}\left({above}; {below}; {self._print(expr.argument)}\right)"
         return text if exp is None else f"{{{text}}}^{{{exp}}}"
 

@@ -9,6 +9,7 @@ from sympy import Expr
 from cycles.errors import InputError, shown
 from cycles.expressions import MAX_LENGTH, MAX_MAGNITUDE, NotArithmetic, parse_expression
 from cycles.symbols import NAMESAKES
+from cycles.units import ATMOSPHERE, find_unit
 
 SI_UNITS = {
     "volume": "m^3",
@@ -33,28 +34,13 @@ _DIMENSION_OF_NAME = {
     r"b": "molar volume",
     r"K|gamma|compression_ratio|exponent|efficiency|effectiveness": "pure number",
 }
-# Laboratory spellings in lower case, which pint lacks or would take for another unit.
-_SPELLINGS = {
-    "volume": {"ml": "mL", "l": "L", "cc": "cm^3", "ccm": "cm^3", "ul": "uL", "dl": "dL", "cl": "cL"},
-    "pressure": {
-        "pa": "Pa", "hpa": "hPa", "kpa": "kPa", "mpa": "MPa", "gpa": "GPa", "kpaa": "kPa", "mb": "mbar",
-        "bara": "bar", "psia": "psi", "mmhg": "mmHg", "mm hg": "mmHg", "inhg": "inHg", "cmh2o": "cmH2O",
-    },
-    "temperature": {
-        "k": "K", "°k": "K", "c": "degC", "°c": "degC", "° c": "degC", "degc": "degC", "deg c": "degC",
-        "f": "degF", "°f": "degF", "° f": "degF", "degf": "degF", "deg f": "degF", "℃": "degC",
-    },
-    "angle": {"°": "deg", "°ca": "deg", "cad": "deg", "degca": "deg", "°kw": "deg"},
-}  # fmt: skip
-_GAUGE_UNITS = {"barg": "bar", "mbarg": "mbar", "psig": "psi", "kpag": "kPa", "mpag": "MPa"}
-_ATMOSPHERE = 101325.0
 
 _NUMBER = r"(?:\d[\d.,]*+|\.\d++)(?:[eE][-+]?\d++)?"
 _VALUE_AND_UNIT = re.compile(rf"((?:{_NUMBER}|[-−+*/^()\s])++)(.*)", re.DOTALL)
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2},\d{3}(?!\d)")
 _FACTOR = r"(?:[^\W\d]|[°%])++(?:2O)?(?:\^-?\d)?"
 _UNIT = re.compile(rf"\(?{_FACTOR}\)?(?:[ */]{{1,3}}\(?{_FACTOR}\)?){{0,6}}")
-_PLAIN_CHARACTERS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻·⋅º˚", "0123456789-**°°")
+_PLAIN_CHARACTERS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻·⋅", "0123456789-**")
 
 
 def to_si(name: str, value: object) -> float:
@@ -100,8 +86,8 @@ def unit_conversion(unit: str, dimension: str | None) -> tuple[float, float]:
     """(scale, offset) such that the SI value is scale * x + offset. No unit means SI."""
     if unit in ("", SI_UNITS.get(dimension or "")):
         return 1.0, 0.0
-    if dimension == "pressure" and unit.lower() in _GAUGE_UNITS:
-        return unit_conversion(_GAUGE_UNITS[unit.lower()], dimension)[0], _ATMOSPHERE
+    if (common := find_unit(unit)) and dimension in (None, common.dimension):
+        return common.scale, common.offset + ATMOSPHERE * common.gauge
     zero, one = (_registry().Quantity(x, _parse_unit(unit, dimension)) for x in (0.0, 1.0))
     scale, offset = (_without_last_bits(x.to_base_units().magnitude) for x in (one - zero, zero))
     return scale, offset
@@ -113,9 +99,7 @@ def _without_last_bits(converted: float) -> float:
 
 
 def _parse_unit(unit: str, dimension: str | None) -> Any:
-    spellings = _SPELLINGS.get(dimension or "temperature", {})
     plain = unit.strip().translate(_PLAIN_CHARACTERS).replace("**", "^")
-    plain = plain if plain == "mPa" else spellings.get(plain.lower(), plain)
     plain = re.sub(r"(?<=[A-Za-z])(-?\d)(?![\dO])", r"^\1", plain)
     known = [parsed for text in (plain, plain.lower()) if (parsed := _lookup(text)) is not None]
     for parsed in known:

@@ -8,8 +8,10 @@ from itertools import pairwise
 from sympy import Basic
 
 from cycles.account import Account, Block, Cell, Formula, Heading, Table
+from cycles.algebra.tidying import size
 from cycles.notation import as_latex, as_text, rounded
 
+_LONG_FORMULA = 20  # nodes
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -58,11 +60,11 @@ def _block_html(block: Block) -> str:
 
 
 def _formula(formula: Formula, show: Callable[[Cell], str]) -> str:
-    value = None if formula.value is None else f"{formula.value:.10g}"
-    parts = dict.fromkeys(
-        show(part) for part in (formula.label, formula.expression, value) if part not in (None, "")
-    )
-    return " = ".join(parts) + (f" {show(formula.unit)}" if value and formula.unit else "")
+    value = None if formula.value is None else f"{formula.value:.10g} {formula.unit}".strip()
+    # A number behind a long formula would be off the screen.
+    is_long = formula.expression is not None and size(formula.expression) > _LONG_FORMULA
+    parts = (value, formula.expression) if is_long else (formula.expression, value)
+    return " = ".join(dict.fromkeys(show(part) for part in (formula.label, *parts) if part not in (None, "")))
 
 
 def _cell_text(cell: Cell) -> str:

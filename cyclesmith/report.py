@@ -19,12 +19,12 @@ h1 { font-size: 1.6rem; line-height: 1.2 }
 h2 { font-size: 1.15rem; margin-top: 1.8rem; border-bottom: 1px solid #ccc }
 math { font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", "DejaVu Math TeX Gyre", math }
 .formula, .table, figure { overflow-x: auto; margin: 0.5rem 0; padding: 0.3rem 0 }
-.formula, th { white-space: nowrap }
+th { white-space: nowrap }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
 th, td { padding: 0.3rem 0.7rem; border-bottom: 1px solid #ddd; text-align: left }
-img { max-width: max(100%, 48rem) }
+img { max-width: 100% }
 pre { background: #f4f4f4; padding: 0.6rem; white-space: pre-wrap }
-@media print { body { font-size: 10pt } img { max-width: 100% } .formula { white-space: normal } }
+@media print { body { font-size: 10pt } }
 """
 
 

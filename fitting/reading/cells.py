@@ -9,12 +9,12 @@ import numpy as np
 
 from cycles.errors import InputError, shown
 from cycles.trace import Array
+from cycles.units import find_unit
 from fitting.reading import numerals
 from fitting.reading.grid import is_blank, is_comment, numeric_columns
 from fitting.reading.headers import Header, parse_header
 from fitting.reading.layout import Layout
 from fitting.reading.tables import Column
-from fitting.reading.units import find_unit
 
 _BLOCK_ROWS = 20_000
 _SWAP_MARKS = str.maketrans(".,", ",.")

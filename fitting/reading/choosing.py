@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from cycles.errors import InputError, shown
 from cycles.quantities import unit_conversion
+from cycles.units import Unit, find_unit
 from fitting.reading.headers import DIMENSIONS
 from fitting.reading.tables import Column
-from fitting.reading.units import Unit, find_unit
 
 VOLUME_SOURCES = ("volume", "angle", "length", "travel")
 _HOW_TO_GIVE = {

@@ -7,11 +7,11 @@ import numpy as np
 
 from cycles.errors import InputError
 from cycles.trace import Array, Trace
+from cycles.units import ATMOSPHERE, find_unit
 from fitting.reading.choosing import VOLUME_SOURCES, Choice
 from fitting.reading.cylinder import DIMENSIONS_NEEDED, cylinder_volume
 from fitting.reading.headers import DIMENSIONS
 from fitting.reading.settings import Settings
-from fitting.reading.units import ATMOSPHERE, find_unit
 
 # Below this, a temperature without a unit may as well be in degrees Celsius or Fahrenheit.
 _COLDEST_BARE_KELVIN = 150.0

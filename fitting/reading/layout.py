@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import islice, takewhile
 
+from cycles.units import find_unit
 from fitting.reading.grid import Grid, is_blank, is_comment, numeric_columns
 from fitting.reading.headers import parse_header
-from fitting.reading.units import find_unit
 
 _MAX_TITLE_ROWS = 200
 _HEADER_ROWS = 3

@@ -5,31 +5,31 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pint
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cycles.errors import InputError
-from cycles.quantities import unit_conversion
 from cycles.trace import Trace
+from cycles.units import find_unit
 from fitting.reading import read
 from fitting.reading.headers import DIMENSIONS, parse_header
-from fitting.reading.units import find_unit
 
 V, P = np.array([3.0, 2.0, 1.0]), np.array([1.0, 1.5, 3.0])
 GAS = {"V (L)": V, "P (bar)": P}
-COMMON = "L mL uL in^3 ft^3 hPa kPa mbar bar MPa atm torr mmHg psi degC degF ms us min cm mm inch deg"
+COMMON = "L mL uL in^3 ft^3 hPa kPa mbar bar MPa atm torr mmHg inHg cmH2O psi degC degF ms us min cm mm inch deg"
 ENGINE = {"bore": "80 mm", "stroke": "90 mm", "rod": "150 mm", "compression_ratio": 10}
 
 
 @pytest.mark.parametrize("text", COMMON.split())
 def test_the_common_units_agree_with_pint(text):
     unit = find_unit(text)
-    assert (unit.scale, unit.offset) == pytest.approx(unit_conversion(text, unit.dimension), rel=1e-9)
+    assert 7 * unit.scale + unit.offset == pytest.approx(pint.Quantity(7, text).to_base_units().m, rel=1e-9)
 
 
 def test_an_uncommon_unit_goes_to_pint():
-    assert read({"V (gallon)": V, "P (cmH2O)": P}).P[0] == pytest.approx(98.0665)
+    assert read({"V (gallon)": V, "P (dbar)": P}).P[0] == pytest.approx(1e4)
 
 
 def test_a_small_file_loads_no_heavy_library(tmp_path):

@@ -1,6 +1,6 @@
-"""The common units, as people spell them in a table.
+"""The common units, as people spell them.
 
-This list tells a unit from any other word in a header, and spares most files the loading of pint.
+This list tells a unit from any other word in a header, and spares most commands the loading of pint.
 Letter case is ignored, because headers get upper-cased: in a laboratory `ML` is never a megalitre.
 """
 
@@ -37,6 +37,8 @@ _SPELLINGS = {
     "atm": Unit("pressure", ATMOSPHERE),
     "torr": Unit("pressure", ATMOSPHERE / 760),
     "mmhg": Unit("pressure", 133.322387415),
+    "inhg": Unit("pressure", 25.4 * 133.322387415),
+    "cmh2o": Unit("pressure", 98.0665),
     "psi": Unit("pressure", 6894.757293168),
     "kelvin k °k": Unit("temperature", 1.0),
     "celsius c °c oc degc": Unit("temperature", 1.0, 273.15),
