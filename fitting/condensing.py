@@ -6,7 +6,7 @@ import numpy as np
 
 from fitting.explaining import Explanation
 from fitting.gas import Gas
-from fitting.processes import COEXISTENCE, LINEAR, POLYTROPIC, fit_curve, is_noise
+from fitting.processes import COEXISTENCE, POLYTROPIC, fit_curve, is_noise
 from fitting.samples import Samples
 from fitting.segmenting import find_corners
 from fitting.states import states_of
@@ -23,7 +23,9 @@ def find_plateau(samples: Samples, gas: Gas, ideal: Gas) -> tuple[int, int] | No
     if not samples.has_temperature or np.ptp(np.log(samples.values[2])) > _CONSTANT_T:
         return None
     states = states_of(samples.without_temperature(), ideal)
-    corners = None if is_noise(states_of(samples, gas).misfit) else find_corners(states, (POLYTROPIC, LINEAR))
+    corners = (
+        None if is_noise(states_of(samples, gas).misfit) else find_corners(states, (COEXISTENCE, POLYTROPIC))
+    )
     if corners is None:
         return None
     run, rise = (abs(np.diff(each[0, corners])) for each in (states.log_V, states.log_P))

@@ -84,7 +84,7 @@ def _merit(found: Explanation) -> float:
 
 def _as_if_exact(samples: Samples, gas: Gas) -> Iterator[Samples]:
     for tolerance in (EXACT, _TOLERANCES[0]):
-        if len(samples) <= _COARSE and samples.noise_level > 3 * tolerance:
+        if len(samples) <= _COARSE and samples.noise_level > 50 * tolerance:
             exact = replace(samples, sigma=np.zeros_like(samples.sigma), tolerance=tolerance)
             if is_noise(states_of(exact, gas).misfit):
                 yield exact
@@ -93,11 +93,10 @@ def _as_if_exact(samples: Samples, gas: Gas) -> Iterator[Samples]:
 def _shows_exactness(found: Explanation) -> bool:
     """A rounded column repeats values and steps evenly, so only curved legs prove that there is no noise."""
     curves = [piece.curve for piece in found.explained]
-    curved = sum(
-        len(each.members) - 1 for each in curves if each.process not in (ISOCHORIC, ISOBARIC, LINEAR)
-    )
+    curved = [curve for curve in curves if curve.process not in (ISOCHORIC, ISOBARIC, LINEAR)]
     zigzags = any(one.process is other.process for one, other in pairwise(curves))
-    return curved > len(found.samples) / 4 or (found.is_complete and not zigzags)
+    proofs = sum(curve.freedom for curve in curved)
+    return proofs > max(2, len(found.samples) / 6) or (found.is_complete and not zigzags)
 
 
 def _ever_more_tolerant(samples: Samples) -> Iterator[tuple[float, Samples]]:

@@ -27,7 +27,7 @@ from fitting.strokes import Indices, find_strays
 
 _COLUMNS = ("volume", "pressure", "temperature", "time", "sheet", "angle", "length", "travel")
 _LEAST = {"gamma": 1.0, "n": 0.0, "span": 0.0}
-_MIN_STATES = 3
+_MIN_STATES, _FEW_SAMPLES = 3, 30
 _MAX_UNLIKE_LOOPS = 8
 
 
@@ -138,9 +138,9 @@ def _loop_to_fit(loops: Sequence[range], works: Array) -> range:
 
 def _record(values: Array, rows: Indices, noise: Noise, closed: bool) -> tuple[Samples, Indices]:
     """The samples without repeats and spikes, and the rows of the spikes."""
-    record = Samples(
-        values, np.array([noise.sigma(*pair) for pair in zip("VPT", values, strict=False)]), rows
-    )
+    sigma = np.array([noise.sigma(*pair) for pair in zip("VPT", values, strict=False)])
+    # A few samples can understate their noise by far, and that would break a leg into pieces.
+    record = Samples(values, sigma * np.sqrt(1 + _FEW_SAMPLES / len(rows)), rows)
     is_new = np.append(True, (np.diff(values) != 0).any(axis=0))
     is_new[-1] &= not (closed and np.allclose(values[:, 0], values[:, -1], rtol=1e-9, atol=0))
     is_spike = find_spikes(values, record.sigma)

@@ -67,14 +67,14 @@ class Gas:
     def temperature(self, volume: Array, pressure: Array) -> Array:
         """The equation of state, solved for T. Each step is exact where P = c + d T^e, as for most gases."""
         by_T, _, by_T_twice = pressure_slopes(self.substance)
-        guess = np.full(np.shape(volume), 300.0)
+        guess = np.array(300.0)
         for _ in range(_NEWTON_STEPS):
             slope = self.at(by_T, guess, volume)
             power = 1 + guess * self.at(by_T_twice, guess, volume) / slope
             shortfall = (pressure - self.at(self.substance.pressure, guess, volume)) / (guess * slope)
             factor = np.maximum(1 + power * shortfall, 1e-6) ** (1 / power)
             guess = guess * factor
-            if not np.any(abs(factor - 1) > 1e-9):
+            if by_T_twice == 0 or not np.any(abs(factor - 1) > 1e-9):
                 break
         return guess
 

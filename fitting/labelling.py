@@ -16,6 +16,7 @@ from fitting.processes import (
     Curve,
     Process,
     fit_curve,
+    is_noise,
 )
 from fitting.states import States
 from fitting.strokes import Indices
@@ -77,7 +78,20 @@ def rivals(curve: Curve) -> tuple[str, ...]:
 
 
 def _with_adiabats(states: States, plain: list[Curve]) -> list[Curve]:
-    return [_cheapest([curve, simplest(states, curve.members, _insulated(states))]) for curve in plain]
+    """Each curve, or an insulated one in its place. Heat loss is spared where a simpler curve fits."""
+    return [
+        _cheapest(
+            [
+                curve,
+                simplest(states, curve.members, (ADIABATIC,) if _is_settled(curve) else _insulated(states)),
+            ]
+        )
+        for curve in plain
+    ]
+
+
+def _is_settled(curve: Curve) -> bool:
+    return not curve.process.regressors and is_noise(curve.residuals)
 
 
 def _cheapest(curves: list[Curve]) -> Curve:
@@ -100,10 +114,11 @@ def _cost(curve: Curve, variance: float) -> float:
 def _suggested_gammas(states: States, plain: list[Curve]) -> list[float]:
     """The gamma that would make each of the least simple legs an adiabat, or heat loss."""
     gammas = []
-    sloped = [curve for curve in plain if curve.cost > PARAMETER + curve.freedom or curve.process.regressors]
+    sloped = [curve for curve in plain if not _is_settled(curve)]
     for curve in sorted(sloped, key=lambda curve: -curve.cost + curve.freedom)[:_MAX_SUGGESTIONS]:
         power, lossy = (fit_curve(process, states, curve.members) for process in (POWER_LAW, FLEXIBLE))
-        if lossy.cost < power.cost and lossy.loss_rate > 0 and not states.is_approximate:
+        is_lossy = lossy.freedom > 1 and lossy.cost < power.cost and lossy.loss_rate > 0
+        if is_lossy and not states.is_approximate:
             gammas.append(states.gas.values["gamma"] - lossy.slopes[0])
         elif states.gas.is_trusted:
             gammas.append(states.gas.values["gamma"] - power.slopes[0])

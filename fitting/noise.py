@@ -16,8 +16,10 @@ _DIFFERENCE = np.array([-1, 3, -3, 1]) / np.sqrt(20)
 _TANGENT = np.array([-3.0, -1, 1, 3])  # Orthogonal to the difference, so their noises are independent.
 _MEDIAN_OF_SQUARE = 0.455  # of a standard normal variable
 _CORNER = 12  # A window whose squared difference is this many variances holds a corner or an outlier.
-_FEW_WINDOWS, _MAX_WINDOWS = 15, 1500  # A few cannot tell absolute noise from relative.
-_ROUNDS = 20
+# Relative noise, absolute noise or both, with the evidence that each needs: a few samples cannot tell.
+_MIXES = (((1, 0), 0), ((0, 1), 3), ((0.5, 0.5), 12))
+_MAX_WINDOWS = 1500
+_ROUNDS = 12
 
 
 @dataclass(frozen=True)
@@ -67,15 +69,20 @@ def _variances(windows: Array) -> Array:
     logs, levels = np.log(windows), windows.mean(axis=2)
     differences, tangents = logs @ _DIFFERENCE, logs @ _TANGENT
     ceilings = np.minimum(_typical_squares(differences), _typical_squares(windows @ _DIFFERENCE / levels))
-    absolute_share = 0.5 if windows.shape[1] >= _FEW_WINDOWS else 0.0
-    variances = np.concatenate(
-        [ceilings * (1 - absolute_share), ceilings * absolute_share * np.median(levels, axis=1) ** 2]
-    )
+    either = np.array([ceilings, ceilings * np.median(levels, axis=1) ** 2])
     squares, shares = _across_the_path(differences, tangents, levels)
-    usable = (variances @ shares > 0) & (squares > 0)
-    if 4 * usable.sum() > windows.shape[1]:  # Else they are the corners of an exact path.
-        variances = _rescaled(variances, squares[usable], shares[:, usable])
-    return variances.reshape(2, -1)
+    usable = (either.ravel() @ shares > 0) & (squares > 0)
+    if 4 * usable.sum() <= windows.shape[1]:  # These few are the corners of an exact path.
+        return either * [[1], [0]]
+    evidence = squares[usable], shares[:, usable]
+    fits = [(_rescaled((either.T * mix).T.ravel(), *evidence), price) for mix, price in _MIXES]
+    return min(fits, key=lambda fit: _surprise(fit[0], *evidence) + fit[1] * len(windows))[0].reshape(2, -1)
+
+
+def _surprise(variances: Array, squares: Array, shares: Array) -> float:
+    """Twice the negative log-likelihood, in which a corner counts as a bounded miss."""
+    expected = np.maximum(variances @ shares, 1e-150)
+    return float(np.sum(np.log(expected) + np.minimum(squares / expected, _CORNER)))
 
 
 def _typical_squares(differences: Array) -> Array:

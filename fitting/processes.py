@@ -107,7 +107,7 @@ class Curve:
 
 def fit_curve(process: Process, states: States, members: Indices) -> Curve:
     """Least squares with errors in every coordinate, by York's iteration."""
-    response, *regressors = coordinates(process, states, members)
+    response, *regressors = (each.take(members, axis=1) for each in coordinates(process, states))
     inner = counted(len(members), len(states))
     slopes, variances, miss = np.zeros(len(regressors)), np.zeros(len(regressors)), response
     for round in range(_ROUNDS if regressors else 0):
@@ -123,9 +123,12 @@ def fit_curve(process: Process, states: States, members: Indices) -> Curve:
     return Curve(process, states, members, miss[0, 0] - centred[0, 0], slopes, variances, centred, residuals)
 
 
-def coordinates(process: Process, states: States, members: Indices | slice = slice(None)) -> list[Uncertain]:
+def coordinates(
+    process: Process,
+    states: States,
+) -> list[Uncertain]:
     """The response, then the regressors."""
-    return [getattr(states, name)[:, members] for name in (process.response, *process.regressors)]
+    return [getattr(states, name) for name in (process.response, *process.regressors)]
 
 
 def invariant(coordinates: list[Uncertain], slopes: Array) -> Uncertain:

@@ -38,6 +38,8 @@ class Fit(Result):
     span: float | None
     remarks: tuple[str, ...]
 
+    figure_name = "fit"
+
     @property
     def loops(self) -> int:
         """The number of whole loops."""

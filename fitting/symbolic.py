@@ -56,7 +56,7 @@ def build_cycle(legs: Sequence[FittedLeg], gas: Gas, span: float | None, noise: 
         names = _Names([corners[index] for index in order], max(_SAME, noise), {})
         with suppress(InputError):
             cycle = _cycle([legs[index] for index in order], gas, span, names)
-            if _passes_through(cycle, names.corners, max(1e-3, 10 * noise)):
+            if _passes_through(cycle, names.corners, max(1e-3, 2 * noise)):
                 return cycle
     return None
 

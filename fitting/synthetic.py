@@ -1,6 +1,6 @@
 """Traces whose legs are known, for trying the fitter.
 
-The curves of the ideal gas are written out here by hand, so that they share no error with `cycles`.
+The curves are written out here by hand, so that they share no error with `cycles`.
 """
 
 from collections.abc import Sequence
@@ -49,6 +49,32 @@ def with_noise(trace: Trace, level: float, random: np.random.Generator) -> Trace
     """Independent Gaussian errors on V, P and T, each `level` times the value."""
     columns = (column for column in (trace.V, trace.P, trace.T) if column is not None)
     return Trace(*(column * (1 + level * random.standard_normal(len(trace))) for column in columns))
+
+
+def loop_through(processes: Sequence[str], corners: Sequence[State], rate: float = 0.0) -> list[TrueLeg]:
+    """Each leg runs from its corner to the next. Those that lose heat do so at `rate`."""
+    ends = zip(processes, corners, [*corners[1:], corners[0]], strict=True)
+    return [TrueLeg(name, start, end, rate * (name == "heat-loss")) for name, start, end in ends]
+
+
+def otto_loop(gamma: float) -> list[TrueLeg]:
+    """With a compression ratio of 5."""
+    corners = [(1e-3, 1e5), (2e-4, 1e5 * 5**gamma), (2e-4, 2.5e5 * 5**gamma), (1e-3, 2.5e5)]
+    return loop_through(["adiabatic", "isochoric"] * 2, corners)
+
+
+def heat_loss_loop(K: float) -> list[TrueLeg]:
+    """Two isotherms, two isochores, and an expansion of a monatomic gas that loses K over the volume's range."""
+    rate = -np.log(1 - K) / 8e-4
+    released = 4.5e5 * 0.4 ** (5 / 3) * np.exp(-rate * 6e-4)
+    corners = [(1e-3, 4e4), (2e-4, 2e5), (2e-4, 9e5), (4e-4, 4.5e5), (1e-3, released)]
+    return loop_through(["isothermal", "isochoric", "isothermal", "heat-loss", "isochoric"], corners, rate)
+
+
+def van_der_waals_isotherm(a: float, b: float, T: float) -> Trace:
+    """V and P of one mole, compressed from 2 to 0.18 L."""
+    V = np.geomspace(2e-3, 1.8e-4, 80)
+    return Trace(V, _R * T / (V - b) - a / V**2)
 
 
 def random_loop(random: np.random.Generator, count: int, gamma: float) -> list[TrueLeg]:
