@@ -173,7 +173,9 @@ def _checked_task(env_id: str, settings: Mapping[str, Any], agent: str) -> Task:
     except InputError as error:
         if not any(repr(name) in str(error) for name in settings):
             raise
-        raise InputError(f"{error} The agent {agent} takes: {', '.join(setting_names(agent))}.") from error
+        raise InputError(
+            f"{str(error).rstrip('.')}. The agent {agent} takes: {', '.join(setting_names(agent))}."
+        ) from error
     return task
 
 

@@ -206,7 +206,7 @@ def q_network(name: str, observations: Space, actions: Space, width: int) -> nn.
 class _QPolicy(DQNPolicy):
     def __init__(self, *args: Any, build: Callable[[], nn.Module], **keywords: Any) -> None:
         self.build = build
-        super().__init__(*args, net_arch=[], **keywords)
+        super().__init__(*args, **keywords)
 
     def make_q_net(self) -> QNetwork:
         network = super().make_q_net()

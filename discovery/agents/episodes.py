@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import concatenate, create_empty_array, iterate
+from gymnasium.vector.utils import iterate
 
 from discovery.agents.interface import Task
 from discovery.agents.policies import Policy
+from discovery.agents.spaces import stacked
 
 if TYPE_CHECKING:
     from discovery.engines import Loop
@@ -94,10 +95,9 @@ class Stream:
             outcomes = self.observations.copy()
             outcomes[ended] = np.stack(finals[ended])
             return outcomes
-        space = self.envs.single_observation_space
         current = iterate(self.envs.observation_space, self.observations)
         chosen = [finals[place] if ended[place] else now for place, now in enumerate(current)]
-        return concatenate(space, chosen, create_empty_array(space, len(ended)))
+        return stacked(self.envs.single_observation_space, chosen)
 
 
 def _same_step_envs(task: Task, count: int) -> VectorEnv:

@@ -116,8 +116,11 @@ class Learned:
     def draw_learning_curve(self, axes: Axes) -> None:
         for name, scores in self.history.items():
             if name != "evaluations":
-                axes.plot(self.history["evaluations"], scores, label=name)
+                axes.plot(
+                    self.history["evaluations"], scores, label=name, linewidth=3 if name == "best" else 1
+                )
         axes.set(xlabel="evaluations", ylabel="score", title="Learning curve")
+        axes.locator_params(axis="x", nbins=5)
         axes.legend(frameon=False)
 
     def figures(self) -> dict[str, Figure]:

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from itertools import count, repeat
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from gymnasium.spaces import Discrete
 
 from discovery.agents.episodes import Step
 from discovery.agents.reinforcement import Run
@@ -70,7 +71,7 @@ class LearningTable:
     def __init__(self, run: Run, sides: int) -> None:
         self.stream, self.env = run.stream, run.task.specimen
         self.random = np.random.default_rng(run.options.seed)
-        self.actions: Any = self.env.action_space
+        self.actions = cast(Discrete, self.env.action_space)
         self.rows: dict[bytes, int] = defaultdict(count(1).__next__)
         self.values = np.zeros((1, sides, self.actions.n))
         self.visits = np.zeros((1, self.actions.n), np.int64)

@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium.spaces import Space
-from gymnasium.vector.utils import batch_space, concatenate, create_empty_array, iterate
+from gymnasium.vector.utils import batch_space, iterate
 
 from cycles.errors import InputError, require
 from cycles.saving import write_atomically
@@ -23,6 +23,7 @@ from discovery.agents.spaces import (
     encoder,
     space_from_json,
     space_to_json,
+    stacked,
 )
 
 FORMAT_VERSION = 1
@@ -35,7 +36,7 @@ KINDS = {
     "genetic": "discovery.agents.genetic.policy:GeneticPolicy",
 }
 
-ACTIVATIONS = {"tanh": np.tanh, "relu": lambda values: np.maximum(values, 0)}
+ACTIVATIONS: dict[str, Any] = {"tanh": np.tanh, "relu": lambda values: np.maximum(values, 0)}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,8 +59,7 @@ class Policy(ABC):
 
     def __call__(self, observation: Any) -> Any:
         """The action for one observation."""
-        space = self.observation_space
-        batch = concatenate(space, [observation], create_empty_array(space))
+        batch = stacked(self.observation_space, [observation])
         return next(iterate(self._batch_of_one_action, self.act(batch)))
 
     def __repr__(self) -> str:

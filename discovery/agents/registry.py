@@ -64,12 +64,7 @@ AGENTS = {
     "dqn": Entry("deep Q-network", "deep:DQN", ONE_CHOICE, is_deep=True),
     "double-dqn": Entry("double deep Q-network", "deep:DoubleDQN", ONE_CHOICE, is_deep=True),
     "ppo": Entry("proximal policy optimisation", "deep:PPO", NUMBERS, is_deep=True),
-    "satnet-dqn": Entry(
-        "double DQN with a SATNet layer",
-        "satnet.agent:SatnetDQN",
-        ONE_CHOICE,
-        is_deep=True,
-    ),
+    "satnet-dqn": Entry("double DQN with a SATNet layer", "satnet.agent:SatnetDQN", ONE_CHOICE, is_deep=True),
 }
 
 

@@ -10,12 +10,7 @@ from typing import Any, get_args, get_type_hints
 
 from cycles.errors import InputError, shown, unknown_name
 
-TYPE_WORDS = {
-    bool: "true or false",
-    int: "a whole number",
-    float: "a number",
-    str: "a word",
-}
+TYPE_WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a word"}
 
 
 def literal(value: Any) -> Any:
@@ -40,7 +35,8 @@ def typed_settings(kind: type, settings: Mapping[str, Any], words: str = "settin
 def typed(name: str, given: Any, hint: Any) -> Any:
     allowed = get_args(hint) or (hint,)
     wanted, value = allowed[0], literal(given)
-    if isinstance(value, Real) and not isinstance(value, bool):
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if is_number:
         if abs(value) <= sys.float_info.max and (wanted is float or (wanted is int and value % 1 == 0)):
             return wanted(value)
     elif type(value) in allowed:

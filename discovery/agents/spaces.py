@@ -4,16 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import (
-    Box,
-    Dict,
-    Discrete,
-    MultiBinary,
-    MultiDiscrete,
-    Space,
-    Tuple,
-    flatdim,
-)
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Space, Tuple, flatdim
+from gymnasium.vector.utils import concatenate, create_empty_array
 
 Encoder = Callable[[Any], np.ndarray]
 Decoder = Callable[[np.ndarray], Any]
@@ -23,6 +15,12 @@ def leaves(space: Space) -> list[Space]:
     if isinstance(space, Tuple | Dict):
         return [leaf for key in _keys(space) for leaf in leaves(space[key])]
     return [space]
+
+
+def stacked(space: Space, items: list[Any]) -> Any:
+    """Members of a space as one batch."""
+    empty: Any = create_empty_array(space, len(items))
+    return concatenate(space, items, empty)
 
 
 def is_numeric(space: Space) -> bool:
@@ -137,8 +135,7 @@ def _blocks(sizes: Any) -> list[slice]:
 def _largest(space: Discrete | MultiDiscrete) -> Decoder:
     blocks, start = _blocks(_counts(space)), np.ravel(space.start)
     return lambda outputs: _shaped(
-        np.column_stack([outputs[:, block].argmax(axis=1) for block in blocks]) + start,
-        space,
+        np.column_stack([outputs[:, block].argmax(axis=1) for block in blocks]) + start, space
     )
 
 

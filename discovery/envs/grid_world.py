@@ -17,10 +17,10 @@ PIXELS_PER_CELL = 32
 
 # Returns vary widely, so telling two policies apart takes many episodes. They are cheap here.
 TABULAR_SETTINGS = {
-    "steps": 15_000_000,
+    "steps": 10_000_000,
     "environments": 1000,
     "discount": 0.85,
-    "rate_power": 0.7,
+    "rate_power": 0.75,
     "final_exploration": 0.3,
     "checks": 10,
     "check_episodes": 4000,
