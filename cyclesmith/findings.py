@@ -148,11 +148,15 @@ def discover(engine: str | os.PathLike[str] | Engine, *, animate: bool = False, 
 
 def _agreement(search: Discovery, validation: Validation) -> Check:
     """The engine's own books against the trace alone."""
+    name = "engine's count"
     if validation.efficiency is None:
-        return Check("engine's count", None, "The trace alone gives no efficiency.")
+        return Check(name, None, "The trace alone gives no efficiency.")
+    if validation.fit.loops > 1 or len(validation.fit.loop) < len(search.trace) - 1:
+        return Check(name, None, "The engine counted the whole episode, and one of its loops was fitted.")
     gap = abs(validation.efficiency - search.efficiency)
-    detail = f"The engine's own count of work and heat differs from the trace's efficiency by {gap:.1g}."
-    return Check("engine's count", gap <= _SAME_EFFICIENCY, detail)
+    tolerance = _SAME_EFFICIENCY + 5 * (validation.efficiency_stderr or 0)
+    detail = f"Its efficiency and the trace's differ by {gap:.2g}; the tolerance is {tolerance:.2g}."
+    return Check(name, gap <= tolerance, detail)
 
 
 def cycle_within(engine: Engine, name: str) -> cycles.Cycle:
