@@ -1,5 +1,6 @@
 """An isotherm that runs through condensation, where no equation of one phase may be fitted."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from fitting.explaining import Explanation
 from fitting.gas import Gas
 from fitting.processes import COEXISTENCE, POLYTROPIC, fit_curve, is_noise
-from fitting.samples import Samples
+from fitting.samples import APPROXIMATE, Samples
 from fitting.segmenting import find_corners
 from fitting.states import states_of
 from fitting.strokes import Indices
@@ -22,7 +23,7 @@ def find_plateau(samples: Samples, gas: Gas, ideal: Gas) -> tuple[int, int] | No
     """The first and last position of a stretch at constant T and P, on a path that `gas` fails to fit."""
     if not samples.has_temperature or np.ptp(np.log(samples.values[2])) > _CONSTANT_T:
         return None
-    states = states_of(samples.without_temperature(), ideal)
+    states = states_of(replace(samples.without_temperature(), tolerance=APPROXIMATE), ideal)
     corners = (
         None if is_noise(states_of(samples, gas).misfit) else find_corners(states, (COEXISTENCE, POLYTROPIC))
     )

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cycles.trace import Array
 from fitting.equations import equation_of, parameters_of
 from fitting.explaining import Explanation
 from fitting.labelling import rivals
@@ -85,7 +84,7 @@ def _corner(found: Explanation, record: Samples, before: Piece, after: Piece) ->
     return _Corner(position, _state(before, point))
 
 
-def _best_split(offsets: Array, before: Shape, after: Shape) -> int:
+def _best_split(offsets: np.ndarray, before: Shape, after: Shape) -> int:
     """The sample that best parts those along one half-line from the corner from those along the other."""
     turned = np.array([offsets / -before.arriving, offsets / after.leaving])
     squares = turned.imag**2 + np.minimum(turned.real, 0) ** 2
@@ -98,7 +97,7 @@ def _measured(record: Samples, position: int) -> _Corner:
     return _Corner(int(position), (V, P))
 
 
-def _in_plane(piece: Explained, record: Samples, positions: Indices) -> Array:
+def _in_plane(piece: Explained, record: Samples, positions: Indices) -> np.ndarray:
     return [1, 1j] @ (np.log(record.values[:2, positions]) / piece.curve.states.ranges[:2, None])
 
 

@@ -47,6 +47,8 @@ def parameters_of(curve: Curve, deviations: list[States], span: float) -> dict[s
         ]
         error = np.linalg.norm([own * fitted.scatter, *(np.array(moved) - value)])
         found[name] = Estimate(value, float(error) if fitted.freedom > 0 and np.isfinite(error) else None)
+    if curve.process is HEAT_LOSS:
+        found["span"] = Estimate(span, 0.0)
     gas = curve.states.gas
     shared = gas.estimates.keys() - {*OFFSETS, *([] if curve.process in WITH_GAMMA else ["gamma"])}
     uses_gas = curve.process in (ISOTHERMAL, *WITH_GAMMA)

@@ -15,7 +15,7 @@ from fitting.judging import is_oval
 from fitting.labelling import label, processes_for, simplest
 from fitting.processes import BEFORE_GAMMA, ISOBARIC, ISOCHORIC, LINEAR, Curve, fit_curve, is_noise
 from fitting.refining import refine
-from fitting.samples import EXACT, Samples
+from fitting.samples import CLEAN, EXACT, Samples
 from fitting.segmenting import find_corners, split_at_reversals
 from fitting.shapes import turn
 from fitting.states import states_of
@@ -83,11 +83,15 @@ def _merit(found: Explanation) -> float:
 
 
 def _as_if_exact(samples: Samples, gas: Gas) -> Iterator[Samples]:
+    """A coarse record may be exact whatever its estimated noise, and is then worth more than a rough fit."""
+    if len(samples) > _COARSE:
+        return
     for tolerance in (EXACT, _TOLERANCES[0]):
-        if len(samples) <= _COARSE and samples.noise_level > 50 * tolerance:
-            exact = replace(samples, sigma=np.zeros_like(samples.sigma), tolerance=tolerance)
-            if is_noise(states_of(exact, gas).misfit):
-                yield exact
+        exact = replace(samples, sigma=np.zeros_like(samples.sigma), tolerance=tolerance)
+        if samples.noise_level > 50 * tolerance and is_noise(states_of(exact, gas).misfit):
+            yield exact
+    if samples.noise_level < CLEAN:
+        yield samples
 
 
 def _shows_exactness(found: Explanation) -> bool:

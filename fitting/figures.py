@@ -29,7 +29,10 @@ def fit_figure(trace: Trace, legs: Sequence[FittedLeg]) -> "Figure":
 def draw_fit(axes: "Axes", trace: Trace, legs: Sequence[FittedLeg]) -> None:
     """The P-V diagram: the samples, and the numbered legs through them."""
     shown = slice(None, None, 1 + len(trace) // _MAX_DOTS)
-    axes.plot(trace.V[shown], trace.P[shown], ".", color="#999999", markersize=3, alpha=0.6, label="samples")
+    size = 9 if len(trace) < 200 else 5
+    axes.plot(
+        trace.V[shown], trace.P[shown], ".", color="#999999", markersize=size, alpha=0.6, label="samples"
+    )
     curves = [(leg.process, *curve_of(leg)) for leg in legs]
     draw_legs(axes, curves, PV_LABELS if trace.has_units else ("V", "P"), legend=len(legs) <= _MAX_LEGEND)
 

@@ -81,7 +81,7 @@ def _fit_offsets(trace: Trace, request: _Request) -> Fit:
     lifts = {name: _lift(getattr(trace, name[0])) for name in request.offsets}
     found = _fit(_shifted(trace, lifts), request)
     estimates = found.gas.estimates if found.gas else {}
-    if not found.gas or any(name not in estimates or estimates[name].stderr is None for name in lifts):
+    if not found.gas or not all(_is_shown(estimates.get(name), getattr(trace, name[0])) for name in lifts):
         plain = _fit(trace, replace(request, offsets=()))
         return replace(plain, remarks=(*plain.remarks, remarks.offsets_not_shown(request.offsets)))
     totals = {
@@ -98,8 +98,15 @@ def _fit_offsets(trace: Trace, request: _Request) -> Fit:
     )
 
 
+def _is_shown(offset: Estimate | None, column: Array) -> bool:
+    """An offset says nothing if it is less certain than the whole range of its column, and than itself."""
+    if offset is None or offset.stderr is None:
+        return False
+    return offset.stderr < max(np.ptp(column), abs(offset.value) / 3)
+
+
 def _lift(column: Array) -> float:
-    return 0.0 if column.min() > 0 else float(np.ptp(column) - column.min())
+    return 0.0 if column.min() > 0 else float(np.ptp(column) / 20 - column.min())
 
 
 def _shifted(trace: Trace, offsets: Mapping[str, float]) -> Trace:

@@ -24,13 +24,12 @@ from fitting.processes import (
     is_noise,
 )
 from fitting.refining import refine
-from fitting.samples import Samples
+from fitting.samples import CLEAN, Samples
 from fitting.segmenting import LEG, find_corners, split_at_reversals
 from fitting.states import states_of
 from fitting.strokes import Indices
 
-CLEAN = 1e-4  # of a column's range
-_OFFSET_NODES = (0, 0.3, 1, 4)
+_OFFSET_NODES = (0, 0.03, 0.1, 0.3, 1, 4, 30)
 # In natural sizes, from the first guess.
 _NODES = {
     "a": (0.02, 0.1, 0.4, 1.5),

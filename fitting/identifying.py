@@ -8,15 +8,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from cycles.errors import InputError
 from cycles.substances import Substance, substance
 from cycles.symbols import GAS_CONSTANT
 from cycles.trace import Array
 from fitting.gas import OFFSETS, Gas
-from fitting.grid_search import CLEAN, fits_shapes, gas_from_shapes
+from fitting.grid_search import fits_shapes, gas_from_shapes
 from fitting.labelling import USUAL_GAMMAS
 from fitting.processes import PARAMETER, is_noise, scatter
 from fitting.refining import refine
-from fitting.samples import EXACT, Samples
+from fitting.samples import CLEAN, EXACT, Samples
 from fitting.states import states_of
 
 _RIVALS = ("van-der-waals", "photon", "redlich-kwong")
@@ -31,9 +32,11 @@ def identify(
 ) -> Gas:
     """The `named` gas, or else the simplest that fits. `offsets` names those that are to be fitted."""
     first = first_guess(samples, named or substance("ideal"), known, offsets)
+    if samples.values[0].min() <= (own := first.at(first.substance.excluded_volume, 1.0, 1.0)):
+        raise InputError(f"The volume falls below n b = {own:.4g} m^3, the molecules' own. Check n and b.")
     may_differ = named is None and not offsets
     if samples.has_temperature:
-        gas = refine(samples, first)
+        gas = refine(samples, _with_offsets_of_ideal_gas(samples, first) if offsets else first)
         return _best_equation_of_state(samples, gas, known) if may_differ else gas
     if first.unknowns.keys() - {"gamma"}:
         first = gas_from_shapes(samples, first)
@@ -67,7 +70,7 @@ def allow_for_misfit(samples: Samples, gas: Gas) -> tuple[Samples, Gas]:
     """
     if is_noise(states_of(samples, gas).misfit):
         return samples, gas
-    miss = _miss(samples, gas)
+    miss = float(np.sqrt(np.mean(_misses(samples, gas) ** 2)))
     widening = miss * np.array([[0], [1], [1]] if miss < _SLIGHT_MISS else [[0], [0], [3]])
     sigma = np.hypot(samples.sigma, widening * (samples.values + gas.offsets[:, None]))
     return replace(samples, sigma=sigma), replace(gas, miss=miss)
@@ -83,17 +86,29 @@ def _natural_sizes(samples: Samples, given: Mapping[str, float]) -> dict[str, fl
     return {name: float(size) for name, size in sizes.items()}
 
 
-def _miss(samples: Samples, gas: Gas) -> float:
-    """The rms share by which the measured T differs from the equation of state's."""
+def _with_offsets_of_ideal_gas(samples: Samples, gas: Gas) -> Gas:
+    """(P + p)(V + v) = n R T is linear in v, p and n, which gives least squares a sound start."""
+    V, P, T = samples.values
+    wanted = {name: column for name, column in zip(OFFSETS, (P, V), strict=True) if name in gas.unknowns}
+    terms = np.column_stack([*wanted.values(), T, *([np.ones_like(T)] if len(wanted) > 1 else [])])
+    factors = np.linalg.lstsq(terms / terms.max(axis=0), -P * V)[0] / terms.max(axis=0)
+    moved = gas.with_values(dict(zip(wanted, factors.tolist(), strict=False)))
+    V, P, T = values = samples.values + moved.offsets[:, None]
+    amount = {"n": float(np.median(P * V / T)) / GAS_CONSTANT} if "n" in gas.unknowns else {}
+    return moved.with_values(amount) if values.min() > 0 else gas
+
+
+def _misses(samples: Samples, gas: Gas) -> Array:
+    """The share by which each measured T differs from the equation of state's."""
     V, P, T = samples.values + gas.offsets[:, None]
-    return float(np.sqrt(np.mean(np.log(gas.temperature(V, P) / T) ** 2)))
+    return np.log(gas.temperature(V, P) / T)
 
 
 def _best_equation_of_state(samples: Samples, ideal: Gas, known: Mapping[str, float]) -> Gas:
     """A rival must repay its parameters, and either reach the noise or come far nearer to it."""
     best, misfit = ideal, states_of(samples, ideal).misfit
     for name in _RIVALS:
-        if _miss(samples, best) < EXACT or not _repays(misfit, _beyond_virial_terms(samples, misfit)):
+        if is_noise(misfit) and not _has_trend(samples, _misses(samples, best)):
             break
         rival = refine(samples, first_guess(samples, substance(name), known, ()))
         left = states_of(samples, rival).misfit
@@ -103,13 +118,11 @@ def _best_equation_of_state(samples: Samples, ideal: Gas, known: Mapping[str, fl
     return best
 
 
-def _beyond_virial_terms(samples: Samples, misfit: Array) -> Array:
-    """What terms in density and T cannot take from the misfit: a cheap bound on what any gas would leave."""
-    if not is_noise(misfit):
-        return np.zeros_like(misfit)
+def _has_trend(samples: Samples, misses: Array) -> bool:
+    """Whether terms in density and T take much from the misses. If not, no other gas would."""
     density, coldness = (row.min() / row for row in samples.values[::2])
     terms = np.column_stack([density**0, density, density**2, density * coldness])
-    return misfit - terms @ np.linalg.lstsq(terms, misfit)[0]
+    return abs(misses).max() > EXACT and _repays(misses, misses - terms @ np.linalg.lstsq(terms, misses)[0])
 
 
 def _repays(before: Array, after: Array) -> bool:

@@ -18,8 +18,8 @@ SMALL = 0.06  # of the path's length
 LONG = 0.2  # of its samples
 _SLIGHT = 0.15  # radians
 _EXACT_FIT = 1e-4  # of the noise allowed for
-# A small piece is believed if it is this many times longer than the error of its fit.
-_RESOLVED, _RESOLVED_WITH_SLOPE, _RESOLVED_AT_SLIGHT_TURN = 150, 400, 10_000
+# A small piece is believed if an arc through its two turns would miss it by this many standard errors.
+_RESOLVED, _RESOLVED_WITH_SLOPE, _RESOLVED_AT_SLIGHT_TURN = 180, 600, 10_000
 _MAX_HARMONICS, _SAMPLES_A_HARMONIC = 4, 7
 _EVEN_PRICE = 4.0  # of a parameter, in chi-square, where neither description is the simpler by nature
 
@@ -32,7 +32,7 @@ def are_legs(curves: Sequence[Curve], shapes: Sequence[Shape]) -> list[bool]:
     return [
         _fits(curve, shapes[index])
         and not (is_chord or bends[index] or bends[index + 1])
-        and _stands_out(curve, shapes[index], _continued(shapes, index), whole)
+        and _stands_out(curve, shapes[index - 1], shapes[index], shapes[(index + 1) % len(shapes)], whole)
         for index, (curve, is_chord) in enumerate(zip(curves, _chords(shapes), strict=True))
     ]
 
@@ -50,23 +50,21 @@ def _fits(curve: Curve, shape: Shape) -> bool:
     return is_noise(curve.residuals) and not (abs(shape.bow) > _SLIGHT and abs(shape.bow_score) > 4.5)
 
 
-def _continued(shapes: Sequence[Shape], index: int) -> float:
-    """The length of a neighbour that this piece carries on with hardly a turn; 0 if there is none."""
-    before, shape, after = shapes[index - 1], shapes[index], shapes[(index + 1) % len(shapes)]
-    joints = ((before, turn(before, shape)), (after, turn(shape, after)))
-    return max(other.length * (abs(angle) < 1.2 * _SLIGHT) for other, angle in joints)
-
-
-def _stands_out(curve: Curve, shape: Shape, continued: float, whole: float) -> bool:
+def _stands_out(curve: Curve, before: Shape, shape: Shape, after: Shape, whole: float) -> bool:
+    """Whether a piece is too large, too exact or too sharply set off to be part of a corner."""
+    turns = np.abs([turn(before, shape), turn(shape, after)])
+    continued = np.max(np.array([before.length, after.length]) * (turns < 1.2 * _SLIGHT))
     if curve.states.is_approximate and continued > 4 * shape.length:
         return False
     takes_long = len(curve.members) > LONG * len(curve.states) and shape.length > 2 * shape.noise
     if curve.freedom > 2 and (shape.length > SMALL * whole or takes_long or curve.scatter < _EXACT_FIT):
         return True
-    needed = _RESOLVED_WITH_SLOPE if curve.process.regressors else _RESOLVED
     resolution = shape.length / shape.noise * max(curve.freedom, 0) ** 0.5
-    return resolution > (
-        _RESOLVED_AT_SLIGHT_TURN if continued and len(curve.members) < len(curve.states) else needed
+    if before is shape:  # A lone piece has no corner to be part of.
+        return resolution > 1
+    needed = _RESOLVED_WITH_SLOPE if curve.process.regressors else _RESOLVED
+    return bool(
+        resolution > _RESOLVED_AT_SLIGHT_TURN or (not continued and resolution * turns.sum() > needed)
     )
 
 
@@ -90,7 +88,7 @@ def _is_one_bend(before: Curve, after: Curve, angle: float) -> bool:
     """Whether the flexible function, which has no corner, fits two pieces with free slopes as well."""
     if not (before.process.regressors and after.process.regressors) or before.process is HEAT_LOSS:
         return False
-    if before.direction != after.direction:
+    if before.direction != after.direction or min(before.freedom, after.freedom) < 1:
         return False
     if before.states.is_approximate and abs(angle) < _SLIGHT / 3:
         return True

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cycles.trace import Array
 
@@ -46,7 +47,7 @@ def estimate_noise(values: Array) -> Noise:
     return Noise(*(dict(zip(names, part.tolist(), strict=True)) for part in (relative, absolute)))
 
 
-def find_spikes(values: Array, sigma: Array) -> Array:
+def find_spikes(values: Array, sigma: Array) -> NDArray[np.bool_]:
     """Single samples that stand out from both neighbours by far more than noise and the path's steps."""
     steps = np.diff(np.pad(values, ((0, 0), (2, 2)), mode="edge"))
     rise, fall = steps[:, 1:-2], -steps[:, 2:-1]

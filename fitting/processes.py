@@ -142,21 +142,21 @@ def counted(length: int, total: int) -> slice:
 
 
 def scatter(residuals: Array, freedom: float) -> float:
-    """The standard deviation of residuals, widened if they follow each other and so are fewer than they seem."""
+    """The standard deviation of residuals, widened if each follows the last, which makes them fewer."""
     total = residuals @ residuals
     if total == 0 or freedom <= 0:
         return 0.0
-    following = min(residuals[1:] @ residuals[:-1] / total, 1 - 2 / len(residuals))
+    following = min(float(residuals[1:] @ residuals[:-1] / total), 1 - 2 / len(residuals))
     widening = (1 + following) / (1 - following) if following > 3 / len(residuals) ** 0.5 else 1
     return float(np.sqrt(total / freedom * widening))
 
 
 def is_noise(residuals: Array) -> bool:
     """Whether residuals are no larger than the noise allows, and show no trend beyond chance."""
-    total, scatter = residuals @ residuals, np.sum(np.diff(residuals) ** 2) / 2
+    total, jitter = residuals @ residuals, np.sum(np.diff(residuals) ** 2) / 2
     count = max(len(residuals), 1)
     return bool(
-        total < 4 * count + 2 * PARAMETER and total - scatter < 5 * PARAMETER + 5 * scatter / count**0.5
+        total < 4 * count + 2 * PARAMETER and total - jitter < 5 * PARAMETER + 5 * jitter / count**0.5
     )
 
 

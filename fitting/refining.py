@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from cycles.trace import Array
-from fitting.gas import Estimate, Gas
+from fitting.gas import OFFSETS, Estimate, Gas
 from fitting.processes import WITH_GAMMA, Curve, fit_curve, scatter
 from fitting.samples import Samples
 from fitting.states import states_of
 
 _LOWEST = {"a": 0.0, "b": 0.0, "n": 0.0, "gamma": 1.01}
+_LARGEST_OFFSET = 1000  # ranges of its column
+_NO_EFFECT = 1e-3  # standard deviations, for a change by an unknown's natural size
 _SINGULAR = 1e-6  # of the largest singular value; differences resolve no less
 
 
@@ -35,10 +37,14 @@ def refine(samples: Samples, gas: Gas, curves: Sequence[Curve] = ()) -> Gas:
     first = blocks_at(np.ones(len(names)))
     if not names or not np.isfinite(np.concatenate(first)).all() or sum(map(len, first)) == 0:
         return replace(gas, estimates={name: Estimate(gas.values[name], None) for name in names})
+    lowest = np.array([_LOWEST.get(name, -np.inf) for name in names])
     found = least_squares(
         lambda steps: np.nan_to_num(np.concatenate(blocks_at(steps)), nan=1e9, posinf=1e9, neginf=-1e9),
         np.ones(len(names)),
-        bounds=(1 + (np.array([_LOWEST.get(name, -np.inf) for name in names]) - start) / sizes, np.inf),
+        bounds=(
+            1 + (lowest - start) / sizes,
+            [_LARGEST_OFFSET if name in OFFSETS else np.inf for name in names],
+        ),
         x_scale="jac",
         xtol=1e-10,
         max_nfev=40,
@@ -67,7 +73,8 @@ def _errors(jacobian: Array, scatters: Array) -> tuple[Array, Array]:
     count = jacobian.shape[1]
     if not (np.isfinite(jacobian).all() and np.isfinite(scatters).all()):
         return np.zeros((count, 0)), np.zeros(count, dtype=bool)
-    norms = np.maximum(np.linalg.norm(jacobian, axis=0), 1e-300)
+    norms = np.linalg.norm(jacobian, axis=0)
+    norms[norms < _NO_EFFECT] = np.inf
     left, singular, right = np.linalg.svd(jacobian / norms, full_matrices=False)
     kept = singular > _SINGULAR * singular[0]
     response = (right[kept].T / singular[kept] / norms[:, None]) @ (left[:, kept].T * scatters)

@@ -49,7 +49,7 @@ def _on_corners(found: Explanation) -> Iterator[str]:
     rows = found.samples.rows
     fitted = rows[np.concatenate([piece.members for piece in found.pieces])]
     if stretches := _stretches(np.unique(rows), fitted):
-        yield f"Left out of the legs' fits as rounding a corner or straying: {_numbered('sample', stretches)}."
+        yield f"Left out of the legs' fits as cutting a corner or straying: {_numbered('sample', stretches)}."
 
 
 def _stretches(rows: Indices, fitted: Indices) -> list[str]:
@@ -97,7 +97,12 @@ def _on_gamma(gas: Gas, legs: Sequence[FittedLeg]) -> Iterator[str]:
 
 def _on_unknowns(gas: Gas) -> Iterator[str]:
     estimates = gas.named(gas.estimates)
-    vague = [name for name, (value, error) in estimates.items() if error is None or error > abs(value) / 2]
+    # An isotherm shows b^2, whose relative error is twice that of b.
+    vague = [
+        name
+        for name, (value, error) in estimates.items()
+        if error is None or abs(value) < (6 if name.startswith("b") else 2) * error
+    ]
     if vague and set(vague) <= {"a", "b"} <= estimates.keys():
         vague = ["a", "b"]
     if len(vague) > 1:

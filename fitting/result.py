@@ -78,7 +78,7 @@ class Fit(Result):
             return build_cycle(self.legs, self.gas, self.span, 3 * max(scatter, default=0.0))
 
     def account(self) -> Account:
-        notes = [Heading("Notes"), *self.notes] if self.notes else []
+        notes: list[Block] = [Heading("Notes"), *self.notes] if self.notes else []
         return Account(
             f"Fit of {len(self.trace):,} samples", [*self.indicator.blocks(), *self.blocks(), *notes]
         )

@@ -9,6 +9,7 @@ from cycles.trace import Array
 from fitting.strokes import Indices
 
 EXACT = 1e-6  # of a column's range. Running sums of squares cannot resolve much less.
+CLEAN = 1e-4  # Less noise than this comes from a computer, not a sensor.
 APPROXIMATE = 1e-3  # From this tolerance on, fine differences between curves mean nothing.
 _NOISY_POINTS, _CLEAN_POINTS = 1500, 20_000
 

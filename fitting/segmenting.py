@@ -27,7 +27,7 @@ _REVERSAL = 12  # standard deviations
 def find_corners(
     states: States, processes: Sequence[Process], guess: Indices | None = None
 ) -> Indices | None:
-    """Positions of the corners, both ends included; None if there are too many, or they only follow a curve."""
+    """Positions of the corners and both ends; None if they are too many, or only follow a curve."""
     sums = [_running_sums(states, process) for process in processes]
     corners = np.array([0, len(states) - 1]) if guess is None else guess
     grid = np.linspace(0, len(states) - 1, _REACH, dtype=int)
@@ -55,7 +55,7 @@ def split_at_reversals(states: States, corners: Indices) -> list[Indices]:
     return legs
 
 
-def _reversal(points: Array) -> int:
+def _reversal(points: np.ndarray) -> int:
     """The position at which the deepest retreat begins or ends; 0 if there is none beyond the noise."""
     if np.ptp(points[0].imag) > np.ptp(points[0].real):
         points = points / 1j
@@ -68,7 +68,7 @@ def _reversal(points: Array) -> int:
     return begin or end % (len(along) - 1)
 
 
-def _is_polygon_on_a_curve(points: Array) -> bool:
+def _is_polygon_on_a_curve(points: np.ndarray) -> bool:
     chords = np.diff(points)
     return len(chords) > _MANY_LEGS and bool(np.median(abs(np.angle(chords[1:] / chords[:-1]))) < _SHALLOW)
 
@@ -105,7 +105,7 @@ def _best_chain(
 def _running_sums(states: States, process: Process) -> Array:
     """Weighted sums of 1, of each coordinate, of their products, and of their errors' covariances."""
     scaled = [each / (np.ptp(each[0]) + np.linalg.norm(each[1:, 0])) for each in coordinates(process, states)]
-    weights = 1 / sum(covariance(each, each) for each in scaled)
+    weights = 1 / np.sum([covariance(each, each) for each in scaled], axis=0)
     values = [each[0] - each[0] @ weights / weights.sum() for each in scaled]
     products = [one * other for one, other in combinations_with_replacement(values, 2)]
     errors = [covariance(*pair) for pair in combinations_with_replacement(scaled, 2)]
@@ -114,7 +114,7 @@ def _running_sums(states: States, process: Process) -> Array:
 
 
 def _costs(states: States, process: Process, sums: Array, firsts: Indices, lasts: Indices) -> Array:
-    """Chi-square of each stretch, as its scatter about the line over the scatter due to noise, plus the price."""
+    """The price, plus each stretch's chi-square: its scatter about the line over that due to noise."""
     size = 1 + len(process.regressors)
     weight, *totals = sums.take(lasts + 1, axis=1) - sums.take(firsts, axis=1)
     pairs = list(combinations_with_replacement(range(size), 2))
@@ -142,7 +142,7 @@ def _ratio_about_plane(scatter: list[Array], noise: list[Array]) -> Array:
     (_, uv, uw, vv, vw, ww), determinant = scatter, scatter[3] * scatter[5] - scatter[4] ** 2
     determinant[determinant < 1e-8 * vv * ww] = np.nan
     p, q = (uv * ww - uw * vw) / determinant, (uw * vv - uv * vw) / determinant
-    factors = (1, -2 * p, -2 * q, p**2, 2 * p * q, q**2)
+    factors = (p**0, -2 * p, -2 * q, p**2, 2 * p * q, q**2)
     spread, due = (
         sum(f * term for f, term in zip(factors, terms, strict=True)) for terms in (scatter, noise)
     )

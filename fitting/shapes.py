@@ -31,7 +31,7 @@ class Shape:
 def shape_of(curve: Curve) -> Shape:
     plane = curve.states.plane[:, curve.members]
     points = curve.fitted(curve.states.plane)
-    heading = _unit(points @ np.linspace(-1, 1, len(points)))
+    heading = _unit(np.dot(points, np.linspace(-1, 1, len(points))))
     along = (points / heading).real
     order = np.argsort(along)
     low, high = along[order[[0, -1]]]

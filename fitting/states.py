@@ -13,7 +13,7 @@ from cycles.trace import Array
 from fitting.gas import Gas, pressure_slopes
 from fitting.samples import APPROXIMATE, Samples, ranges
 
-Uncertain = Array
+Uncertain = np.ndarray
 
 
 @dataclass(frozen=True, eq=False)

@@ -52,7 +52,7 @@ def build_cycle(legs: Sequence[FittedLeg], gas: Gas, span: float | None, noise: 
         return None
     corners = [_state(gas, *leg.ends[0]) for leg in legs]
     for first in _starts(legs, corners, max(_SAME, noise))[:_STARTS_TRIED]:
-        order = np.roll(np.arange(len(legs)), -first)
+        order = [*range(first, len(legs)), *range(first)]
         names = _Names([corners[index] for index in order], max(_SAME, noise), {})
         with suppress(InputError):
             cycle = _cycle([legs[index] for index in order], gas, span, names)
@@ -83,23 +83,13 @@ def _cycle(legs: Sequence[FittedLeg], gas: Gas, span: float | None, names: _Name
     described = list(_described(legs, gas, span, names))
     shown = [each.name for each in gas.substance.parameters if each.name != "gamma" or gas.gamma_basis]
     values = {name: gas.values[name] for name in shown if gas.substance.values.get(name) != gas.values[name]}
-    return Cycle(
-        "fitted",
-        gas.substance,
-        start,
-        described,
-        values | names.values,
-        example={} if gas.gamma_basis else {"gamma": gas.values["gamma"]},
-    )
+    example = {} if gas.gamma_basis else {"gamma": gas.values["gamma"]}
+    return Cycle("fitted", gas.substance, start, described, values | names.values, example=example)
 
 
 def _start(legs: Sequence[FittedLeg], gas: Gas) -> str:
-    is_on_isobar = "isobaric" in (legs[0].process, legs[-1].process)
-    return (
-        "VT"
-        if gas.has_amount and not (is_on_isobar and "isothermal" not in (legs[0].process, legs[-1].process))
-        else "VP"
-    )
+    adjoining = {legs[0].process, legs[-1].process}
+    return "VT" if gas.has_amount and ("isothermal" in adjoining or "isobaric" not in adjoining) else "VP"
 
 
 def _described(legs: Sequence[FittedLeg], gas: Gas, span: float | None, names: _Names) -> Iterator[Leg]:
@@ -112,7 +102,7 @@ def _described(legs: Sequence[FittedLeg], gas: Gas, span: float | None, names: _
 
 
 def _fixing(process: str, following: str, gas: Gas) -> str:
-    """The quantities that name a leg's end: those the next leg holds constant, where that is easy to solve."""
+    """What names a leg's end: the quantity that the next leg holds, where that is easy to solve for."""
     if process == "linear":
         return "PV"
     if process == "isochoric":

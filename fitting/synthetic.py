@@ -47,8 +47,8 @@ def sampled(legs: Sequence[TrueLeg], counts: Sequence[int], amount: float = 0.04
 
 def with_noise(trace: Trace, level: float, random: np.random.Generator) -> Trace:
     """Independent Gaussian errors on V, P and T, each `level` times the value."""
-    columns = (column for column in (trace.V, trace.P, trace.T) if column is not None)
-    return Trace(*(column * (1 + level * random.standard_normal(len(trace))) for column in columns))
+    V, P, T = 1 + level * random.standard_normal((3, len(trace)))
+    return Trace(trace.V * V, trace.P * P, None if trace.T is None else trace.T * T)
 
 
 def loop_through(processes: Sequence[str], corners: Sequence[State], rate: float = 0.0) -> list[TrueLeg]:
@@ -64,7 +64,7 @@ def otto_loop(gamma: float) -> list[TrueLeg]:
 
 
 def heat_loss_loop(K: float) -> list[TrueLeg]:
-    """Two isotherms, two isochores, and an expansion of a monatomic gas that loses K over the volume's range."""
+    """Five legs of a monatomic gas. One is an expansion that loses K over the volume's range."""
     rate = -np.log(1 - K) / 8e-4
     released = 4.5e5 * 0.4 ** (5 / 3) * np.exp(-rate * 6e-4)
     corners = [(1e-3, 4e4), (2e-4, 2e5), (2e-4, 9e5), (4e-4, 4.5e5), (1e-3, released)]

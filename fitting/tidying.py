@@ -122,11 +122,14 @@ def _meet(before: Explained, between: Unexplained, after: Explained, whole: floa
     ):
         return True
     onward, back = reaches(before.shape, after.shape)
-    if is_one_step:
-        reach = max(3 * between.length, 1.5 * (_step(before) + _step(after)))
-    else:
-        reach = 3 * between.length if between.length < _DROPPABLE * whole else -np.inf
-    return min(onward, back) > -slack and onward + back < reach + slack
+    if min(onward, back) < -slack:
+        return False
+    if is_one_step and onward < 1.5 * _step(before) + slack and back < 1.5 * _step(after) + slack:
+        return True
+    return (
+        between.length < (SMALL if is_one_step else _DROPPABLE) * whole
+        and onward + back < 3 * between.length + slack
+    )
 
 
 def _step(piece: Explained) -> float:
