@@ -29,19 +29,21 @@ MAX_EPISODES = 1000
 MAX_WORKERS = 1024
 
 ON_GYMNASIUM = {
-    "population": 70,
-    "elites": 10,
+    "population": 330,
+    "elites": 30,
     "hidden": 32,
-    "gain": 3.5,
-    "output_gain": 20.0,
-    "step_min": 0.005,
-    "step_max": 0.7,
-    "episodes": 12,
-    "ramp": 12,
-    "patience": 4000,
+    "gain": 4.0,
+    "output_gain": 4.0,
+    "tournament": 3,
+    "step_min": 0.05,
+    "step_max": 0.4,
+    "episodes": 16,
+    "ramp": 6,
+    "patience": 10_000,
     "budget": 20_000,
 }
-ON_FINE_STEPS = {"step_min": 3e-4, "focus": 0.7}
+# Where the agent picks the step, a corner can be placed finely, and so must be the weights.
+ON_FINE_STEPS = {"gain": 2.0, "output_gain": 0.5, "step_min": 5e-4, "step_max": 0.5, "focus": 0.7}
 
 # How a search is run, which has no bearing on its result.
 RUNNING_SETTINGS = ("budget", "threads", "task_timeout", "checkpoint_seconds")
@@ -68,9 +70,9 @@ class GA(Agent):
     hidden: int = 1024
     gain: float = 2.5
     output_gain: float = 1.0
-    tournament: int = 3
-    step_min: float = 0.01
-    step_max: float = 0.5
+    tournament: int = 5
+    step_min: float = 0.025
+    step_max: float = 0.35
     focus: float = 0.0
     crossover: float = 0.0
     patience: int | None = 20_000
@@ -83,8 +85,12 @@ class GA(Agent):
     checkpoint_seconds: float = 5.0
 
     def __post_init__(self) -> None:
-        check_range(self, 2, MAX_POPULATION, "population")
-        check_range(self, 1, self.population - 1, "elites")
+        check_range(self, 1, MAX_POPULATION, "population", "elites")
+        if self.elites >= self.population:
+            raise InputError(
+                f"{self.elites:,} elites leave no room for children in a population of {self.population:,}. "
+                "Set elites lower."
+            )
         check_range(self, 1, 100, "tournament")
         check_range(self, 1, MAX_HIDDEN, "hidden")
         check_range(self, 0.01, 100, "gain", "output_gain")

@@ -25,7 +25,7 @@ class Nursery:
     def rows(self, genomes: Sequence[Genome]) -> np.ndarray:
         """Where in the pool these genomes are, until the next call."""
         jobs: list[tuple[int, int, bytes]] = []
-        rows = np.array([self._row(genome, jobs) for genome in genomes])
+        rows = np.array([self._kept_row(genome) or self._new_row(genome, jobs) for genome in genomes])
         if jobs:
             sources, targets, runs = zip(*jobs, strict=True)
             counts = np.array([len(run) // GENE.itemsize for run in runs])
@@ -47,21 +47,24 @@ class Nursery:
         )
         return weights
 
-    def _row(self, genome: Genome, jobs: list[tuple[int, int, bytes]]) -> int:
-        known = len(genome)
-        while known and genome[:known] not in self.kept:
+    def _kept_row(self, genome: Genome) -> int:
+        """Or 0 if it is not kept."""
+        if row := self.kept.get(genome, 0):
+            self.kept.move_to_end(genome)
+        return row
+
+    def _new_row(self, genome: Genome, jobs: list[tuple[int, int, bytes]]) -> int:
+        """Plan to grow the genome from its nearest ancestor that is kept."""
+        known, row = len(genome), 0
+        while known and not row:
             known -= GENE.itemsize
-        row = self._used(genome[:known]) if known else 0
+            row = self._kept_row(genome[:known])
         for length in (len(genome) - TRUNK, len(genome)):
             if length > known:
                 source, row = row, self._claimed(genome[:length])
                 jobs.append((source, row, genome[known:length]))
                 known = length
         return row
-
-    def _used(self, genome: Genome) -> int:
-        self.kept.move_to_end(genome)
-        return self.kept[genome]
 
     def _claimed(self, genome: Genome) -> int:
         is_full = len(self.kept) == len(self.pool) - 1

@@ -75,7 +75,9 @@ class GymnasiumScorer(Scorer):
 
     def _play_singles(self, act: Act, seeds: np.ndarray, returns: np.ndarray, steps: np.ndarray) -> None:
         """Unlike Gymnasium's SyncVectorEnv, this spends no steps on lanes that have ended."""
-        self.singles += [self.trial.task.make() for _ in range(len(self.singles), len(seeds))]
+        self.singles += [
+            self.trial.task.make(disable_env_checker=True) for _ in range(len(self.singles), len(seeds))
+        ]
         seen = {lane: self.singles[lane].reset(seed=seed)[0] for lane, seed in enumerate(seeds.tolist())}
         space, actions = self.observation_space, batch_space(self.action_space, len(seeds))
         while seen:

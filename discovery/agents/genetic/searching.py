@@ -67,7 +67,7 @@ class Search:
             check = self.scorer.score(self._check(leader))
             score, steps = float(check.scores.mean()), steps + int(check.steps.sum())
             population = credited(population, score)
-        if not best or score > best_score:
+        if not best or score >= best_score:
             best, best_score = leader, score
         record.add(population, best_score)
         return Standing(population, best, best_score, steps)

@@ -1,0 +1,49 @@
+"""The genetic agents on the thesis's control tasks, scored on 1,000 fresh episodes."""
+
+import argparse
+import time
+
+from measuring import report
+
+import discovery
+
+CARTPOLE = {"env_id": "CartPole-v1", "max_episode_steps": 200}
+TASKS = {
+    "cartpole": (CARTPOLE, 200),
+    "mountain-car": ({"env_id": "MountainCar-v0"}, -99.57),
+    "pendulum": ({"env_id": "Pendulum-v1"}, -152.01),
+    "grid-world": ({"env_id": "cyclesmith/GridWorld-v0"}, 13.28),
+}
+CROSSOVER_SHARES = (0, 0.25, 0.5, 0.75, 1)
+CROSSOVER_GENERATIONS = 15
+
+
+def score(name, seeds):
+    task, published = TASKS[name]
+    runs, seconds = [], []
+    for seed in range(seeds):
+        started = time.process_time()
+        runs.append(discovery.train(seed=seed, **task))
+        seconds.append(time.process_time() - started)
+    each = ", ".join(f"{run.mean_return:.2f} ± {run.stderr:.2f}" for run in runs)
+    report(f"ga on {name}", [run.mean_return for run in runs], "return", target=published, detail=each)
+    report("  steps", [run.steps / 1e6 for run in runs], "million")
+    report("  time", seconds, "CPU s")
+
+
+def compare_crossover(seeds):
+    """As in the thesis's figure 3.6: the share of children that come from crossover."""
+    for share in CROSSOVER_SHARES:
+        settings = {"agent": "simple-ga", "crossover": share, "evaluations": 100 * CROSSOVER_GENERATIONS}
+        runs = [discovery.train(seed=seed, **settings, **CARTPOLE) for seed in range(seeds)]
+        report(f"simple-ga on CartPole, crossover {share}", [run.mean_return for run in runs], "return")
+        report("  mean of the last elites", [run.learned.history["mean of elites"][-1] for run in runs], "")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--tables", nargs="+", choices=[*TASKS, "crossover"], default=[*TASKS, "crossover"])
+    arguments = parser.parse_args()
+    for table in arguments.tables:
+        compare_crossover(arguments.seeds) if table == "crossover" else score(table, arguments.seeds)

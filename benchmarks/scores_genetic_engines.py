@@ -1,0 +1,80 @@
+"""The genetic agents on the engines, with default settings, beside the optimum or the target."""
+
+import argparse
+import time
+
+import numpy as np
+from measuring import report
+
+import discovery
+from cycles.errors import InputError
+
+MOST_STATES = 2000
+GASES = ("monatomic", "diatomic", "argon", "carbon-dioxide", "nitrogen:peng-robinson", "photon")
+STEPPED = ("carnot", "heat-loss", "stirling", "otto")
+FINE = [
+    ("variable-carnot", {}, 0.39999),
+    ("continuous-carnot", {}, 0.3999),
+    ("variable-carnot", {"K": 0.4}, 0.3382),
+]
+
+
+def random_engines(count, seed):
+    """Engines of 100 to 2,000 states that have a working loop."""
+    random, made = np.random.default_rng(seed), 0
+    while made < count:
+        name, gas = (
+            STEPPED[made % 2] if made % 5 < 4 else random.choice(STEPPED[2:]),
+            GASES[made % len(GASES)],
+        )
+        V_min, T_c = random.uniform(1e-4, 4e-4), random.uniform(280, 350)
+        settings = {"T_c": T_c, "T_h": T_c * random.uniform(1.2, 3), "V_min": V_min}
+        settings["dV"] = (1e-3 - V_min) / random.integers(6, 60)
+        settings |= {"K": random.uniform(0.05, 0.6)} if name == "heat-loss" else {}
+        try:
+            engine = discovery.engine(str(name), gas, **settings)
+            states = discovery.optimum(engine).to_json()["states"]
+        except InputError:
+            continue
+        if states and 100 <= states <= MOST_STATES:
+            made += 1
+            yield f"{name}, {gas}, {states} states", engine
+
+
+def score(label, engine, seeds, **options):
+    discovery.discover(engine, agent=options.get("agent", "ga"), evaluations=5000)  # compiles
+    runs, seconds = [], []
+    for seed in range(seeds):
+        started = time.process_time()
+        runs.append(discovery.discover(engine, seed=seed, threads=1, **options))
+        seconds.append(time.process_time() - started)
+    target = options.get("target")
+    hits = sum(run.is_optimal if target is None else run.efficiency >= target for run in runs)
+    scores = [run.learned.score for run in runs]
+    print(f"{label}: {target or 'the optimum'} on {hits} of {seeds}; {min(scores):.7f} to {max(scores):.7f}")
+    report("  evaluations", [run.evaluations / 1000 for run in runs], "thousand")
+    report("  time", seconds, "CPU s")
+
+
+if __name__ == "__main__":
+    tables = ("named", "random", "fine", "budget", "simple")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--engines", type=int, default=12, help="how many random ones")
+    parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
+    arguments = parser.parse_args()
+    rows = {
+        "named": [(name, discovery.engine(name), {}) for name in STEPPED],
+        "random": ((*row, {}) for row in random_engines(arguments.engines, seed=0)),
+        "fine": [
+            (f"{name} {given}", discovery.engine(name, **given), {"target": goal})
+            for name, given, goal in FINE
+        ],
+        "budget": [("budget-carnot, work in J", discovery.engine("budget-carnot"), {})],
+        "simple": [
+            (f"simple-ga, {name}", discovery.engine(name), {"agent": "simple-ga"}) for name in STEPPED
+        ],
+    }
+    for table in arguments.tables:
+        for label, engine, options in rows[table]:
+            score(label, engine, arguments.seeds, **options)

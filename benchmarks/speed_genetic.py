@@ -1,0 +1,37 @@
+"""Evaluations a second of simple-ga on carnot, beside evosax, EvoTorch and a NumPy loop."""
+
+import logging
+import time
+from itertools import islice
+
+import genetic_peers as peers
+from measuring import report_rates
+
+import discovery
+
+REPEATS = 3
+
+
+def rate(search, seed):
+    start = time.perf_counter()
+    return search(seed) / (time.perf_counter() - start)
+
+
+def ours(seed):
+    return discovery.discover(
+        "carnot", agent="simple-ga", seed=seed, evaluations=100_000, target=1
+    ).evaluations
+
+
+if __name__ == "__main__":
+    evosax = peers.evosax_search()
+    logging.disable(logging.INFO)
+    rivals = {
+        "evosax": (lambda seed: max(islice(evosax(seed), 10))[0], 15),
+        "EvoTorch": (lambda seed: peers.evotorch_search(50, seed), 15),
+        "a NumPy loop": (lambda seed: peers.numpy_search(3, seed), 500),
+    }
+    ours(0), next(evosax(0)), peers.evotorch_search(1)
+    for name, (rival, target) in rivals.items():
+        pairs = [(rate(ours, seed), rate(rival, seed)) for seed in range(REPEATS)]
+        report_rates(f"simple-ga on carnot against {name}", *zip(*pairs, strict=True), target=target)

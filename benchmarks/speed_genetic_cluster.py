@@ -1,0 +1,48 @@
+"""What a task costs beside its work, on local workers and on a Dask cluster on the loopback address."""
+
+import pickle
+from contextlib import closing
+from dataclasses import replace
+
+from distributed import LocalCluster
+from measuring import report, seconds
+
+import discovery
+from discovery.agents.genetic.agents import GA
+from discovery.agents.genetic.network import Network
+from discovery.agents.genetic.population import Population, ask
+from discovery.agents.genetic.scoring import Trial
+from discovery.agents.genetic.workers import ClusterScorer, ProcessScorer
+from discovery.agents.interface import Task
+
+TASKS = 500
+TRIAL = Trial(Task("cyclesmith/Carnot-v0", engine=discovery.engine()), Network(2, 1024, 8, 2.5, 1.0), 100)
+(ONE, *_) = ask(GA().breeding(TRIAL.task, TRIAL.network, seed=0), Population()).parts(1)
+
+
+def task_cost(label, scorer):
+    """Each task is one network, which takes about 0.01 ms to score."""
+
+    def round_trips():
+        for future in scorer.submit([ONE] * TASKS, is_retry=False):
+            future.result()
+
+    with closing(scorer):
+        round_trips()
+        report(f"a task on {label}", [1000 * seconds(round_trips) / TASKS for _ in range(5)], "ms")
+    return scorer.briefing
+
+
+if __name__ == "__main__":
+    briefing = task_cost("two local workers", ProcessScorer(TRIAL, 600, 2))
+    loopback = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
+        task_cost("Dask", ClusterScorer(TRIAL, 600, cluster.scheduler_address))
+    for depth in (1, 100, 1000):
+        message = pickle.dumps((briefing, replace(ONE, parents=(ONE.genes.tobytes() * depth,))))
+        print(f"a task of one network, {depth} mutations old: {len(message):,} bytes")
+    print(f"that network's weights: {4 * TRIAL.network.size:,} bytes")

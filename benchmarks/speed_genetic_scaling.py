@@ -1,0 +1,85 @@
+"""The search against itself: threads, other engines, ten times the population, and the peak rate."""
+
+import tracemalloc
+from functools import partial
+
+import numba
+import numpy as np
+from measuring import compare, report, seconds
+
+import discovery
+from discovery.agents.genetic.network import Network
+
+EVALUATIONS = 60_000
+REPEATS = 5
+# For each hidden unit of 2-1024-8: 2 inputs, 8 outputs, and tanh's 6 multiply-adds and 2 products.
+MULTIPLY_ADDS = 2 + 8 + 6 + 2
+
+
+def search(engine="carnot", **settings):
+    return discovery.discover(engine, **{"evaluations": EVALUATIONS, "target": 1, "threads": 1} | settings)
+
+
+def step_seconds(engine, **settings):
+    found = search(engine, **settings)
+    return found.search_seconds / found.learned.steps
+
+
+def peak_bytes(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+@numba.njit(fastmath={"contract"})
+def multiply_adds(numbers):
+    """Independent chains on data in the first-level cache: the vector units do nothing else."""
+    for _ in range(20_000):
+        for place in range(len(numbers)):
+            x = numbers[place]
+            a, b, c, d = np.float32(0.1), np.float32(0.2), np.float32(0.3), np.float32(0.4)
+            for _ in range(7):
+                a, b, c, d = a * x + x, b * x + x, c * x + x, d * x + x
+            numbers[place] = (a * b + c) * x + d
+
+
+def share_of_peak():
+    network, numbers, passes = Network(2, 1024, 8, 2.5, 1.0), np.full(2048, 0.0, np.float32), 500_000
+    weights, owners = network.blank(1), np.zeros(passes, int)
+    weights[:] = np.random.default_rng(0).standard_normal(weights.shape)
+    forward = partial(network.run, weights, owners, np.full((passes, 2), 0.5, np.float32))
+    forward(), multiply_adds(numbers)
+    units = {"ours_units": passes * network.hidden * MULTIPLY_ADDS, "peer_units": 20_000 * 30 * len(numbers)}
+    label = "multiply-adds of the network kernel against a loop of nothing else"
+    compare(label, forward, partial(multiply_adds, numbers), **units)
+
+
+if __name__ == "__main__":
+    search()
+    compare("ga on two threads against one", partial(search, threads=2), search, target=1.7)
+    for engine, settings in [("carnot", {"gas": "argon"}), ("variable-carnot", {"evaluations": 30_000})]:
+        search(engine, **settings)
+        costs = [step_seconds(engine, **settings) / step_seconds("carnot") for _ in range(3)]
+        report(
+            f"cost of a step on {engine} {settings.get('gas', '')} against carnot",
+            costs,
+            "x",
+            target="2 at most",
+        )
+    for agent, population in [("simple-ga", 100), ("ga", 612)]:
+        usual = partial(search, agent=agent, evaluations=20 * population)
+        large = partial(
+            search,
+            agent=agent,
+            evaluations=200 * population,
+            population=10 * population,
+            elites=10 * usual().agent.elites,
+        )
+        times = [seconds(large) / seconds(usual) for _ in range(3)]
+        memory = f"{peak_bytes(large) / peak_bytes(usual):.1f} times the memory"
+        report(
+            f"{agent} with ten times the population and evaluations", times, "times the time", detail=memory
+        )
+    share_of_peak()

@@ -1,0 +1,113 @@
+"""Every cluster here is started by the test, on the loopback address."""
+
+import os
+import socket
+import time
+from contextlib import suppress
+from functools import partial
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.envs.classic_control import CartPoleEnv
+
+import discovery
+from cycles.errors import InputError
+from discovery.agents.genetic import workers
+
+train = partial(discovery.train, "GeneticMishap-v0", evaluations=350, test_episodes=2)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def mishap_env():
+    class Mishap(CartPoleEnv):
+        """In the middle of a generation, one worker claims the file `claim`, and dies or hangs."""
+
+        resets = 0
+
+        def __init__(self, mishap=None, claim=None):
+            super().__init__()
+            self.mishap, self.claim = mishap, claim
+
+        def reset(self, *, seed=None, options=None):
+            self.resets += 1
+            if self.mishap and self.resets == 2 and os.getpid() != driver:
+                with suppress(FileExistsError), open(self.claim, "x"):
+                    os.kill(os.getpid(), 9) if self.mishap == "death" else time.sleep(600)
+            return super().reset(seed=seed, options=options)
+
+    driver = os.getpid()
+    gymnasium.register("GeneticMishap-v0", Mishap, max_episode_steps=30)
+    yield
+    del gymnasium.registry["GeneticMishap-v0"]
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
+    loopback = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
+        yield cluster.scheduler_address
+
+
+@pytest.fixture(params=["workers", "scheduler"])
+def elsewhere(request):
+    return {request.param: 2 if request.param == "workers" else request.getfixturevalue("scheduler")}
+
+
+def assert_same(first, second):
+    assert (first.learned.history, first.learned.steps) == (second.learned.history, second.learned.steps)
+    assert np.array_equal(first.policy.arrays["weights"], second.policy.arrays["weights"])
+
+
+def test_an_engine_has_the_same_winner_wherever_it_is_scored(elsewhere):
+    search = partial(discovery.discover, "carnot", evaluations=3000)
+    assert_same(search(), search(**elsewhere))
+
+
+def test_a_native_vector_environment_has_the_same_winner(scheduler):
+    search = partial(
+        discovery.train, "CartPole-v1", evaluations=210, max_episode_steps=30, episodes=60, ramp=0
+    )
+    assert_same(search(), search(scheduler=scheduler))
+
+
+def test_a_killed_workers_tasks_run_again(elsewhere, tmp_path):
+    assert_same(train(), train(mishap="death", claim=str(tmp_path / "claim"), **elsewhere))
+    assert (tmp_path / "claim").exists()
+
+
+def test_an_overdue_task_is_queued_again(elsewhere, tmp_path, monkeypatch):
+    """The limit is short only once the worker hangs, so a slow machine passes too."""
+    claim, wait = tmp_path / "claim", workers.wait
+
+    def impatient(running, timeout, until):
+        while not (result := wait(running, 0.5, until)).done:
+            if claim.exists() and not claim.stat().st_size:
+                claim.write_text("overdue")
+                break
+        return result
+
+    monkeypatch.setattr(workers, "wait", impatient)
+    assert_same(train(), train(mishap="hang", claim=str(claim), **elsewhere))
+    assert claim.read_text() == "overdue"
+
+
+def test_a_task_that_never_finishes_in_time_ends_the_search():
+    with pytest.raises(InputError, match=r"tried 4 times.*task_timeout"):
+        train(workers=1, task_timeout=0.001)
+
+
+def test_an_unreachable_scheduler_is_named_and_nothing_is_written(tmp_path, monkeypatch):
+    pytest.importorskip("distributed", reason="needs the cluster extra")
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.5)
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unanswered.getsockname()[1]}"
+        with pytest.raises(InputError, match=f"Cannot reach a Dask scheduler at '{address}'"):
+            train(scheduler=address, out=tmp_path)
+    assert not any(tmp_path.iterdir())
