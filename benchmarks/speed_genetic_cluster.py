@@ -9,6 +9,7 @@ from measuring import report, seconds
 
 import discovery
 from discovery.agents.genetic.agents import GA
+from discovery.agents.genetic.genomes import Genome
 from discovery.agents.genetic.network import Network
 from discovery.agents.genetic.population import Population, ask
 from discovery.agents.genetic.scoring import Trial
@@ -43,6 +44,6 @@ if __name__ == "__main__":
     with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
         task_cost("Dask", ClusterScorer(TRIAL, 600, cluster.scheduler_address))
     for depth in (1, 100, 1000):
-        message = pickle.dumps((briefing, replace(ONE, parents=(ONE.genes.tobytes() * depth,))))
+        message = pickle.dumps((briefing, replace(ONE, parents=(Genome.of(ONE.genes.tobytes() * depth),))))
         print(f"a task of one network, {depth} mutations old: {len(message):,} bytes")
     print(f"that network's weights: {4 * TRIAL.network.size:,} bytes")

@@ -62,7 +62,6 @@ class GA(Agent):
     """
 
     rescales: ClassVar[bool] = True  # a mutation keeps the weights' variance at one
-    drifts: ClassVar[bool] = True  # a child wins a tie
     keeps_niches: ClassVar[bool] = True  # on an engine, one elite for each range of volumes
 
     population: int = 356
@@ -166,7 +165,6 @@ class SimpleGA(GA):
     """Beeler's algorithm: the best 25 of 100, a parent drawn evenly, and a fixed step."""
 
     rescales: ClassVar[bool] = False
-    drifts: ClassVar[bool] = False
     keeps_niches: ClassVar[bool] = False
 
     population: int = 100

@@ -12,7 +12,7 @@ import numpy as np
 
 from cycles.errors import InputError, shown
 from cycles.saving import write_atomically
-from discovery.agents.genetic.genomes import Genome
+from discovery.agents.genetic.genomes import BLANK, Genome
 from discovery.agents.genetic.population import Population
 from discovery.agents.genetic.record import Census, Record
 
@@ -25,7 +25,7 @@ class Standing:
     """The state between two generations. `best` is the best network so far."""
 
     population: Population = field(default_factory=Population)
-    best: Genome = b""
+    best: Genome = BLANK
     best_score: float = -math.inf
     steps: int = 0
 
@@ -71,7 +71,9 @@ class Checkpoints:
 
     def _arrays(self, standing: Standing, record: Record) -> dict[str, Any]:
         population = dict(vars(standing.population))
-        genomes = [np.frombuffer(genome, np.uint8) for genome in (standing.best, *population.pop("genomes"))]
+        genomes = [
+            np.frombuffer(genome.genes, np.uint8) for genome in (standing.best, *population.pop("genomes"))
+        ]
         header = {"format_version": FORMAT_VERSION, "settings": self.settings}
         return {
             "json": json.dumps(header, default=repr),
@@ -109,7 +111,7 @@ class Checkpoints:
 
 
 def _standing(arrays: Mapping[str, np.ndarray]) -> Standing:
-    best, *genomes = (genome.tobytes() for genome in _unpacked("genomes", arrays))
+    best, *genomes = (Genome.of(genes.tobytes()) for genes in _unpacked("genomes", arrays))
     fields: dict[str, Any] = {
         name.removeprefix("population_"): value if value.ndim else value.item()
         for name, value in arrays.items()

@@ -1,12 +1,13 @@
 """A network as its list of seeds (Beeler's equation 5.3), and the way from that list to weights.
 
-A genome is the bytes of its genes, oldest first. Starting from zero, each gene turns the weights
-w in its range into keep w + step z, where z is the standard normal noise that its seed names.
+Starting from zero, each gene of a genome turns the weights w in its range into
+keep w + step z, where z is the standard normal noise that its seed names.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +15,36 @@ from discovery.kernels import kernel
 
 GENE = np.dtype([("seed", "<i4"), ("step", "<f4"), ("keep", "<f4"), ("start", "<i4"), ("stop", "<i4")])
 SEEDS = 2**18  # a seed is a place in the noise table, which should fit the processor's cache
+TWIG = 32 * GENE.itemsize
 
-Genome = bytes
+
+class Genome(NamedTuple):
+    """The bytes of the genes, oldest first, in two parts. The second is at most TWIG long.
+
+    Relatives share one trunk, so making, hashing and sending a child take no longer in an old line.
+    """
+
+    trunk: bytes = b""
+    twig: bytes = b""
+
+    @classmethod
+    def of(cls, genes: bytes) -> "Genome":
+        cut = max(0, len(genes) - 1) // TWIG * TWIG
+        return cls(genes[:cut], genes[cut:])
+
+    @property
+    def genes(self) -> bytes:
+        return self.trunk + self.twig
+
+    def child(self, gene: bytes) -> "Genome":
+        return Genome(self.trunk, self.twig + gene) if len(self.twig) < TWIG else Genome(self.genes, gene)
+
+    def parent(self) -> "Genome":
+        twig = self.twig[: -GENE.itemsize]
+        return Genome(self.trunk, twig) if twig else Genome.of(self.trunk)
+
+
+BLANK = Genome()  # all weights zero
 
 
 @dataclass(frozen=True)
@@ -41,7 +70,7 @@ class Brood:
         genes = self.genes[members]
         endings = genes.view(f"V{GENE.itemsize}").tolist()
         parts = zip(self.parent_of[members].tolist(), endings, genes["step"].tolist(), strict=True)
-        return [self.parents[parent] + (ending if step else b"") for parent, ending, step in parts]
+        return [self.parents[i].child(gene) if step else self.parents[i] for i, gene, step in parts]
 
     def parts(self, size: int) -> list["Brood"]:
         return [self.part(slice(first, first + size)) for first in range(0, len(self), size)]
@@ -75,9 +104,9 @@ class Outcome:
 
 def crossed(head: Genome, tail: Genome, cut: int) -> Genome:
     """The genome whose weights are those of `head` before `cut`, and those of `tail` from there on."""
-    first, second = np.frombuffer(head, GENE).copy(), np.frombuffer(tail, GENE).copy()
+    first, second = np.frombuffer(head.genes, GENE).copy(), np.frombuffer(tail.genes, GENE).copy()
     first["stop"], second["start"] = np.minimum(first["stop"], cut), np.maximum(second["start"], cut)
-    return b"".join(genes[genes["start"] < genes["stop"]].tobytes() for genes in (first, second))
+    return Genome.of(b"".join(genes[genes["start"] < genes["stop"]].tobytes() for genes in (first, second)))
 
 
 @cache

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from discovery.agents.genetic.genomes import GENE, Brood, Genome, mutate, noise_table
+from discovery.agents.genetic.genomes import BLANK, GENE, Brood, Genome, mutate, noise_table
 from discovery.agents.genetic.network import Network
 from discovery.kernels import kernel
 
-# A worker that seldom sees a line keeps the ancestor this far back too: other lines share it.
-TRUNK = 16 * GENE.itemsize
-ROWS_PER_PARENT = 3  # its nearest ancestor, its trunk and itself
+# A worker that seldom sees a line keeps the ancestor so many genes back too: other lines share it.
+SHARED_ANCESTOR = 16
+ROWS_PER_PARENT = 3  # its nearest ancestor, the shared one and itself
 
 
 class Nursery:
@@ -19,7 +19,7 @@ class Nursery:
 
     def __init__(self, network: Network, parents: int) -> None:
         self.network, self.noise = network, noise_table(network.size)
-        self.pool = network.blank(1 + ROWS_PER_PARENT * parents)  # row 0 is the empty genome's
+        self.pool = network.blank(1 + ROWS_PER_PARENT * parents)  # row 0 is BLANK's
         self.kept: OrderedDict[Genome, int] = OrderedDict()
 
     def rows(self, genomes: Sequence[Genome]) -> np.ndarray:
@@ -55,15 +55,14 @@ class Nursery:
 
     def _new_row(self, genome: Genome, jobs: list[tuple[int, int, bytes]]) -> int:
         """Plan to grow the genome from its nearest ancestor that is kept."""
-        known, row = len(genome), 0
-        while known and not row:
-            known -= GENE.itemsize
-            row = self._kept_row(genome[:known])
-        for length in (len(genome) - TRUNK, len(genome)):
-            if length > known:
-                source, row = row, self._claimed(genome[:length])
-                jobs.append((source, row, genome[known:length]))
-                known = length
+        line, row = [], 0
+        while genome != BLANK and not row:
+            line.append(genome)
+            row = self._kept_row(genome := genome.parent())
+        for stretch in (line[SHARED_ANCESTOR:], line[:SHARED_ANCESTOR]):
+            if stretch:
+                source, row = row, self._claimed(stretch[0])
+                jobs.append((source, row, b"".join([one.twig[-GENE.itemsize :] for one in stretch[::-1]])))
         return row
 
     def _claimed(self, genome: Genome) -> int:

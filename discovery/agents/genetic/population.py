@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from discovery.agents.genetic.genomes import GENE, SEEDS, Brood, Genome, Outcome, crossed
+from discovery.agents.genetic.genomes import BLANK, GENE, SEEDS, Brood, Genome, Outcome, crossed
 from discovery.agents.genetic.network import Network
 
 EPISODE_SEEDS = 2**31
@@ -35,7 +35,6 @@ class Breeding:
     episodes: int
     ramp: int
     rescales: bool
-    drifts: bool
     keeps_niches: bool
     has_chance: bool
 
@@ -72,7 +71,7 @@ def ask(rules: Breeding, population: Population) -> Brood:
     episode_seeds = np.full(rules.population, int(random.random() * EPISODE_SEEDS))
     if not population.genomes or _is_stale(rules, population):
         founders, blank = _genes(rules, random, np.ones(rules.population)), np.zeros(rules.population, int)
-        return Brood((b"",), blank, founders, episode_seeds, blank - 1, _episodes(rules, 0))
+        return Brood((BLANK,), blank, founders, episode_seeds, blank - 1, _episodes(rules, 0))
     elites = population.genomes
     children, replayed = rules.population - len(elites), np.arange(len(elites) * rules.has_chance)
     pairs = _pairs(random, len(elites), round(rules.crossover * children))
@@ -143,8 +142,8 @@ def _pairs(random: np.random.Generator, elites: int, count: int) -> np.ndarray:
 
 
 def _ranked(rules: Breeding, scores: np.ndarray, niches: np.ndarray) -> np.ndarray:
-    """Members from best to worst. A line drifts across a plateau if the younger wins a tie."""
-    order = scores.argsort(kind="stable")[::-1] if rules.drifts else (-scores).argsort(kind="stable")
+    """Members from best to worst. The younger wins a tie, so that a line can drift across a plateau."""
+    order = scores.argsort(kind="stable")[::-1]
     if not rules.keeps_niches:
         return order
     return order[np.sort(np.unique(niches[order], return_index=True)[1])]

@@ -8,7 +8,7 @@ import numpy as np
 
 from discovery.agents.episodes import CHECK_SEEDS
 from discovery.agents.genetic.checkpoints import Checkpoints, Standing
-from discovery.agents.genetic.genomes import GENE, Brood, Genome
+from discovery.agents.genetic.genomes import BLANK, GENE, Brood, Genome
 from discovery.agents.genetic.population import Breeding, ask, credited, tell
 from discovery.agents.genetic.record import Record
 from discovery.agents.genetic.scoring import Scorer
@@ -47,7 +47,7 @@ class Search:
                 if options.progress is not None:
                     options.progress(standing.population.evaluations, standing.best_score)
         except KeyboardInterrupt:
-            if not standing.best:
+            if standing.best == BLANK:
                 raise
             return standing, True
         finally:
@@ -67,7 +67,7 @@ class Search:
             check = self.scorer.score(self._check(leader))
             score, steps = float(check.scores.mean()), steps + int(check.steps.sum())
             population = credited(population, score)
-        if not best or score >= best_score:
+        if score >= best_score:
             best, best_score = leader, score
         record.add(population, best_score)
         return Standing(population, best, best_score, steps)

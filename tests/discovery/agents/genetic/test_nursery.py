@@ -1,9 +1,9 @@
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from discovery.agents.genetic import nursery
-from discovery.agents.genetic.genomes import GENE, SEEDS, crossed, noise_table
+from discovery.agents.genetic.genomes import GENE, SEEDS, Genome, crossed, noise_table
 from discovery.agents.genetic.network import Network
 from discovery.agents.genetic.nursery import Nursery, weights_of
 
@@ -26,22 +26,27 @@ genes = st.builds(
     st.floats(0.01, 1),
     places,
 )
-genomes = st.lists(genes, max_size=40).map(b"".join)
+genomes = st.lists(genes, min_size=30, max_size=35).map(b"".join).map(Genome.of)
 
 
 def test_a_seed_list_is_equation_5_3():
-    genome = gene(9108, step=1) + gene(6251) + gene(23)
+    genome = Genome.of(gene(9108, step=1) + gene(6251) + gene(23))
     assert np.allclose(weights_of(genome, NETWORK), noise(9108) + 0.05 * (noise(6251) + noise(23)), atol=1e-6)
 
 
+@given(genomes, genes)
+def test_a_genome_has_one_form_however_it_was_made(genome, last):
+    assert genome.child(last) == Genome.of(genome.genes + last)
+    assert genome.child(last).parent() == genome
+
+
 def test_a_gene_changes_its_range_only():
-    before = weights_of(gene(1, step=1), NETWORK)
-    after = weights_of(gene(1, step=1) + gene(2, 0.6, 0.8, 10, 20), NETWORK)
+    before = weights_of(Genome.of(gene(1, step=1)), NETWORK)
+    after = weights_of(Genome.of(gene(1, step=1) + gene(2, 0.6, 0.8, 10, 20)), NETWORK)
     assert np.flatnonzero(before != after).tolist() == list(range(10, 20))
     assert np.allclose(after[10:20], 0.8 * before[10:20] + 0.6 * noise(2)[10:20], atol=1e-6)
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
 @given(genomes, genomes, st.integers(0, SIZE))
 def test_a_cross_is_one_parents_head_and_the_others_tail(head, tail, cut):
     expected = np.concatenate([weights_of(head, NETWORK)[:cut], weights_of(tail, NETWORK)[cut:]])
@@ -49,10 +54,12 @@ def test_a_cross_is_one_parents_head_and_the_others_tail(head, tail, cut):
 
 
 def test_weights_do_not_depend_on_what_was_kept():
-    random, kept, family = np.random.default_rng(0), Nursery(NETWORK, 3), [b""]
+    random, kept, family = np.random.default_rng(0), Nursery(NETWORK, 3), [Genome()]
     for _ in range(60):
         for _ in range(random.integers(1, 30)):
-            family.append(family[-random.integers(1, min(len(family), 3) + 1)] + gene(random.integers(SEEDS)))
+            family.append(
+                family[-random.integers(1, min(len(family), 3) + 1)].child(gene(random.integers(SEEDS)))
+            )
         wanted = [family[-1], *(family[place] for place in random.integers(len(family), size=2))]
         for genome, row in zip(wanted, kept.rows(wanted), strict=True):
             assert np.array_equal(kept.pool[row, :SIZE], weights_of(genome, NETWORK))
@@ -61,8 +68,8 @@ def test_weights_do_not_depend_on_what_was_kept():
 def test_a_parent_costs_one_mutation_however_old_its_line(monkeypatch):
     applied, grow = [], nursery._grow
     monkeypatch.setattr(nursery, "_grow", lambda *given: (applied.append(len(given[3])), grow(*given)))
-    kept, genome = Nursery(NETWORK, 1), b""
+    kept, genome = Nursery(NETWORK, 1), Genome()
     for seed in range(300):
-        genome += gene(seed)
+        genome = genome.child(gene(seed))
         kept.rows([genome])
     assert applied == [1] * 300

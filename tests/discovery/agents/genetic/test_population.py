@@ -65,7 +65,7 @@ def test_where_there_is_chance_elites_play_again_on_new_shared_episodes():
 def test_drifting_keeps_the_weights_variance_at_one():
     *_, (_, last) = generations(rules_of(GA(patience=None, step_min=0.3)), flat, 60)
     assert np.var([weights_of(genome, NETWORK) for genome in last.genomes[:20]]) == pytest.approx(1, abs=0.25)
-    assert len(last.genomes[0]) > 1000
+    assert len(last.genomes[0].genes) > 1000
 
 
 def test_a_niche_has_one_elite():
