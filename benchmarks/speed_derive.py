@@ -1,15 +1,15 @@
 """Deriving and sweeping cycles, beside TESPy and beside formulas typed in NumPy."""
 
-import logging
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import scipy.optimize  # noqa: F401  (the timings are taken after imports)
 from measuring import compare, report, seconds
 from scipy.special import hyp1f1, lambertw
 from sympy.core.cache import clear_cache
-from tespy.components import Compressor, CycleCloser, SimpleHeatExchanger, Turbine
-from tespy.connections import Connection
-from tespy.networks import Network
+from tespy_plant import tespy_brayton
 
 import cycles
 from cycles import Cycle, Leg, numerical
@@ -34,37 +34,16 @@ def from_scratch(work):
     return run
 
 
+def in_new_process(code):
+    return lambda: subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parent)
+
+
 def staircase(count):
     """A loop in symbols that expands by `count` - 2 legs, isothermal and adiabatic in turn."""
     steps = [Leg(("isothermal", "adiabatic")[i % 2], ratio={"V": f"r_{i}"}) for i in range(count - 2)]
     example = {f"r_{i}": 1 + (2 + i % 5 / 7) / count for i in range(count - 2)}
     legs = [*steps, Leg("isobaric"), Leg("isochoric")]
     return Cycle("staircase", cycles.substance(), {"V": "V_1", "T": "T_1"}, legs, example=example)
-
-
-def tespy_brayton(ratios):
-    """The same plant on real air. The network is built once, and each solve starts from the last."""
-    network = Network(iterinfo=False)
-    parts = [
-        CycleCloser("closer"),
-        Compressor("c"),
-        SimpleHeatExchanger("h"),
-        Turbine("t"),
-        SimpleHeatExchanger("x"),
-    ]
-    _, compressor, heater, turbine, cooler = parts
-    pipes = [Connection(part, "out1", parts[(i + 1) % 5], "in1") for i, part in enumerate(parts)]
-    network.add_conns(*pipes)
-    pipes[0].set_attr(fluid={"air": 1}, p=1e5, T=BRAYTON["T_c"], m=1)
-    pipes[2].set_attr(T=BRAYTON["T_h"])
-    for part, settings in ((turbine, {"eta_s": 0.85}), (heater, {"pr": 1}), (cooler, {"pr": 1})):
-        part.set_attr(**settings)
-    found = []
-    for ratio in ratios:
-        compressor.set_attr(pr=ratio, eta_s=0.85)
-        network.solve("design")
-        found.append(-(turbine.P.val + compressor.P.val) / heater.Q.val)
-    return found
 
 
 def heat_loss_by_hand(K, m=2 / 3):
@@ -111,15 +90,20 @@ def sweeps():
 
 
 def against_tespy():
-    logging.disable()
     ratios = np.linspace(4, 20, 1000)
     one = from_scratch(lambda: cycles.named("brayton-losses", r=12, **BRAYTON).value())
-    print(
-        f"Brayton: ours {one():.4f} (constant gamma), TESPy's {tespy_brayton([12])[0]:.4f} (real air)"
-    )
+    print(f"Brayton: ours {one():.4f} (constant gamma), TESPy's {tespy_brayton([12])[0]:.4f} (real air)")
     compare(
         "one Brayton point, derived from scratch, against TESPy", one, lambda: tespy_brayton([12]), target="2"
     )
+    compare(
+        "another point in the same process, against TESPy",
+        lambda: cycles.named("brayton-losses", r=13, **BRAYTON).value(),
+        lambda: tespy_brayton([13]),
+    )
+    ours = in_new_process(f"import cycles; cycles.named('brayton-losses', r=12, **{BRAYTON}).value()")
+    peer = in_new_process("from tespy_plant import tespy_brayton; tespy_brayton([12])")
+    compare("the same, as whole processes", ours, peer, target="2", repeats=3)
     derived = from_scratch(lambda: cycles.named("brayton-losses", **BRAYTON).function()(r=ratios))
     peer = {"peer": lambda: tespy_brayton(ratios[:100]), "ours_units": 1000, "peer_units": 100, "repeats": 3}
     compare("1,000 Brayton points, derived from scratch, against TESPy", derived, **peer)

@@ -31,6 +31,7 @@ class Formula:
     expression: Basic | None
     value: float | None = None
     unit: str = ""
+    digits: int = 10
 
 
 @dataclass(frozen=True)

@@ -126,11 +126,16 @@ class Cycle(Result):
 
     def derived(self, quantity: str) -> Expr:
         """One of the loop's totals, in the canonical form of `formulas`."""
+        self._check_quantity(quantity)
+        return getattr(self.formulas, quantity)
+
+    def _check_quantity(self, quantity: str) -> None:
         if quantity not in QUANTITIES:
             raise unknown_name("quantity", quantity, QUANTITIES)
         if quantity.startswith("cop") and not self.solution.is_reversed:
-            raise InputError(f"The {self.name} cycle lifts no heat, so it has no {quantity}. Reverse it first.")
-        return getattr(self.formulas, quantity)
+            raise InputError(
+                f"The {self.name} cycle lifts no heat, so it has no {quantity}. Reverse it first."
+            )
 
     def formula(self, quantity: str = "efficiency") -> Expr | None:
         """The closed form of a total in the user's own symbols, or None if there is none."""
@@ -138,7 +143,10 @@ class Cycle(Result):
 
     def value(self, quantity: str = "efficiency") -> float | None:
         """The number of a total, or None while it depends on a symbol that has no value."""
-        return float(getattr(self.solution, quantity)) if self.determines(self.derived(quantity)) else None
+        self._check_quantity(quantity)
+        if self.free and not self.determines(self.derived(quantity)):
+            return None
+        return float(getattr(self.solution, quantity))
 
     def determines(self, expression: Expr) -> bool:
         """Whether the values that are set fix an expression from `formulas`."""

@@ -60,7 +60,7 @@ def _block_html(block: Block) -> str:
 
 
 def _formula(formula: Formula, show: Callable[[Cell], str]) -> str:
-    value = None if formula.value is None else f"{formula.value:.10g} {formula.unit}".strip()
+    value = None if formula.value is None else f"{formula.value:.{formula.digits}g} {formula.unit}".strip()
     # A number behind a long formula would be off the screen.
     is_long = formula.expression is not None and size(formula.expression) > _LONG_FORMULA
     parts = (value, formula.expression) if is_long else (formula.expression, value)

@@ -44,10 +44,10 @@ class FourStroke:
             for stroke, n in self.exponents.items()
         ]
         return [
-            Formula("Four-stroke gross work", None, self.gross_work, joule),
-            Formula("Pumping work", None, self.pumping_work, joule),
-            Formula("Net work", None, self.net_work, joule),
-            Formula("Net mean effective pressure", None, self.mean_effective_pressure, pascal),
+            Formula("Four-stroke gross work", None, self.gross_work, joule, 6),
+            Formula("Pumping work", None, self.pumping_work, joule, 6),
+            Formula("Net work", None, self.net_work, joule, 6),
+            Formula("Net mean effective pressure", None, self.mean_effective_pressure, pascal, 6),
             *([Table(("stroke", "exponent", "standard error", "window"), rows)] if rows else []),
         ]
 

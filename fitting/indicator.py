@@ -47,7 +47,7 @@ class Indicator:
             ("Loops a second", self.frequency, "Hz"),
             ("Power", self.power, "W"),
         ]
-        shown = [Formula(label, None, value, unit) for label, value, unit in figures if value is not None]
+        shown = [Formula(label, None, value, unit, 6) for label, value, unit in figures if value is not None]
         return [*shown, *(self.four_stroke.blocks(self.has_units) if self.four_stroke else [])]
 
     def to_json(self) -> dict[str, Any]:
