@@ -20,6 +20,23 @@ START, COLDEST, HOTTEST = 300.0, 100.0, 20_000.0  # K
 MAX_CHANGE = 1000.0  # K an action
 HIGHEST_READING = 1.25 * HOTTEST  # the atoms' temperature swings about the thermostat's
 
+# An episode costs a fifth of a second, so these keep a search to minutes.
+SEARCH_SIZE = {"population": 12, "elites": 3, "hidden": 4, "episodes": 6, "check_episodes": 24, "budget": 180}
+GA_SETTINGS = SEARCH_SIZE | {"step_min": 0.1, "step_max": 0.6}
+PPO_SETTINGS = {
+    "steps": 300_000,
+    "environments": 16,
+    "rollout": 50,
+    "batch": 200,
+    "epochs": 10,
+    "learning_rate": 2e-3,
+    "width": 32,
+    "entropy": 0.0,
+    "discount": 0.98,
+    "checks": 4,
+    "check_episodes": 50,
+}
+
 
 class WaterEnv(gymnasium.Env):
     """Each action changes the thermostat by up to 1,000 K, evenly over 100 fs.
@@ -32,6 +49,7 @@ class WaterEnv(gymnasium.Env):
     metadata = {  # noqa: RUF012
         "render_modes": [],
         "test_episodes": 50,
+        "agent_settings": {"ga": GA_SETTINGS, "simple-ga": SEARCH_SIZE, "ppo": PPO_SETTINGS},
     }
 
     def __init__(self, box: float | str = 20.0, render_mode: None = None, **unknown: Any) -> None:

@@ -40,7 +40,9 @@ def load_parameters(folder: Path) -> Parameters:
     r = SPACING * np.arange(1, round(cutoff / SPACING) + 2)
     with np.errstate(all="ignore"):
         # The sp integral has its s orbital on a file's first element, so O-H takes it from H-O.
-        values = np.array([_radial(files[b + a], elements[a], elements[b], r) for a, b in PAIR_KINDS])
+        values = np.array(
+            [_radial(files[b + a], elements[a], elements[b], r) for a, b in map(tuple, PAIR_KINDS)]
+        )
     if not np.isfinite(values).all():
         raise InputError(f"The files in {folder} hold numbers too large to be energies in hartree")
     cubics = CubicSpline(r, values, axis=1).c.transpose(2, 1, 0, 3)

@@ -22,7 +22,7 @@ from discovery.envs.water.system import (
 
 MAX_BOX = 1e4  # angstrom
 TOLERANCE = 3e-4  # electrons
-BOND_LENGTHS = np.array([1.21, 0.743, 0.743]) * ANGSTROM
+REST_LENGTHS = np.array([1.21, 0.743, 0.743]) * ANGSTROM  # O2, H2 and H2
 CLEARANCE = 3.5 * ANGSTROM  # between the centres of molecules at the start
 SETTLING_STEPS = 500
 
@@ -49,6 +49,8 @@ class Simulation:
 
     def place(self, positions: np.ndarray) -> None:
         """Put the atoms at rest at `positions`, and find their charges and forces afresh."""
+        if np.shape(positions) != (ATOMS, 3) or not np.isfinite(positions).all():
+            raise InputError(f"positions must be {ATOMS} rows of three finite numbers, in bohr.")
         system = self.system = self._new_system()
         system.positions = positions
         restart_orbitals(system)
@@ -59,7 +61,7 @@ class Simulation:
     def start(self, random: np.random.Generator, temperature: float) -> Averages:
         """Draw a state of O2 + 2 H2 in equilibrium at `temperature` K, and let it settle."""
         axes = random.normal(size=(3, 3))
-        bonds = axes * (BOND_LENGTHS / np.linalg.norm(axes, axis=1))[:, None]
+        bonds = axes * (REST_LENGTHS / np.linalg.norm(axes, axis=1))[:, None]
         centres = self._centres(random)
         self.place(np.stack([centres - bonds / 2, centres + bonds / 2], axis=1).reshape(ATOMS, 3))
         masses = self.system.masses

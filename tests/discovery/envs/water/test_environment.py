@@ -1,10 +1,13 @@
+from dataclasses import asdict
+
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-import discovery  # noqa: F401
 from cycles.errors import InputError
+from discovery.agents.interface import Task
+from discovery.agents.registry import make_agent
 from discovery.envs.water import SPECIES, Schedule, WaterEnv, play
 from discovery.envs.water.system import ANGSTROM
 
@@ -85,6 +88,14 @@ def test_bad_actions_are_refused(env, action):
     env.reset(seed=0)
     with pytest.raises(InputError, match="one number"):
         env.unwrapped.step(action)
+
+
+@pytest.mark.parametrize("agent", ["ga", "simple-ga", "ppo"])
+def test_the_recommended_settings_reach_the_agent(skf, agent):
+    if agent == "ppo":
+        pytest.importorskip("stable_baselines3")
+    made = make_agent(agent, Task("cyclesmith/Water-v0"), {})
+    assert asdict(made).items() >= WaterEnv.metadata["agent_settings"][agent].items()
 
 
 def test_without_the_files_the_message_says_what_to_do(monkeypatch):

@@ -3,6 +3,7 @@ import pytest
 import scipy.linalg
 from scipy import constants
 
+from cycles.errors import InputError
 from discovery.envs.water import Simulation
 from discovery.envs.water.dynamics import kinetic_energy
 from discovery.envs.water.system import ANGSTROM, ATOMS
@@ -46,6 +47,12 @@ def test_levels_match_lapack(seed):
     exact = scipy.linalg.eigvalsh(system.hamiltonian, system.overlap)
     assert np.sort(system.levels) == pytest.approx(exact, abs=1e-9)
     assert system.charges.sum() == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize("positions", [np.zeros((5, 3)), np.full((ATOMS, 3), np.nan)])
+def test_bad_positions_are_refused(positions):
+    with pytest.raises(InputError, match="three finite numbers"):
+        Simulation().place(positions)
 
 
 def test_turning_the_cube_and_crossing_its_walls_change_nothing():
