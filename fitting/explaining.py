@@ -48,13 +48,16 @@ class Explanation:
         return sum(piece.length for piece in self.explained) / (sum(each.length for each in self.pieces) or 1)
 
     @property
-    def is_complete(self) -> bool:
-        """Whether every piece is explained, and no isotherm, say, leads straight on into another."""
-        broken = (
-            runs_on(one, other) and not one.curve.process.regressors
-            for one, other in pairwise(self.explained)
+    def is_broken(self) -> bool:
+        """Whether an isotherm, say, leads straight on into another, which no continuous path can do."""
+        return any(
+            isinstance(one, Explained) and not one.curve.process.regressors and runs_on(one, other)
+            for one, other in pairwise(self.pieces)
         )
-        return len(self.explained) == len(self.pieces) and not any(broken)
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.explained) == len(self.pieces) and not self.is_broken
 
 
 def explain(samples: Samples, gas: Gas, closed: bool) -> Explanation:
@@ -100,7 +103,8 @@ def _shows_exactness(found: Explanation) -> bool:
     curved = [curve for curve in curves if curve.process not in (ISOCHORIC, ISOBARIC, LINEAR)]
     zigzags = any(one.process is other.process for one, other in pairwise(curves))
     proofs = sum(curve.freedom for curve in curved)
-    return proofs > max(2, len(found.samples) / 6) or (found.is_complete and not zigzags)
+    is_proven = proofs > max(2, len(found.samples) / 6) and not found.is_broken
+    return is_proven or (found.is_complete and not zigzags)
 
 
 def _ever_more_tolerant(samples: Samples) -> Iterator[tuple[float, Samples]]:

@@ -74,7 +74,8 @@ class Gas:
             shortfall = (pressure - self.at(self.substance.pressure, guess, volume)) / (guess * slope)
             factor = np.maximum(1 + power * shortfall, 1e-6) ** (1 / power)
             guess = guess * factor
-            if by_T_twice == 0 or not np.any(abs(factor - 1) > 1e-9):
+            # Where P is linear in T one step is enough, unless it fell so far that it lost digits.
+            if not np.any(factor < 0.01 if by_T_twice == 0 else abs(factor - 1) > 1e-9):
                 break
         return guess
 

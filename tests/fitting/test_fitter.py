@@ -89,6 +89,12 @@ def test_rounded_digits_keep_the_legs_and_K(digits):
     assert fit.legs[3].parameters["K"].value == pytest.approx(0.4, abs=max(100 * 10.0**-digits, 1e-9))
 
 
+@pytest.mark.parametrize("scale", [1e-12, 1e12])
+def test_the_size_of_the_numbers_changes_nothing_without_T(scale):
+    trace = sampled(OTTO, [20] * 4)
+    assert names(fitting.fit(Trace(trace.V, trace.P * scale))) == OTTO_NAMES
+
+
 def test_K_refers_to_the_span():
     fit = fitting.fit(sampled(heat_loss_loop(0.4), [30] * 5), span="1.6 L")
     assert fit.legs[3].parameters["K"].value == pytest.approx(1 - 0.6**2)
