@@ -6,8 +6,11 @@ rises to the efficiency of the best loop that they have run (Dinkelbach's method
 """
 
 import math
+import signal
+import threading
 from abc import abstractmethod
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from cycles.errors import InputError
@@ -50,12 +53,13 @@ class ReinforcementAgent(Agent):
         with closing(Stream(task, count, options.seed)) as stream:
             run = Run(self, task, options, stream)
             try:
-                self.improve(run)
+                with _ctrl_c_deferred(run):
+                    self.improve(run)
             except KeyboardInterrupt:
                 if run.best is None:
                     raise
                 return run.learned(interrupted=True)
-            return run.learned(interrupted=False)
+            return run.learned(interrupted=run.is_stopped)
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,7 @@ class Run:
         self.best: tuple[float, Policy] | None = None
         self.curve: list[tuple[int, float, float]] = []
         self.next_check = 0.0
+        self.is_asked_to_stop = self.is_stopped = False
 
     @property
     def best_score(self) -> float:
@@ -104,11 +109,11 @@ class Run:
     @property
     def is_over(self) -> bool:
         target = self.options.target
-        return self.share_spent == 1 or (target is not None and self.best_score >= target)
+        return self.is_stopped or self.share_spent == 1 or (target is not None and self.best_score >= target)
 
     @property
     def is_check_due(self) -> bool:
-        return self.share_spent >= self.next_check
+        return self.is_asked_to_stop or self.share_spent >= self.next_check
 
     def check(self, policy: Policy) -> None:
         """Score the policy, and keep it unless an earlier one did better."""
@@ -120,6 +125,7 @@ class Run:
         self.next_check = min(1.0, (math.floor(self.share_spent * checks + 1e-9) + 1) / checks)
         if self.options.progress is not None:
             self.options.progress(self.stream.episodes, self.best_score)
+        self.is_stopped = self.is_asked_to_stop
 
     def learned(self, interrupted: bool) -> Learned:
         assert self.best is not None
@@ -133,6 +139,25 @@ class Run:
             loop = working_loop(self.task, policy)
             return 0.0 if loop is None else loop.efficiency
         return float(play(self.task, policy, self.agent.check_episodes, CHECK_SEEDS).mean())
+
+
+@contextmanager
+def _ctrl_c_deferred(run: Run) -> Iterator[None]:
+    """The first Ctrl-C waits for one more check, so that recent learning counts. A second does not."""
+
+    def ask_to_stop(*_: object) -> None:
+        run.is_asked_to_stop = True
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    signal.signal(signal.SIGINT, ask_to_stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def seeks_efficiency(task: Task) -> bool:

@@ -9,6 +9,7 @@ import pytest
 
 import discovery
 from cycles.errors import InputError
+from discovery.agents.episodes import Stream
 
 GRID = "cyclesmith/GridWorld-v0"
 SMALL = {"rows": 3, "columns": 3, "test_episodes": 100}
@@ -25,6 +26,14 @@ task = Task("cyclesmith/GridWorld-v0", {"rows": 3, "columns": 3})
 print(play(task, discovery.load_policy(sys.argv[1]), 100, FRESH_SEEDS).tolist())
 assert not {"torch", "numba"} & set(sys.modules)
 """
+
+
+@pytest.fixture(autouse=True)
+def ctrl_c_as_in_a_terminal():
+    """A test run started in the background ignores Ctrl-C."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture(scope="module", params=QUICK)
@@ -46,18 +55,34 @@ def test_a_seed_repeats_and_another_differs(quick):
     assert first == again != other
 
 
-def test_ctrl_c_keeps_the_best_so_far(quick):
+@pytest.mark.parametrize("presses", [1, 2])
+def test_ctrl_c_keeps_the_best_so_far(quick, presses):
     shown = []
 
     def progress(_, best):
         shown.append(best)
-        if len(shown) == 3:
+        for _ in range(presses if len(shown) == 3 else 0):
             signal.raise_signal(signal.SIGINT)
 
     training = quick(progress=progress)
     assert training.learned.score == max(training.learned.history["latest"]) == shown[-1]
     assert len(shown) == 3
     assert "interrupted" in str(training)
+
+
+def test_ctrl_c_scores_what_was_learned_since_the_last_check(monkeypatch):
+    step = Stream.step
+
+    def step_then_press(stream, actions):
+        if stream.steps == 50_000:
+            signal.raise_signal(signal.SIGINT)
+        return step(stream, actions)
+
+    monkeypatch.setattr(Stream, "step", step_then_press)
+    training = discovery.train(GRID, "q", steps=10**9, check_episodes=20, **SMALL)
+    assert (training.steps, training.learned.interrupted) == (51_000, True)
+    assert training.mean_return > 20
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
 def test_evaluations_count_episodes(quick):
