@@ -20,7 +20,9 @@ _CORNER = 12  # A window whose squared difference is this many variances holds a
 # Relative noise, absolute noise or both, with the evidence that each needs: a few samples cannot tell.
 _MIXES = (((1, 0), 0), ((0, 1), 3), ((0.5, 0.5), 12))
 _MAX_WINDOWS = 1500
+_EVENLY_SAMPLED = 0.4  # Then differences across the path have at least this share of the whole variance.
 _ROUNDS = 12
+_ROUND_OFF = 1e-13
 
 
 @dataclass(frozen=True)
@@ -68,16 +70,39 @@ def _variances(windows: Array) -> Array:
     if windows.size == 0:
         return np.zeros((2, len(windows)))
     logs, levels = np.log(windows), windows.mean(axis=2)
-    differences, tangents = logs @ _DIFFERENCE, logs @ _TANGENT
-    ceilings = np.minimum(_typical_squares(differences), _typical_squares(windows @ _DIFFERENCE / levels))
-    either = np.array([ceilings, ceilings * np.median(levels, axis=1) ** 2])
-    squares, shares = _across_the_path(differences, tangents, levels)
-    usable = (either.ravel() @ shares > 0) & (squares > 0)
-    if 4 * usable.sum() <= windows.shape[1]:  # These few are the corners of an exact path.
+    own = _smoother(logs @ _DIFFERENCE, windows @ _DIFFERENCE / levels)
+    either = _typical_squares(own) * np.array([np.ones(len(levels)), np.median(levels, axis=1) ** 2])
+    squares, shares = _usable(either, *_across_the_path(logs @ _DIFFERENCE, logs @ _TANGENT, levels))
+    if 4 * len(squares) <= windows.shape[1]:  # These few are the corners of an exact path.
         return either * [[1], [0]]
-    evidence = squares[usable], shares[:, usable]
-    fits = [(_rescaled((either.T * mix).T.ravel(), *evidence), price) for mix, price in _MIXES]
-    return min(fits, key=lambda fit: _surprise(fit[0], *evidence) + fit[1] * len(windows))[0].reshape(2, -1)
+    if _scale(either.ravel() / 2, squares, shares) > _EVENLY_SAMPLED:
+        more_squares, more_shares = _usable(either, *_column_by_column(own, levels))
+        squares, shares = np.append(squares, more_squares), np.hstack([shares, more_shares])
+    fits = [(_rescaled((either.T * mix).T.ravel(), squares, shares), price) for mix, price in _MIXES]
+    best, _ = min(fits, key=lambda fit: _surprise(fit[0], squares, shares) + fit[1] * len(windows))
+    return best.reshape(2, -1)
+
+
+def _smoother(one: Array, other: Array) -> Array:
+    """For each column, the differences in which less of the path is left."""
+    return np.where((_typical_squares(one) < _typical_squares(other))[:, None], one, other)
+
+
+def _usable(variances: Array, squares: Array, shares: Array) -> tuple[Array, Array]:
+    usable = (variances.ravel() @ shares > 0) & (squares > 0)
+    return squares[usable], shares[:, usable]
+
+
+def _column_by_column(differences: Array, levels: Array) -> tuple[Array, Array]:
+    """As `_across_the_path`, for whole differences. They part V's noise from P's even on a straight leg."""
+    shares = np.repeat(np.eye(len(levels)), levels.shape[1], axis=1)
+    squares = np.where(abs(differences) > _ROUND_OFF, differences**2, 0).ravel()
+    return squares, np.concatenate([shares, shares / levels.ravel() ** 2])
+
+
+def _scale(variances: Array, squares: Array, shares: Array) -> float:
+    """The factor by which the variances fall short, judged robustly."""
+    return float(np.median(squares / (variances @ shares))) / _MEDIAN_OF_SQUARE
 
 
 def _surprise(variances: Array, squares: Array, shares: Array) -> float:
@@ -88,7 +113,7 @@ def _surprise(variances: Array, squares: Array, shares: Array) -> float:
 
 def _typical_squares(differences: Array) -> Array:
     """Robust mean squares. A rounded column shows no noise while it stands still, so that is left out."""
-    moving = [row[abs(row) > 1e-13] for row in differences]
+    moving = [row[abs(row) > _ROUND_OFF] for row in differences]
     typical = [np.median(row**2) if 4 * len(row) > differences.shape[1] else 0 for row in moving]
     return np.array(typical) / _MEDIAN_OF_SQUARE
 
@@ -96,7 +121,7 @@ def _typical_squares(differences: Array) -> Array:
 def _across_the_path(differences: Array, tangents: Array, levels: Array) -> tuple[Array, Array]:
     """For each pair of columns, the squared cross product, and what each variance adds to its mean."""
     squares, shares = [], []
-    tangents, differences = (np.where(abs(part) > 1e-13, part, 0) for part in (tangents, differences))
+    tangents, differences = (np.where(abs(part) > _ROUND_OFF, part, 0) for part in (tangents, differences))
     for one, other in combinations(range(len(levels)), 2):
         squares.append((tangents[other] * differences[one] - tangents[one] * differences[other]) ** 2)
         share = np.zeros_like(levels)
@@ -107,7 +132,7 @@ def _across_the_path(differences: Array, tangents: Array, levels: Array) -> tupl
 
 def _rescaled(variances: Array, squares: Array, shares: Array) -> Array:
     """Variances that the data cannot tell apart keep their first ratio."""
-    variances = variances * np.median(squares / (variances @ shares)) / _MEDIAN_OF_SQUARE
+    variances = variances * _scale(variances, squares, shares)
     for _ in range(_ROUNDS):
         expected = variances @ shares
         weights = (squares < _CORNER * expected) / np.maximum(expected, 1e-150)
