@@ -51,5 +51,6 @@ register(
     "cyclesmith/Pipes-v0",
     entry_point="discovery.envs.pipes:PipesEnv",
     vector_entry_point="discovery.envs.pipes:PipesVectorEnv",
+    max_episode_steps=200,
 )
 register("cyclesmith/Water-v0", entry_point="discovery.envs.water:WaterEnv")
