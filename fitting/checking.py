@@ -68,7 +68,12 @@ class Evidence:
 
     def _closure(self) -> Check:
         rows = self._kept(self.fit.loop)
-        return audit.closure(rows, self._columns(rows), self.fit.closed)
+        columns = self._columns(rows)
+        if "T" in columns:  # V and P alone place the loop's end, so their noise blurs the T found there.
+            (V, sigma_V), (P, sigma_P), (T, sigma_T) = (columns[name] for name in "VPT")
+            blur = np.minimum(np.hypot(sigma_V / V, sigma_P / P), 1)
+            columns["T"] = T, np.hypot(sigma_T, T * blur)
+        return audit.closure(rows, columns, self.fit.closed)
 
     def _laws(self) -> list[Check]:
         if self.fit.gas is None:

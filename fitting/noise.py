@@ -141,6 +141,15 @@ def _rescaled(variances: Array, squares: Array, shares: Array) -> Array:
     return variances
 
 
+def rounding_errors(column: Array) -> Array:
+    """The most by which each value of a positive column is off, as a share, if it has few digits."""
+    for digits in range(2, 8):
+        last_place = 10 ** (np.floor(np.log10(column)) + 1 - digits)
+        if np.allclose(column / last_place, np.rint(column / last_place), rtol=0, atol=1e-6):
+            return np.maximum(last_place, _resolution(column)) / (2 * column)
+    return np.zeros_like(column)
+
+
 def _resolution(column: Array) -> float:
     """The step of a column that climbs like a staircase, whose differences would hide its rounding."""
     steps = abs(np.diff(column))

@@ -116,3 +116,19 @@ def test_a_fit_is_taken_as_it_is_and_drawn():
 def test_impossible_reservoirs_are_refused(reservoirs):
     with pytest.raises(InputError, match=r"T_[ch]"):
         fitting.validate(OTTO, **reservoirs)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_sensor_too_coarse_for_the_low_pressures_does_not_fail_closure(seed):
+    chance = np.random.default_rng(seed)
+    columns = np.roll(np.array([OTTO.V, OTTO.P, OTTO.T])[:, :-1], 8, axis=1)
+    noise = 0.003 * np.ptp(columns, axis=1)[:, None] * chance.standard_normal(columns.shape)
+    assert fitting.validate(Trace(*columns + noise)).checks[0].passed
+
+
+@pytest.mark.parametrize("digits", [3, 4, 5])
+def test_rounded_digits_do_not_make_an_ideal_gas_real(digits):
+    otto = cycles.named("otto", T_c=300, T_h=1700, r=7, V_max=1e-3, **GAS).trace(78)
+    columns = [[float(f"{x:.{digits}g}") for x in column] for column in (otto.V, otto.P, otto.T)]
+    result = fitting.validate(Trace(*columns))
+    assert (result.fit.gas.substance.name, result.cycle, result.valid) == ("ideal", "otto", True)
