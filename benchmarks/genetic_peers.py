@@ -1,12 +1,12 @@
-"""Other libraries' searches of the carnot engine, each with a table of transitions and early exit.
+"""Other searches of the carnot engine, with networks of 2-1024-8 on scaled observations.
 
-Each evolves networks of 2-1024-8 on scaled observations, and scores the first closed loop.
+evosax and EvoTorch get a table of transitions, and stop each rollout at its first closed loop.
 """
 
 import numpy as np
 
 import discovery
-from discovery.agents.spaces import encoder
+from discovery.agents.spaces import encoder, scaling
 from discovery.optima.graph import finest_graph
 
 HIDDEN, POPULATION, ELITES, STEP, STUCK = 1024, 100, 25, 0.05, -1.0
@@ -24,17 +24,16 @@ def layers(weights):
 
 
 def numpy_search(generations, seed=0):
-    """As the thesis does it: one network at a time, for all 200 steps of the environment's rules."""
-    random = np.random.default_rng(seed)
-    tables = GRAPH.targets.tolist(), GRAPH.work.tolist(), GRAPH.heat_in.tolist()
+    """As the thesis does it: one network at a time, for all 200 steps of the Gymnasium environment."""
+    random, env = np.random.default_rng(seed), ENGINE.make(reward="efficiency")
+    centre, radius = scaling(env.observation_space)
 
     def score(weights):
-        (first, bias, second, last), (state, work, heat_in, best) = layers(weights), (0, 0.0, 0.0, STUCK)
+        (first, bias, second, last), observation, best = layers(weights), env.reset()[0], STUCK
         for _ in range(ENGINE.steps):
-            move = np.argmax(second @ np.tanh(FEATURES[state] @ first + bias) + last)
-            state, gained, taken = (table[state][move] for table in tables)
-            work, heat_in = work + gained, heat_in + taken
-            best = max(best, work / heat_in) if heat_in > LEAST_HEAT else best
+            move = np.argmax(second @ np.tanh((observation - centre) / radius @ first + bias) + last)
+            observation, efficiency, *_ = env.step(move)
+            best = max(best, efficiency)
         return best
 
     population = list(random.standard_normal((POPULATION, SIZE)))

@@ -11,6 +11,7 @@ from cycles.errors import InputError
 
 MOST_STATES = 2000
 GASES = ("monatomic", "diatomic", "argon", "carbon-dioxide", "nitrogen:peng-robinson", "photon")
+OTTO_T_H = (600, 900, 1000, 1150)  # the lower, the closer together the best loop's adiabats lie
 STEPPED = ("carnot", "heat-loss", "stirling", "otto")
 FINE = [
     ("variable-carnot", {}, 0.39999),
@@ -20,13 +21,10 @@ FINE = [
 
 
 def random_engines(count, seed):
-    """Engines of 100 to 2,000 states that have a working loop."""
+    """Engines of 40 to 2,000 states that have a working loop."""
     random, made = np.random.default_rng(seed), 0
     while made < count:
-        name, gas = (
-            STEPPED[made % 2] if made % 5 < 4 else random.choice(STEPPED[2:]),
-            GASES[made % len(GASES)],
-        )
+        name, gas = random.choice(STEPPED[:3], p=(0.45, 0.45, 0.1)), GASES[made % len(GASES)]
         V_min, T_c = random.uniform(1e-4, 4e-4), random.uniform(280, 350)
         settings = {"T_c": T_c, "T_h": T_c * random.uniform(1.2, 3), "V_min": V_min}
         settings["dV"] = (1e-3 - V_min) / random.integers(6, 60)
@@ -36,13 +34,14 @@ def random_engines(count, seed):
             states = discovery.optimum(engine).to_json()["states"]
         except InputError:
             continue
-        if states and 100 <= states <= MOST_STATES:
+        if states and 40 <= states <= MOST_STATES:
             made += 1
             yield f"{name}, {gas}, {states} states", engine
 
 
 def score(label, engine, seeds, **options):
-    discovery.discover(engine, agent=options.get("agent", "ga"), evaluations=5000)  # compiles
+    """The first, tiny search compiles the kernels."""
+    discovery.train(engine.env_id, options.get("agent", "ga"), evaluations=1, test_episodes=2, engine=engine)
     runs, seconds = [], []
     for seed in range(seeds):
         started = time.process_time()
@@ -57,7 +56,7 @@ def score(label, engine, seeds, **options):
 
 
 if __name__ == "__main__":
-    tables = ("named", "random", "fine", "budget", "simple")
+    tables = ("named", "random", "otto", "fine", "budget", "simple")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--engines", type=int, default=12, help="how many random ones")
@@ -66,6 +65,7 @@ if __name__ == "__main__":
     rows = {
         "named": [(name, discovery.engine(name), {}) for name in STEPPED],
         "random": ((*row, {}) for row in random_engines(arguments.engines, seed=0)),
+        "otto": [(f"otto, T_h = {T_h}", discovery.engine("otto", T_h=T_h), {}) for T_h in OTTO_T_H],
         "fine": [
             (f"{name} {given}", discovery.engine(name, **given), {"target": goal})
             for name, given, goal in FINE

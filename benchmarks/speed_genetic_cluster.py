@@ -1,11 +1,12 @@
 """What a task costs beside its work, on local workers and on a Dask cluster on the loopback address."""
 
 import pickle
+import time
 from contextlib import closing
 from dataclasses import replace
 
 from distributed import LocalCluster
-from measuring import report, seconds
+from measuring import report
 
 import discovery
 from discovery.agents.genetic.agents import GA
@@ -16,21 +17,23 @@ from discovery.agents.genetic.scoring import Trial
 from discovery.agents.genetic.workers import ClusterScorer, ProcessScorer
 from discovery.agents.interface import Task
 
-TASKS = 500
+TASKS = 300
 TRIAL = Trial(Task("cyclesmith/Carnot-v0", engine=discovery.engine()), Network(2, 1024, 8, 2.5, 1.0), 100)
 (ONE, *_) = ask(GA().breeding(TRIAL.task, TRIAL.network, seed=0), Population()).parts(1)
 
 
 def task_cost(label, scorer):
-    """Each task is one network, which takes about 0.01 ms to score."""
+    """CPU time in this process, which holds the driver and Dask's scheduler: what no worker can share."""
 
     def round_trips():
+        start = time.process_time()
         for future in scorer.submit([ONE] * TASKS, is_retry=False):
             future.result()
+        return 1000 * (time.process_time() - start) / TASKS
 
     with closing(scorer):
         round_trips()
-        report(f"a task on {label}", [1000 * seconds(round_trips) / TASKS for _ in range(5)], "ms")
+        report(f"a task on {label}", [round_trips() for _ in range(3)], "CPU ms")
     return scorer.briefing
 
 

@@ -13,7 +13,7 @@ from measuring import report
 
 import discovery
 
-SINGLE_PRECISION = 2e-6  # the next best loop is 3e-4 below the optimum
+SINGLE_PRECISION = 2e-6  # the next best loop is 5e-5 below the optimum
 
 
 def peer_run(search, seed, optimum, limit):

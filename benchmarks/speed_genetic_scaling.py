@@ -57,8 +57,11 @@ def share_of_peak():
 
 
 if __name__ == "__main__":
-    search()
-    compare("ga on two threads against one", partial(search, threads=2), search, target=1.7)
+    for engine in ("carnot", "heat-loss", "variable-carnot"):
+        one = partial(search, engine, evaluations=EVALUATIONS // 2)
+        one()
+        two_against_one = [one().search_seconds / one(threads=2).search_seconds for _ in range(REPEATS)]
+        report(f"ga on {engine}, two threads against one", two_against_one, "x", target=1.7)
     for engine, settings in [("carnot", {"gas": "argon"}), ("variable-carnot", {"evaluations": 30_000})]:
         search(engine, **settings)
         costs = [step_seconds(engine, **settings) / step_seconds("carnot") for _ in range(3)]

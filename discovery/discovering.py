@@ -116,7 +116,10 @@ class Discovery(Result):
         if self.is_optimal:
             return "That is the certified optimum."
         if self.optimum.certified:
-            return f"That is {self.optimum.efficiency - self.efficiency:.2g} below the certified optimum."
+            gap, other = self.optimum.efficiency - self.efficiency, "ga" if self.agent_name == "q" else "q"
+            return (
+                f"That is {gap:.2g} below the certified optimum. Try more evaluations, or the agent {other}."
+            )
         return f"No optimum is certified, but no loop is above {self.optimum.upper_bound:.10g}."
 
 

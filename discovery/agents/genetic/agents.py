@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import asdict, dataclass, fields
 from typing import Any, ClassVar
 
-import numba
+from numba.core.config import NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
 from cycles.errors import InputError
 from discovery.agents.genetic.checkpoints import Checkpoints, Standing
@@ -44,6 +44,7 @@ ON_GYMNASIUM = {
 }
 # Where the agent picks the step, a corner can be placed finely, and so must be the weights.
 ON_FINE_STEPS = {"gain": 2.0, "output_gain": 0.5, "step_min": 5e-4, "step_max": 0.5, "focus": 0.7}
+ON_HEAT_BUDGET = {"budget": 200_000}  # no score ends such a search, and its rollouts are long
 
 # How a search is run, which has no bearing on its result.
 RUNNING_SETTINGS = ("budget", "threads", "task_timeout", "checkpoint_seconds")
@@ -78,7 +79,7 @@ class GA(Agent):
     episodes: int = 1
     ramp: int = 0
     check_episodes: int = 100
-    budget: int = 2_000_000
+    budget: int = 1_000_000
     threads: int | None = None
     task_timeout: float = 600.0
     checkpoint_seconds: float = 5.0
@@ -108,7 +109,8 @@ class GA(Agent):
     def defaults_for(cls, task: Task) -> Mapping[str, Any]:
         if task.engine is None:
             return ON_GYMNASIUM
-        return {} if len(task.engine.sizes) == 1 else ON_FINE_STEPS
+        stepping = {} if len(task.engine.sizes) == 1 else ON_FINE_STEPS
+        return stepping | (ON_HEAT_BUDGET if task.engine.budgeted else {})
 
     def learn(self, task: Task, options: Options) -> Evolved:
         spaces = task.specimen.observation_space, task.specimen.action_space
@@ -152,7 +154,7 @@ class GA(Agent):
             return ClusterScorer(trial, self.task_timeout, options.scheduler)
         if options.workers is not None:
             return ProcessScorer(trial, self.task_timeout, options.workers)
-        return local_scorer(trial, self.threads or numba.config.NUMBA_NUM_THREADS)
+        return local_scorer(trial, self.threads or NUMBA_NUM_THREADS)
 
     def _identity(self, task: Task, seed: int) -> dict[str, Any]:
         own = {name: value for name, value in asdict(self).items() if name not in RUNNING_SETTINGS}

@@ -130,7 +130,7 @@ def _record(arrays: Mapping[str, np.ndarray]) -> Record:
 def _packed(name: str, rows: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
     """Rows of unequal length as two arrays."""
     return {
-        name: np.concatenate(rows or [[]]),
+        name: np.concatenate(rows or [np.empty(0)]),
         f"{name}_ends": np.cumsum([len(row) for row in rows], dtype=int),
     }
 

@@ -6,12 +6,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.vector import VectorEnv
-from gymnasium.vector.utils import batch_space, concatenate, create_empty_array, iterate
+from gymnasium.vector.utils import batch_space, iterate
 
 from discovery.agents.genetic.genomes import Brood, Outcome
 from discovery.agents.genetic.nursery import Nursery
 from discovery.agents.genetic.scoring import Scorer, Trial
-from discovery.agents.spaces import decoder, encoder
+from discovery.agents.spaces import decoder, encoder, stacked
 
 NATIVE_LANES = 2048
 SINGLE_LANES = 64
@@ -46,7 +46,9 @@ class GymnasiumScorer(Scorer):
         return Outcome.joined([self._score_group(group) for group in brood.parts(size)])
 
     def close(self) -> None:
-        for env in [*self.vectors.values(), *self.singles]:
+        for envs in self.vectors.values():
+            envs.close()
+        for env in self.singles:
             env.close()
 
     def _score_group(self, brood: Brood) -> Outcome:
@@ -79,10 +81,10 @@ class GymnasiumScorer(Scorer):
             self.trial.task.make(disable_env_checker=True) for _ in range(len(self.singles), len(seeds))
         ]
         seen = {lane: self.singles[lane].reset(seed=seed)[0] for lane, seed in enumerate(seeds.tolist())}
-        space, actions = self.observation_space, batch_space(self.action_space, len(seeds))
+        actions = batch_space(self.action_space, len(seeds))
         while seen:
             lanes = np.array(list(seen))
-            batch = concatenate(space, list(seen.values()), create_empty_array(space, len(seen)))
+            batch = stacked(self.observation_space, list(seen.values()))
             steps[lanes] += 1
             for lane, action in zip(lanes.tolist(), iterate(actions, act(lanes, batch)), strict=True):
                 seen[lane], reward, terminated, truncated, _ = self.singles[lane].step(action)

@@ -96,9 +96,10 @@ def tell(rules: Breeding, population: Population, brood: Brood, outcome: Outcome
     born = iter(brood.genomes(elites[elites >= len(held)] - len(held)))
     genomes = tuple([population.genomes[i] if i < len(held) else next(born) for i in elites.tolist()])
     families, founded = _families(population, brood, len(held), is_new)
-    counts = population.generation + 1, population.evaluations + len(brood)
-    run = (1, -np.inf, counts[1]) if is_new else (population.age + 1, population.mark, population.marked_at)
-    told = Population(*counts, genomes, elites, scores, niches, families, founded, *run)
+    generation, evaluations = population.generation + 1, population.evaluations + len(brood)
+    since = Population(marked_at=evaluations) if is_new else population
+    run = since.age + 1, since.mark, since.marked_at
+    told = Population(generation, evaluations, genomes, elites, scores, niches, families, founded, *run)
     return told if rules.has_chance else credited(told, told.top_score)
 
 

@@ -4,7 +4,7 @@ import inspect
 from abc import ABC, abstractmethod
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -41,8 +41,9 @@ class Scorer(ABC):
 
 
 class EngineScorer(Scorer):
-    def __init__(self, trial: Trial, threads: int) -> None:
-        engine = trial.task.engine
+    """Threads share a brood evenly. Each builds its networks on a bench of its own."""
+
+    def __init__(self, trial: Trial, engine: "Engine", threads: int) -> None:
         self.nursery = Nursery(trial.network, trial.parents)
         self.kernel = engine.load(trial.network.source + inspect.getsource(rollouts)).score_brood
         self.engine = engine.numbers, _rig(engine, trial.network), np.array(engine.sizes, float)
@@ -69,7 +70,7 @@ class EngineScorer(Scorer):
         self.threads.shutdown()
 
 
-def _rig(engine: "Engine", network: Network) -> np.record:
+def _rig(engine: "Engine", network: Network) -> Any:
     centre, radius = (np.resize(values, 4) for values in scaling(engine.observation_space))
     counts = engine.steps, len(engine.moves), len(engine.sizes), network.inputs, network.outputs
     return np.array(

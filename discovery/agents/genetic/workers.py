@@ -3,11 +3,11 @@
 import math
 import signal
 import threading
-import time
 from abc import abstractmethod
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from contextlib import suppress
 from dataclasses import replace
+from time import monotonic
 
 import cloudpickle
 import gymnasium
@@ -19,14 +19,19 @@ from discovery.agents.genetic.scoring import EngineScorer, Scorer, Trial
 
 ATTEMPTS = 4
 TASK_SECONDS = 0.05  # long beside the cost of a message, short beside a slow generation
+QUEUE_SECONDS = 0.004  # twice what a task costs a scheduler, which serves all workers in turn
+POLL_SECONDS = 1
 CONNECT_SECONDS = 5
+FIRST_WORKER_SECONDS = 30
 IDLE_SECONDS = 60  # after which a local worker leaves, so that a killed driver strands none
 
 _this_thread = threading.local()
+_setting_up = threading.Lock()  # or a thread could import a kernel module that another has half made
 
 
 def local_scorer(trial: Trial, threads: int = 1) -> Scorer:
-    return GymnasiumScorer(trial) if trial.task.engine is None else EngineScorer(trial, threads)
+    engine = trial.task.engine
+    return GymnasiumScorer(trial) if engine is None else EngineScorer(trial, engine, threads)
 
 
 def score_task(briefing: bytes, brood: Brood) -> Outcome:
@@ -34,9 +39,10 @@ def score_task(briefing: bytes, brood: Brood) -> Outcome:
     if getattr(_this_thread, "briefing", None) != briefing:
         if hasattr(_this_thread, "scorer"):
             _this_thread.scorer.close()
-        trial, spec = cloudpickle.loads(briefing)
-        gymnasium.registry[spec.id] = spec  # the user may have registered it in the driver only
-        _this_thread.scorer, _this_thread.briefing = local_scorer(trial), briefing
+        with _setting_up:
+            trial, spec = cloudpickle.loads(briefing)
+            gymnasium.registry[spec.id] = spec  # the user may have registered it in the driver only
+            _this_thread.scorer, _this_thread.briefing = local_scorer(trial), briefing
     return _this_thread.scorer.score(brood)
 
 
@@ -54,21 +60,21 @@ class RemoteScorer(Scorer):
 
     @abstractmethod
     def count_workers(self) -> int:
-        """How many tasks can run at once."""
+        """How many tasks can run at once. Raises InputError if that can no longer be asked."""
 
     @abstractmethod
     def submit(self, parts: list[Brood], is_retry: bool) -> list[Future[Outcome]]:
         """Queue a task for each part."""
 
     def score(self, brood: Brood) -> Outcome:
-        workers, start = self.count_workers(), time.perf_counter()
+        workers, start = self.count_workers(), monotonic()
         parts, outcomes = brood.parts(self._task_size(brood, workers)), dict[int, Outcome]()
         for attempt in range(ATTEMPTS):
             missing = [number for number in range(len(parts)) if number not in outcomes]
             futures = self.submit([parts[number] for number in missing], attempt > 0)
             setback = self._collect(dict(zip(futures, missing, strict=True)), outcomes)
             if len(outcomes) == len(parts):
-                busy = (time.perf_counter() - start) * min(workers, len(parts))
+                busy = (monotonic() - start) * min(workers, len(parts))
                 self.episode_seconds = busy / (len(brood) * brood.episodes)
                 return Outcome.joined([outcomes[number] for number in range(len(parts))])
         raise InputError(f"A task was tried {ATTEMPTS} times without a result: {setback}.")
@@ -76,7 +82,8 @@ class RemoteScorer(Scorer):
     def _task_size(self, brood: Brood, workers: int) -> int:
         """An even share for each worker, cut smaller where the last brood was slow."""
         share, least = len(brood) / workers, grain(self.trial, brood)
-        rounds = max(1, int(share * brood.episodes * self.episode_seconds / TASK_SECONDS))
+        length = max(TASK_SECONDS, workers * QUEUE_SECONDS)
+        rounds = max(1, int(share * brood.episodes * self.episode_seconds / length))
         return least * math.ceil(share / (rounds * least))
 
     def _collect(self, running: dict[Future[Outcome], int], outcomes: dict[int, Outcome]) -> str:
@@ -84,10 +91,15 @@ class RemoteScorer(Scorer):
 
         Once nothing has finished for the time limit, every running task is past it.
         """
+        heard_at = monotonic()
         while running:
-            done, _ = wait(running, self.task_timeout, FIRST_COMPLETED)
-            if not done:
+            done, _ = wait(running, min(POLL_SECONDS, self.task_timeout), FIRST_COMPLETED)
+            if done:
+                heard_at = monotonic()
+            elif monotonic() - heard_at >= self.task_timeout:
                 return f"no worker answered within task_timeout, which is {self.task_timeout:g} s"
+            else:
+                self.count_workers()  # a lost scheduler never ends its tasks
             for future in done:
                 number = running.pop(future)
                 with suppress(*self.losses):
@@ -134,6 +146,11 @@ class ClusterScorer(RemoteScorer):
             self.client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot reach a Dask scheduler at {shown(address)}: {error}") from error
+        try:
+            self.client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
+        except TimeoutError as error:
+            self.close()
+            raise InputError(f"The Dask scheduler at {shown(address)} has no workers.") from error
         self.executor = self.client.get_executor(pure=False)
 
     def count_workers(self) -> int:
@@ -145,7 +162,7 @@ class ClusterScorer(RemoteScorer):
     def submit(self, parts: list[Brood], is_retry: bool) -> list[Future[Outcome]]:
         """An overdue task is not cancelled, or the scheduler would take its worker for idle."""
         if is_retry:
-            self.count_workers()
+            self.count_workers()  # the tasks may have been lost with the scheduler
         return [self.executor.submit(score_task, self.briefing, part) for part in parts]
 
     def close(self) -> None:

@@ -42,15 +42,17 @@ def mishap_env():
     del gymnasium.registry["GeneticMishap-v0"]
 
 
+def cluster_of(**size):
+    distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
+    status_page = {"dashboard_address": "127.0.0.1:0"}
+    return distributed.LocalCluster(
+        host="127.0.0.1", dashboard_address=None, scheduler_kwargs=status_page, **size
+    )
+
+
 @pytest.fixture(scope="module")
 def scheduler():
-    distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
-    loopback = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-    }
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
+    with cluster_of(n_workers=2, threads_per_worker=1) as cluster:
         yield cluster.scheduler_address
 
 
@@ -82,19 +84,18 @@ def test_a_killed_workers_tasks_run_again(elsewhere, tmp_path):
 
 
 def test_an_overdue_task_is_queued_again(elsewhere, tmp_path, monkeypatch):
-    """The limit is short only once the worker hangs, so a slow machine passes too."""
-    claim, wait = tmp_path / "claim", workers.wait
+    """The clock jumps past the limit once the worker hangs, so the test need not wait."""
+    claim, wait, jumps = tmp_path / "claim", workers.wait, []
 
-    def impatient(running, timeout, until):
-        while not (result := wait(running, 0.5, until)).done:
-            if claim.exists() and not claim.stat().st_size:
-                claim.write_text("overdue")
-                break
+    def wait_and_jump(*given):
+        if not (result := wait(*given)).done and claim.exists() and not jumps:
+            jumps.append(1000)
         return result
 
-    monkeypatch.setattr(workers, "wait", impatient)
+    monkeypatch.setattr(workers, "wait", wait_and_jump)
+    monkeypatch.setattr(workers, "monotonic", lambda: time.monotonic() + sum(jumps))
     assert_same(train(), train(mishap="hang", claim=str(claim), **elsewhere))
-    assert claim.read_text() == "overdue"
+    assert jumps
 
 
 def test_a_task_that_never_finishes_in_time_ends_the_search():
@@ -111,3 +112,15 @@ def test_an_unreachable_scheduler_is_named_and_nothing_is_written(tmp_path, monk
         with pytest.raises(InputError, match=f"Cannot reach a Dask scheduler at '{address}'"):
             train(scheduler=address, out=tmp_path)
     assert not any(tmp_path.iterdir())
+
+
+def test_a_scheduler_without_workers_is_refused(monkeypatch):
+    monkeypatch.setattr(workers, "FIRST_WORKER_SECONDS", 0.2)
+    with cluster_of(n_workers=0) as cluster, pytest.raises(InputError, match="has no workers"):
+        train(scheduler=cluster.scheduler_address)
+
+
+def test_a_search_that_loses_its_scheduler_can_be_resumed(tmp_path):
+    with cluster_of(n_workers=1, threads_per_worker=1) as cluster, pytest.raises(InputError, match="Lost"):
+        train(scheduler=cluster.scheduler_address, out=tmp_path, progress=lambda *_: cluster.close())
+    assert_same(train(), train(resume=tmp_path))
