@@ -15,7 +15,7 @@ from cycles.trace import Array
 from fitting.gas import OFFSETS, Gas
 from fitting.grid_search import fits_shapes, gas_from_shapes
 from fitting.labelling import USUAL_GAMMAS
-from fitting.noise import rounding_errors
+from fitting.noise import rounding_of
 from fitting.processes import PARAMETER, is_noise, scatter
 from fitting.refining import refine
 from fitting.samples import CLEAN, EXACT, Samples
@@ -123,7 +123,8 @@ def _has_trend(samples: Samples, misses: Array) -> bool:
     """Whether terms in density and T take much from the misses. If not, no other gas would."""
     density, coldness = (row.min() / row for row in samples.values[::2])
     terms = np.column_stack([density**0, density, density**2, density * coldness])
-    is_rounding = np.all(abs(misses) <= EXACT + 1.5 * sum(map(rounding_errors, samples.values)))
+    last_places = sum(rounding_of(row).last_place(row) / row for row in samples.values)
+    is_rounding = np.all(abs(misses) <= EXACT + 0.75 * last_places)
     return not is_rounding and _repays(misses, misses - terms @ np.linalg.lstsq(terms, misses)[0])
 
 

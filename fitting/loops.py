@@ -134,7 +134,11 @@ class _Path:
         is_near = np.abs(lag) < 2 * self.blur + 1.5 * np.abs(self._steps_around(anchor).real).max()
         is_near[:-1] |= (lag[:-1] < 0) & (lag[1:] >= 0)
         near = np.flatnonzero(is_near)
-        distances = np.where(near == anchor, -1, np.abs(self.points[near] - self.points[anchor]))
+        # Beside a cusp the nearest sample may lie on the other leg, which runs the opposite way.
+        side = 0 if anchor == len(self.points) - 1 else 1
+        heading = self._chords(np.array([anchor]))[side]
+        detour = 2 * np.abs(heading) * ((self._chords(near)[side] * heading.conj()).real < 0)
+        distances = np.where(near == anchor, -1, np.abs(self.points[near] - self.points[anchor]) + detour)
         order = np.lexsort((distances, laps[near]))
         return np.sort(near[order][np.unique(laps[near][order], return_index=True)[1]])
 

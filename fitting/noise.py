@@ -7,6 +7,7 @@ only along the path, so only the part of the difference that lies across the pat
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,19 +23,36 @@ _MIXES = (((1, 0), 0), ((0, 1), 3), ((0.5, 0.5), 12))
 _MAX_WINDOWS = 1500
 _EVENLY_SAMPLED = 0.4  # Then differences across the path have at least this share of the whole variance.
 _ROUNDS = 12
+_ENOUGH_VALUES = 30
 _ROUND_OFF = 1e-13
+
+
+class Rounding(NamedTuple):
+    """To `digits` significant digits, and to no finer than `step`."""
+
+    digits: int = 30
+    step: float = 0.0
+
+    def last_place(self, values: Array) -> Array:
+        """The worth of each value's last digit."""
+        return np.maximum(10 ** (np.floor(np.log10(abs(values) + 1e-300)) + 1 - self.digits), self.step)
 
 
 @dataclass(frozen=True)
 class Noise:
-    """By column: variance = (relative * value)^2 + absolute^2."""
+    """By column: variance = (relative * value)^2 + absolute^2, but no less than that of its rounding."""
 
     relative: Mapping[str, float]
     absolute: Mapping[str, float]
+    rounding: Mapping[str, Rounding]
 
     def sigma(self, name: str, values: Array) -> Array:
         """The standard deviation of these values of the column "V", "P" or "T"."""
-        return np.sqrt((self.relative[name] * values) ** 2 + self.absolute[name] ** 2)
+        scatter = np.sqrt((self.relative[name] * values) ** 2 + self.absolute[name] ** 2)
+        rounding = self.rounding[name]
+        return (
+            scatter if rounding == Rounding() else np.maximum(scatter, rounding.last_place(values) / 12**0.5)
+        )
 
 
 def estimate_noise(values: Array) -> Noise:
@@ -46,7 +64,11 @@ def estimate_noise(values: Array) -> Noise:
     rounding = np.array([_resolution(row) / np.sqrt(12) for row in values])
     absolute, relative = np.hypot(absolute, relative * lifts), relative * (lifts == 0)
     absolute = np.maximum(absolute, rounding)
-    return Noise(*(dict(zip(names, part.tolist(), strict=True)) for part in (relative, absolute)))
+    # Round volumes beside exact pressures were chosen, not rounded.
+    digits = [rounding_of(row) if rounding_of(values[1]) != Rounding() else Rounding() for row in values]
+    return Noise(
+        *(dict(zip(names, part, strict=True)) for part in (relative.tolist(), absolute.tolist(), digits))
+    )
 
 
 def find_spikes(values: Array, sigma: Array) -> NDArray[np.bool_]:
@@ -141,13 +163,20 @@ def _rescaled(variances: Array, squares: Array, shares: Array) -> Array:
     return variances
 
 
-def rounding_errors(column: Array) -> Array:
-    """The most by which each value of a positive column is off, as a share, if it has few digits."""
-    for digits in range(2, 8):
-        last_place = 10 ** (np.floor(np.log10(column)) + 1 - digits)
-        if np.allclose(column / last_place, np.rint(column / last_place), rtol=0, atol=1e-6):
-            return np.maximum(last_place, _resolution(column)) / (2 * column)
-    return np.zeros_like(column)
+def rounding_of(column: Array) -> Rounding:
+    """How a column was rounded when it was written. A few values, or very round ones, show nothing."""
+    values = np.unique(abs(column[:: 1 + len(column) // _MAX_WINDOWS]))
+    values = values[values > 0]
+    if len(values) >= _ENOUGH_VALUES:
+        digits = next((d for d in range(1, 8) if _are_multiples(values, Rounding(d).last_place(values))), 0)
+        if digits >= 3:
+            places = Rounding(digits).last_place(values)
+            return Rounding(digits, max(step for step in np.unique(places) if _are_multiples(values, step)))
+    return Rounding()
+
+
+def _are_multiples(values: Array, steps: Array | float) -> bool:
+    return np.allclose(values / steps, np.rint(values / steps), rtol=0, atol=1e-6)
 
 
 def _resolution(column: Array) -> float:

@@ -132,3 +132,10 @@ def test_rounded_digits_do_not_make_an_ideal_gas_real(digits):
     columns = [[float(f"{x:.{digits}g}") for x in column] for column in (otto.V, otto.P, otto.T)]
     result = fitting.validate(Trace(*columns))
     assert (result.fit.gas.substance.name, result.cycle, result.valid) == ("ideal", "otto", True)
+
+
+@pytest.mark.parametrize("start", [1, 2, 3, 100, 101, 102, 198, 199])
+def test_a_record_that_starts_beside_a_cusp_closes(start):
+    carnot = cycles.named("carnot", T_c=300, T_h=420, V_min=1.5e-4, V_max=1e-3, **GAS).trace(50)
+    result = fitting.validate(altered(carnot, start))
+    assert (result.cycle, result.valid, len(result.fit.loop)) == ("carnot", True, 200)

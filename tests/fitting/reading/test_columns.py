@@ -18,7 +18,9 @@ from fitting.reading.headers import DIMENSIONS, parse_header
 
 V, P = np.array([3.0, 2.0, 1.0]), np.array([1.0, 1.5, 3.0])
 GAS = {"V (L)": V, "P (bar)": P}
-COMMON = "L mL uL in^3 ft^3 hPa kPa mbar bar MPa atm torr mmHg inHg cmH2O psi degC degF ms us min cm mm inch deg"
+COMMON = (
+    "L mL uL in^3 ft^3 hPa kPa mbar bar MPa atm torr mmHg inHg cmH2O psi degC degF ms us min cm mm inch deg"
+)
 ENGINE = {"bore": "80 mm", "stroke": "90 mm", "rod": "150 mm", "compression_ratio": 10}
 
 
