@@ -1,6 +1,6 @@
 PYTHON ?= python3
-# The pin lets pip take torch's CPU build where one is offered. See docs/architecture.md.
-TORCH ?= torch==2.13.0
+TORCH := torch==2.13.0
+TORCH_CPU_INDEX := https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
 
 .PHONY: demo test lint bench
@@ -27,7 +27,15 @@ $(BIN)/python:
 	$(BIN)/pip install -q -e .
 	touch $@
 
-.venv/.dev: pyproject.toml | $(BIN)/python
+# On Linux, PyPI's torch brings gigabytes of CUDA. The CPU build comes from pip's own sources or PyTorch's.
+.venv/.torch: | $(BIN)/python
+ifeq ($(shell uname),Linux)
+	-$(BIN)/pip install -q --no-deps "$(TORCH)+cpu" 2>/dev/null || \
+	$(BIN)/pip install -q --no-deps "$(TORCH)+cpu" --index-url $(TORCH_CPU_INDEX)
+endif
+	touch $@
+
+.venv/.dev: pyproject.toml .venv/.torch
 	$(BIN)/pip install -q "$(TORCH)" -e ".[dev,deep,cluster]"
 	touch $@
 

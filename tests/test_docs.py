@@ -10,6 +10,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLES = sorted(set(ROOT.glob("examples/*.py")) - {ROOT / "examples/qm9.py"})  # That one has its own test.
+SHORT_BUDGET = " --evaluations 8 --set test_episodes=2"  # For the long runs, which stand in console blocks.
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
@@ -22,9 +23,11 @@ def test_page_runs(page, run):
             exec(compile(code, page.name, "exec"), names)
         elif file_name := re.match(r"# (\S+\.toml)\n", code):
             Path(file_name[1]).write_text(code)
-        elif language == "sh":
-            for line in re.findall(r"^cyclesmith (.*)", code.replace("\\\n", " "), re.MULTILINE):
-                outcome = run(line)
+        elif language in ("sh", "console"):
+            for line in re.findall(r"^(?:\$ )?cyclesmith (.*)", code.replace("\\\n", " "), re.MULTILINE):
+                if "--scheduler" in line:  # The tests of the cluster start one, and run this.
+                    continue
+                outcome = run(line + (SHORT_BUDGET if language == "console" else ""))
                 assert outcome.status == 0, f"{line}\n{outcome.err}"
 
 
