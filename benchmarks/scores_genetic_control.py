@@ -3,6 +3,7 @@
 import argparse
 import time
 
+import numpy as np
 from measuring import report
 
 import discovery
@@ -16,6 +17,7 @@ TASKS = {
 }
 CROSSOVER_SHARES = (0, 0.25, 0.5, 0.75, 1)
 CROSSOVER_GENERATIONS = 15
+SOLVED = 195
 
 
 def score(name, seeds):
@@ -37,7 +39,10 @@ def compare_crossover(seeds):
         settings = {"agent": "simple-ga", "crossover": share, "evaluations": 100 * CROSSOVER_GENERATIONS}
         runs = [discovery.train(seed=seed, **settings, **CARTPOLE) for seed in range(seeds)]
         report(f"simple-ga on CartPole, crossover {share}", [run.mean_return for run in runs], "return")
-        report("  mean of the last elites", [run.learned.history["mean of elites"][-1] for run in runs], "")
+        curves = [np.array([*run.learned.history["mean of elites"], np.inf]) for run in runs]
+        generations = [1 + np.argmax(curve >= SOLVED) for curve in curves]
+        never = f"{CROSSOVER_GENERATIONS + 1} means never"
+        report(f"  until the elites average {SOLVED}", generations, "generations", detail=never)
 
 
 if __name__ == "__main__":

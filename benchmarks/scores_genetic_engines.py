@@ -51,6 +51,7 @@ def score(label, engine, seeds, **options):
     hits = sum(run.is_optimal if target is None else run.efficiency >= target for run in runs)
     scores = [run.learned.score for run in runs]
     print(f"{label}: {target or 'the optimum'} on {hits} of {seeds}; {min(scores):.7f} to {max(scores):.7f}")
+    print(f"  the best loop known does {runs[0].optimum.work:.3g} J of work")
     report("  evaluations", [run.evaluations / 1000 for run in runs], "thousand")
     report("  time", seconds, "CPU s")
 
@@ -61,6 +62,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--engines", type=int, default=12, help="how many random ones")
     parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
+    parser.add_argument("--evaluations", type=int, help="in place of the agent's budget")
     arguments = parser.parse_args()
     rows = {
         "named": [(name, discovery.engine(name), {}) for name in STEPPED],
@@ -77,4 +79,4 @@ if __name__ == "__main__":
     }
     for table in arguments.tables:
         for label, engine, options in rows[table]:
-            score(label, engine, arguments.seeds, **options)
+            score(label, engine, arguments.seeds, evaluations=arguments.evaluations, **options)
