@@ -22,7 +22,7 @@ HIGHEST_READING = 1.25 * HOTTEST  # the atoms' temperature swings about the ther
 
 # An episode costs a fifth of a second, so these keep a search to minutes.
 SEARCH_SIZE = {"population": 12, "elites": 3, "hidden": 4, "episodes": 6, "check_episodes": 24, "budget": 180}
-GA_SETTINGS = SEARCH_SIZE | {"step_min": 0.1, "step_max": 0.6}
+GA_SETTINGS = SEARCH_SIZE | {"gain": 4.0, "output_gain": 2.0, "step_min": 0.1, "step_max": 0.6, "ramp": 0}
 PPO_SETTINGS = {
     "steps": 300_000,
     "environments": 16,
