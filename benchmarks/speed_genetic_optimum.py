@@ -30,7 +30,7 @@ if __name__ == "__main__":
     parser.add_argument("--peer-seeds", type=int, default=5)
     parser.add_argument("--patience", type=float, default=40)
     parser.add_argument("--algorithm", default="SimpleGA")
-    parser.add_argument("--step", type=float, default=0.1)
+    parser.add_argument("--step", type=float, default=0.05)
     arguments = parser.parse_args()
     optimum, search = (
         discovery.discover("carnot").efficiency,

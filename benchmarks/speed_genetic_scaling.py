@@ -1,6 +1,7 @@
 """The search against itself: threads, other engines, ten times the population, and the peak rate."""
 
 import tracemalloc
+from dataclasses import replace
 from functools import partial
 
 import numba
@@ -8,7 +9,9 @@ import numpy as np
 from measuring import compare, report, seconds
 
 import discovery
+from discovery.agents.genetic.agents import GA, SimpleGA
 from discovery.agents.genetic.network import Network
+from discovery.agents.interface import Options, Task
 
 EVALUATIONS = 60_000
 REPEATS = 5
@@ -31,6 +34,19 @@ def peak_bytes(work):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak
+
+
+def ten_times(agent):
+    """Fifty generations, of the usual population and of ten times that."""
+    task = Task("cyclesmith/Carnot-v0", engine=discovery.engine("carnot"))
+    larger = replace(agent, population=10 * agent.population, elites=10 * agent.elites)
+    usual, large = (
+        partial(one.learn, task, Options(evaluations=50 * one.population)) for one in (agent, larger)
+    )
+    usual()
+    times = [seconds(large) / seconds(usual) for _ in range(3)]
+    memory = f"{peak_bytes(large) / peak_bytes(usual):.1f} times the memory"
+    report(f"{type(agent).__name__} with ten times the population", times, "times the time", detail=memory)
 
 
 @numba.njit(fastmath={"contract"})
@@ -71,18 +87,6 @@ if __name__ == "__main__":
             "x",
             target="2 at most",
         )
-    for agent, population in [("simple-ga", 100), ("ga", 612)]:
-        usual = partial(search, agent=agent, evaluations=20 * population)
-        large = partial(
-            search,
-            agent=agent,
-            evaluations=200 * population,
-            population=10 * population,
-            elites=10 * usual().agent.elites,
-        )
-        times = [seconds(large) / seconds(usual) for _ in range(3)]
-        memory = f"{peak_bytes(large) / peak_bytes(usual):.1f} times the memory"
-        report(
-            f"{agent} with ten times the population and evaluations", times, "times the time", detail=memory
-        )
+    ten_times(SimpleGA(threads=1))
+    ten_times(GA(threads=1))
     share_of_peak()
