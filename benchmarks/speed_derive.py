@@ -15,7 +15,7 @@ import cycles
 from cycles import Cycle, Leg, numerical
 from cycles.algebra import tidying
 from cycles.catalogue import summaries
-from cycles.solving import curves, formulas, paths, plan
+from cycles.solving import constraints, curves, formulas, paths, plan
 
 BRAYTON = {"T_c": 298.15, "T_h": 1573.15, "eta_c": 0.85, "eta_t": 0.85, "gamma": 1.4}
 ENGINE = {"T_c": 300, "T_h": 500, "V_min": 2e-4, "V_max": 1e-3, "gamma": 5 / 3}
@@ -26,7 +26,7 @@ def from_scratch(work):
 
     def run():
         clear_cache()
-        for module in (numerical, tidying, curves, formulas, paths, plan):
+        for module in (numerical, tidying, constraints, curves, formulas, paths, plan):
             for cached in vars(module).values():
                 getattr(cached, "cache_clear", lambda: None)()
         return work()

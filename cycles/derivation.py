@@ -10,41 +10,20 @@ import numpy as np
 import sympy
 from sympy import Eq, Expr
 
-from cycles import diagrams
-from cycles.account import Account, Block, Formula, Heading, Result, Table, quantity_json
+from cycles import derivation_account, diagrams
+from cycles.account import Account, Block, Result, quantity_json
 from cycles.catalogue import named
 from cycles.cycle import Cycle
 from cycles.cycle_files import load
 from cycles.errors import InputError
-from cycles.legs import directions_of
 from cycles.notation import as_text
 from cycles.solving.conditions import conditions
-from cycles.solving.formulas import spelled_out
+from cycles.solving.formulas import QUANTITIES, spelled_out
 from cycles.substances import Substance
-from cycles.symbols import Abbreviation, T, V, symbol
+from cycles.symbols import Abbreviation, T, V
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_UNITS = {
-    "P": "Pa",
-    "V": "m^3",
-    "T": "K",
-    "U": "J",
-    "S": "J/K",
-    "work": "J",
-    "heat": "J",
-    "entropy_change": "J/K",
-}
-_TOTALS = {
-    "efficiency": ("efficiency", ""),
-    "cop_cooling": ("COP for cooling", ""),
-    "cop_heating": ("COP for heating", ""),
-    "work": ("net work", "J"),
-    "heat_in": ("heat in", "J"),
-    "heat_out": ("heat out", "J"),
-    "mean_effective_pressure": ("mean effective pressure", "Pa"),
-}
 
 
 class Quantity(NamedTuple):
@@ -86,15 +65,16 @@ class Derivation(Result):
     cycle: Cycle
     working: bool = False
 
-    def _quantity(self, expression: Expr, value: float) -> Quantity:
+    def quantity(self, expression: Expr, value: float) -> Quantity:
+        """Keep the value only if it owes nothing to the examples that stand in for free symbols."""
         return Quantity(expression, float(value) if self.cycle.determines(expression) else None)
 
     @cached_property
     def totals(self) -> dict[str, Quantity]:
         """The loop's efficiency, work and heats, and its coefficients of performance if it takes work."""
         solution = self.cycle.solution
-        names = [name for name in _TOTALS if solution.is_reversed or not name.startswith("cop")]
-        return {name: self._quantity(self.cycle.derived(name), getattr(solution, name)) for name in names}
+        names = [name for name in QUANTITIES if solution.is_reversed or not name.startswith("cop")]
+        return {name: self.quantity(self.cycle.derived(name), getattr(solution, name)) for name in names}
 
     @cached_property
     def states(self) -> list[dict[str, Quantity]]:
@@ -103,7 +83,7 @@ class Derivation(Result):
         closed = [vars(formulas.corners.states[corner]) for corner in solution.plan.corners]
         return [
             {
-                name: self._quantity(formulas.neat(forms[name]), value)
+                name: self.quantity(formulas.neat(forms[name]), value)
                 for name, value in numbers._asdict().items()
             }
             for forms, numbers in zip(closed, solution.states, strict=True)
@@ -115,9 +95,9 @@ class Derivation(Result):
         formulas = self.cycle.formulas
         return [
             {
-                "work": self._quantity(formulas.leg_work(index), leg.work),
-                "heat": self._quantity(formulas.leg_heat(index), leg.heat),
-                "entropy_change": self._quantity(formulas.leg_entropy(index), leg.entropy_change),
+                "work": self.quantity(formulas.leg_work(index), leg.work),
+                "heat": self.quantity(formulas.leg_heat(index), leg.heat),
+                "entropy_change": self.quantity(formulas.leg_entropy(index), leg.entropy_change),
             }
             for index, leg in enumerate(self.cycle.solution.legs)
         ]
@@ -174,102 +154,14 @@ class Derivation(Result):
         return [as_text(each) for each in map(spelled_out, expressions)]
 
     def account(self) -> Account:
-        cycle = self.cycle
-        shown = {name: each for name, each in self.totals.items() if name != "heat_out"}
-        if cycle.solution.is_reversed:
-            del shown["efficiency"]
-        blocks: list[Block] = [
-            self._formula(_TOTALS[name][0], each, _TOTALS[name][1]) for name, each in shown.items()
-        ]
-        if values := [f"{name} = {value:.10g}" for name, value in cycle.known.items() if name != "R"]:
-            blocks.append(f"Values, in SI: {', '.join(values)}.")
-        if cycle.free:
-            blocks.append(f"Free, with no value set: {', '.join(cycle.free)}.")
-        if any(cycle.formulas.closed(each.expression) is None for each in shown.values()):
-            blocks.append("There is no closed form throughout. Values come from root finding and quadrature.")
-        expressions = [
-            each.expression for table in (shown, *self.states, *self.legs) for each in table.values()
-        ]
-        if definitions := self.definitions(expressions):
-            blocks += [Heading("Where"), *(Formula(each.lhs, each.rhs) for each in definitions)]
-        if self.conditions:
-            blocks += [Heading("This holds for"), *(Formula(each, None) for each in self.conditions)]
-        blocks += [*self.tables(), *(self._working() if self.working else ())]
-        return Account(f"{cycle.name} cycle, {cycle.substance.name} gas", blocks)
+        return derivation_account.account_of(self, self.working)
 
     def full_account(self) -> Account:
-        return Derivation(self.cycle, working=True).account()
-
-    def _formula(self, label: str | Expr, quantity: Quantity, unit: str) -> Formula:
-        return Formula(label, self.cycle.formulas.short(quantity.expression), quantity.value, unit)
+        return derivation_account.account_of(self, with_working=True)
 
     def tables(self) -> list[Block]:
-        """The states and the legs."""
-
-        def table(rows: list[dict[str, Quantity]], lead: dict[str, list[Any]]) -> Table:
-            # Columns of long formulas are left to the working.
-            names = [x for x in rows[0] if x in "PVT" or all(row[x].value is not None for row in rows)]
-            header = [*lead, *(f"{name.replace('_', ' ')} ({_UNITS[name]})" for name in names)]
-            cells = [[self._cell(row[name]) for name in names] for row in rows]
-            return Table(
-                header, [[*first, *rest] for *first, rest in zip(*lead.values(), cells, strict=True)]
-            )
-
-        numbers = list(range(1, len(self.legs) + 1))
-        legs = table(self.legs, {"leg": numbers, "process": self._leg_names(), "equation": self.equations})
-        return [Heading("States"), table(self.states, {"corner": numbers}), Heading("Legs"), legs]
-
-    def _cell(self, quantity: Quantity) -> Any:
-        return self.cycle.formulas.short(quantity.expression) if quantity.value is None else quantity.value
-
-    def _leg_names(self) -> list[str]:
-        return [
-            f"{leg.process} {directions_of(leg.process)[leg.direction < 0]}"
-            for leg in self.cycle.solution.legs
-        ]
-
-    def _working(self) -> list[Block]:
-        substance, formulas = self.cycle.substance, self.cycle.formulas
-        properties = {
-            "A": substance.helmholtz,
-            "P": substance.pressure,
-            "S": substance.entropy,
-            "U": substance.energy,
-        }
-        blocks: list[Block] = [Heading("The substance"), "P = -dA/dV, S = -dA/dT and U = A + T S."]
-        blocks += [Formula(symbol(name), expression) for name, expression in properties.items()]
-        for step in self.cycle.solution.steps:
-            label, reasons = step.corner.label, "; ".join(each.reason for each in step.constraints)
-            blocks.append(Heading(f"State {label}: {reasons}"))
-            state = vars(formulas.corners.states[step.corner])
-            others = {x: self._quantity(state[x], formulas.algebra.value(state[x])) for x in "VT"}
-            quantities = self.states[int(label) - 1] if label.isdigit() else others
-            blocks += [
-                self._formula(symbol(f"{x}_{label}"), each, _UNITS[x]) for x, each in quantities.items()
-            ]
-        for index, (name, equation) in enumerate(zip(self._leg_names(), self.equations, strict=True)):
-            blocks += [Heading(f"Leg {index + 1}, {name}"), Formula(equation.lhs, equation.rhs)]
-            blocks += [
-                self._formula(x.replace("_", " "), each, _UNITS[x]) for x, each in self.legs[index].items()
-            ]
-        return [*blocks, *self._balance()]
-
-    def _balance(self) -> list[Block]:
-        solution = self.cycle.solution
-        entering = [
-            f"{each.path.start.label} to {each.path.end.label}"
-            for each in solution.stretches
-            if each.heat > 0
-        ]
-        blocks: list[Block] = [Heading("The loop"), f"Heat enters from state {', and from '.join(entering)}."]
-        if solution.exchange:
-            passed = self._quantity(self.cycle.formulas.regenerated, solution.exchange.heat)
-            blocks.append(self._formula("heat from the regenerator", passed, "J"))
-        blocks.append(self._formula("heat out", self.totals["heat_out"], "J"))
-        return [
-            *blocks,
-            "The net work is the heat in less the heat out, and the efficiency is work over heat in.",
-        ]
+        """The states and the legs, for another result's account."""
+        return derivation_account.tables(self)
 
     def figure(self) -> "Figure":
         solution, substance = self.cycle.solution, self.cycle.substance

@@ -8,8 +8,8 @@ from sympy import Eq, Expr, Symbol
 from cycles.algebra.isolating import isolate
 from cycles.algebra.tidying import Algebra, size
 from cycles.processes import State, Stroke, state
+from cycles.solving.constraints import Constraint, Corner, Step, sense
 from cycles.solving.paths import Path
-from cycles.solving.plan import Constraint, Corner, Step, sense
 from cycles.solving.solution import Solution
 from cycles.symbols import Abbreviation, T, V, symbol
 

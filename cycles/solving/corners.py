@@ -9,8 +9,9 @@ from sympy import Symbol
 from cycles.errors import InputError
 from cycles.numerical import Numbers, evaluate
 from cycles.phases import fault
+from cycles.solving.constraints import Constraint, Corner, Sense, Step
 from cycles.solving.curves import curve, meetings
-from cycles.solving.plan import Constraint, Corner, Plan, Sense, Step
+from cycles.solving.plan import Plan
 from cycles.symbols import T, V
 
 TOLERANCE = 1e-8

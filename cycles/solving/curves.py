@@ -10,7 +10,7 @@ from sympy import Expr
 
 from cycles.algebra.isolating import isolate
 from cycles.numerical import Numbers, evaluate
-from cycles.solving.plan import Constraint
+from cycles.solving.constraints import Constraint
 from cycles.symbols import T, V
 from cycles.trace import Array
 

@@ -8,18 +8,18 @@ from sympy import Add, Expr, Symbol
 
 from cycles.algebra.tidying import size
 from cycles.solving.closed_corners import ClosedCorners
-from cycles.solving.paths import heat_rate
-from cycles.solving.solution import Solution, Stretch
+from cycles.solving.paths import Stretch, heat_rate
+from cycles.solving.solution import Solution
 from cycles.symbols import Abbreviation, T, V
 
 QUANTITIES = (
     "efficiency",
+    "cop_cooling",
+    "cop_heating",
     "work",
     "heat_in",
     "heat_out",
     "mean_effective_pressure",
-    "cop_cooling",
-    "cop_heating",
 )
 MAX_FORMULA_SIZE = 20_000
 

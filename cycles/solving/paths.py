@@ -1,20 +1,29 @@
 """A leg between its solved corners: its samples, its work by quadrature, and where its heat turns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sympy import Expr
 
 from cycles.numerical import Numbers, evaluate
 from cycles.processes import Adiabatic, LossyAdiabatic
+from cycles.solving.constraints import Corner
 from cycles.solving.curves import curve, roots
-from cycles.solving.plan import Corner, Plan
+from cycles.solving.plan import Plan
 from cycles.symbols import T, V
 from cycles.trace import Array
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(48)
+
+
+class Stretch(NamedTuple):
+    """A part of a leg on which the heat keeps its sign. Heat below rounding error is 0."""
+
+    path: "Path"
+    work: float
+    heat: float
 
 
 @lru_cache(maxsize=1024)
@@ -63,7 +72,16 @@ class Path:
         before, after = (evaluate(quantity, each) for each in ends)
         return float(after - before)
 
-    def work_and_heat(self) -> tuple[float, float]:
+    def between(self, start: Corner, end: Corner) -> "Path":
+        """The part of this leg's curve between two states on it."""
+        return replace(self, start=start, end=end)
+
+    def stretch(self) -> Stretch:
+        """The path with its work and heat."""
+        work, heat = self._work_and_heat()
+        return Stretch(self, work, 0.0 if abs(heat) < 1e-12 * abs(work) else heat)
+
+    def _work_and_heat(self) -> tuple[float, float]:
         """The integral of P dV by Gauss's rule, and the heat by the first law."""
         substance = self.plan.substance
         gain = self.change(substance.energy)

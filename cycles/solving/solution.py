@@ -1,6 +1,5 @@
 """A cycle solved in numbers, by root finding and quadrature. No closed form is used."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -12,23 +11,17 @@ from cycles.errors import InputError
 from cycles.legs import Leg, Levels, Regenerator, directions_of
 from cycles.numerical import Numbers, evaluate
 from cycles.phases import fault
-from cycles.processes import Isobaric, Isochoric, LossyAdiabatic, Polytropic
+from cycles.processes import LossyAdiabatic
+from cycles.solving.constraints import Constraint, Corner, Step, corner, sense
 from cycles.solving.corners import check, solve_step
-from cycles.solving.paths import Path, heat_rate
-from cycles.solving.plan import Constraint, Corner, Step, corner, plan, sense
+from cycles.solving.paths import Path, Stretch, heat_rate
+from cycles.solving.plan import plan
+from cycles.solving.regenerating import regenerate
 from cycles.substances import Substance
 from cycles.symbols import T, V
 
 SINGULAR = 1e-8  # How near a singularity the formulas of a process give way to those of its limit.
 _SAMPLES = np.linspace(0, 1, 49)
-
-
-class Stretch(NamedTuple):
-    """A part of a leg on which the heat keeps its sign. Heat below rounding error is 0."""
-
-    path: Path
-    work: float
-    heat: float
 
 
 class StateValues(NamedTuple):
@@ -49,14 +42,6 @@ class LegValues(NamedTuple):
     work: float
     heat: float
     entropy_change: float
-
-
-@dataclass(frozen=True)
-class Exchange:
-    """A regenerator passes `heat`: its effectiveness times the heat of the `limiting` stretch."""
-
-    limiting: Stretch
-    heat: float
 
 
 class Solution:
@@ -81,7 +66,7 @@ class Solution:
                 check(self.plan, here, constraint, self.numbers)
             self.paths = [self._path(index) for index in range(len(legs))]
             self.stretches = [stretch for path in self.paths for stretch in self._split(path)]
-            self.exchange = self._regenerate(regenerator) if regenerator else None
+            self.exchange = regenerate(regenerator, self.stretches, self._add) if regenerator else None
         passed = self.exchange.heat if self.exchange else 0.0
         self.work = sum(stretch.work for stretch in self.stretches)
         self.heat_in = sum(max(stretch.heat, 0) for stretch in self.stretches) - passed
@@ -193,45 +178,8 @@ class Solution:
             self.numbers |= {marks[-1].T: temperature, marks[-1].V: volume}
             turning = Constraint("the heat changes sign", heat_rate(self.plan, path.index), sympy.S.Zero)
             self.steps.append(Step(marks[-1], (self.plan.path(path.index, path.start), turning)))
-        return [self._stretch(path.index, *ends) for ends in pairwise([*marks, path.end])]
+        return [path.between(*ends).stretch() for ends in pairwise([*marks, path.end])]
 
-    def _stretch(self, index: int, start: Corner, end: Corner) -> Stretch:
-        path = Path(self.plan, index, start, end, self.numbers)
-        work, heat = path.work_and_heat()
-        return Stretch(path, work, 0.0 if abs(heat) < 1e-12 * abs(work) else heat)
-
-    def _regenerate(self, regenerator: Regenerator) -> Exchange:
-        """Heat can pass only over the temperatures that both legs cover, and only what both can carry."""
-        effectiveness = evaluate(regenerator.effectiveness, self.numbers)
-        if not 0 <= effectiveness <= 1:
-            raise InputError(f"A regenerator's effectiveness must be from 0 to 1, not {effectiveness:g}.")
-        pair = [stretch for stretch in self.stretches if stretch.path.index + 1 in regenerator.legs]
-        cooled, *_, heated = sorted(pair, key=lambda stretch: stretch.heat)
-        laws = [self.plan.legs[each.path.index].law for each in pair]
-        suits = len(pair) == 2 and all(isinstance(law, Isochoric | Isobaric | Polytropic) for law in laws)
-        if not (
-            suits and cooled.heat < 0 < heated.heat and cooled.path.change(T) < 0 < heated.path.change(T)
-        ):
-            raise InputError("A regenerator needs one leg that heats the gas and one that cools it.")
-        low = max(heated.path.start, cooled.path.end, key=lambda each: self.numbers[each.T])
-        high = min(heated.path.end, cooled.path.start, key=lambda each: self.numbers[each.T])
-        if self.numbers[low.T] > self.numbers[high.T]:
-            raise InputError(
-                f"The regenerator cannot work: {self.plan.name(cooled.path.index)} and "
-                f"{self.plan.name(heated.path.index)} have no temperature in common."
-            )
-        overlaps = [
-            self._stretch(each.path.index, self._abreast(each.path, low), self._abreast(each.path, high))
-            for each in (heated, cooled)
-        ]
-        limiting = overlaps[overlaps[1].heat < overlaps[0].heat * (1 - 1e-12)]
-        return Exchange(limiting, effectiveness * limiting.heat)
-
-    def _abreast(self, path: Path, other: Corner) -> Corner:
-        """The state on `path` at the temperature of `other`."""
-        if other in (path.start, path.end):
-            return other
-        constraints = self.plan.path(path.index, path.start), self.plan.level("T", sympy.S.One, other)
-        self.steps.append(Step(corner(f"{other.label}r"), constraints))
-        solve_step(self.plan, self.steps[-1], self.numbers)
-        return self.steps[-1].corner
+    def _add(self, step: Step) -> None:
+        self.steps.append(step)
+        solve_step(self.plan, step, self.numbers)

@@ -1,0 +1,71 @@
+"""Corners that are yet to be solved, and the constraints on them."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import sympy
+from sympy import Dummy, Expr, Symbol
+
+from cycles.symbols import T, V
+
+
+class Corner(NamedTuple):
+    """A state to be solved. Until it is, two placeholders stand for its T and V."""
+
+    label: str
+    T: Symbol
+    V: Symbol
+
+    def at(self, quantity: Expr) -> Expr:
+        """A function of (T, V), taken here."""
+        return quantity.xreplace({T: self.T, V: self.V})
+
+
+@lru_cache(maxsize=1024)
+def corner(label: str) -> Corner:
+    """The corner of this label. All cycles share its placeholders, and so their compiled functions."""
+    return Corner(label, Dummy(f"T_{label}", positive=True), Dummy(f"V_{label}", positive=True))
+
+
+class Sense(NamedTuple):
+    """`sign` is 1 if V grows from `start` to `end`, and -1 if it shrinks."""
+
+    sign: Symbol
+    start: Corner
+    end: Corner
+
+
+@lru_cache(maxsize=1024)
+def sense(start: Corner, end: Corner) -> Sense:
+    """The sense of the move between two corners."""
+    return Sense(Dummy("sense", real=True), start, end)
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """`quantity`(T, V) = `scale`, times the quantity at `origin` if there is one.
+
+    Without a quantity it is the curve that leaves `origin` with dT/dV = `slope`.
+    """
+
+    reason: str
+    quantity: Expr | None
+    scale: Expr = sympy.S.One
+    origin: Corner | None = None
+    holds: str | None = None
+    leg: int | None = None
+    sense: Sense | None = None
+    slope: Expr | None = None
+
+    @cached_property
+    def value(self) -> Expr:
+        """What the quantity must equal."""
+        return self.scale if self.origin is None else self.scale * self.origin.at(self.quantity)
+
+
+class Step(NamedTuple):
+    """A corner, and the two constraints that fix it."""
+
+    corner: Corner
+    constraints: tuple[Constraint, Constraint]
