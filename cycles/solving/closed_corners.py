@@ -95,7 +95,14 @@ class ClosedCorners:
 
     def _awkwardness(self, constraint: Constraint) -> tuple[bool, ...]:
         is_explicit = constraint.quantity is not None and bool(isolate(constraint.quantity - symbol("c"), T))
-        return constraint.holds != "V", constraint.holds != "T", not is_explicit, constraint.scale == 0
+        is_differential = constraint.quantity is None
+        return (
+            constraint.holds != "V",
+            constraint.holds != "T",
+            is_differential,
+            not is_explicit,
+            constraint.scale == 0,
+        )
 
     def _volume(self, here: Corner, first: Constraint, second: Constraint) -> Expr:
         value, floor = self.solution.numbers[here.V], self.substance.excluded_volume

@@ -41,9 +41,9 @@ def _states(plan: Plan, step: Step, numbers: Numbers, origins: list[float]) -> l
     floor = evaluate(plan.substance.excluded_volume, numbers)
     if first.holds == "V":
         volume = evaluate(first.value, numbers)
-        temperature = curve(second, numbers)(volume)
+        temperature = curve(second, numbers, floor)(volume)
         return [(temperature, volume)] if np.isfinite(temperature) or not volume > floor else []
-    one, other = curve(first, numbers), curve(second, numbers)
+    one, other = curve(first, numbers, floor), curve(second, numbers, floor)
     reference = origins[0] if origins else 10 * floor or 1e-3
     if first.holds == "T" and not one(reference) > 0:
         return [(one(reference), reference)]
@@ -82,7 +82,12 @@ def check(plan: Plan, here: Corner, constraint: Constraint, numbers: dict[Symbol
         name, needed = constraint.holds, evaluate(constraint.value, numbers)
         found = evaluate(constraint.quantity, {**numbers, T: numbers[here.T], V: numbers[here.V]})
     else:
-        name, needed, found = "T", curve(constraint, numbers)(numbers[here.V]), numbers[here.T]
+        on_curve = curve(constraint, numbers, evaluate(plan.substance.excluded_volume, numbers))
+        name, needed, found = "T", on_curve(numbers[here.V]), numbers[here.T]
+        if np.isnan(needed):
+            raise InputError(
+                f"The loop cannot close: {constraint.reason} never reaches the volume of its end."
+            )
     if abs(found - needed) <= TOLERANCE * abs(found):
         return
     if constraint.leg is None:

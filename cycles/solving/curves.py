@@ -10,7 +10,7 @@ from sympy import Expr
 
 from cycles.algebra.isolating import isolate
 from cycles.numerical import Numbers, evaluate
-from cycles.solving.constraints import Constraint
+from cycles.solving.constraints import Constraint, Corner
 from cycles.symbols import T, V
 from cycles.trace import Array
 
@@ -19,16 +19,15 @@ Curve = Callable[[Any], Any]
 _LEVEL = sympy.Dummy("level")
 # Logarithms of the volumes to search, about a reference: close together near it, and reaching very far.
 _SEARCH = np.sinh(np.linspace(-4.4, 4.4, 441))
+_FURTHEST_LOG_T, _MAX_STEPS = 4, 100  # Where an integrated curve ends.
 
 
-def curve(constraint: Constraint, numbers: Numbers) -> Curve:
+def curve(constraint: Constraint, numbers: Numbers, floor: float) -> Curve:
     """T as a function of V under a constraint that does not fix V. It is NaN where there is no such state."""
     quantity, origin = constraint.quantity, constraint.origin
     if quantity is None:
         assert origin is not None
-        return lambda volumes: _integrate(
-            constraint.slope, numbers, numbers[origin.T], numbers[origin.V], volumes
-        )
+        return _integrated(constraint.slope, origin, floor, numbers)
     known = {**numbers, _LEVEL: evaluate(constraint.value, numbers)}
     if (explicit := _explicit(quantity)) is not None:
         return lambda volumes: evaluate(explicit, {**known, V: volumes}) + 0 * volumes
@@ -56,28 +55,39 @@ def _newton(quantity: Expr, numbers: Numbers, temperatures: Any) -> Any:
     return np.where(abs(step) <= 1e-10, temperatures, np.nan)[()]
 
 
-def _integrate(slope: Expr, numbers: Numbers, temperature: float, volume: float, volumes: Any) -> Any:
-    from scipy.integrate import solve_ivp
+def _integrated(slope: Expr, origin: Corner, floor: float, numbers: Numbers) -> Curve:
+    """Solve dT/dV = slope in the logarithms of T and of the free volume, each side once and when needed."""
+    own = tuple((name, evaluate(name, numbers)) for name in slope.free_symbols - {T, V})
+    start = numbers[origin.T], numbers[origin.V] - floor
 
-    def rate(log_V: float, log_T: Array) -> Array:
-        here = {**numbers, T: temperature * np.exp(log_T), V: volume * np.exp(log_V)}
-        return evaluate(slope, here) * here[V] / here[T]
+    def temperatures(volumes: Any) -> Any:
+        targets = np.log((np.atleast_1d(volumes) - floor) / start[1])
+        found = np.where(targets == 0, 0.0, np.nan)
+        for side in (-1, 1):
+            if (side * targets > 0).any() and (path := _one_side(slope, own, floor, *start, side)):
+                reached = (side * targets > 0) & (path.t_min <= targets) & (targets <= path.t_max)
+                found[reached] = path(targets[reached])[0] if reached.any() else []
+        return (start[0] * np.exp(found)).reshape(np.shape(volumes))[()]
 
-    def too_far(log_V: float, log_T: Array) -> float:
-        return 4 - abs(log_T[0])
+    return temperatures
 
-    too_far.terminal = True  # type: ignore[attr-defined]
-    targets = np.log(np.atleast_1d(volumes) / volume)
-    found = np.where(targets == 0, temperature, np.nan)
-    for side in (targets < 0, targets > 0):
-        if side.any():
-            reach = (0, targets[side][np.argmax(abs(targets[side]))])
-            path = solve_ivp(
-                rate, reach, [0.0], "DOP853", dense_output=True, events=too_far, rtol=1e-12, atol=1e-13
-            )
-            if (reached := side & (abs(targets) <= abs(path.t[-1]))).any():
-                found[reached] = temperature * np.exp(path.sol(targets[reached])[0])
-    return found.reshape(np.shape(volumes))[()]
+
+@lru_cache(maxsize=64)
+def _one_side(slope: Expr, own: tuple, floor: float, temperature: float, free: float, side: int) -> Any:
+    from scipy.integrate import DOP853, OdeSolution
+
+    def rate(log_free: float, log_T: Array) -> Array:
+        here = {**dict(own), T: temperature * np.exp(log_T[0]), V: floor + free * np.exp(log_free)}
+        return np.array([evaluate(slope, here) * (here[V] - floor) / here[T]])
+
+    if not np.isfinite(rate(0.0, np.zeros(1))):
+        return None
+    solver, places, pieces = DOP853(rate, 0.0, [0.0], side * _SEARCH[-1], rtol=1e-12, atol=1e-13), [0.0], []
+    while solver.status == "running" and abs(solver.y[0]) < _FURTHEST_LOG_T and len(pieces) < _MAX_STEPS:
+        if solver.step() is None:
+            places.append(solver.t)
+            pieces.append(solver.dense_output())
+    return OdeSolution(places, pieces) if pieces else None
 
 
 def meetings(first: Curve, second: Curve, floor: float, reference: float) -> list[float]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from cycles.errors import InputError
 from cycles.solving.solution import Solution
 
-_TRIES = 150
+_TRIES, _TRIES_FOR_A_BETTER_ONE = 150, 60
 _TYPICAL = {
     r"T_?(h|hot|max|high)": 700.0,
     r"T_crit": 130.0,
@@ -45,7 +45,9 @@ def find_example(
     """The most ordinary solution found: true to its symbols' names, without crossings, and an engine."""
     found: list[Solution] = []
     refusals: list[tuple[str, Mapping[str, float]]] = []
-    for guess in _guesses(unset, hints):
+    for attempt, guess in enumerate(_guesses(unset, hints)):
+        if found and attempt > _TRIES_FOR_A_BETTER_ONE:
+            break
         try:
             found.append(solve(guess))
         except InputError as error:

@@ -59,7 +59,7 @@ class Path:
             return T_start + (T_end - T_start) * shares, volumes
         if isinstance(self.plan.legs[self.index].law, LossyAdiabatic):  # Only its ends are in equilibrium.
             return T_start * (T_end / T_start) ** shares, volumes
-        return curve(self.plan.path(self.index, self.start), self.numbers)(volumes), volumes
+        return curve(self.plan.path(self.index, self.start), self.numbers, floor)(volumes), volumes
 
     def along(self, quantity: Expr, shares: Array) -> Array:
         """A function of (T, V) at these shares of the way."""

@@ -59,6 +59,8 @@ class Solution:
         self.numbers: dict[Symbol, Any] = dict(values)
         with np.errstate(all="ignore"):
             self.plan = plan(substance, start, tuple(map(self._in_range, range(len(legs)))))
+            if loose := [name.name for name in self.plan.free if name not in self.numbers]:
+                raise InputError(f"With these values two legs lie on one curve, so nothing fixes {loose[0]}.")
             self.steps = list(self.plan.steps)
             for step in self.steps:
                 solve_step(self.plan, step, self.numbers)
