@@ -2,12 +2,14 @@
 
 import argparse
 import time
+from functools import partial
 
 import numpy as np
 from measuring import report
 
 import discovery
 from cycles.errors import InputError
+from discovery.discovering import good_enough
 
 MOST_STATES = 2000
 GASES = ("monatomic", "diatomic", "argon", "carbon-dioxide", "nitrogen:peng-robinson", "photon")
@@ -40,18 +42,17 @@ def random_engines(count, seed):
 
 
 def score(label, engine, seeds, **options):
-    """The first, tiny search compiles the kernels."""
-    discovery.train(engine.env_id, options.get("agent", "ga"), evaluations=1, test_episodes=2, engine=engine)
-    runs, seconds = [], []
+    train = partial(discovery.train, engine.env_id, engine=engine, threads=1, test_episodes=2, **options)
+    train(evaluations=1)  # compiles the kernels
+    runs, seconds, best = [], [], discovery.optimum(engine)
     for seed in range(seeds):
         started = time.process_time()
-        runs.append(discovery.discover(engine, seed=seed, threads=1, **options))
+        runs.append(train(seed=seed).learned)
         seconds.append(time.process_time() - started)
-    target = options.get("target")
-    hits = sum(run.is_optimal if target is None else run.efficiency >= target for run in runs)
-    scores = [run.learned.score for run in runs]
-    print(f"{label}: {target or 'the optimum'} on {hits} of {seeds}; {min(scores):.7f} to {max(scores):.7f}")
-    print(f"  the best loop known does {runs[0].optimum.work:.3g} J of work")
+    scores, target = [run.score for run in runs], options.get("target") or good_enough(best)
+    hits = sum(score >= target for score in scores)
+    print(f"{label}: {target:.7f} on {hits} of {seeds}; {min(scores):.7f} to {max(scores):.7f}")
+    print(f"  the best loop known does {best.work:.3g} J of work")
     report("  evaluations", [run.evaluations / 1000 for run in runs], "thousand")
     report("  time", seconds, "CPU s")
 

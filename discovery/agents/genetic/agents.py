@@ -44,7 +44,6 @@ ON_GYMNASIUM = {
 }
 # Where the agent picks the step, a corner can be placed finely, and so must be the weights.
 ON_FINE_STEPS = {"gain": 2.0, "output_gain": 0.5, "step_min": 5e-4, "step_max": 0.5, "focus": 0.7}
-ON_HEAT_BUDGET = {"budget": 200_000}  # no score ends such a search, and its rollouts are long
 
 # How a search is run, which has no bearing on its result.
 RUNNING_SETTINGS = ("budget", "threads", "task_timeout", "checkpoint_seconds")
@@ -109,8 +108,7 @@ class GA(Agent):
     def defaults_for(cls, task: Task) -> Mapping[str, Any]:
         if task.engine is None:
             return ON_GYMNASIUM
-        stepping = {} if len(task.engine.sizes) == 1 else ON_FINE_STEPS
-        return stepping | (ON_HEAT_BUDGET if task.engine.budgeted else {})
+        return {} if len(task.engine.sizes) == 1 else ON_FINE_STEPS
 
     def learn(self, task: Task, options: Options) -> Evolved:
         spaces = task.specimen.observation_space, task.specimen.action_space
