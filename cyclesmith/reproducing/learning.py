@@ -4,6 +4,7 @@ import gymnasium
 import numpy as np
 
 import discovery
+from cycles.errors import require
 from cyclesmith.reproducing.table import Reproduction, Row, Trial
 from discovery.training import Training
 
@@ -67,6 +68,7 @@ def water(trial: Trial) -> Reproduction:
     """Chapter 5 of Beeler's thesis: fixed schedules, and the agent that it could not train."""
     from discovery.envs.water import Schedule, play
 
+    require("stable_baselines3", "deep")  # Before the schedules, which take a while.
     env, rows = gymnasium.make("cyclesmith/Water-v0"), []
     for rise in (500, 2500, 10_000, 20_000):
         trial.announce(f"Running the schedule that heats by {rise} K")
@@ -79,9 +81,9 @@ def water(trial: Trial) -> Reproduction:
                 f"heat by {rise} K, hold for 10 actions, cool", [each.total_reward for each in episodes]
             )
         )
-    trained = trial.run(discovery.train, "the agent", "cyclesmith/Water-v0")
+    trained = trial.run(discovery.train, "ppo", "cyclesmith/Water-v0", agent="ppo")
     note = "The thesis gives its schedules' returns only as plots, and its agent did not learn to make water."
     drawings = {"5.3": play(env, trained.policy, trial.seed).figure}
     return Reproduction(
-        "Mean returns on Water (Beeler 2019, chapter 5)", [*rows, _row("ga", None, trained)], [note], drawings
+        "Mean returns on Water (Beeler 2019, chapter 5)", [*rows, _row("ppo", None, trained)], [note], drawings
     )
