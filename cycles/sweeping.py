@@ -4,7 +4,8 @@ The formula serves wherever its conditions hold. At any other point the cycle is
 the formula of that case then serves all the points like it.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from cycles.trace import Array
 if TYPE_CHECKING:
     from cycles.cycle import Cycle
 
-_CHUNK = 16_384  # Points at a time, so that the formula's intermediate arrays stay in the cache.
+_CHUNK = 65_536  # Points at a time, so that the formula's intermediate arrays stay in the cache.
 
 
 def function(cycle: "Cycle", quantity: str) -> Callable[..., Any]:
@@ -62,8 +63,9 @@ def _fill(
     quantity: str,
     case_of: Callable[["Cycle"], "_Case"],
 ) -> None:
-    result[:], settled = case_of(cycle).apply(points)
-    waiting, tried = np.flatnonzero(~np.broadcast_to(settled, result.shape)), [case_of(cycle)]
+    tried = [case_of(cycle)]
+    result[:], left_open = tried[0].apply(points)
+    waiting = np.flatnonzero(np.broadcast_to(left_open, result.shape) if np.any(left_open) else [])
     while len(waiting):
         index, waiting = waiting[0], waiting[1:]
         try:
@@ -75,8 +77,12 @@ def _fill(
         result[index] = getattr(there.solution, quantity) if case.needs <= set(points) else np.nan
         if len(waiting) and case not in tried and case.needs <= set(points):
             tried.append(case)
-            result[waiting], settled = case.apply(_select(points, waiting))
-            waiting = waiting[~np.broadcast_to(settled, waiting.shape)]
+            result[waiting], left_open = case.apply(_select(points, waiting))
+            waiting = waiting[np.broadcast_to(left_open, waiting.shape)]
+
+
+def _any(masks: list[Any]) -> Any:
+    return reduce(np.logical_or, masks) if masks else np.False_
 
 
 def _regime(solution: Solution) -> object:
@@ -106,28 +112,35 @@ class _Case:
             self.guards.append(1 + 1e-15 - cycle.regenerator.effectiveness)
 
     def apply(self, points: Mapping[str, Any]) -> tuple[Any, Any]:
-        """The values, NaN where the cycle cannot exist, and whether this case settles each point."""
+        """The values, NaN where the cycle cannot exist, and which points this case leaves open."""
         numbers: dict[Symbol, Any] = {self.cycle.symbols[name]: value for name, value in points.items()}
         values = self._at(self.formula, numbers)
         if values is None:
-            return np.nan, np.False_
-        holds, impossible = np.isfinite(values) & self._is_one_phase(numbers), np.False_
+            return np.nan, np.True_
+        # Reductions come first, so that the usual sweep, in which all is well, builds no masks.
+        doubtful = [] if np.isfinite(np.sum(values)) else [~np.isfinite(values)]
+        doubtful += [~self._is_one_phase(numbers)] if can_condense(self.cycle.substance) else []
         # The algebra takes every symbol to be positive.
-        for margin in [*(self._at(each, numbers) for each in self.guards), *points.values()]:
-            holds = holds if margin is None or np.min(margin) > 0 else holds & (margin > 0)
-        for parameter, test in self.ranges:
-            if (value := self._at(parameter, numbers)) is not None and not test(np.min(value)) & test(
-                np.max(value)
-            ):
-                holds = holds & test(value)
+        margins = [*(self._at(each, numbers) for each in self.guards), *points.values()]
+        doubtful += [~(margin > 0) for margin in margins if margin is not None and not np.min(margin) > 0]
+        impossible = list(self._out_of_range(numbers))
         for condition in self.conditions:
             margin = self._at(condition.expression, numbers)
-            if margin is None and self._has_unknowns(condition.expression):
-                holds = np.False_
-            elif margin is not None and (condition.is_equation or not np.min(margin) > 0):
-                holds = holds & (margin == 0 if condition.is_equation else margin > 0)
-                impossible = impossible | (condition.is_required and not condition.is_equation and margin < 0)
-        return (np.where(impossible, np.nan, values) if np.any(impossible) else values), holds | impossible
+            if margin is None:
+                doubtful += [np.True_] if self._has_unknowns(condition.expression) else []
+            elif condition.is_equation:
+                doubtful.append(margin != 0)
+            elif not np.min(margin) > 0:
+                doubtful.append(~(margin > 0))
+                impossible += [margin < 0] if condition.is_required else []
+        refused = _any(impossible)
+        return (np.where(refused, np.nan, values) if impossible else values), _any(doubtful) & ~refused
+
+    def _out_of_range(self, numbers: dict[Symbol, Any]) -> Iterator[Any]:
+        for parameter, is_allowed in self.ranges:
+            value = self._at(parameter, numbers)
+            if value is not None and not (is_allowed(np.min(value)) and is_allowed(np.max(value))):
+                yield ~is_allowed(value)
 
     def _has_unknowns(self, expression: Expr) -> bool:
         formulas = self.cycle.formulas
@@ -148,8 +161,6 @@ class _Case:
     def _is_one_phase(self, numbers: dict[Symbol, Any]) -> Any:
         """Where the loop stays above the critical temperature. Below it, only a full solution can tell."""
         substance = self.cycle.substance
-        if not can_condense(substance):
-            return np.True_
         temperatures = [self._at(each, numbers) for each in self.temperatures]
         parameters = [numbers.get(each) for each in substance.parameters]
         if any(each is None for each in temperatures + parameters):

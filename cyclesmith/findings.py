@@ -14,7 +14,6 @@ from cycles.account import Account, Block, Heading, Result, Table, quantity_json
 from cycles.audit import Check
 from cycles.diagrams import new_figure
 from cycles.errors import InputError
-from cycles.saving import write_atomically
 from cyclesmith.animation import save_animation
 from discovery.discovering import Discovery
 from discovery.engines import Engine
@@ -123,12 +122,8 @@ class Finding(Result):
         return super().figures() | self.search.learned.figures()
 
     def attachments(self) -> dict[str, Callable[[Path], None]]:
-        trace = self.search.trace
-        files: dict[str, Callable[[Path], None]] = {
-            "trace.csv": lambda path: write_atomically(path, trace.to_csv()),
-            "policy.npz": self.search.policy.save,
-        }
-        return files | ({"piston.gif": lambda path: save_animation(trace, path)} if self.animate else {})
+        animation = {"piston.gif": lambda path: save_animation(self.search.trace, path)}
+        return self.search.attachments() | (animation if self.animate else {})
 
 
 def discover(engine: str | os.PathLike[str] | Engine, *, animate: bool = False, **options: Any) -> Finding:

@@ -1,23 +1,23 @@
 """Let an agent search an engine, replay its best policy, and set that loop beside the optimum."""
 
 import os
-import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cycles.account import Account, Block, Result, Table
+from cycles.account import Account, Block, Table
 from cycles.diagrams import PV_LABELS, draw_legs, new_figure
 from cycles.errors import InputError
+from cycles.saving import write_atomically
 from cycles.substances import Substance
 from cycles.trace import Trace
 from discovery import engines, optima
 from discovery.agents.episodes import working_loop
-from discovery.agents.interface import Agent, Learned, Options, Task
-from discovery.agents.policies import Policy
+from discovery.agents.interface import Options, Task
 from discovery.agents.registry import make_agent, split_settings
 from discovery.agents.settings import typed
+from discovery.attempts import Attempt, learn_timed
 from discovery.engines import Engine, Loop
 from discovery.engines.loops import drawable
 from discovery.optima import Optimum
@@ -31,16 +31,11 @@ NEAR_BOUND = 2e-5  # with no certified optimum, a search stops this close to the
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Discovery(Result):
+class Discovery(Attempt):
     """`loop` is what the best policy did in a fresh environment."""
 
     loop: Loop
     optimum: Optimum
-    agent_name: str
-    agent: Agent
-    seed: int
-    learned: Learned
-    search_seconds: float
 
     @property
     def engine(self) -> Engine:
@@ -60,12 +55,8 @@ class Discovery(Result):
         return float(self.loop.work)
 
     @property
-    def policy(self) -> Policy:
-        return self.learned.policy
-
-    @property
-    def evaluations(self) -> int:
-        return self.learned.evaluations
+    def search_seconds(self) -> float:
+        return self.seconds
 
     @property
     def is_optimal(self) -> bool:
@@ -85,19 +76,22 @@ class Discovery(Result):
         return Account(f"Search of the {self.engine.name} engine", blocks)
 
     def to_json(self) -> dict[str, Any]:
-        figures = ("efficiency", "work", "evaluations", "search_seconds", "seed", "is_optimal")
-        return {name: getattr(self, name) for name in figures} | {
-            "optimum": self.optimum.to_json(),
-            "agent": self.agent_name,
-            "agent_settings": asdict(self.agent),
-            "interrupted": self.learned.interrupted,
+        figures = {
+            name: getattr(self, name) for name in ("efficiency", "work", "search_seconds", "is_optimal")
         }
+        return figures | super().to_json() | {"optimum": self.optimum.to_json()}
 
     def figure(self) -> "Figure":
         figure, (diagram, curve) = new_figure(2, self.account().title)
         draw_legs(diagram, drawable(self.engine, self.loop.legs), PV_LABELS)
         self.draw_learning_curve(curve)
         return figure
+
+    def attachments(self) -> dict[str, Callable[[Path], None]]:
+        return {
+            "trace.csv": lambda path: write_atomically(path, self.trace.to_csv()),
+            **super().attachments(),
+        }
 
     def draw_learning_curve(self, axes: "Axes") -> None:
         self.learned.draw_learning_curve(axes)
@@ -148,15 +142,12 @@ def discover(
     task = Task(built.env_id, engine=built)
     learner, best = make_agent(agent, task, own), optima.optimum(built)
     goal = good_enough(best) if target is None else typed("target", target, float)
-    folders = [None if folder is None else Path(folder) for folder in (resume, out)]
-    options = Options(seed, evaluations, workers, scheduler, folders[0], folders[1], goal, progress)
-    start = time.perf_counter()
-    learned = learner.learn(task, options)
-    seconds = time.perf_counter() - start
+    options = Options(seed, evaluations, workers, scheduler, resume, out, goal, progress)
+    learned, seconds = learn_timed(learner, task, options)
     if (loop := working_loop(task, learned.policy)) is None:
         advice = "It was interrupted." if learned.interrupted else "Allow it more evaluations."
         raise InputError(f"The search found no working loop in {learned.evaluations:,} evaluations. {advice}")
-    return Discovery(loop, best, agent, learner, seed, learned, seconds)
+    return Discovery(agent, learner, seed, learned, seconds, loop, best)
 
 
 def good_enough(best: Optimum) -> float:

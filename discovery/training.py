@@ -1,23 +1,22 @@
 """Train any agent on any Gymnasium environment that suits it, and score it on fresh episodes."""
 
 import math
-import time
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cycles.account import Account, Block, Result, Table
+from cycles.account import Account, Block, Table
 from cycles.diagrams import new_figure
 from cycles.errors import InputError
 from discovery import ENGINE_IDS
 from discovery.agents.episodes import FRESH_SEEDS, MAX_EPISODES, play, working_loop
-from discovery.agents.interface import Agent, Learned, Options, Task
-from discovery.agents.policies import Policy
+from discovery.agents.interface import Options, Task
 from discovery.agents.registry import make_agent, setting_names, split_settings
 from discovery.agents.settings import literal, typed
+from discovery.attempts import Attempt, learn_timed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,23 +27,14 @@ TEST_EPISODES = 1000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Training(Result):
+class Training(Attempt):
     """`returns` come from episodes that training never saw. `seconds` leaves those out."""
 
     figure_name = "training"
 
     task: Task
-    agent_name: str
-    agent: Agent
-    seed: int
-    learned: Learned
-    seconds: float
     returns: np.ndarray
     loop: "Loop | None"
-
-    @property
-    def policy(self) -> Policy:
-        return self.learned.policy
 
     @property
     def steps(self) -> int:
@@ -86,21 +76,18 @@ class Training(Result):
         ]
         if self.loop is not None:
             blocks.append(f"Its loop has efficiency {self.efficiency:.10f} and gives {self.loop.work:.6g} J.")
-        cost = [self.seed, self.learned.evaluations, self.steps, round(self.seconds, 2)]
+        cost = [self.seed, self.evaluations, self.steps, round(self.seconds, 2)]
         blocks += [Table(["seed", "evaluations", "steps", "seconds"], [cost]), *self.notes]
         return Account(f"{self.agent_name} on {self.task.env_id}", blocks)
 
     def to_json(self) -> dict[str, Any]:
-        figures = ("mean_return", "stderr", "episodes", "steps", "seconds", "seed", "notes")
+        figures = ("mean_return", "stderr", "episodes", "steps", "seconds", "notes")
         work = None if self.loop is None else float(self.loop.work)
         return {
             "environment": self.task.env_id,
-            "agent": self.agent_name,
+            **super().to_json(),
             **{name: getattr(self, name) for name in figures},
             **({} if self.task.engine is None else {"efficiency": self.efficiency, "work": work}),
-            "evaluations": self.learned.evaluations,
-            "interrupted": self.learned.interrupted,
-            "agent_settings": asdict(self.agent),
         }
 
     def figure(self) -> "Figure":
@@ -111,12 +98,6 @@ class Training(Result):
         spread.set(xlabel="return", ylabel="episodes", title="Fresh episodes")
         spread.legend(frameon=False)
         return figure
-
-    def figures(self) -> dict[str, "Figure"]:
-        return super().figures() | self.learned.figures()
-
-    def attachments(self) -> dict[str, Callable[[Path], None]]:
-        return {"policy.npz": self.policy.save}
 
 
 def train(
@@ -142,14 +123,16 @@ def train(
     own, rest = split_settings(agent, settings)
     task = _checked_task(env_id, rest, agent)
     learner, episodes = make_agent(agent, task, own), _episode_count(task, test_episodes)
-    folders = [None if folder is None else Path(folder) for folder in (resume, out)]
     goal = _usual_target(task) if target is None else typed("target", target, float)
-    options = Options(seed, evaluations, workers, scheduler, folders[0], folders[1], goal, progress)
-    start = time.perf_counter()
-    learned = learner.learn(task, options)
-    seconds = time.perf_counter() - start
-    returns = play(task, learned.policy, episodes, FRESH_SEEDS + seed * episodes)
-    return Training(task, agent, learner, seed, learned, seconds, returns, working_loop(task, learned.policy))
+    options = Options(seed, evaluations, workers, scheduler, resume, out, goal, progress)
+    learned, seconds = learn_timed(learner, task, options)
+    try:
+        returns = play(task, learned.policy, episodes, FRESH_SEEDS + seed * episodes)
+    except KeyboardInterrupt:  # There is no score to report, but the training must not be lost.
+        if out is not None and Path(out).is_dir() and not Path(out, "policy.npz").exists():
+            learned.policy.save(Path(out, "policy.npz"))
+        raise
+    return Training(agent, learner, seed, learned, seconds, task, returns, working_loop(task, learned.policy))
 
 
 def task_for(env_id: str, settings: Mapping[str, Any]) -> Task:

@@ -85,5 +85,8 @@ def water(trial: Trial) -> Reproduction:
     note = "The thesis gives its schedules' returns only as plots, and its agent did not learn to make water."
     drawings = {"5.3": play(env, trained.policy, trial.seed).figure}
     return Reproduction(
-        "Mean returns on Water (Beeler 2019, chapter 5)", [*rows, _row("ppo", None, trained)], [note], drawings
+        "Mean returns on Water (Beeler 2019, chapter 5)",
+        [*rows, _row("ppo", None, trained)],
+        [note],
+        drawings,
     )

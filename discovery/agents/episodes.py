@@ -77,12 +77,13 @@ class Stream:
     def __init__(self, task: Task, count: int, seed: int) -> None:
         self.envs = _same_step_envs(task, count)
         self.observations, _ = self.envs.reset(seed=seed * count)
-        self.steps = self.episodes = 0
+        self.steps = self.episodes = self.episodes_begun = 0
 
     def step(self, actions: Any) -> Step:
         self.observations, rewards, terminated, truncated, info = self.envs.step(actions)
         ended = terminated | truncated
         self.steps += len(ended)
+        self.episodes_begun = self.episodes + len(ended)
         self.episodes += int(ended.sum())
         outcomes = self._outcomes(ended, info["final_obs"]) if ended.any() else self.observations
         return Step(outcomes, rewards, terminated, truncated, info)

@@ -89,8 +89,8 @@ class Options:
     evaluations: int | None = None
     workers: int | None = None
     scheduler: str | None = None
-    resume: Path | None = None
-    out: Path | None = None
+    resume: str | Path | None = None
+    out: str | Path | None = None
     target: float | None = None
     progress: Callable[[int, float], None] | None = None
 

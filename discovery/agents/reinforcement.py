@@ -120,11 +120,11 @@ class Run:
         score = self._score(policy)
         if score >= self.best_score:
             self.best = score, policy
-        self.curve.append((self.stream.episodes, self.best_score, score))
+        self.curve.append((self.stream.episodes_begun, self.best_score, score))
         checks = self.agent.checks
         self.next_check = min(1.0, (math.floor(self.share_spent * checks + 1e-9) + 1) / checks)
         if self.options.progress is not None:
-            self.options.progress(self.stream.episodes, self.best_score)
+            self.options.progress(self.stream.episodes_begun, self.best_score)
         self.is_stopped = self.is_asked_to_stop
 
     def learned(self, interrupted: bool) -> Learned:
@@ -132,7 +132,7 @@ class Run:
         names = ("evaluations", "best", "latest")
         history = {name: [point[place] for point in self.curve] for place, name in enumerate(names)}
         score, policy = self.best
-        return Learned(policy, score, history, self.stream.episodes, self.stream.steps, interrupted)
+        return Learned(policy, score, history, self.stream.episodes_begun, self.stream.steps, interrupted)
 
     def _score(self, policy: Policy) -> float:
         if seeks_efficiency(self.task):

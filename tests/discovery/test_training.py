@@ -135,3 +135,16 @@ def test_an_engine_reports_its_loop_or_that_it_has_none():
 def test_bad_input_is_named(env_id, agent, settings, message):
     with pytest.raises(InputError, match=message):
         discovery.train(env_id, agent, **settings)
+
+
+def test_ctrl_c_during_the_fresh_episodes_keeps_the_policy(tmp_path, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("discovery.training.play", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        discovery.train("cyclesmith/Carnot-v0", "q", dV=2e-4, out=tmp_path)
+    loop = discovery.replay(
+        discovery.engine("carnot", dV=2e-4), discovery.load_policy(tmp_path / "policy.npz")
+    )
+    assert loop.efficiency == pytest.approx(0.3972041936)

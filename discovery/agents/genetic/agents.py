@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import asdict, dataclass, fields
+from pathlib import Path
 from typing import Any, ClassVar
 
 from numba.core.config import NUMBA_NUM_THREADS  # type: ignore[attr-defined]
@@ -115,7 +116,8 @@ class GA(Agent):
         shape = {name: getattr(self, name) for name in ("hidden", "gain", "output_gain")}
         network = network_for(*spaces, **shape)
         trial = self._trial(task, network)
-        checkpoints = Checkpoints(self._identity(task, options.seed), options.resume, options.out)
+        resume, out = (None if folder is None else Path(folder) for folder in (options.resume, options.out))
+        checkpoints = Checkpoints(self._identity(task, options.seed), resume, out)
         with closing(self._scorer(trial, options)) as scorer:
             standing, record = checkpoints.begin()
             rules = self.breeding(task, network, options.seed)

@@ -86,7 +86,9 @@ class WaterEnv(gymnasium.Env):
 def _angstroms(box: float | str) -> float:
     if isinstance(literal(box), str):
         return to_si("box", box) / constants.angstrom
-    return typed("box", box, float)
+    side = typed("box", box, float)
+    # No box is narrower than a thousandth of an angstrom, or wider than a millimetre.
+    return side / constants.angstrom if 0 < side < 1e-3 else side
 
 
 def _observation_space(side: float) -> Box:

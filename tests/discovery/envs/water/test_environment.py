@@ -69,7 +69,7 @@ def test_the_plot_shows_temperature_and_every_species(env):
     assert len(species.collections) == len(SPECIES)
 
 
-@pytest.mark.parametrize("box", [12, "12", "1.2 nm", "12 Å"])
+@pytest.mark.parametrize("box", [12, "12", 1.2e-9, "1.2 nm", "12 Å"])
 def test_the_box_is_in_angstrom_unless_it_has_a_unit(skf, box):
     assert WaterEnv(box=box).simulation.system.box == pytest.approx(12 * ANGSTROM)
 
