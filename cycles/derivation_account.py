@@ -55,7 +55,11 @@ def account_of(derivation: "Derivation", with_working: bool) -> Account:
 def tables(derivation: "Derivation") -> list[Block]:
     """The states and the legs."""
     numbers = list(range(1, len(derivation.legs) + 1))
-    legs = {"leg": numbers, "process": _leg_names(derivation), "equation": derivation.equations}
+    legs: dict[str, list] = {
+        "leg": numbers,
+        "process": _leg_names(derivation),
+        "equation": derivation.equations,
+    }
     return [
         Heading("States"),
         _table(derivation, {"corner": numbers}, derivation.states),

@@ -128,7 +128,8 @@ class HeatFlow:
         heat[[0, -1]], errors[[0, -1]] = raw[[0, -1]] + heat[better] - raw[better], errors[better]
         turns = [_turns(heat[leg], noise[leg].max()) for leg in legs]
         spread = [
-            np.linspace(*errors[leg][[0, -1]], len(each)) for leg, each in zip(legs, turns, strict=True)
+            np.linspace(errors[leg][0], errors[leg][-1], len(each))
+            for leg, each in zip(legs, turns, strict=True)
         ]
         return np.concatenate(turns), np.concatenate(spread)
 

@@ -65,10 +65,12 @@ def estimate_noise(values: Array) -> Noise:
     absolute, relative = np.hypot(absolute, relative * lifts), relative * (lifts == 0)
     absolute = np.maximum(absolute, rounding)
     # Round volumes beside exact pressures were chosen, not rounded.
-    digits = [rounding_of(row) if rounding_of(values[1]) != Rounding() else Rounding() for row in values]
-    return Noise(
-        *(dict(zip(names, part, strict=True)) for part in (relative.tolist(), absolute.tolist(), digits))
-    )
+    is_rounded = rounding_of(values[1]) != Rounding()
+    digits = {
+        name: rounding_of(row) if is_rounded else Rounding() for name, row in zip(names, values, strict=True)
+    }
+    shares, sizes = (dict(zip(names, part.tolist(), strict=True)) for part in (relative, absolute))
+    return Noise(shares, sizes, digits)
 
 
 def find_spikes(values: Array, sigma: Array) -> NDArray[np.bool_]:

@@ -58,7 +58,7 @@ class Strokes:
     def unfolded(self) -> Array:
         """The piston's distance travelled, in strokes: it grows by 2 a revolution."""
         number = np.searchsorted(self.turns, np.arange(len(self.x)), side="right")
-        return number + np.where((number % 2 == 0) == self.starts_rising, self.x, 1 - self.x)
+        return np.where((number % 2 == 0) == self.starts_rising, self.x, 1 - self.x) + number.astype(float)
 
 
 def find_strokes(V: Array, P: Array, bulk: slice = slice(None)) -> Strokes | None:

@@ -82,7 +82,8 @@ def _one_side(slope: Expr, own: tuple, floor: float, temperature: float, free: f
 
     if not np.isfinite(rate(0.0, np.zeros(1))):
         return None
-    solver, places, pieces = DOP853(rate, 0.0, [0.0], side * _SEARCH[-1], rtol=1e-12, atol=1e-13), [0.0], []
+    solver = DOP853(rate, 0.0, [0.0], side * _SEARCH[-1], rtol=1e-12, atol=1e-13)
+    places, pieces = [0.0], list[Any]()
     while solver.status == "running" and abs(solver.y[0]) < _FURTHEST_LOG_T and len(pieces) < _MAX_STEPS:
         if solver.step() is None:
             places.append(solver.t)

@@ -44,7 +44,7 @@ def find_example(
 ) -> Solution:
     """The most ordinary solution found: true to its symbols' names, without crossings, and an engine."""
     found: list[Solution] = []
-    refusals: list[tuple[str, Mapping[str, float]]] = []
+    refusals: list[tuple[str, dict[str, float]]] = []
     for attempt, guess in enumerate(_guesses(unset, hints)):
         if found and attempt > _TRIES_FOR_A_BETTER_ONE:
             break
