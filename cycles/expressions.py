@@ -22,6 +22,7 @@ MAX_MAGNITUDE = 1e150
 _MAX_NUMERATOR, _MAX_DENOMINATOR = 200, 100
 
 _FUNCTIONS = {"exp": sympy.exp, "log": sympy.log, "ln": sympy.log, "sqrt": sympy.sqrt}
+_DASHES = str.maketrans("−–", "--")
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
 
 
@@ -43,7 +44,7 @@ def _parse_text(text: str) -> Expr:
     if len(text) > MAX_LENGTH:
         raise InputError(f"{shown(text)} is longer than the limit of {MAX_LENGTH} characters.")
     # The prefix lets keywords such as `lambda` serve as names.
-    source = _NAME.sub(r"_\g<0>", " ".join(text.split())).replace("^", "**").replace("−", "-")
+    source = _NAME.sub(r"_\g<0>", " ".join(text.split())).replace("^", "**").translate(_DASHES)
     try:
         with warnings.catch_warnings(action="ignore"):
             return _convert(ast.parse(source.replace("#", "?"), mode="eval").body, 0)

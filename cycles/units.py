@@ -22,11 +22,12 @@ class Unit:
     gauge: bool = False
 
 
+# U+FFFD is what is left of a degree or micro sign in a file from a Windows code page.
 _SPELLINGS = {
     "m3": Unit("volume", 1.0),
     "l dm3 liter liters litre litres": Unit("volume", 1e-3),
     "ml cm3 cc ccm milliliters millilitres": Unit("volume", 1e-6),
-    "ul μl mm3": Unit("volume", 1e-9),
+    "ul μl \ufffdl mm3": Unit("volume", 1e-9),
     "in3": Unit("volume", 0.0254**3),
     "ft3": Unit("volume", 0.3048**3),
     "pa pascal pascals n/m2": Unit("pressure", 1.0),
@@ -41,11 +42,11 @@ _SPELLINGS = {
     "cmh2o": Unit("pressure", 98.0665),
     "psi": Unit("pressure", 6894.757293168),
     "kelvin k °k": Unit("temperature", 1.0),
-    "celsius c °c oc degc": Unit("temperature", 1.0, 273.15),
-    "fahrenheit f °f degf": Unit("temperature", 5 / 9, 459.67 * 5 / 9),
+    "celsius c °c \ufffdc oc degc": Unit("temperature", 1.0, 273.15),
+    "fahrenheit f °f \ufffdf degf": Unit("temperature", 5 / 9, 459.67 * 5 / 9),
     "s sec secs second seconds": Unit("time", 1.0),
     "ms msec millis": Unit("time", 1e-3),
-    "us μs": Unit("time", 1e-6),
+    "us μs \ufffds": Unit("time", 1e-6),
     "min minutes": Unit("time", 60.0),
     "h hours": Unit("time", 3600.0),
     "m": Unit("length", 1.0),

@@ -1,5 +1,6 @@
 """Which column holds which quantity, and in what unit."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -112,7 +113,10 @@ def _matching(name: str, columns: Sequence[Column]) -> list[Column]:
 def _with_unit(quantity: str, column: Column, text: str) -> Choice:
     if not text:
         return Choice(column, None, "")
-    dimension, unit = DIMENSIONS[quantity], find_unit(text)
+    dimension = DIMENSIONS[quantity]
+    if dimension == "volume":  # A sign that a Windows code page lost: in a volume it can only be the cube.
+        text = re.sub("(?<=[mM])\ufffd$", "³", text)
+    unit = find_unit(text)
     if unit and unit.dimension != dimension:
         raise InputError(f"{shown(text)} is not a unit of {dimension}.")
     return Choice(column, unit or Unit(dimension, *unit_conversion(text, dimension)), text)

@@ -140,8 +140,9 @@ def test_the_decimal_setting_settles_an_ambiguous_mark(saved):
 
 def test_text_that_is_not_utf8_is_read_or_refused_but_never_misread(saved):
     assert read(saved("Essai n°1\n" + PLAIN, "cp1252")).V[0] == pytest.approx(1250.5e-6)
-    with pytest.raises(InputError, match="--volume 1:UNIT"):
-        read(saved(PLAIN.replace("mL", "µL"), "cp1252"))
+    assert read(saved(PLAIN.replace("mL", "µL"), "cp1252")).V[0] == pytest.approx(1250.5e-9)
+    trace = read(saved("V (cm³),P (kPa),T (°C)\n3,100,20\n2,150,21\n1,300,22\n", "cp1252"))
+    assert (trace.V[0], trace.T[0]) == pytest.approx((3e-6, 293.15))
     with pytest.raises(InputError, match="UTF-8"):
         read(saved(PLAIN, "utf-16"))
 
