@@ -65,6 +65,11 @@ class Derivation(Result):
     cycle: Cycle
     working: bool = False
 
+    @property
+    def efficiency(self) -> Expr:
+        """The cycle's formula."""
+        return self.cycle.efficiency
+
     def quantity(self, expression: Expr, value: float) -> Quantity:
         """Keep the value only if it owes nothing to the examples that stand in for free symbols."""
         return Quantity(expression, float(value) if self.cycle.determines(expression) else None)

@@ -74,7 +74,7 @@ def test_what_is_free_is_named_and_the_rest_is_given(derive):
 @pytest.mark.parametrize("name", ["gamma", "S", "N", "Q", "E", "I", "lambda", "k", "x", "ρ"])
 def test_any_name_serves_as_a_symbol(derive, name):
     found = derive(OTTO, ('"0.125 L"', f'"1e-3/{name}"'), ("1.4", '"g"'))
-    assert as_text(found.cycle.efficiency) == f"1 - {name}**(1 - g)"
+    assert as_text(found.efficiency) == f"1 - {name}**(1 - g)"
 
 
 @pytest.mark.parametrize(
