@@ -101,3 +101,16 @@ def test_heavy_libraries_load_only_when_needed(line, unwanted):
     command = [sys.executable, "-X", "importtime", "-m", "cyclesmith", *line.split()]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert {row.split("|")[-1].strip() for row in log.splitlines()}.isdisjoint(unwanted.split())
+
+
+def test_reproduce_draws_the_figures_of_the_heat_engines(run):
+    rows = run("reproduce --evaluations 6000 --json --out here").json()["rows"]
+    assert len(rows) == 13
+    assert all(0 < row["ours"] <= row["optimum"] + 1e-10 for row in rows)
+    figures = {path.stem.removeprefix("figure-") for path in Path("here").glob("*.png")}
+    assert figures == {"4.3", "4.4", "4.5", "4.6", "4.9", "4.10"}
+
+
+def test_reproduce_notices_a_published_figure_above_the_optimum(run):
+    (note,) = run("reproduce control --evaluations 40 --json").json()["notes"]
+    assert "Grid-World, probabilistic" in note
