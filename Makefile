@@ -2,6 +2,7 @@ PYTHON ?= python3
 TORCH := torch==2.13.0
 TORCH_CPU_INDEX := https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
+SPEED_SCRIPTS := $(filter-out $(if $(CYCLESMITH_SKF),,benchmarks/speed_water%),$(wildcard benchmarks/speed_*.py))
 
 .PHONY: demo test lint bench
 
@@ -18,7 +19,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 bench: .venv/.bench
-	for script in benchmarks/speed_*.py; do echo "== $$script"; $(BIN)/python $$script || exit; done
+	for script in $(SPEED_SCRIPTS); do echo "== $$script"; $(BIN)/python $$script || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
