@@ -18,7 +18,7 @@ from cycles.solving.examples import check_names, find_example
 from cycles.solving.formulas import QUANTITIES, Formulas
 from cycles.solving.plan import plan, symbols_of
 from cycles.solving.solution import Solution
-from cycles.substances import Substance, substance
+from cycles.substances import Substance, check_gas_values, substance
 from cycles.symbols import T, V
 from cycles.trace import Trace
 
@@ -86,9 +86,7 @@ class Cycle(Result):
     def _check(self, values: Mapping[str, float]) -> None:
         check_names(values)
         in_substance = {each.name for each in self.substance.parameters}
-        for name, least in (("gamma", 1), ("n", 0)):
-            if name in in_substance and values.get(name, np.inf) <= least:
-                raise InputError(f"{name} must be above {least}, not {values[name]:g}.")
+        check_gas_values({name: value for name, value in values.items() if name in in_substance})
 
     def with_values(self, /, **values: object) -> "Cycle":
         """The same cycle with more symbols set: numbers in SI, or text with units."""

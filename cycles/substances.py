@@ -1,7 +1,7 @@
 """A substance is one Helmholtz energy A(T, V). Every property is a derivative of it."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -193,6 +193,13 @@ def substance(model: str | Substance = "ideal", /, **parameters: object) -> Subs
     if made.helmholtz.has(sympy.zoo, sympy.nan, sympy.I):
         raise InputError(f"The {name} substance is undefined for these parameters: n and b must be above 0.")
     return made
+
+
+def check_gas_values(values: Mapping[str, float]) -> None:
+    """Refuse an amount or a gamma that no gas has."""
+    for name, least in (("gamma", 1), ("n", 0)):
+        if name in values and values[name] <= least:
+            raise InputError(f"{name} must be above {least}, not {values[name]:g}.")
 
 
 def parameters_of(model: str) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from cycles.errors import InputError, unknown_name
 from cycles.quantities import to_si
-from cycles.substances import Substance, substance
+from cycles.substances import Substance, check_gas_values, substance
 from cycles.trace import Array, Trace
 from fitting import remarks
 from fitting.condensing import find_plateau, plateau, split_at_plateau
@@ -26,7 +26,6 @@ from fitting.samples import Samples, binned
 from fitting.strokes import Indices, find_strays
 
 _COLUMNS = ("volume", "pressure", "temperature", "time", "sheet", "angle", "length", "travel")
-_LEAST = {"gamma": 1.0, "n": 0.0, "span": 0.0}
 _MIN_STATES, _FEW_SAMPLES = 3, 30
 _MAX_UNLIKE_LOOPS = 8
 
@@ -70,9 +69,9 @@ def _parse(gas: str | Substance | None, settings: Mapping[str, Any]) -> tuple[_R
             kind = f"setting for the {named.name} gas:" if named else "setting"
             raise unknown_name(kind, name, [*allowed, "span", *SETTING_NAMES])
         known[name] = to_si(name, given[name])
-        if known[name] <= _LEAST.get(name, -np.inf):
-            raise InputError(f"{name} must be above {_LEAST[name]:g}, not {known[name]:g}.")
-    span = known.pop("span", None)
+    check_gas_values(known)
+    if (span := known.pop("span", None)) is not None and span <= 0:
+        raise InputError(f"span must be above 0, not {span:g}.")
     return _Request(named, known, offsets, span), for_reading
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from cycles.errors import InputError, unknown_name
 from cycles.phases import instability
+from cycles.substances import check_gas_values
 from discovery.agents.settings import check_range
 from discovery.engines.model import MOVES, Engine
 
@@ -82,9 +83,7 @@ def _check_episodes(engine: Engine) -> None:
 def _check_substance(engine: Engine) -> None:
     gas, values = engine.substance, dict(engine.values)
     if gas.name != "custom":
-        for name, floor in {"n": 0, "gamma": 1}.items():
-            if name in values and values[name] <= floor:
-                raise InputError(f"{name} must be above {floor}, not {values[name]:g}.")
+        check_gas_values(values)
         for name in ("a", "b"):
             if values.get(name, 0) < 0:
                 raise InputError(f"{name} must not be below 0, as {values[name]:g} is.")
