@@ -14,6 +14,7 @@ from cycles.account import Account, Block, Heading, Result, Table, quantity_json
 from cycles.audit import Check
 from cycles.diagrams import new_figure
 from cycles.errors import InputError
+from cycles.heat_flow import SIGNIFICANT
 from cyclesmith.animation import save_animation
 from discovery.discovering import Discovery
 from discovery.engines import Engine
@@ -48,6 +49,8 @@ class Finding(Result):
     @cached_property
     def refined(self) -> Optimum | None:
         """The best cycle as the step goes to zero, where the engine has one."""
+        if self.search.optimum.cycle:  # With a free step, the search was already set beside that cycle.
+            return self.search.optimum
         try:
             best = discovery.optimum(self.search.engine, continuous=True)
         except InputError:
@@ -135,7 +138,7 @@ def discover(engine: str | os.PathLike[str] | Engine, *, animate: bool = False, 
     search = discovery.discover(engine, **options)
     built = search.engine
     told = {name: value for name, value in built.values if name not in (*_FOUND_BY_THE_FITTER, "R")}
-    limits = {"T_c": built.T_c, "T_h": built.T_h, "span": built.V_max - built.V_min}
+    limits = {"T_c": built.T_c, "T_h": built.T_h, "span": built.span}
     validation = fitting.validate(search.trace, gas=built.substance, **limits, **told)
     checks = (*validation.checks, _agreement(search, validation))
     return Finding(search, replace(validation, checks=checks), animate)
@@ -149,18 +152,15 @@ def _agreement(search: Discovery, validation: Validation) -> Check:
     if validation.fit.loops > 1 or len(validation.fit.loop) < len(search.trace) - 1:
         return Check(name, None, "The engine counted the whole episode, and one of its loops was fitted.")
     gap = abs(validation.efficiency - search.efficiency)
-    tolerance = _SAME_EFFICIENCY + 5 * (validation.efficiency_stderr or 0)
+    tolerance = _SAME_EFFICIENCY + SIGNIFICANT * (validation.efficiency_stderr or 0)
     detail = f"Its efficiency and the trace's differ by {gap:.2g}; the tolerance is {tolerance:.2g}."
     return Check(name, gap <= tolerance, detail)
 
 
 def cycle_within(engine: Engine, name: str) -> cycles.Cycle:
     """The catalogue's cycle on an engine's gas, between its limits. It is refused if it does not fit."""
-    symbols = cycles.named(name, engine.substance).symbols
-    limits = {name: getattr(engine, name) for name in ("T_c", "T_h", "V_min", "V_max", "K")}
-    values = limits | dict(engine.values) | {"r": engine.V_max / engine.V_min}
-    cycle = cycles.named(
-        name, engine.substance, **{name: value for name, value in values.items() if name in symbols}
-    )
+    cycle = cycles.named(name, engine.substance)
+    values = engine.symbol_values | {"r": engine.V_max / engine.V_min}
+    cycle = cycle.with_values(**{name: value for name, value in values.items() if name in cycle.symbols})
     cycle.evaluate()
     return cycle

@@ -81,6 +81,13 @@ class Engine:
         return self.V_max - self.V_min
 
     @property
+    def symbol_values(self) -> dict[str, float]:
+        """The numbers that a cycle on this engine has for its symbols: the substance's, the limits and K."""
+        return dict(self.values) | {
+            name: getattr(self, name) for name in ("T_c", "T_h", "V_min", "V_max", "K")
+        }
+
+    @property
     def leak(self) -> float:
         """k = -ln(1 - K)/span, in 1/m^3."""
         return -math.log1p(-self.K) / self.span

@@ -64,10 +64,8 @@ def _as_cycle(engine: Engine, legs: tuple[Leg, ...]) -> cycles.Cycle:
         )
     name = cycles.recognise([(leg.process, leg.direction) for leg in legs]) or f"{len(legs)}-leg"
     cycle = cycles.Cycle(name, engine.substance, {"V": volumes[first], "T": temperatures[first]}, described)
-    values = {name: leg.start[1] for name, leg in zip(volumes, legs, strict=True) if name} | dict(
-        engine.values
-    )
-    values |= {name: getattr(engine, name) for name in ("T_c", "T_h", "V_min", "V_max", "K")}
+    corners = {name: leg.start[1] for name, leg in zip(volumes, legs, strict=True) if name}
+    values = corners | engine.symbol_values
     return cycle.with_values(**{name: value for name, value in values.items() if name in cycle.symbols})
 
 
