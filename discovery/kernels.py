@@ -6,6 +6,7 @@ written atomically, and whatever cannot be read or written is simply compiled ag
 """
 
 import hashlib
+import inspect
 import os
 import sys
 from collections.abc import Callable
@@ -20,7 +21,7 @@ import numpy as np
 from numba.core.caching import IndexDataCacheFile, NullCache
 from numba.core.compiler import CompileResult
 from numba.core.sigutils import normalize_signature
-from numba.extending import is_jitted
+from numba.extending import _Intrinsic, is_jitted
 
 from cycles.saving import write_atomically
 
@@ -132,6 +133,8 @@ def _describe(value: Any) -> str:
     """Text that is the same in every process, and differs when the value does."""
     if is_jitted(value):
         return getattr(vars(value)["_cache"], "fingerprint", None) or _describe(value.py_func)
+    if isinstance(value, _Intrinsic):
+        return _describe(inspect.unwrap(value))
     if isinstance(value, FunctionType):
         return _describe((value.__code__, value.__defaults__))
     if isinstance(value, CodeType):

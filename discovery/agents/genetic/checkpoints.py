@@ -22,12 +22,16 @@ FILE_NAME = "checkpoint.npz"
 
 @dataclass(frozen=True)
 class Standing:
-    """The state between two generations. `best` is the best network so far."""
+    """The state between two generations. The first of `champions` is the best network so far."""
 
     population: Population = field(default_factory=Population)
-    best: Genome = BLANK
+    champions: Sequence[Genome] = (BLANK,)
     best_score: float = -math.inf
     steps: int = 0
+
+    @property
+    def best(self) -> Genome:
+        return self.champions[0]
 
 
 @dataclass(frozen=True)
@@ -118,7 +122,7 @@ def _standing(arrays: Mapping[str, np.ndarray]) -> Standing:
         if name.startswith("population_")
     }
     population = Population(genomes=tuple(genomes), **fields)
-    return Standing(population, best, arrays["best_score"].item(), arrays["steps"].item())
+    return Standing(population, (best,), arrays["best_score"].item(), arrays["steps"].item())
 
 
 def _record(arrays: Mapping[str, np.ndarray]) -> Record:

@@ -5,9 +5,9 @@ keep w + step z, where z is the standard normal noise that its seed names.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from discovery.kernels import kernel
 GENE = np.dtype([("seed", "<i4"), ("step", "<f4"), ("keep", "<f4"), ("start", "<i4"), ("stop", "<i4")])
 SEEDS = 2**18  # a seed is a place in the noise table, which should fit the processor's cache
 TWIG = 32 * GENE.itemsize
+LONGEST_UNSPELLED = 128  # generations
 
 
 class Genome(NamedTuple):
@@ -36,8 +37,9 @@ class Genome(NamedTuple):
     def genes(self) -> bytes:
         return self.trunk + self.twig
 
-    def child(self, gene: bytes) -> "Genome":
-        return Genome(self.trunk, self.twig + gene) if len(self.twig) < TWIG else Genome(self.genes, gene)
+    def extended(self, genes: bytes) -> "Genome":
+        twig = self.twig + genes
+        return Genome(self.trunk, twig) if len(twig) <= TWIG else Genome.of(self.trunk + twig)
 
     def parent(self) -> "Genome":
         twig = self.twig[: -GENE.itemsize]
@@ -45,6 +47,43 @@ class Genome(NamedTuple):
 
 
 BLANK = Genome()  # all weights zero
+
+
+class Offspring(Sequence[Genome]):
+    """Genome i is parents[parent_of[i]] with genes[i] added. A gene of step 0 is left out.
+
+    Few of a search's genomes are ever read, so they are spelled out only then.
+    """
+
+    def __init__(self, parents: Sequence[Genome], parent_of: np.ndarray, genes: np.ndarray) -> None:
+        self.parents, self.parent_of, self.genes = parents, parent_of, genes
+        self.spelled: tuple[Genome, ...] | None = None
+        if isinstance(parents, Offspring) and parents.depth >= LONGEST_UNSPELLED:
+            parents._spell()
+            parents.parents, parents.depth = (), 0  # or every generation would stay in memory
+        self.depth: int = 1 + (parents.depth if isinstance(parents, Offspring) else 0)
+
+    def __len__(self) -> int:
+        return len(self.genes)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._spell()[place]
+
+    def _spell(self) -> tuple[Genome, ...]:
+        """Follow each line back to a genome that is spelled out."""
+        if self.spelled is not None:
+            return self.spelled
+        generation: Sequence[Genome] = self
+        places, endings = np.arange(len(self)), []
+        while isinstance(generation, Offspring) and generation.spelled is None:
+            endings.append(generation.genes.take(places).tobytes())
+            places, generation = generation.parent_of.take(places), generation.parents
+        lines = np.frombuffer(b"".join(endings[::-1]), GENE).reshape(-1, len(self)).T
+        self.spelled = tuple(
+            generation[place].extended(line.compress(line["step"] != 0).tobytes())
+            for place, line in zip(places.tolist(), lines, strict=True)
+        )
+        return self.spelled
 
 
 @dataclass(frozen=True)
@@ -56,7 +95,7 @@ class Brood:
     kin[i] is the rank of the elite whose family it joins, or -1 if it founds one.
     """
 
-    parents: tuple[Genome, ...]
+    parents: Sequence[Genome]
     parent_of: np.ndarray
     genes: np.ndarray
     episode_seeds: np.ndarray
@@ -66,27 +105,17 @@ class Brood:
     def __len__(self) -> int:
         return len(self.genes)
 
-    def genomes(self, members: np.ndarray) -> list[Genome]:
-        genes = self.genes[members]
-        endings = genes.view(f"V{GENE.itemsize}").tolist()
-        parts = zip(self.parent_of[members].tolist(), endings, genes["step"].tolist(), strict=True)
-        return [self.parents[i].child(gene) if step else self.parents[i] for i, gene, step in parts]
+    def part(self, members: slice) -> "Brood":
+        columns = ("parent_of", "genes", "episode_seeds", "kin")
+        return replace(self, **{name: getattr(self, name)[members] for name in columns})
 
     def parts(self, size: int) -> list["Brood"]:
-        return [self.part(slice(first, first + size)) for first in range(0, len(self), size)]
+        """Broods of this size, each with its own parents only."""
+        return [self.part(slice(first, first + size))._trimmed() for first in range(0, len(self), size)]
 
-    def part(self, members: slice) -> "Brood":
-        """Some of the networks, with their parents only."""
-        used, parent_of = np.unique(self.parent_of[members], return_inverse=True)
-        parents = tuple(self.parents[parent] for parent in used)
-        return Brood(
-            parents,
-            parent_of,
-            self.genes[members],
-            self.episode_seeds[members],
-            self.kin[members],
-            self.episodes,
-        )
+    def _trimmed(self) -> "Brood":
+        used, parent_of = np.unique(self.parent_of, return_inverse=True)
+        return replace(self, parents=tuple(self.parents[parent] for parent in used), parent_of=parent_of)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from numba.extending import intrinsic
 
 # The [7/6] Pade approximant of tanh, in rising powers of x^2. Cut off at REACH, it is within 1e-4.
 ODD, EVEN, REACH = (135135, 17325, 378, 1), (135135, 62370, 3150, 28), 4.97
+FEW_SIGNALS = 16  # with so few inputs and outputs, working on four blocks at once hides the wait for tanh
 
 
 def forward_pass(inputs: int, hidden: int, outputs: int, gain: float, scale: float) -> Any:
@@ -29,16 +30,21 @@ def forward_pass(inputs: int, hidden: int, outputs: int, gain: float, scale: flo
         lanes = _Lanes(builder, math.gcd(hidden, 16))
         readings = [lanes.spread(builder.load(lanes.at(features, place))) for place in range(inputs)]
         sums = [cgutils.alloca_once_value(builder, lanes.constant(0)) for _ in range(outputs)]
-        with cgutils.for_range(builder, _index(hidden // lanes.width)) as loop:
-            block = builder.gep(weights, [builder.mul(loop.index, _index(lanes.width))])
+
+        def activity(block: Any) -> Any:
             drive = lanes.load(block, 0)
             for row, reading in enumerate(readings, 1):
                 drive = lanes.fma(lanes.load(block, row * hidden), reading, drive)
-            activity = lanes.tanh(drive, gain)
-            for row, total in enumerate(sums, 1 + inputs):
-                builder.store(
-                    lanes.fma(lanes.load(block, row * hidden), activity, builder.load(total)), total
-                )
+            return lanes.tanh(drive, gain)
+
+        stride = math.gcd(hidden, 64 if inputs + outputs <= FEW_SIGNALS else lanes.width)
+        with cgutils.for_range(builder, _index(hidden // stride)) as loop:
+            first = builder.gep(weights, [builder.mul(loop.index, _index(stride))])
+            blocks = [lanes.at(first, offset) for offset in range(0, stride, lanes.width)]
+            for block, active in zip(blocks, list(map(activity, blocks)), strict=True):
+                for row, total in enumerate(sums, 1 + inputs):
+                    added = lanes.fma(lanes.load(block, row * hidden), active, builder.load(total))
+                    builder.store(added, total)
         for place, total in enumerate(sums):
             bias = builder.load(lanes.at(weights, (1 + inputs + outputs) * hidden + place))
             output = builder.fadd(lanes.total(builder.load(total)), bias)

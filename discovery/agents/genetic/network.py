@@ -14,7 +14,7 @@ from discovery.kernels import load
 
 LINE = 16  # float32 numbers in a cache line
 
-# The digest is there because the cache of kernels cannot see inside an intrinsic.
+# The digest is there because the cache of kernels cannot see what an intrinsic calls.
 SOURCE = """
 from discovery.agents.genetic.lanes import forward_pass  # {digest}
 

@@ -47,6 +47,10 @@ class Nursery:
         )
         return weights
 
+    def forget(self) -> None:
+        """Give up every row, for someone else to write in."""
+        self.kept.clear()
+
     def _kept_row(self, genome: Genome) -> int:
         """Or 0 if it is not kept."""
         if row := self.kept.get(genome, 0):

@@ -4,12 +4,14 @@ Both are pure. A generation's random numbers come from the seed and its own numb
 population is all that a checkpoint needs, and it does not matter who does the scoring.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
-from discovery.agents.genetic.genomes import BLANK, GENE, SEEDS, Brood, Genome, Outcome, crossed
+from discovery.agents.genetic import heredity
+from discovery.agents.genetic.genomes import BLANK, GENE, Brood, Genome, Offspring, Outcome, crossed
 from discovery.agents.genetic.network import Network
 
 EPISODE_SEEDS = 2**31
@@ -50,7 +52,7 @@ class Population:
 
     generation: int = 0
     evaluations: int = 0
-    genomes: tuple[Genome, ...] = ()
+    genomes: Sequence[Genome] = ()
     elites: np.ndarray = field(default_factory=_no_numbers)
     scores: np.ndarray = field(default_factory=_no_numbers)
     niches: np.ndarray = field(default_factory=_no_numbers)
@@ -70,19 +72,22 @@ def ask(rules: Breeding, population: Population) -> Brood:
     random = np.random.default_rng([rules.seed, population.generation])
     episode_seeds = np.full(rules.population, int(random.random() * EPISODE_SEEDS))
     if not population.genomes or _is_stale(rules, population):
-        founders, blank = _genes(rules, random, np.ones(rules.population)), np.zeros(rules.population, int)
+        founders, blank = np.zeros(rules.population, GENE), np.zeros(rules.population, int)
+        draws = random.random(rules.population)
+        heredity.write_genes(draws, draws, (1.0, 1.0), rules.rescales, rules.network.size, founders)
         return Brood((BLANK,), blank, founders, episode_seeds, blank - 1, _episodes(rules, 0))
-    elites = population.genomes
-    children, replayed = rules.population - len(elites), np.arange(len(elites) * rules.has_chance)
-    pairs = _pairs(random, len(elites), round(rules.crossover * children))
-    crosses = tuple(crossed(elites[head], elites[tail], rules.network.size // 2) for head, tail in pairs)
-    winners = (random.random((rules.tournament, children - len(pairs))).min(axis=0) * len(elites)).astype(int)
-    parent_of = np.concatenate([replayed, len(elites) + np.arange(len(pairs)), winners])
-    genes = np.zeros(len(parent_of), GENE)
-    genes[len(genes) - len(winners) :] = _mutations(rules, random, len(winners))
-    kin = np.concatenate([replayed, pairs[:, 0], winners])
+    parents, elites = population.genomes, len(population.genomes)
+    children, replayed = rules.population - elites, elites * rules.has_chance
+    kin, genes = np.arange(replayed + children), np.zeros(replayed + children, GENE)
+    pairs = [random.choice(elites, 2, replace=elites < 2) for _ in range(round(rules.crossover * children))]
+    parent_of, first_mutant = kin, replayed + len(pairs)
+    _mutate(rules, random, elites, kin[first_mutant:], genes[first_mutant:])
+    if pairs:
+        parents = *parents, *(crossed(parents[a], parents[b], rules.network.size // 2) for a, b in pairs)
+        parent_of, crosses = kin.copy(), slice(replayed, first_mutant)
+        parent_of[crosses], kin[crosses] = range(elites, len(parents)), [head for head, _ in pairs]
     return Brood(
-        elites + crosses, parent_of, genes, episode_seeds[: len(genes)], kin, _episodes(rules, population.age)
+        parents, parent_of, genes, episode_seeds[: len(genes)], kin, _episodes(rules, population.age)
     )
 
 
@@ -92,14 +97,18 @@ def tell(rules: Breeding, population: Population, brood: Brood, outcome: Outcome
     held = population.elites[: 0 if is_new or rules.has_chance else None]
     scores = np.concatenate([population.scores[held], outcome.scores])
     niches = np.concatenate([population.niches[held], outcome.niches])
-    elites = _ranked(rules, scores, niches)[: rules.elites]
-    born = iter(brood.genomes(elites[elites >= len(held)] - len(held)))
-    genomes = tuple([population.genomes[i] if i < len(held) else next(born) for i in elites.tolist()])
-    families, founded = _families(population, brood, len(held), is_new)
-    generation, evaluations = population.generation + 1, population.evaluations + len(brood)
+    elites = _elites(rules, scores, niches)
+    genes, families = np.zeros(len(elites), GENE), np.empty(len(scores), int)
+    parent_of = heredity.trace_descent(elites, len(held), brood.parent_of, brood.genes, genes)
+    founded = heredity.assign_families(
+        population.families, population.elites, len(held), brood.kin, population.founded, families
+    )
+    members = Offspring(brood.parents, parent_of, genes), elites, scores, niches, families, founded
+    evaluations = population.evaluations + len(brood)
     since = Population(marked_at=evaluations) if is_new else population
-    run = since.age + 1, since.mark, since.marked_at
-    told = Population(generation, evaluations, genomes, elites, scores, niches, families, founded, *run)
+    told = Population(
+        population.generation + 1, evaluations, *members, since.age + 1, since.mark, since.marked_at
+    )
     return told if rules.has_chance else credited(told, told.top_score)
 
 
@@ -119,41 +128,21 @@ def _is_stale(rules: Breeding, population: Population) -> bool:
     return rules.patience is not None and population.evaluations - population.marked_at >= rules.patience
 
 
-def _genes(rules: Breeding, random: np.random.Generator, steps: np.ndarray) -> np.ndarray:
-    """Mutations of every weight. With keep^2 + step^2 = 1, the weights' variance stays at one."""
-    genes = np.zeros(len(steps), GENE)
-    genes["seed"], genes["step"] = random.random(len(steps)) * SEEDS, steps
-    genes["keep"], genes["stop"] = np.sqrt(1 - steps**2) if rules.rescales else 1, rules.network.size
-    return genes
-
-
-def _mutations(rules: Breeding, random: np.random.Generator, count: int) -> np.ndarray:
-    steps = rules.step_min * (rules.step_max / rules.step_min) ** random.random(count)
-    genes, network = _genes(rules, random, steps), rules.network
-    if focused := round(rules.focus * count):
+def _mutate(
+    rules: Breeding, random: np.random.Generator, elites: int, parent_of: np.ndarray, genes: np.ndarray
+) -> None:
+    """Fill in the last two."""
+    draws, network = random.random((rules.tournament + 2, len(genes))), rules.network
+    steps = float(rules.step_min), float(rules.step_max)
+    heredity.hold_tournaments(draws[:-2], elites, parent_of)
+    heredity.write_genes(draws[-2], draws[-1], steps, rules.rescales, network.size, genes)
+    if focused := round(rules.focus * len(genes)):
         outputs = (random.random(focused) * network.outputs).astype(int)
         genes["start"][:focused] = start = network.first_output_weight + outputs * network.hidden
         genes["stop"][:focused] = start + network.hidden
-    return genes
 
 
-def _pairs(random: np.random.Generator, elites: int, count: int) -> np.ndarray:
-    """Rows of two ranks, which differ if there are two elites to choose from."""
-    return np.array([random.choice(elites, 2, replace=elites < 2) for _ in range(count)], int).reshape(-1, 2)
-
-
-def _ranked(rules: Breeding, scores: np.ndarray, niches: np.ndarray) -> np.ndarray:
-    """Members from best to worst. The younger wins a tie, so that a line can drift across a plateau."""
-    order = scores.argsort(kind="stable")[::-1]
-    if not rules.keeps_niches:
-        return order
-    return order[np.sort(np.unique(niches[order], return_index=True)[1])]
-
-
-def _families(population: Population, brood: Brood, held: int, is_new: bool) -> tuple[np.ndarray, int]:
-    """Each founder starts a family. So does every member once a single family is left."""
-    earlier = population.families[population.elites]
-    if is_new or (earlier == earlier[0]).all():
-        count = held + len(brood)
-        return population.founded + np.arange(count), population.founded + count
-    return np.concatenate([earlier[:held], earlier[brood.kin]]), population.founded
+def _elites(rules: Breeding, scores: np.ndarray, niches: np.ndarray) -> np.ndarray:
+    """Best first. The younger wins a tie, so that a line can drift across a plateau."""
+    order = scores.argsort(kind="stable")[::-1].copy()
+    return heredity.best_of_each(order, niches, rules.elites) if rules.keeps_niches else order[: rules.elites]

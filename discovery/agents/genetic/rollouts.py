@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from discovery.agents.genetic.crew import NO_JOB, hand_in, take
 from discovery.agents.genetic.genomes import mutate
 
 if TYPE_CHECKING:
@@ -32,25 +33,34 @@ RIG = np.dtype(
 )
 
 
-def score_brood(
+def score_litters(
     numbers: np.ndarray,
     rig: np.record,
     sizes: np.ndarray,
     pool: np.ndarray,
-    rows: np.ndarray,
-    genes: np.ndarray,
     noise: np.ndarray,
-    weights: np.ndarray,
+    benches: np.ndarray,
+    litters: np.ndarray,
+    lineup: np.ndarray,
     scores: np.ndarray,
     niches: np.ndarray,
     steps: np.ndarray,
+    board: np.ndarray,
+    thread: int,
 ) -> None:
-    """Fill in the last three. Each network is built in `weights`, which stays in the cache."""
+    """Fill in scores, niches and steps. Each network is built on the thread's bench, in its cache."""
     signals, path = np.empty(rig.inputs + rig.outputs, np.float32), np.empty((4, rig.steps + 1))
-    for member in range(len(rows)):
-        mutate(pool[rows[member]], genes[member], noise, weights)
-        scores[member], first, last = roll_out(numbers, rig, sizes, weights, signals, path)
-        niches[member], steps[member] = niche(rig, path[1, first : last + 1]), last
+    weights, job = benches[thread], take(board, thread)
+    while job != NO_JOB:
+        litter = litters[job]
+        if litter.source != litter.row:
+            mutate(pool[litter.source], litter.gene, noise, pool[litter.row])
+        for place in range(litter.start, litter.stop):
+            mutate(pool[litter.row], lineup[place], noise, weights)
+            scores[place], first, last = roll_out(numbers, rig, sizes, weights, signals, path)
+            niches[place], steps[place] = niche(rig, path[1, first : last + 1]), last
+        hand_in(board, thread)
+        job = take(board, thread)
 
 
 def roll_out(

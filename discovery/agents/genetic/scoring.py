@@ -2,14 +2,17 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from discovery.agents.genetic import rollouts
-from discovery.agents.genetic.genomes import Brood, Outcome
+from discovery.agents.genetic.crew import Crew
+from discovery.agents.genetic.genomes import GENE, Brood, Genome, Offspring, Outcome
+from discovery.agents.genetic.litters import LITTER, post_litters
 from discovery.agents.genetic.network import Network
 from discovery.agents.genetic.nursery import Nursery
 from discovery.agents.interface import Task
@@ -41,33 +44,44 @@ class Scorer(ABC):
 
 
 class EngineScorer(Scorer):
-    """Threads share a brood evenly. Each builds its networks on a bench of its own."""
+    """Threads share a brood. Its parents are usually one gene away from those of the last."""
 
     def __init__(self, trial: Trial, engine: "Engine", threads: int) -> None:
-        self.nursery = Nursery(trial.network, trial.parents)
-        self.kernel = engine.load(trial.network.source + inspect.getsource(rollouts)).score_brood
+        self.nursery, self.benches = Nursery(trial.network, trial.parents), trial.network.blank(threads)
+        self.kernel = engine.load(trial.network.source + inspect.getsource(rollouts)).score_litters
         self.engine = engine.numbers, _rig(engine, trial.network), np.array(engine.sizes, float)
-        self.benches, self.threads = trial.network.blank(threads), ThreadPoolExecutor(threads)
+        self.latest: tuple[Sequence[Genome], np.ndarray] = (), np.empty(0, int)  # parents, and their rows
+        self._hire(0)
 
     def score(self, brood: Brood) -> Outcome:
-        count, nursery = len(brood), self.nursery
-        rows = nursery.rows(brood.parents)[brood.parent_of]
-        outcome = Outcome(np.empty(count), np.empty(count, int), np.empty(count, int))
-        shares = min(len(self.benches), max(1, count // SMALLEST_SHARE))
-
-        def score_share(share: int) -> None:
-            own = slice(share * count // shares, (share + 1) * count // shares)
-            networks = nursery.pool, rows[own], brood.genes[own], nursery.noise, self.benches[share]
-            self.kernel(*self.engine, *networks, outcome.scores[own], outcome.niches[own], outcome.steps[own])
-
-        others = [self.threads.submit(score_share, share) for share in range(1, shares)]
-        score_share(0)
-        for other in others:
-            other.result()
-        return outcome
+        if (count := len(brood)) > len(self.columns[0]):
+            self.close()
+            self._hire(count)
+        threads = min(len(self.benches), max(1, count // SMALLEST_SHARE))
+        family = *self._descent(brood.parents), brood.parent_of, brood.genes
+        rows, places = post_litters(self.crew.board, threads, len(self.nursery.pool), *family, *self.jobs)
+        self.latest = brood.parents, rows
+        self.crew.finish(self.work, threads)
+        return Outcome(*[column[places] for column in self.columns])
 
     def close(self) -> None:
-        self.threads.shutdown()
+        self.crew.close()
+
+    def _hire(self, size: int) -> None:
+        """A crew, and the arrays that it shares, for broods of up to this size."""
+        self.crew, pool = Crew(len(self.benches)), self.nursery.pool
+        self.jobs = np.empty(size + len(pool), LITTER), np.empty(size, GENE)
+        self.columns = np.empty(size), np.empty(size, int), np.empty(size, int)
+        shared = pool, self.nursery.noise, self.benches, *self.jobs, *self.columns
+        self.work = partial(self.kernel, *self.engine, *shared)
+
+    def _descent(self, parents: Sequence[Genome]) -> tuple[np.ndarray, np.ndarray]:
+        """The row of the pool that each parent comes from, and the gene that it still lacks."""
+        elders, rows = self.latest
+        if isinstance(parents, Offspring) and parents.parents is elders:
+            self.nursery.forget()
+            return rows[parents.parent_of], parents.genes
+        return self.nursery.rows(parents), np.zeros(len(parents), GENE)
 
 
 def _rig(engine: "Engine", network: Network) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 
 from discovery.agents.episodes import CHECK_SEEDS
 from discovery.agents.genetic.checkpoints import Checkpoints, Standing
-from discovery.agents.genetic.genomes import BLANK, GENE, Brood, Genome
+from discovery.agents.genetic.genomes import GENE, Brood, Genome
 from discovery.agents.genetic.population import Breeding, ask, credited, tell
 from discovery.agents.genetic.record import Record
 from discovery.agents.genetic.scoring import Scorer
@@ -47,7 +47,7 @@ class Search:
                 if options.progress is not None:
                     options.progress(standing.population.evaluations, standing.best_score)
         except KeyboardInterrupt:
-            if standing.best == BLANK:
+            if not standing.population.generation:
                 raise
             return standing, True
         finally:
@@ -57,20 +57,17 @@ class Search:
     def _advanced(self, standing: Standing, record: Record, brood: Brood, is_last: bool) -> Standing:
         outcome = self.scorer.score(brood)
         population = tell(self.rules, standing.population, brood, outcome)
-        best, best_score, steps = (
-            standing.best,
-            standing.best_score,
-            standing.steps + int(outcome.steps.sum()),
-        )
-        leader, score = population.genomes[0], -math.inf if self.rules.has_chance else population.top_score
+        champions, best_score = standing.champions, standing.best_score
+        steps = standing.steps + int(outcome.steps.sum())
+        score = -math.inf if self.rules.has_chance else population.top_score
         if self.rules.has_chance and (is_last or self._is_check_due(standing.population.generation, brood)):
-            check = self.scorer.score(self._check(leader))
+            check = self.scorer.score(self._check(population.genomes[0]))
             score, steps = float(check.scores.mean()), steps + int(check.steps.sum())
             population = credited(population, score)
         if score >= best_score:
-            best, best_score = leader, score
+            champions, best_score = population.genomes, score
         record.add(population, best_score)
-        return Standing(population, best, best_score, steps)
+        return Standing(population, champions, best_score, steps)
 
     def _is_check_due(self, generation: int, brood: Brood) -> bool:
         return generation % math.ceil(self.check_episodes / (CHECK_SHARE * len(brood) * brood.episodes)) == 0

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from discovery.agents.genetic import nursery
-from discovery.agents.genetic.genomes import GENE, SEEDS, Genome, crossed, noise_table
+from discovery.agents.genetic.genomes import GENE, SEEDS, Genome, Offspring, crossed, noise_table
 from discovery.agents.genetic.network import Network
 from discovery.agents.genetic.nursery import Nursery, weights_of
 
@@ -36,8 +36,20 @@ def test_a_seed_list_is_equation_5_3():
 
 @given(genomes, genes)
 def test_a_genome_has_one_form_however_it_was_made(genome, last):
-    assert genome.child(last) == Genome.of(genome.genes + last)
-    assert genome.child(last).parent() == genome
+    assert genome.extended(last) == Genome.of(genome.genes + last)
+    assert genome.extended(last).parent() == genome
+
+
+def test_offspring_are_spelled_out_as_if_each_generation_had_been():
+    random, lazy, eager = np.random.default_rng(0), (Genome(),) * 4, [b""] * 4
+    for generation in range(400):
+        parent_of, steps = random.integers(4, size=4), random.choice([0, 0.1], 4)
+        added = [gene(generation, step) for step in steps]
+        lazy = Offspring(lazy, parent_of, np.frombuffer(b"".join(added), GENE))
+        eager = [eager[i] + one * bool(step) for i, one, step in zip(parent_of, added, steps, strict=True)]
+        if generation in (3, 127, 128, 399):
+            assert list(lazy) == list(map(Genome.of, eager))
+    assert lazy.depth < 400
 
 
 def test_a_gene_changes_its_range_only():
@@ -58,7 +70,7 @@ def test_weights_do_not_depend_on_what_was_kept():
     for _ in range(60):
         for _ in range(random.integers(1, 30)):
             family.append(
-                family[-random.integers(1, min(len(family), 3) + 1)].child(gene(random.integers(SEEDS)))
+                family[-random.integers(1, min(len(family), 3) + 1)].extended(gene(random.integers(SEEDS)))
             )
         wanted = [family[-1], *(family[place] for place in random.integers(len(family), size=2))]
         for genome, row in zip(wanted, kept.rows(wanted), strict=True):
@@ -70,6 +82,6 @@ def test_a_parent_costs_one_mutation_however_old_its_line(monkeypatch):
     monkeypatch.setattr(nursery, "_grow", lambda *given: (applied.append(len(given[3])), grow(*given)))
     kept, genome = Nursery(NETWORK, 1), Genome()
     for seed in range(300):
-        genome = genome.child(gene(seed))
+        genome = genome.extended(gene(seed))
         kept.rows([genome])
     assert applied == [1] * 300

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from discovery.agents.genetic.agents import GA, SimpleGA
-from discovery.agents.genetic.genomes import Outcome
+from discovery.agents.genetic.genomes import Offspring, Outcome
 from discovery.agents.genetic.network import Network
 from discovery.agents.genetic.nursery import Nursery, weights_of
 from discovery.agents.genetic.population import Population, ask, tell
@@ -56,7 +56,7 @@ def test_the_simple_ga_is_the_thesiss():
 
 def test_where_there_is_chance_elites_play_again_on_new_shared_episodes():
     (founders, first), (brood, _) = generations(rules_of(SimpleGA(), has_chance=True), nearness, 2)
-    assert tuple(brood.genomes(np.arange(25))) == first.genomes
+    assert list(Offspring(brood.parents, brood.parent_of, brood.genes))[:25] == list(first.genomes)
     assert (len(brood), brood.episodes) == (100, 10)
     assert len(set(brood.episode_seeds)) == 1
     assert brood.episode_seeds[0] != founders.episode_seeds[0]
