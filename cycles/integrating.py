@@ -6,6 +6,7 @@ non-oscillatory interpolation), which keeps to one side of a corner without bein
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cycles.trace import Array
 
@@ -21,16 +22,20 @@ def steadied(V: Array, P: Array) -> tuple[Array, Array]:
     Samples that jitter about one state enclose small areas at random, and their sum grows with
     their number. Without this, a denser record would give a worse work.
     """
-    scaled = np.array([column / (np.ptp(column) or 1) for column in (V, P)])
+    scaled = [(column - column.mean()) / (np.ptp(column) or 1) for column in (V, P)]
 
     def mean_square_step(lag: int) -> float:
-        return float(np.mean((scaled[:, lag:] - scaled[:, :-lag]) ** 2))
+        return sum(_mean_square(column[lag:] - column[:-lag]) for column in scaled)
 
     reach, jitter = 1, mean_square_step(1)
-    is_dense = jitter < 0.1 * scaled.var(axis=1).mean()
+    is_dense = jitter < 0.1 * sum(map(_mean_square, scaled))
     while is_dense and 20 * reach < len(V) and mean_square_step(4 * reach) < 1.5 * jitter:
         reach *= 2
     return (V, P) if reach == 1 else (_running_mean(V, reach), _running_mean(P, reach))
+
+
+def _mean_square(values: Array) -> float:
+    return float(np.einsum("i,i", values, values)) / max(len(values), 1)
 
 
 def _running_mean(values: Array, reach: int) -> Array:
@@ -56,34 +61,45 @@ def _step_works(V: Array, P: Array) -> Array:
         works = np.zeros(len(V) - 1)
         works[moves[1:]] = _step_works(V[moves], P[moves])
         return works
-    trapezoids = _trapezoids(V, P)
+    works = _trapezoids(V, P)
     if len(V) < 4:
-        return trapezoids
+        return works
     with np.errstate(all="ignore"):
-        _, pressures, plain_error = _interpolate(V, P)
-        plain = _WEIGHTS @ pressures * np.diff(V) / 2
-        x, y, log_error = _interpolate(np.log(V), np.log(P))
-        logarithmic = _WEIGHTS @ np.exp(x + y) * np.diff(np.log(V)) / 2
-        best = np.where(log_error * np.abs(P[1:]) < plain_error, logarithmic, plain)
-    return np.where(np.isfinite(plain_error) | np.isfinite(log_error), best, trapezoids)
+        plain, logarithmic = _Cubics(V, P), _Cubics(np.log(V), np.log(P))
+        is_logarithmic = logarithmic.errors * np.abs(P[1:]) < plain.errors
+        steps = np.flatnonzero(np.isfinite(plain.errors) & ~is_logarithmic)
+        works[steps] = _WEIGHTS @ plain.at_nodes(steps)[1] * plain.widths[steps] / 2
+        steps = np.flatnonzero(is_logarithmic)
+        works[steps] = _WEIGHTS @ np.exp(np.add(*logarithmic.at_nodes(steps))) * logarithmic.widths[steps] / 2
+    return works
 
 
-def _interpolate(x: Array, y: Array) -> tuple[Array, Array, Array]:
-    """x and y at the Gauss nodes of each step, and the cubic term: infinite where no curve is smooth."""
-    steps, index = np.diff(x), np.arange(len(x) - 1)
-    slopes = np.diff(y) / steps
-    bends = np.diff(slopes) / (x[2:] - x[:-2])
-    bends[~(steps[1:] * steps[:-1] > 0)] = np.nan
-    twists = np.diff(bends) / (x[3:] - x[:-3])
-    cubic_terms = np.abs(twists * (x[3:] - x[:-3]) ** 3)
-    bend_terms = np.abs(bends[1:] + bends[:-1]) / 2 * (x[3:] - x[:-3]) ** 2
-    is_smooth = cubic_terms <= _SMOOTH * bend_terms + 1e-9 * np.abs(y[3:])
-    roughness = np.pad(np.where(is_smooth, cubic_terms, np.inf), 2, constant_values=np.inf)
-    options = np.stack([roughness[:-2], roughness[1:-1], roughness[2:]])
-    first = np.clip(index - 2 + options.argmin(axis=0), 0, len(twists) - 1)
-    at = x[:-1] + steps * (_NODES[:, None] + 1) / 2
-    tail = slopes[first] + (at - x[first + 1]) * (bends[first] + (at - x[first + 2]) * twists[first])
-    return at, y[first] + (at - x[first]) * tail, options.min(axis=0)
+class _Cubics:
+    """The curves through each four samples. `errors` is the least cubic term at each step.
+
+    It is infinite where no curve that contains the step is smooth.
+    """
+
+    def __init__(self, x: Array, y: Array) -> None:
+        self.x, self.y, self.widths, spans = x, y, np.diff(x), x[3:] - x[:-3]
+        self.slopes = np.diff(y) / self.widths
+        self.bends = np.diff(self.slopes) / (x[2:] - x[:-2])
+        self.twists, squares = np.diff(self.bends) / spans, spans * spans
+        cubic_terms = np.abs(self.twists * spans * squares)
+        bend_terms = np.abs(self.bends[1:] + self.bends[:-1]) / 2 * squares
+        runs_on = self.widths[1:] * self.widths[:-1] > 0
+        is_smooth = (cubic_terms <= _SMOOTH * bend_terms + 1e-9 * np.abs(y[3:])) & runs_on[1:] & runs_on[:-1]
+        smooth, self.roughness = np.flatnonzero(is_smooth), np.full(len(x) + 1, np.inf)
+        self.roughness[2 + smooth] = cubic_terms[smooth]
+        self.errors = np.minimum(np.minimum(self.roughness[:-2], self.roughness[1:-1]), self.roughness[2:])
+
+    def at_nodes(self, steps: NDArray[np.intp]) -> tuple[Array, Array]:
+        """x and y at the Gauss nodes of these steps, each on its smoothest curve."""
+        x, least = self.x, self.errors[steps]
+        first = steps - np.where(self.roughness[steps] == least, 2, self.roughness[steps + 1] == least)
+        at = x[steps] + self.widths[steps] * ((_NODES[:, None] + 1) / 2)
+        bend = self.bends[first] + (at - x[first + 2]) * self.twists[first]
+        return at, self.y[first] + (at - x[first]) * (self.slopes[first] + (at - x[first + 1]) * bend)
 
 
 def work_doubt(V: Array, P: Array, works: Array) -> float:

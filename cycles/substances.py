@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import sympy
@@ -192,6 +192,12 @@ def substance(model: str | Substance = "ideal", /, **parameters: object) -> Subs
     made = MODELS[name](**parameters)
     if made.helmholtz.has(sympy.zoo, sympy.nan, sympy.I):
         raise InputError(f"The {name} substance is undefined for these parameters: n and b must be above 0.")
+    return _shared(made)
+
+
+@lru_cache(maxsize=64)
+def _shared(made: Substance) -> Substance:
+    """The first of equal substances, whose properties may be derived already."""
     return made
 
 

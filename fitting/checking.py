@@ -12,7 +12,7 @@ from fitting.gas import Gas
 from fitting.loops import find_loops
 from fitting.noise import find_spikes
 from fitting.result import Fit
-from fitting.strokes import Indices, find_strays
+from fitting.strokes import Indices, sound_rows
 
 _NO_GAS = "It needs an absolute pressure and volume: set P_offset or V_offset."
 _NO_LOOP = "It needs a whole loop."
@@ -114,7 +114,7 @@ class Evidence:
 
     @cached_property
     def _sound_rows(self) -> Indices:
-        return np.flatnonzero(~find_strays(self.fit.trace))
+        return sound_rows(self.fit.trace)
 
     def _kept(self, rows: range) -> Indices:
         return self._sound_rows[slice(*np.searchsorted(self._sound_rows, [rows.start, rows.stop]))]
@@ -131,7 +131,7 @@ class Evidence:
     def _record(self) -> Samples:
         """Every whole loop, not only the fitted one; all of an open path."""
         assert self.fit.gas
-        loops = find_loops(self.fit.trace) if self.fit.loops > 1 else [self.fit.loop]
+        loops = find_loops(self.fit.trace, self._sound_rows) if self.fit.loops > 1 else [self.fit.loop]
         return self._samples(self.fit.gas, self._kept(range(loops[0].start, loops[-1].stop)))
 
     def _columns(self, rows: Indices) -> dict[str, tuple[np.ndarray, np.ndarray]]:

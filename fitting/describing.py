@@ -28,7 +28,8 @@ class _Corner(NamedTuple):
 
 def describe(found: Explanation, record: Samples, closed: bool, span: float | None) -> list[FittedLeg]:
     """The legs of `record`, which holds the samples before any binning."""
-    record = replace(record, values=record.values + found.gas.offsets[: len(record.values), None])
+    if found.gas.offsets.any():
+        record = replace(record, values=record.values + found.gas.offsets[: len(record.values), None])
     corners = _corners(found, record, closed)
     span = span or float(np.ptp([each.state[0] for each in corners]))
     deviations = [states_of(found.samples, found.gas.with_values(values)) for values in found.gas.deviations]
@@ -108,7 +109,7 @@ def _state(piece: Explained, point: complex) -> State:
 
 def _between(first: int, last: int, count: int) -> Indices:
     """Positions from `first` to `last`, round the end of a loop if need be."""
-    return np.arange(first, last + 1 + (count if last <= first else 0)) % count
+    return np.arange(first, last + 1) if first < last else np.r_[first:count, : last + 1]
 
 
 def _on_curve(leg: FittedLeg, shown: Samples, curve: Curve, rows: Indices) -> FittedLeg:

@@ -23,7 +23,7 @@ from fitting.noise import Noise, estimate_noise, find_spikes
 from fitting.reading import SETTING_NAMES, read
 from fitting.result import Fit
 from fitting.samples import Samples, binned
-from fitting.strokes import Indices, find_strays
+from fitting.strokes import Indices, at_rows, sound_rows
 
 _COLUMNS = ("volume", "pressure", "temperature", "time", "sheet", "angle", "length", "travel")
 _MIN_STATES, _FEW_SAMPLES = 3, 30
@@ -117,11 +117,11 @@ def _columns(trace: Trace) -> Array:
 
 
 def _fit(trace: Trace, request: _Request) -> Fit:
-    loops = find_loops(trace)
-    indicator = measure(trace, loops)
+    kept = sound_rows(trace)
+    loops = find_loops(trace, kept)
+    indicator = measure(trace, loops, kept)
     loop = _loop_to_fit(loops, indicator.works) if loops else range(len(trace))
-    kept = np.flatnonzero(~find_strays(trace))
-    values = _columns(trace)[:, kept]
+    values = at_rows(_columns(trace), kept)
     noise = estimate_noise(values)
     inside = slice(*np.searchsorted(kept, [loop.start, loop.stop]))
     record, spikes = _record(values[:, inside], kept[inside], noise, closed=bool(loops))
@@ -146,13 +146,13 @@ def _record(values: Array, rows: Indices, noise: Noise, closed: bool) -> tuple[S
     """The samples without repeats and spikes, and the rows of the spikes."""
     sigma = np.array([noise.sigma(*pair) for pair in zip("VPT", values, strict=False)])
     # A few samples can understate their noise by far, and that would break a leg into pieces.
-    record = Samples(values, sigma * np.sqrt(1 + _FEW_SAMPLES / len(rows)), rows)
-    is_new = np.append(True, (np.diff(values) != 0).any(axis=0))
+    sigma *= np.sqrt(1 + _FEW_SAMPLES / len(rows))
+    is_new = np.append(True, (values[:, 1:] != values[:, :-1]).any(axis=0))
     is_new[-1] &= not (closed and np.allclose(values[:, 0], values[:, -1], rtol=1e-9, atol=0))
-    is_spike = find_spikes(values, record.sigma)
-    if np.count_nonzero(is_new & ~is_spike) < _MIN_STATES:
+    is_spike = find_spikes(values, sigma)
+    if len(kept := np.flatnonzero(is_new & ~is_spike)) < _MIN_STATES:
         raise InputError(f"A fit needs at least {_MIN_STATES} different samples, not {is_new.sum()}.")
-    return record.take(np.flatnonzero(is_new & ~is_spike)), rows[is_spike]
+    return Samples(at_rows(values, kept), at_rows(sigma, kept), at_rows(rows, kept)), rows[is_spike]
 
 
 def _explain(record: Samples, request: _Request, closed: bool) -> list[tuple[Samples, Explanation]]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
-from sympy import Expr
+from sympy import Expr, Symbol
 
 from cycles.numerical import evaluate
 from cycles.substances import Substance
@@ -61,21 +61,24 @@ class Gas:
 
     def at(self, expression: Expr, temperature: Array | float, volume: Array | float) -> Array:
         """A property of the substance in these states."""
-        numbers = {symbol: self.values[symbol.name] for symbol in self.substance.parameters}
-        return evaluate(expression, {**numbers, T: temperature, V: volume})
+        return evaluate(expression, self._numbers | {T: temperature, V: volume})
+
+    @cached_property
+    def _numbers(self) -> dict[Symbol, Array | float]:
+        return {symbol: self.values[symbol.name] for symbol in self.substance.parameters}
 
     def temperature(self, volume: Array, pressure: Array) -> Array:
         """The equation of state, solved for T. Each step is exact where P = c + d T^e, as for most gases."""
         by_T, _, by_T_twice = pressure_slopes(self.substance)
-        guess = np.array(300.0)
+        guess, is_linear = np.array(300.0), by_T_twice.is_zero
         for _ in range(_NEWTON_STEPS):
             slope = self.at(by_T, guess, volume)
-            power = 1 + guess * self.at(by_T_twice, guess, volume) / slope
+            power = 1 if is_linear else 1 + guess * self.at(by_T_twice, guess, volume) / slope
             shortfall = (pressure - self.at(self.substance.pressure, guess, volume)) / (guess * slope)
             factor = np.maximum(1 + power * shortfall, 1e-6) ** (1 / power)
             guess = guess * factor
             # Where P is linear in T one step is enough, unless it fell so far that it lost digits.
-            if not np.any(factor < 0.01 if by_T_twice == 0 else abs(factor - 1) > 1e-9):
+            if not np.any(factor < 0.01 if is_linear else abs(factor - 1) > 1e-9):
                 break
         return guess
 

@@ -10,7 +10,7 @@ from cycles.account import Block, Formula
 from cycles.integrating import steadied, step_works
 from cycles.trace import Array, Trace
 from fitting.four_stroke import FourStroke, measure_four_stroke
-from fitting.strokes import find_strays
+from fitting.strokes import Indices, at_rows, sound_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +62,16 @@ class Indicator:
         }
 
 
-def measure(trace: Trace, loops: Sequence[range]) -> Indicator:
-    """The figures of the `loops` of a trace, or of its open path if there are none. Strays are left out."""
-    strays = find_strays(trace)
-    kept = np.flatnonzero(~strays)
-    V, P = steadied(trace.V[kept], trace.P[kept])
+def measure(trace: Trace, loops: Sequence[range], kept: Indices | None = None) -> Indicator:
+    """The figures of the `loops` of a trace, or of its open path if there are none.
+
+    Only its `sound_rows` count, which may be given as `kept`.
+    """
+    kept = sound_rows(trace) if kept is None else kept
+    columns = at_rows(trace.V, kept), at_rows(trace.P, kept)
+    V, P = steadied(*columns)
     so_far = np.append(0, np.cumsum(step_works(V, P)))
-    notes = (*_stray_notes(strays), *_unit_notes(trace.V[kept], trace.P[kept], trace.has_units))
+    notes = (*_stray_notes(kept, len(trace)), *_unit_notes(*columns, trace.has_units))
     if not loops:
         return Indicator(0, so_far[-1:], trace.has_units, None, None, notes)
     first, last = np.searchsorted(kept, [(loop[0], loop[-1]) for loop in loops]).T
@@ -93,10 +96,12 @@ def _frequency(trace: Trace, first: np.ndarray, last: np.ndarray) -> float | Non
     return float(1 / np.mean(time[last] - time[first] + steps_short * (time[last] - time[last - 1])))
 
 
-def _stray_notes(strays: np.ndarray) -> list[str]:
-    samples = np.flatnonzero(strays).tolist()
+def _stray_notes(kept: Indices, count: int) -> list[str]:
+    if len(kept) == count:
+        return []
+    samples = np.delete(np.arange(count), kept).tolist()
     listed = ", ".join(map(str, samples[:8])) + (f" and {len(samples) - 8} more" if len(samples) > 8 else "")
-    return [f"Left out as lying far off the path: sample {listed}."] if samples else []
+    return [f"Left out as lying far off the path: sample {listed}."]
 
 
 def _unit_notes(V: Array, P: Array, has_units: bool) -> list[str]:

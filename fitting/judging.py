@@ -4,8 +4,8 @@ A rounded corner, an outlier or a corner between two samples leaves small pieces
 a chain of chords. Each of them fits some process, but only by chance.
 """
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import count, pairwise
 
 import numpy as np
 
@@ -43,7 +43,8 @@ def is_oval(curves: Sequence[Curve]) -> bool:
     in_pieces = sum(curve.chi_square for curve in curves) * len(states) / counted
     in_pieces += _EVEN_PRICE * sum(1 + len(curve.slopes) for curve in curves)
     orders = range(1, min(_MAX_HARMONICS, len(states) // _SAMPLES_A_HARMONIC) + 1)
-    return any(_off_harmonics(states, order) + _EVEN_PRICE * (2 * order + 1) < in_pieces for order in orders)
+    misses = zip(orders, _off_harmonics(states), strict=False)
+    return any(miss + _EVEN_PRICE * (2 * order + 1) < in_pieces for order, miss in misses)
 
 
 def _fits(curve: Curve, shape: Shape) -> bool:
@@ -96,11 +97,20 @@ def _is_one_bend(before: Curve, after: Curve, angle: float) -> bool:
     return both.cost < before.cost + after.cost + LEG / 2
 
 
-def _off_harmonics(states: States, order: int) -> float:
-    """Chi-square across a Fourier series in the sample number. A loop's last state repeats its first."""
+def _off_harmonics(states: States) -> Iterator[float]:
+    """Chi-square across Fourier series in the sample number, of order 1, 2 and so on.
+
+    A loop's last state repeats its first.
+    """
     points, errors = states.plane[0, :-1], states.plane[1:, :-1]
-    harmonics = np.fft.fftfreq(len(points), 1 / len(points))
-    spectrum = np.fft.fft(points) * (abs(harmonics) <= order)
-    tangents = np.fft.ifft(1j * harmonics * spectrum)
-    across = ((points - np.fft.ifft(spectrum)) / tangents).imag
-    return float(np.sum(across**2 / np.sum((errors / tangents).imag ** 2, axis=0)))
+    left, tangents = points - points.mean(), np.zeros_like(points)
+    wave = first = np.exp(2j * np.pi * np.arange(len(points)) / len(points))
+    for order in count(1):
+        forward, backward = (each * np.mean(points * each.conj()) for each in (wave, wave.conj()))
+        left, tangents, wave = (
+            left - forward - backward,
+            tangents + 1j * order * (forward - backward),
+            wave * first,
+        )
+        across = 1 / tangents
+        yield float(np.sum((left * across).imag ** 2 / np.sum((errors * across).imag ** 2, axis=0)))

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cycles.trace import Array, Trace
-from fitting.strokes import Indices, Strokes, find_strays, find_strokes
+from fitting.strokes import Indices, Strokes, at_rows, find_strokes, sound_rows, typical_steps
 
 Points = NDArray[np.complex128]
 Pairs = list[tuple[int, int]]
@@ -24,13 +24,14 @@ _MAX_SHORTFALL = 0.03
 _NEIGHBOURS = 12
 
 
-def find_loops(trace: Trace) -> tuple[range, ...]:
+def find_loops(trace: Trace, kept: Indices | None = None) -> tuple[range, ...]:
     """The samples of each whole loop; none for an open path.
 
     A loop includes the sample on which it closes, and the next loop starts on that sample.
+    `kept` is the trace's `sound_rows`, if they are at hand.
     """
-    kept = np.flatnonzero(~find_strays(trace))
-    V, P = trace.V[kept], trace.P[kept]
+    kept = sound_rows(trace) if kept is None else kept
+    V, P = at_rows(trace.V, kept), at_rows(trace.P, kept)
     pairs = max(
         _loops_at_any_scale(V, P), _exact_repeats(V, P), key=lambda each: (len(each), np.diff(each).sum())
     )
@@ -51,11 +52,12 @@ def _ends_meet(V: Array, P: Array) -> bool:
 
 def _exact_repeats(V: Array, P: Array) -> Pairs:
     """A simulated record, however tangled, comes to its final state exactly, after every period."""
-    same = np.isclose(V, V[-1], rtol=1e-9, atol=0) & np.isclose(P, P[-1], rtol=1e-9, atol=0)
+    same = (abs(V - V[-1]) <= 1e-9 * abs(V[-1])) & (abs(P - P[-1]) <= 1e-9 * abs(P[-1]))
     arrivals = np.flatnonzero(same & np.append(True, ~same[:-1]))
+    if len(set(np.diff(arrivals))) != 1:
+        return []
     is_large = all(np.ptp(column[arrivals[0] :]) > 0.05 * np.ptp(column) for column in (V, P))
-    is_periodic = len(set(np.diff(arrivals))) == 1
-    return list(pairwise(arrivals.tolist())) if is_large and is_periodic and not _is_jitter(V) else []
+    return list(pairwise(arrivals.tolist())) if is_large and not _is_jitter(V) else []
 
 
 def _loops_at_any_scale(V: Array, P: Array) -> Pairs:
@@ -100,12 +102,21 @@ def _best_cuts(strokes: Strokes) -> Pairs:
 
 def _likely_revolutions(strokes: Strokes) -> list[int]:
     """Revolutions in a loop, likeliest first: after that many, each stroke repeats its pressure."""
-    tolerance = _SAME_STROKE + min(2 * np.median(np.abs(np.diff(strokes.y))), _SAME_STROKE)
+    tolerance = _SAME_STROKE + min(2 * np.median(typical_steps(strokes.y)), _SAME_STROKE)
     for count in range(1, _MAX_REVOLUTIONS + 1):
         changes = np.abs(strokes.passes[2 * count :] - strokes.passes[: -2 * count])
         if changes.size == 0 or np.median(changes) < tolerance:
             return sorted({count, 1}, reverse=True)
     return [1]
+
+
+def _least_of_each(groups: Indices, values: Array) -> Indices:
+    """The first place of each group's least value."""
+    groups = groups - groups.min()
+    least = np.full(groups.max() + 1, np.inf)
+    np.minimum.at(least, groups, values)
+    places = np.flatnonzero(values == least[groups])
+    return places[np.unique(groups[places], return_index=True)[1]]
 
 
 @dataclass(frozen=True)
@@ -118,29 +129,34 @@ class _Path:
 
     def cut(self, anchor: int, period: int) -> tuple[Pairs, float]:
         """The first and last samples of the loops between returns to the anchor, and their widest gap."""
-        laps = np.round((self.phase - self.phase[anchor]) / period)
-        returns = self._returns(anchor, laps, self.phase - self.phase[anchor] - period * laps)
+        returns, laps = self._returns(anchor, period)
         if len(returns) < 2:
             return [], 0.0
         misses = self._misses(returns, anchor)
         gaps = np.abs(np.diff(misses))
         closes = gaps <= self._gaps_allowed(returns, anchor, misses)
-        closes &= (np.diff(laps[returns]) == 1) & (np.diff(returns) >= 2)
+        closes &= (np.diff(laps) == 1) & (np.diff(returns) >= 2)
         pairs = [pair for pair, closed in zip(pairwise(returns.tolist()), closes, strict=True) if closed]
         return pairs, float(gaps[closes].max(initial=0))
 
-    def _returns(self, anchor: int, laps: Array, lag: Array) -> Indices:
-        """In each lap, the sample nearest the anchor among those at the anchor's phase."""
+    def _returns(self, anchor: int, period: int) -> tuple[Indices, Array]:
+        """In each lap, the sample nearest the anchor among those at the anchor's phase; and its lap."""
+        lag = self.phase - self.phase[anchor]
+        laps = np.rint(lag / period)
+        lag -= period * laps
         is_near = np.abs(lag) < 2 * self.blur + 1.5 * np.abs(self._steps_around(anchor).real).max()
         is_near[:-1] |= (lag[:-1] < 0) & (lag[1:] >= 0)
         near = np.flatnonzero(is_near)
         # Beside a cusp the nearest sample may lie on the other leg, which runs the opposite way.
-        side = 0 if anchor == len(self.points) - 1 else 1
-        heading = self._chords(np.array([anchor]))[side]
-        detour = 2 * np.abs(heading) * ((self._chords(near)[side] * heading.conj()).real < 0)
-        distances = np.where(near == anchor, -1, np.abs(self.points[near] - self.points[anchor]) + detour)
-        order = np.lexsort((distances, laps[near]))
-        return np.sort(near[order][np.unique(laps[near][order], return_index=True)[1]])
+        side = -1 if anchor == len(self.points) - 1 else 1
+        heading, points = self.points[anchor + side] - self.points[anchor], self.points[near]
+        chords = self.points.take(near + side, mode="clip") - points
+        distances = np.abs(points - self.points[anchor]) + 2 * abs(heading) * (
+            (chords * heading.conj()).real < 0
+        )
+        distances[near == anchor] = -1
+        returns = np.sort(near[_least_of_each(laps[near].astype(int), distances)])
+        return returns, laps[returns]
 
     def _misses(self, returns: Indices, anchor: int) -> Points:
         """From the anchor to the nearest point on the two chords at each return."""

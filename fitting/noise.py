@@ -23,6 +23,7 @@ _MIXES = (((1, 0), 0), ((0, 1), 3), ((0.5, 0.5), 12))
 _MAX_WINDOWS = 1500
 _EVENLY_SAMPLED = 0.4  # Then differences across the path have at least this share of the whole variance.
 _ROUNDS = 12
+_COARSE = 50  # In no more samples than this, a corner looks like a spike.
 _ENOUGH_VALUES = 30
 _ROUND_OFF = 1e-13
 
@@ -37,6 +38,12 @@ class Rounding(NamedTuple):
         """The worth of each value's last digit."""
         return np.maximum(10 ** (np.floor(np.log10(abs(values) + 1e-300)) + 1 - self.digits), self.step)
 
+    def is_lost_in(self, scatter: Array, values: Array) -> bool:
+        """Whether even the largest value is rounded more finely than the least scatter."""
+        return bool(
+            self.last_place(abs(values).max(initial=0, keepdims=True)) / 12**0.5 <= np.min(scatter, initial=np.inf)
+        )
+
 
 @dataclass(frozen=True)
 class Noise:
@@ -48,11 +55,11 @@ class Noise:
 
     def sigma(self, name: str, values: Array) -> Array:
         """The standard deviation of these values of the column "V", "P" or "T"."""
-        scatter = np.sqrt((self.relative[name] * values) ** 2 + self.absolute[name] ** 2)
-        rounding = self.rounding[name]
-        return (
-            scatter if rounding == Rounding() else np.maximum(scatter, rounding.last_place(values) / 12**0.5)
-        )
+        relative, absolute, rounding = self.relative[name], self.absolute[name], self.rounding[name]
+        scatter = np.sqrt((relative * values) ** 2 + absolute**2) if absolute else abs(relative * values)
+        if rounding == Rounding() or rounding.is_lost_in(scatter, values):
+            return scatter
+        return np.maximum(scatter, rounding.last_place(values) / 12**0.5)
 
 
 def estimate_noise(values: Array) -> Noise:
@@ -65,22 +72,25 @@ def estimate_noise(values: Array) -> Noise:
     absolute, relative = np.hypot(absolute, relative * lifts), relative * (lifts == 0)
     absolute = np.maximum(absolute, rounding)
     # Round volumes beside exact pressures were chosen, not rounded.
-    is_rounded = rounding_of(values[1]) != Rounding()
-    digits = {
-        name: rounding_of(row) if is_rounded else Rounding() for name, row in zip(names, values, strict=True)
-    }
+    digits = dict(zip(names, map(rounding_of, values), strict=True))
+    digits = dict.fromkeys(names, Rounding()) if digits["P"] == Rounding() else digits
     shares, sizes = (dict(zip(names, part.tolist(), strict=True)) for part in (relative, absolute))
     return Noise(shares, sizes, digits)
 
 
 def find_spikes(values: Array, sigma: Array) -> NDArray[np.bool_]:
     """Single samples that stand out from both neighbours by far more than noise and the path's steps."""
-    steps = np.diff(np.pad(values, ((0, 0), (2, 2)), mode="edge"))
-    rise, fall = steps[:, 1:-2], -steps[:, 2:-1]
-    height = np.minimum(abs(rise), abs(fall)) * (rise * fall > 0)
-    spikes = (height > 5 * sigma + 2 * np.maximum(abs(steps[:, :-3]), abs(steps[:, 3:]))).any(axis=0)
-    # In a coarse record a corner looks the same.
-    return spikes & (values.shape[1] > 50) & (height > 2 * abs(rise - fall)).any(axis=0)
+    spikes, steps = np.zeros(values.shape[1], dtype=bool), np.diff(values)
+    if len(spikes) <= _COARSE:
+        return spikes
+    suspects = 1 + np.flatnonzero((np.abs(steps, out=steps)[:, :-1] > 5 * sigma[:, 1:-1]).any(axis=0))
+    around = values[:, np.clip(suspects + np.arange(-2, 3)[:, None], 0, len(spikes) - 1)]
+    before, rise, drop, after = np.diff(around, axis=1).swapaxes(0, 1)
+    height = np.minimum(abs(rise), abs(drop)) * (rise * drop < 0)
+    noise = sigma[:, suspects] + _ROUND_OFF * abs(around[:, 2])
+    is_high = height > 5 * noise + 2 * np.maximum(abs(before), abs(after))
+    spikes[suspects] = is_high.any(axis=0) & (height > 2 * abs(rise + drop)).any(axis=0)
+    return spikes
 
 
 def _windows(values: Array) -> Array:
@@ -114,7 +124,7 @@ def _smoother(one: Array, other: Array) -> Array:
 
 def _usable(variances: Array, squares: Array, shares: Array) -> tuple[Array, Array]:
     usable = (variances.ravel() @ shares > 0) & (squares > 0)
-    return squares[usable], shares[:, usable]
+    return squares[usable], shares.compress(usable, axis=1)
 
 
 def _column_by_column(differences: Array, levels: Array) -> tuple[Array, Array]:
@@ -170,19 +180,22 @@ def rounding_of(column: Array) -> Rounding:
     values = np.unique(abs(column[:: 1 + len(column) // _MAX_WINDOWS]))
     values = values[values > 0]
     if len(values) >= _ENOUGH_VALUES:
-        digits = next((d for d in range(1, 8) if _are_multiples(values, Rounding(d).last_place(values))), 0)
+        leading = 10 ** np.floor(np.log10(values))
+        digits = next((d for d in range(1, 8) if _are_multiples(values, leading * 10.0 ** (1 - d))), 0)
         if digits >= 3:
-            places = Rounding(digits).last_place(values)
-            return Rounding(digits, max(step for step in np.unique(places) if _are_multiples(values, step)))
+            places = np.unique(Rounding(digits).last_place(values))
+            return Rounding(digits, next(step for step in places[::-1] if _are_multiples(values, step)))
     return Rounding()
 
 
 def _are_multiples(values: Array, steps: Array | float) -> bool:
-    return np.allclose(values / steps, np.rint(values / steps), rtol=0, atol=1e-6)
+    counts = values / steps
+    return bool(abs(counts - np.rint(counts)).max() <= 1e-6)
 
 
 def _resolution(column: Array) -> float:
     """The step of a column that climbs like a staircase, whose differences would hide its rounding."""
-    steps = abs(np.diff(column))
-    risers = steps[1:-1][(steps[:-2] == 0) & (steps[1:-1] > 0) & (steps[2:] == 0)]
-    return float(np.median(risers)) if len(risers) > max(4, np.count_nonzero(steps) / 10) else 0.0
+    moves = column[1:] != column[:-1]
+    risers = 1 + np.flatnonzero(moves[1:-1] & ~(moves[:-2] | moves[2:]))
+    is_staircase = len(risers) > max(4, np.count_nonzero(moves) / 10)
+    return float(np.median(abs(column[risers + 1] - column[risers]))) if is_staircase else 0.0

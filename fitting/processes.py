@@ -4,6 +4,7 @@ Beeler's flexible function, P = n R C T^x1 (1 - K)^f(V) / (V - n b)^x2 - a n^2/V
 ln T = c + (1 - x2) ln(V - n b) -+ k V. The isotherm, the adiabat and heat loss are its special cases.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -66,7 +67,7 @@ class Curve:
 
     @cached_property
     def chi_square(self) -> float:
-        return float(np.nan_to_num(self.residuals @ self.residuals, nan=np.inf))
+        return np.inf if math.isnan(total := float(self.residuals @ self.residuals)) else total
 
     @property
     def inner(self) -> slice:
@@ -110,17 +111,18 @@ def fit_curve(process: Process, states: States, members: Indices) -> Curve:
     response, *regressors = (each.take(members, axis=1) for each in coordinates(process, states))
     inner = counted(len(members), len(states))
     slopes, variances, miss = np.zeros(len(regressors)), np.zeros(len(regressors)), response
+    weights, level = _weighed(miss, inner)
     for round in range(_ROUNDS if regressors else 0):
-        weights = 1 / covariance(miss, miss)[inner]
-        rows = [(corrected(each, _centred(miss, inner)) if round else each)[0, inner] for each in regressors]
-        design = np.array(rows)
+        design, off = np.array([each[0, inner] for each in regressors]), miss[0, inner] - level
+        if round:  # Each sample is moved to its likeliest place on the line so far.
+            design -= np.array([covariance(each, miss)[inner] for each in regressors]) * (off * weights)
         design -= (design @ weights / weights.sum())[:, None]
-        inverse = _inverse((design * weights) @ design.T)
-        slopes, variances = slopes + inverse @ (design * weights) @ miss[0, inner], np.diag(inverse)
+        inverse = _inverse((weighted := design * weights) @ design.T)
+        slopes, variances = slopes + inverse @ (weighted @ off), inverse.diagonal()
         miss = invariant([response, *regressors], slopes)
-    centred = _centred(miss, inner)
-    residuals = (centred[0] / np.sqrt(covariance(centred, centred)))[inner]
-    return Curve(process, states, members, miss[0, 0] - centred[0, 0], slopes, variances, centred, residuals)
+        weights, level = _weighed(miss, inner)
+    miss[0] -= level
+    return Curve(process, states, members, level, slopes, variances, miss, miss[0, inner] * np.sqrt(weights))
 
 
 def coordinates(
@@ -133,7 +135,10 @@ def coordinates(
 
 def invariant(coordinates: list[Uncertain], slopes: Array) -> Uncertain:
     """What stays constant along the curve."""
-    return coordinates[0] - sum(slope * each for slope, each in zip(slopes, coordinates[1:], strict=True))
+    constant = coordinates[0].copy()
+    for slope, each in zip(slopes.tolist(), coordinates[1:], strict=True):
+        constant -= slope * each
+    return constant
 
 
 def counted(length: int, total: int) -> slice:
@@ -160,11 +165,10 @@ def is_noise(residuals: Array) -> bool:
     )
 
 
-def _centred(miss: Uncertain, inner: slice) -> Uncertain:
+def _weighed(miss: Uncertain, inner: slice) -> tuple[Array, float]:
+    """The weights of the samples that count, and their mean."""
     weights = 1 / covariance(miss, miss)[inner]
-    centred = miss.copy()
-    centred[0] -= miss[0, inner] @ weights / weights.sum()
-    return centred
+    return weights, miss[0, inner] @ weights / weights.sum()
 
 
 def _inverse(matrix: Array) -> Array:

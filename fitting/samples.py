@@ -34,9 +34,8 @@ class Samples:
         return len(self.values) == 3
 
     def take(self, positions: Indices) -> "Samples":
-        return Samples(
-            self.values[:, positions], self.sigma[:, positions], self.rows[positions], self.tolerance
-        )
+        values, sigma = self.values.take(positions, axis=1), self.sigma.take(positions, axis=1)
+        return Samples(values, sigma, self.rows[positions], self.tolerance)
 
     def without_temperature(self) -> "Samples":
         return replace(self, values=self.values[:2], sigma=self.sigma[:2])

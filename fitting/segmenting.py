@@ -86,16 +86,15 @@ def _best_chain(
     ends, back = np.nonzero(earlier >= 0)
     starts = ends - back - 1
     costs = np.full(earlier.shape, np.inf)
-    each = [
-        _costs(states, *pair, candidates[starts], candidates[ends])
-        for pair in zip(processes, sums, strict=True)
-    ]
+    stretches = candidates[starts], candidates[ends]
+    each = [_costs(states, *pair, *stretches) for pair in zip(processes, sums, strict=True)]
     costs[ends, back] = LEG + np.fmin.reduce(each, initial=1e30)
-    totals, before = np.zeros(len(candidates)), np.zeros(len(candidates), dtype=int)
-    for end in range(1, len(candidates)):
-        options = totals[earlier[end, :end]] + costs[end, :end]
-        best = options.argmin()
-        totals[end], before[end] = options[best], end - 1 - best
+    totals, before = np.zeros(len(candidates)), [0]
+    for end, row in enumerate(costs[1:], 1):
+        options = totals[end - 1 :: -1][:_REACH] + row[:end]
+        best = int(options.argmin())
+        totals[end] = options[best]
+        before.append(end - 1 - best)
     chain = [len(candidates) - 1]
     while chain[-1]:
         chain.append(before[chain[-1]])
@@ -110,7 +109,7 @@ def _running_sums(states: States, process: Process) -> Array:
     products = [one * other for one, other in combinations_with_replacement(values, 2)]
     errors = [covariance(*pair) for pair in combinations_with_replacement(scaled, 2)]
     terms = np.array([np.ones(len(states)), *values, *products, *errors]) * weights
-    return np.hstack([np.zeros((len(terms), 1)), np.cumsum(terms, axis=1)])
+    return np.cumulative_sum(terms, axis=1, include_initial=True)
 
 
 def _costs(states: States, process: Process, sums: Array, firsts: Indices, lasts: Indices) -> Array:

@@ -11,8 +11,26 @@ Indices = NDArray[np.intp]
 
 _LOW, _HIGH = 0.25, 0.75
 _BLUR_LIMITS = (0.02, 0.15)
+_LEAP = 0.1  # of a column's range
 _STRAY_WINDOW = 9
 _STRAY_STEPS = 12
+_ENOUGH = 20_000  # samples for a quantile
+
+
+def sound_rows(trace: Trace) -> Indices:
+    """The numbers of the samples that are no strays."""
+    return np.flatnonzero(~find_strays(trace))
+
+
+def at_rows(columns: np.ndarray, rows: Indices) -> np.ndarray:
+    """The samples with these rising numbers. Usually that is all of them, and nothing is copied."""
+    return columns if len(rows) == columns.shape[-1] else columns.take(rows, axis=-1)
+
+
+def typical_steps(values: Array, order: int = 1) -> Array:
+    """The sizes of the differences of this order, spread over the record: enough for a quantile."""
+    windows = np.lib.stride_tricks.sliding_window_view(values, order + 1)
+    return np.abs(np.diff(windows[:: 1 + len(windows) // _ENOUGH].T, order, axis=0)[0])
 
 
 def find_strays(trace: Trace) -> NDArray[np.bool_]:
@@ -20,22 +38,30 @@ def find_strays(trace: Trace) -> NDArray[np.bool_]:
     if len(trace) < 2 * _STRAY_WINDOW:
         return np.zeros(len(trace), dtype=bool)
     columns = [column for column in (trace.V, trace.P, trace.T) if column is not None]
-    points = np.array([column / (_bulk_range(column) or np.inf) for column in columns])
-    steps = np.abs(np.diff(points)).max(axis=0)
+    ranges = np.array([_bulk_range(column) or np.inf for column in columns])
     # Only a sample beside a leap can be a stray, which spares a running median of the whole record.
-    leaps = np.flatnonzero(steps > 0.1)
+    if all(_largest_step(column) <= _LEAP * size for column, size in zip(columns, ranges, strict=True)):
+        return np.zeros(len(trace), dtype=bool)
+    points = np.array(columns) / ranges[:, None]
+    steps = np.abs(np.diff(points)).max(axis=0)
+    leaps = np.flatnonzero(steps > _LEAP)
     suspects = np.unique(np.clip(leaps[:, None] + np.arange(-2, 4), 0, len(trace) - 1))
     first = np.clip(suspects - _STRAY_WINDOW // 2, 0, len(trace) - _STRAY_WINDOW)
     windows = first[:, None] + np.arange(_STRAY_WINDOW)
     away = np.abs(points[:, suspects] - np.median(points[:, windows], axis=2)).max(axis=0)
     usual_step = np.maximum(np.median(steps[windows[:, :-1]], axis=1), np.median(steps))
     strays = np.zeros(len(trace), dtype=bool)
-    strays[suspects] = away > 0.1 + _STRAY_STEPS * usual_step
+    strays[suspects] = away > _LEAP + _STRAY_STEPS * usual_step
     return strays
 
 
+def _largest_step(column: Array) -> float:
+    steps = np.diff(column)
+    return float(max(steps.max(), -steps.min()))
+
+
 def _bulk_range(column: Array) -> float:
-    low, high = np.quantile(column[:: 1 + len(column) // 20_000], [0.02, 0.98], method="nearest")
+    low, high = np.quantile(column[:: 1 + len(column) // _ENOUGH], [0.02, 0.98], method="nearest")
     return float(max(high - low, 0.02 * abs(high)))
 
 
@@ -57,8 +83,9 @@ class Strokes:
 
     def unfolded(self) -> Array:
         """The piston's distance travelled, in strokes: it grows by 2 a revolution."""
-        number = np.searchsorted(self.turns, np.arange(len(self.x)), side="right")
-        return np.where((number % 2 == 0) == self.starts_rising, self.x, 1 - self.x) + number.astype(float)
+        numbers, lengths = np.arange(len(self.turns) + 1.0), np.diff([0, *self.turns, len(self.x)])
+        is_rising = np.repeat((numbers % 2 == 0) == self.starts_rising, lengths)
+        return np.where(is_rising, self.x, 1 - self.x) + np.repeat(numbers, lengths)
 
 
 def find_strokes(V: Array, P: Array, bulk: slice = slice(None)) -> Strokes | None:
@@ -86,7 +113,7 @@ def _scaled(values: Array, bulk: slice) -> Array:
 
 def _blur(x: Array) -> float:
     """About six standard deviations of the noise in x."""
-    wobble = np.quantile(np.abs(np.diff(x, 2)), 0.75) if len(x) > 2 else 0.0
+    wobble = np.quantile(typical_steps(x, 2), 0.75) if len(x) > 2 else 0.0
     return float(np.clip(2 * wobble, *_BLUR_LIMITS))
 
 

@@ -1,9 +1,10 @@
 """The numbers in a grid's cells."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class GridTable:
 
     @cached_property
     def columns(self) -> list[Column]:
-        rows = map(numeric_columns, self.layout.grid.sample)
+        rows = self.layout.grid.sample_numbers
         numeric = frozenset().union(*(row for row in rows if row & self.layout.numeric))
         return [
             Column.of(index, self._header(index), self._first_numbers(index)) for index in sorted(numeric)
@@ -42,7 +43,10 @@ class GridTable:
         blocks, skipped = [], list[int]()
         for first in range(start, stop, _BLOCK_ROWS):
             rows = range(first, min(first + _BLOCK_ROWS, stop))
-            block = self._plain_block(rows, columns, mark)
+            lines = self.layout.grid.lines[first : rows.stop]
+            block = self._plain_block(lines, columns, mark)
+            if block is None and len(filled := list(filterfalse(is_blank, lines))) < len(lines):
+                block = self._plain_block(filled, columns, mark)
             if block is None:
                 block = self._careful_block(rows, columns, mark, skipped)
             blocks.append(block)
@@ -50,7 +54,7 @@ class GridTable:
         notes += self._left_out(range(stop, len(self.layout.grid.lines)), "at the end")
         notes += self._left_out(self._numbers_above(), "above the header")
         notes += ["The comma was read as the decimal mark."] if mark == "," else []
-        return list(np.concatenate(blocks).T.copy()), notes
+        return list(np.concatenate(blocks, axis=1)), notes
 
     @cached_property
     def _header_rows(self) -> list[list[str]]:
@@ -62,9 +66,9 @@ class GridTable:
         _, beside = numerals.parse_either(_cell(first, index)) or (None, "")
         return parse_header(f"{header.text} ({beside})") if beside and not header.unit else header
 
-    def _first_numbers(self, index: int) -> list[float]:
+    def _first_numbers(self, index: int) -> Iterator[float]:
         readings = (numerals.parse_either(_cell(row, index)) for row in self.layout.grid.sample[:50])
-        return [reading[0] for reading in readings if reading]
+        return (reading[0] for reading in readings if reading)
 
     def _check_header_width(self) -> None:
         names = max(map(len, self._header_rows), default=0)
@@ -84,27 +88,25 @@ class GridTable:
             numerals.check_unambiguous(str(column), cells, mark, is_proven=bool(proven))
         return mark
 
-    def _plain_block(self, rows: range, columns: Sequence[Column], mark: str) -> Array | None:
+    def _plain_block(self, lines: list[str], columns: Sequence[Column], mark: str) -> Array | None:
         """Regular rows of plain numbers, read at NumPy's speed; None if any row needs care."""
-        grid = self.layout.grid
-        lines = [line for line in grid.lines[rows.start : rows.stop] if not is_blank(line)]
-        separator = grid.separator
+        separator, text = self.layout.grid.separator, "\n".join(lines)
+        if not text.strip() or "#" in text or "%" in text:
+            return None
         if mark == ",":
-            lines = "\n".join(lines).translate(_SWAP_MARKS).split("\n")
+            lines = text.translate(_SWAP_MARKS).split("\n")
             separator = separator.translate(_SWAP_MARKS)
         # Naming every field, wanted or not, makes loadtxt refuse a row of another width.
         kinds = dict.fromkeys(range(self.layout.width), "U1")
         kinds |= {column.index: "f8" for column in columns}
         fields = [(str(index), kind) for index, kind in kinds.items()]
-        if not any(lines) or any(sign in "".join(lines) for sign in "#%"):
-            return None
         try:
             delimiter = separator.strip(" ") or None
             table = np.loadtxt(lines, fields, None, delimiter, quotechar='"', ndmin=1)
         except ValueError:
             return None
-        block = np.column_stack([table[str(column.index)] for column in columns])
-        return block if len(block) == len(lines) and np.isfinite(block).all() else None
+        block = np.array([table[str(column.index)] for column in columns])
+        return block if len(table) == len(lines) and np.isfinite(block).all() else None
 
     def _careful_block(self, rows: range, columns: Sequence[Column], mark: str, skipped: list[int]) -> Array:
         """Rows read cell by cell. Comments and repeats of the header are added to `skipped`."""
@@ -117,7 +119,7 @@ class GridTable:
             else:
                 cells = self._aligned_cells(row)
                 block.append([_number(cells, column, mark, row) for column in columns])
-        return np.array(block).reshape(-1, len(columns))
+        return np.array(block).reshape(-1, len(columns)).T
 
     def _aligned_cells(self, row: int) -> list[str]:
         """A row's cells, unless a surplus or a gap may have shifted them into other columns."""

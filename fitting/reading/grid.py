@@ -14,6 +14,7 @@ from fitting.reading.numerals import is_number
 _SEPARATORS = "\t;| ,"
 _SAMPLE_ROWS = 150
 _HEAD_LENGTH = 10_000
+_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//)")
 _WRAPPED_CELL = re.compile(r'(?:^|(?<=[,;\t]))"[^"\n]{1,80}\n[^"]{1,80}"', re.MULTILINE)
 
 
@@ -36,15 +37,29 @@ class Grid:
     @cached_property
     def sample(self) -> list[list[str]]:
         """Rows of two or more numbers, from the top and from all along the grid."""
+        return [row for row, _ in self._sampled]
+
+    @property
+    def sample_numbers(self) -> list[frozenset[int]]:
+        """The columns that hold a number, in each row of the sample."""
+        return [numeric for _, numeric in self._sampled]
+
+    @cached_property
+    def _sampled(self) -> list[tuple[list[str], frozenset[int]]]:
         stride = max(1, len(self.lines) // _SAMPLE_ROWS)
         lines = self.lines[:_SAMPLE_ROWS] + self.lines[_SAMPLE_ROWS::stride]
-        rows = [self.split(line) for line in lines if not is_comment(line)]
+        parted = [
+            line for line in lines if self.separator in line or (self.separator == " " and "\t" in line)
+        ]
+        rows = [self.split(line) for line in parted if not is_comment(line)]
         check_limit("columns", max(map(len, rows), default=0), MAX_COLUMNS)
-        return [row for row in rows if "," not in row and len(numeric_columns(row)) >= 2]
+        return [
+            (row, numeric) for row in rows if "," not in row and len(numeric := numeric_columns(row)) >= 2
+        ]
 
 
 def numeric_columns(cells: list[str]) -> frozenset[int]:
-    return frozenset(index for index, cell in enumerate(cells) if is_number(cell))
+    return frozenset([index for index, cell in enumerate(cells) if is_number(cell)])
 
 
 def is_blank(line: str) -> bool:
@@ -53,7 +68,7 @@ def is_blank(line: str) -> bool:
 
 def is_comment(line: str) -> bool:
     """Whether a line starts with a comment sign, which the `#` of `#DIV/0!` is not."""
-    return bool(re.match(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//)", line))
+    return bool(_COMMENT.match(line))
 
 
 def read_grid(path: Path) -> Grid:
@@ -64,7 +79,7 @@ def grid_of_text(text: str) -> Grid:
     """Split at the first separator that leaves most rows with numbers in them."""
     check_limit("rows", text.count("\n"), MAX_ROWS)
     head = _WRAPPED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text[:_HEAD_LENGTH])
-    lines = (head + text[_HEAD_LENGTH:]).split("\n")
+    lines = (text if text.startswith(head) else head + text[_HEAD_LENGTH:]).split("\n")
     check_limit("characters in one line", max(map(len, lines)), MAX_LINE_LENGTH)
     grids = [Grid(lines, separator) for separator in _SEPARATORS]
     most = max(len(grid.sample) for grid in grids)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, takewhile
 
 from cycles.units import find_unit
@@ -23,7 +24,7 @@ class Layout:
     start: int
     numeric: frozenset[int]
 
-    @property
+    @cached_property
     def width(self) -> int:
         return Counter(map(len, self.grid.sample)).most_common(1)[0][0]
 
@@ -66,7 +67,7 @@ class Layout:
 
 def find_layout(grid: Grid) -> Layout:
     """Data starts at the first usual row below the names, or at damaged rows just above that one."""
-    usual = Counter(map(numeric_columns, grid.sample)).most_common(1)[0][0]
+    usual = Counter(grid.sample_numbers).most_common(1)[0][0]
 
     def numbers_in(row: int) -> frozenset[int]:
         return frozenset() if is_comment(grid.lines[row]) else numeric_columns(grid.cells(row))

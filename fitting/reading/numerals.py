@@ -25,10 +25,8 @@ _PLAIN = {mark: str.maketrans(mark + "\u2212", ".-", other + _SPACERS) for mark,
 
 def parse(cell: str, mark: str) -> tuple[float, str] | None:
     """The number in a cell and the unit typed beside it, or None if the cell holds no number."""
-    match = _NUMERALS[mark].fullmatch(cell)
-    if match is None or (match["unit"] and find_unit(match["unit"]) is None):
-        return None
-    return float(match["number"].translate(_PLAIN[mark])), match["unit"] or ""
+    match = _match(cell, mark)
+    return match and (float(match["number"].translate(_PLAIN[mark])), match["unit"] or "")
 
 
 def parse_either(cell: str) -> tuple[float, str] | None:
@@ -36,12 +34,20 @@ def parse_either(cell: str) -> tuple[float, str] | None:
 
 
 def is_number(cell: str) -> bool:
-    return parse_either(cell) is not None
+    return bool(_match(cell, ".") or _match(cell, ","))
+
+
+def _match(cell: str, mark: str) -> re.Match[str] | None:
+    match = _NUMERALS[mark].fullmatch(cell)
+    return None if match is None or (match["unit"] and find_unit(match["unit"]) is None) else match
 
 
 def proven_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that most cells can only be read with: `0,5` proves one, `1,234` none."""
-    lead = sum(bool(parse(cell, ".")) - bool(parse(cell, ",")) for cell in cells)
+    left, lead = list(cells), 0
+    while left and abs(lead) <= len(left):
+        cell = left.pop()
+        lead += bool(_match(cell, ".")) - bool(_match(cell, ","))
     return None if lead == 0 else "." if lead > 0 else ","
 
 

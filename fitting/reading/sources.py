@@ -124,7 +124,7 @@ def _check_length(samples: int) -> None:
 
 def _checked(trace: Trace) -> Trace:
     _check_length(len(trace))
-    if trace.T is not None and np.median(trace.T) <= 0:
+    if trace.T is not None and trace.T.min() <= 0 and np.median(trace.T) <= 0:
         raise InputError(f"A temperature of {trace.T.min():g} K is not above absolute zero. Check its unit.")
     if np.ptp(trace.V) == 0 and np.ptp(trace.P) == 0:
         raise InputError("Neither the volume nor the pressure changes.")

@@ -1,6 +1,6 @@
 """Tables of named columns, from a grid of cells or from arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from numbers import Real
@@ -20,9 +20,10 @@ class Column:
     header: Header
 
     @classmethod
-    def of(cls, index: int, header: Header, sample: Sequence[float]) -> "Column":
+    def of(cls, index: int, header: Header, first_numbers: Iterable[float]) -> "Column":
         """A bare `t` or `T` is a time if it rises like one, and else a temperature."""
         if header.quantities == ("temperature", "time"):
+            sample = list(first_numbers)
             rises = len(sample) > 1 and bool(np.all(np.diff(sample) > 0))
             is_time = rises and (header.name == "t" or sample[0] == 0)
             header = replace(header, quantities=("time" if is_time else "temperature",))

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+import fitting
 from fitting.noise import estimate_noise
-from fitting.synthetic import otto_loop
+from fitting.synthetic import heat_loss_loop, otto_loop, sampled
 
 OTTO = otto_loop(1.4)
 
@@ -32,3 +33,8 @@ def test_the_corners_of_an_exact_loop_are_not_noise():
 def test_a_staircase_has_the_noise_of_its_step():
     V = np.linspace(1, 2, 3000)
     assert estimate_noise(np.array([V, np.round(1 / V, 2)])).absolute["P"] == pytest.approx(0.01 / 12**0.5)
+
+
+def test_round_off_in_an_exact_trace_is_no_outlier():
+    found = fitting.fit(sampled(heat_loss_loop(0.4), [9000] * 5, start=37))
+    assert not [note for note in found.notes if "outlier" in note]
