@@ -12,7 +12,7 @@ from sympy.core.cache import clear_cache
 from tespy_plant import tespy_brayton
 
 import cycles
-from cycles import Cycle, Leg, numerical
+from cycles import Cycle, Leg, numerical, substances
 from cycles.algebra import tidying
 from cycles.catalogue import summaries
 from cycles.solving import constraints, curves, formulas, paths, plan
@@ -26,7 +26,7 @@ def from_scratch(work):
 
     def run():
         clear_cache()
-        for module in (numerical, tidying, constraints, curves, formulas, paths, plan):
+        for module in (numerical, substances, tidying, constraints, curves, formulas, paths, plan):
             for cached in vars(module).values():
                 getattr(cached, "cache_clear", lambda: None)()
         return work()

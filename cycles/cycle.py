@@ -81,7 +81,8 @@ class Cycle(Result):
     @property
     def free(self) -> list[str]:
         """The symbols that have no value."""
-        return [name for name in self.symbols if name not in self.known]
+        known = self.known
+        return [name for name in self.symbols if name not in known]
 
     def _check(self, values: Mapping[str, float]) -> None:
         check_names(values)
@@ -148,7 +149,8 @@ class Cycle(Result):
 
     def determines(self, expression: Expr) -> bool:
         """Whether the values that are set fix an expression from `formulas`."""
-        return not self.free or all(each.name in self.known for each in self.formulas.depends_on(expression))
+        free = set(self.free)
+        return not free or free.isdisjoint(each.name for each in self.formulas.depends_on(expression))
 
     @property
     def efficiency(self) -> Expr:

@@ -85,10 +85,10 @@ class Derivation(Result):
     def states(self) -> list[dict[str, Quantity]]:
         """P, V, T, U and S at the start of each leg."""
         formulas, solution = self.cycle.formulas, self.cycle.solution
-        closed = [vars(formulas.corners.states[corner]) for corner in solution.plan.corners]
+        closed = [formulas.corners.states[corner] for corner in solution.plan.corners]
         return [
             {
-                name: self.quantity(formulas.neat(forms[name]), value)
+                name: self.quantity(formulas.neat(getattr(forms, name)), value)
                 for name, value in numbers._asdict().items()
             }
             for forms, numbers in zip(closed, solution.states, strict=True)

@@ -108,8 +108,8 @@ def _states(derivation: "Derivation") -> list[Block]:
     """In the order in which they were solved, with those inside a leg."""
     formulas, blocks = derivation.cycle.formulas, list[Block]()
     for corner, constraints in derivation.cycle.solution.steps:
-        state = vars(formulas.corners.states[corner])
-        inside = {x: derivation.quantity(state[x], formulas.algebra.value(state[x])) for x in "VT"}
+        forms = {x: getattr(formulas.corners.states[corner], x) for x in "VT"}
+        inside = {x: derivation.quantity(form, formulas.algebra.value(form)) for x, form in forms.items()}
         quantities = derivation.states[int(corner.label) - 1] if corner.label.isdigit() else inside
         blocks.append(Heading(f"State {corner.label}: {'; '.join(each.reason for each in constraints)}"))
         blocks += [

@@ -5,6 +5,7 @@ Work is done by the gas and heat goes into it, so heat = (change of U) + work.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import sympy
@@ -16,22 +17,29 @@ from cycles.symbols import Abbreviation, P, T, V, symbol
 Range = tuple[str, Expr, Callable[[Any], Any]]
 
 
-@dataclass(frozen=True)
+@dataclass
 class State:
-    """Pressure, volume, temperature, energy and entropy, as expressions."""
+    """A substance at (T, V), as expressions. P, U and S are worked out when asked for, unless set."""
 
-    P: Expr
-    V: Expr
+    substance: Substance
     T: Expr
-    U: Expr
-    S: Expr
+    V: Expr
 
+    @cached_property
+    def P(self) -> Expr:
+        return self.at(self.substance.pressure)
 
-def state(substance: Substance, temperature: Expr, volume: Expr) -> State:
-    """The state of a substance at (T, V)."""
-    here = {T: temperature, V: volume}
-    P, U, S = (x.xreplace(here) for x in (substance.pressure, substance.energy, substance.entropy))
-    return State(P, volume, temperature, U, S)
+    @cached_property
+    def U(self) -> Expr:
+        return self.at(self.substance.energy)
+
+    @cached_property
+    def S(self) -> Expr:
+        return self.at(self.substance.entropy)
+
+    def at(self, quantity: Expr) -> Expr:
+        """A function of (T, V), taken here."""
+        return quantity.xreplace({T: self.T, V: self.V})
 
 
 @dataclass(frozen=True)
@@ -67,7 +75,7 @@ class Process:
         conserved = self.conserved(stroke)
         if conserved is None:
             return sympy.Derivative(T, V), self.slope(stroke)
-        return conserved, conserved.xreplace({T: stroke.start.T, V: stroke.start.V})
+        return conserved, stroke.start.at(conserved)
 
     def work(self, stroke: Stroke) -> Expr:
         """The integral of P dV."""
@@ -250,10 +258,10 @@ class HeatLoss(Process):
             return sympy.nan
         power, temperature_power = shape
 
-        def antiderivative(at: State) -> Expr:
-            x = at.V - substance.excluded_volume
+        def antiderivative(state: State) -> Expr:
+            x = state.V - substance.excluded_volume
             kummer = sympy.hyper([1], [power + 2], temperature_power * loss * x)
-            return substance.heat_capacity.xreplace({T: at.T, V: at.V}) * at.T * x * kummer / (power + 1)
+            return state.at(substance.heat_capacity) * state.T * x * kummer / (power + 1)
 
         return -loss * (antiderivative(stroke.end) - antiderivative(stroke.start))
 

@@ -40,9 +40,8 @@ class Rounding(NamedTuple):
 
     def is_lost_in(self, scatter: Array, values: Array) -> bool:
         """Whether even the largest value is rounded more finely than the least scatter."""
-        return bool(
-            self.last_place(abs(values).max(initial=0, keepdims=True)) / 12**0.5 <= np.min(scatter, initial=np.inf)
-        )
+        coarsest = self.last_place(abs(values).max(initial=0, keepdims=True))[0]
+        return bool(coarsest / 12**0.5 <= scatter.min(initial=np.inf))
 
 
 @dataclass(frozen=True)

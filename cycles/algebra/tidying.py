@@ -45,11 +45,13 @@ class Algebra:
         return self._known_values[expression]
 
     def _compute(self, expression: Expr) -> float:
-        # Sums and products are most of the work, and are far quicker to walk than to compile.
+        # Sums, products and logarithms are most of the work, and are far quicker to walk than to compile.
         if expression.is_Add or expression.is_Mul:
             return (sum if expression.is_Add else math.prod)(map(self.value, expression.args))
         if expression.is_Pow:
             return _pow(self.value(expression.base), self.value(expression.exp))
+        if isinstance(expression, log):
+            return math.log(argument) if (argument := self.value(expression.args[0])) > 0 else math.nan
         return float(evaluate(expression, self.example))
 
     def tidy(self, expression: Expr) -> Expr:

@@ -1,13 +1,13 @@
 """The corners in closed form, where there is one. Each is checked against the numerical solution."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import sympy
 from sympy import Eq, Expr, Symbol
 
 from cycles.algebra.isolating import isolate
 from cycles.algebra.tidying import Algebra, size
-from cycles.processes import State, Stroke, state
+from cycles.processes import State, Stroke
 from cycles.solving.constraints import Constraint, Corner, Step, sense
 from cycles.solving.paths import Path
 from cycles.solving.solution import Solution
@@ -84,13 +84,13 @@ class ClosedCorners:
         volume = self._named(f"V_{here.label}", volume)
         temperature = self._named(f"T_{here.label}", self._temperature(here, source, volume))
         self._solved |= {here.T: temperature, here.V: volume}
-        found = state(self.substance, temperature, volume)
+        found = State(self.substance, temperature, volume)
         # What a leg carries over is simpler than what T and V give, and may be closed where they are not.
         for each in step.constraints:
             if each.holds == "P":
-                found = replace(found, P=self.value_of(each))
+                found.P = self.value_of(each)
             elif each.holds == "S" and each.origin:
-                found = replace(found, S=self.states[each.origin].S)
+                found.S = self.states[each.origin].S
         self.states[here] = found
 
     def _awkwardness(self, constraint: Constraint) -> tuple[bool, ...]:

@@ -10,7 +10,7 @@ from cycles.processes import Linear, Polytropic
 from cycles.solving.formulas import Formulas
 from cycles.solving.paths import heat_rate
 from cycles.solving.solution import SINGULAR
-from cycles.symbols import Abbreviation, T, V, gamma
+from cycles.symbols import Abbreviation, gamma
 
 
 class Condition(NamedTuple):
@@ -114,7 +114,5 @@ def _zeros(formulas: Formulas) -> Iterator[Expr]:
     for here, constraint in solution.plan.checks:
         if constraint.quantity is not None:
             found = corners.states[here]
-            left = (
-                found.P if constraint.holds == "P" else constraint.quantity.xreplace({T: found.T, V: found.V})
-            )
+            left = found.P if constraint.holds == "P" else found.at(constraint.quantity)
             yield formulas.algebra.gather_logs(corners.known(left) - corners.value_of(constraint))

@@ -7,7 +7,7 @@ from sympy import Expr, Symbol
 
 from cycles.errors import InputError
 from cycles.legs import Leg, Levels
-from cycles.processes import Adiabatic, LossyAdiabatic, Stroke, state
+from cycles.processes import Adiabatic, LossyAdiabatic, State, Stroke
 from cycles.solving.constraints import Constraint, Corner, Step, corner, sense
 from cycles.substances import Substance
 from cycles.symbols import T, V, symbol
@@ -42,7 +42,7 @@ class Plan:
 
     def stroke(self, index: int) -> Stroke:
         """Leg `index`, in the placeholders of its corners."""
-        start, end = (state(self.substance, each.T, each.V) for each in self.ends(index))
+        start, end = (State(self.substance, each.T, each.V) for each in self.ends(index))
         return Stroke(self.substance, start, end, sense(*self.ends(index)).sign)
 
     def level(
