@@ -68,8 +68,8 @@ def jax_score(weights):
 def evosax_search(name="SimpleGA", step=STEP, batch=10):
     """A function from a seed to an endless stream of (evaluations, best score), all of it compiled.
 
-    Networks run one after another, so that each exits at its own first repeat. JAX gives such a
-    loop one core.
+    Networks run one after another, so that each exits at its own first repeat. JAX gives that
+    loop one core, and the mutation both. Its default generator of random numbers is its fastest here.
     """
     import jax
     import optax

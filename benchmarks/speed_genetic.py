@@ -1,15 +1,17 @@
-"""Evaluations a second of simple-ga on carnot, beside evosax, EvoTorch and a NumPy loop."""
+"""Evaluations a second of simple-ga on carnot, beside evosax, EvoTorch and a NumPy loop.
+
+Loops lengthen as a search goes on, so evosax runs as long as we do. The slower peers stop early.
+"""
 
 import logging
 import time
-from itertools import islice
 
 import genetic_peers as peers
 from measuring import report_rates
 
 import discovery
 
-REPEATS = 3
+SEEDS, EVALUATIONS = 7, 100_000
 
 
 def rate(search, seed):
@@ -19,7 +21,7 @@ def rate(search, seed):
 
 def ours(seed):
     return discovery.discover(
-        "carnot", agent="simple-ga", seed=seed, evaluations=100_000, target=1
+        "carnot", agent="simple-ga", seed=seed, evaluations=EVALUATIONS, target=1
     ).evaluations
 
 
@@ -27,11 +29,11 @@ if __name__ == "__main__":
     evosax = peers.evosax_search()
     logging.disable(logging.INFO)
     rivals = {
-        "evosax": (lambda seed: max(islice(evosax(seed), 10))[0], 15),
+        "evosax": (lambda seed: next(count for count, _ in evosax(seed) if count >= EVALUATIONS), 15),
         "EvoTorch": (lambda seed: peers.evotorch_search(50, seed), 15),
         "a NumPy loop": (lambda seed: peers.numpy_search(3, seed), 500),
     }
     ours(0), next(evosax(0)), peers.evotorch_search(1)
     for name, (rival, target) in rivals.items():
-        pairs = [(rate(ours, seed), rate(rival, seed)) for seed in range(REPEATS)]
+        pairs = [(rate(ours, seed), rate(rival, seed)) for seed in range(SEEDS)]
         report_rates(f"simple-ga on carnot against {name}", *zip(*pairs, strict=True), target=target)

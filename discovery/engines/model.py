@@ -164,10 +164,10 @@ class Engine:
         # They allocate nothing, and counting references to `numbers` would slow every call.
         return kernels.load(self.source, _nrt=False, forceinline=True)
 
-    def load(self, source: str | ModuleType) -> ModuleType:
+    def load(self, source: str | ModuleType, **options: Any) -> ModuleType:
         """Compile more source, which may call this engine's kernels."""
         text = source if isinstance(source, str) else _text(source)
-        return kernels.load(f"from {self.kernels.__name__} import *\n{text}")
+        return kernels.load(f"from {self.kernels.__name__} import *\n{text}", **options)
 
     @property
     def env_id(self) -> str:

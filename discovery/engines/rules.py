@@ -76,8 +76,15 @@ def closes(numbers: np.ndarray, heat_in: float) -> bool:
 
 def advance(numbers: np.ndarray, state: State, move: int, size: float) -> tuple[State, float, float, float]:
     """The next state of an episode, with the step's work, heat_in and reward."""
+    T, V, work, heat_in, _ = step(numbers, state[0], state[1], move, size)
+    return book(numbers, state, T, V, work, heat_in)
+
+
+def book(
+    numbers: np.ndarray, state: State, T: float, V: float, work: float, heat_in: float
+) -> tuple[State, float, float, float]:
+    """As `advance`, for a step that is already worked out."""
     T0, V0, heat_so_far, work_so_far = state
-    T, V, work, heat_in, _ = step(numbers, T0, V0, move, size)
     if heat_so_far + heat_in > numbers[BUDGET]:
         T, V, work, heat_in = T0, V0, 0.0, 0.0
     heat_so_far, work_so_far = heat_so_far + heat_in, work_so_far + work

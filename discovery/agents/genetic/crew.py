@@ -42,14 +42,14 @@ class Crew:
         self.threads.shutdown()
 
 
-@kernel
+@kernel(_nrt=False)
 def post(board: np.ndarray, thread: int, start: int, stop: int) -> None:
     """Queue this range of jobs for a thread. Those queued for it earlier must be done."""
     board[thread * WIDTH + OFFSET] = start - board[thread * WIDTH + POSTED]
     add(board, thread * WIDTH + POSTED, stop - start)
 
 
-@kernel
+@kernel(_nrt=False)
 def take(board: np.ndarray, thread: int) -> int:
     """A job from the thread's own queue, or else from another's.
 
@@ -73,6 +73,6 @@ def take(board: np.ndarray, thread: int) -> int:
     return NO_JOB
 
 
-@kernel
+@kernel(_nrt=False)
 def hand_in(board: np.ndarray, thread: int) -> None:
     add(board, thread * WIDTH + DONE, 1)

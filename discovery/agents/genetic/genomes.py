@@ -144,7 +144,7 @@ def noise_table(size: int) -> np.ndarray:
     return np.random.RandomState(0).standard_normal(SEEDS + size).astype(np.float32)
 
 
-@kernel
+@kernel(_nrt=False)
 def mutate(parent: np.ndarray, gene: np.record, noise: np.ndarray, child: np.ndarray) -> None:
     """Write the parent's weights, changed by one gene, to `child`."""
     start, stop, keep, step = gene.start, gene.stop, gene.keep, gene.step
@@ -155,7 +155,7 @@ def mutate(parent: np.ndarray, gene: np.record, noise: np.ndarray, child: np.nda
         new[place] = keep * old[place] + step * normal[place]
 
 
-@kernel
+@kernel(_nrt=False)
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     """Numba's own slice assignment is slower, and takes seconds to compile."""
     for place in range(len(target)):

@@ -8,12 +8,14 @@ from discovery.agents.genetic.crew import NO_JOB, hand_in, take
 from discovery.agents.genetic.genomes import mutate
 
 if TYPE_CHECKING:
-    from discovery.engines.rules import advance, closes, same_state
+    from discovery.engines.rules import book, closes, same_state, step
 
     def forward(weights: np.ndarray, features: np.ndarray, outputs: np.ndarray) -> None: ...
 
 
 STUCK = -1.0  # the score of a network that closes no loop, and the lowest there is
+MEMORY_BITS = 12  # of the row in which a step is kept
+_MIXER = 0x61C8864680B583EB  # Knuth's multiplicative hash
 NICHE_PARTS = 50  # of the span of volumes
 
 # What a rollout needs to know of an engine, beside its numbers.
@@ -39,7 +41,6 @@ def score_litters(
     sizes: np.ndarray,
     pool: np.ndarray,
     noise: np.ndarray,
-    benches: np.ndarray,
     litters: np.ndarray,
     lineup: np.ndarray,
     scores: np.ndarray,
@@ -47,17 +48,20 @@ def score_litters(
     steps: np.ndarray,
     board: np.ndarray,
     thread: int,
+    weights: np.ndarray,
+    signals: np.ndarray,
+    path: np.ndarray,
+    memory: np.ndarray,
 ) -> None:
-    """Fill in scores, niches and steps. Each network is built on the thread's bench, in its cache."""
-    signals, path = np.empty(rig.inputs + rig.outputs, np.float32), np.empty((4, rig.steps + 1))
-    weights, job = benches[thread], take(board, thread)
+    """Fill in scores, niches and steps. The last four are the thread's own, and stay in its cache."""
+    job = take(board, thread)
     while job != NO_JOB:
         litter = litters[job]
         if litter.source != litter.row:
             mutate(pool[litter.source], litter.gene, noise, pool[litter.row])
         for place in range(litter.start, litter.stop):
             mutate(pool[litter.row], lineup[place], noise, weights)
-            scores[place], first, last = roll_out(numbers, rig, sizes, weights, signals, path)
+            scores[place], first, last = roll_out(numbers, rig, sizes, weights, signals, path, memory)
             niches[place], steps[place] = niche(rig, path[1, first : last + 1]), last
         hand_in(board, thread)
         job = take(board, thread)
@@ -70,6 +74,7 @@ def roll_out(
     weights: np.ndarray,
     signals: np.ndarray,
     path: np.ndarray,
+    memory: np.ndarray,
 ) -> tuple[float, int, int]:
     """The score, with the first and last step of the path that earned it.
 
@@ -85,7 +90,8 @@ def roll_out(
             features[place] = (observation[place] - rig.centre[place]) / rig.radius[place]
         forward(weights, features, outputs)
         move, size = largest(outputs, 0, rig.moves), chosen_size(rig, sizes, outputs)
-        state, _, _, reward = advance(numbers, state, move, size)
+        T, V, work, heat_in = recalled_step(numbers, memory, state[0], state[1], move, size)
+        state, _, _, reward = book(numbers, state, T, V, work, heat_in)
         path[0, now], path[1, now], path[2, now], path[3, now] = state
         paid += reward
         for then in range(now - 1 if rig.budget else 0, now):
@@ -97,6 +103,20 @@ def roll_out(
                     (max(work / heat_in, STUCK), then, now) if closes(numbers, heat_in) else (STUCK, 0, now)
                 )
     return paid if rig.budget else STUCK, 0, rig.steps
+
+
+def recalled_step(
+    numbers: np.ndarray, memory: np.ndarray, T: float, V: float, move: int, size: float
+) -> tuple[float, float, float, float]:
+    """T, V, work and heat_in, as `step` gives them. They are kept, as relatives mostly step alike."""
+    bits = np.float64(T).view(np.int64) + (np.float64(V + size).view(np.int64) >> 3) + move
+    row = (bits * _MIXER >> 64 - MEMORY_BITS) & (2**MEMORY_BITS - 1)
+    if not (
+        memory[row, 0] == T and memory[row, 1] == V and memory[row, 2] == move and memory[row, 3] == size
+    ):
+        memory[row, 0], memory[row, 1], memory[row, 2], memory[row, 3] = T, V, move, size
+        memory[row, 4], memory[row, 5], memory[row, 6], memory[row, 7], _ = step(numbers, T, V, move, size)
+    return memory[row, 4], memory[row, 5], memory[row, 6], memory[row, 7]
 
 
 def chosen_size(rig: np.record, sizes: np.ndarray, outputs: np.ndarray) -> float:

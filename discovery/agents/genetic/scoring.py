@@ -13,7 +13,7 @@ from discovery.agents.genetic import rollouts
 from discovery.agents.genetic.crew import Crew
 from discovery.agents.genetic.genomes import GENE, Brood, Genome, Offspring, Outcome
 from discovery.agents.genetic.litters import LITTER, post_litters
-from discovery.agents.genetic.network import Network
+from discovery.agents.genetic.network import LINE, Network
 from discovery.agents.genetic.nursery import Nursery
 from discovery.agents.interface import Task
 from discovery.agents.spaces import scaling
@@ -47,8 +47,10 @@ class EngineScorer(Scorer):
     """Threads share a brood. Its parents are usually one gene away from those of the last."""
 
     def __init__(self, trial: Trial, engine: "Engine", threads: int) -> None:
-        self.nursery, self.benches = Nursery(trial.network, trial.parents), trial.network.blank(threads)
-        self.kernel = engine.load(trial.network.source + inspect.getsource(rollouts)).score_litters
+        self.nursery = Nursery(trial.network, trial.parents)
+        self.benches = [_bench(engine, trial.network) for _ in range(threads)]
+        source = trial.network.source + inspect.getsource(rollouts)
+        self.kernel = engine.load(source, _nrt=False, forceinline=True).score_litters  # it allocates nothing
         self.engine = engine.numbers, _rig(engine, trial.network), np.array(engine.sizes, float)
         self.latest: tuple[Sequence[Genome], np.ndarray] = (), np.empty(0, int)  # parents, and their rows
         self._hire(0)
@@ -72,8 +74,9 @@ class EngineScorer(Scorer):
         self.crew, pool = Crew(len(self.benches)), self.nursery.pool
         self.jobs = np.empty(size + len(pool), LITTER), np.empty(size, GENE)
         self.columns = np.empty(size), np.empty(size, int), np.empty(size, int)
-        shared = pool, self.nursery.noise, self.benches, *self.jobs, *self.columns
-        self.work = partial(self.kernel, *self.engine, *shared)
+        shared = pool, self.nursery.noise, *self.jobs, *self.columns
+        kernel, benches = partial(self.kernel, *self.engine, *shared), self.benches
+        self.work = lambda board, thread: kernel(board, thread, *benches[thread])
 
     def _descent(self, parents: Sequence[Genome]) -> tuple[np.ndarray, np.ndarray]:
         """The row of the pool that each parent comes from, and the gene that it still lacks."""
@@ -82,6 +85,19 @@ class EngineScorer(Scorer):
             self.nursery.forget()
             return rows[parents.parent_of], parents.genes
         return self.nursery.rows(parents), np.zeros(len(parents), GENE)
+
+
+def _bench(engine: "Engine", network: Network) -> tuple[np.ndarray, ...]:
+    """What one thread works in: a network's weights, its signals, its path, and the steps that it recalls."""
+    signals = np.empty(network.inputs + network.outputs + 2 * LINE, np.float32)[
+        LINE:-LINE
+    ]  # lines of its own
+    return (
+        network.blank(1)[0],
+        signals,
+        np.empty((4, engine.steps + 1)),
+        np.zeros((2**rollouts.MEMORY_BITS, 8)),
+    )
 
 
 def _rig(engine: "Engine", network: Network) -> Any:
