@@ -1,7 +1,10 @@
 """Deriving and sweeping cycles, beside TESPy and beside formulas typed in NumPy."""
 
+import json
 import subprocess
 import sys
+import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +49,10 @@ def staircase(count):
     return Cycle("staircase", cycles.substance(), {"V": "V_1", "T": "T_1"}, legs, example=example)
 
 
+def staircase_json(count):
+    return json.dumps(cycles.derive(staircase(count)).to_json())
+
+
 def heat_loss_by_hand(K, m=2 / 3):
     k = -np.log(1 - K) / 8e-4
     V_x = m / k * lambertw(k / m * 1e-3 * 0.6 ** (1 / m) * np.exp(k * 1e-3 / m)).real
@@ -64,8 +71,9 @@ def derivations():
         target="1 s",
     )
     for count in (12, 120):
-        work = from_scratch(lambda count=count: cycles.derive(staircase(count)).to_json())
-        report(f"derive {count} legs", [seconds(work)], "s", target="5 s" if count == 12 else None)
+        start, written = time.perf_counter(), from_scratch(partial(staircase_json, count))()
+        length, target = f"{len(written):,} characters of JSON", "5 s" if count == 12 else None
+        report(f"derive {count} legs", [time.perf_counter() - start], "s", target=target, detail=length)
 
 
 def sweeps():

@@ -48,7 +48,7 @@ def beside_fastest_search(path):
             mine,
             theirs,
             target="5 x" if samples >= 10_000 else None,
-            repeats=3 if samples < 1e6 else 1,
+            repeats=5,
         )
 
 

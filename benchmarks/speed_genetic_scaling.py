@@ -78,7 +78,8 @@ if __name__ == "__main__":
         one()
         two_against_one = [one().search_seconds / one(threads=2).search_seconds for _ in range(REPEATS)]
         report(f"ga on {engine}, two threads against one", two_against_one, "x", target=1.7)
-    for engine, settings in [("carnot", {"gas": "argon"}), ("variable-carnot", {"evaluations": 30_000})]:
+    gases = [("carnot", {"gas": gas}) for gas in ("argon", "argon:peng-robinson")]
+    for engine, settings in [*gases, ("variable-carnot", {"evaluations": 30_000})]:
         search(engine, **settings)
         costs = [step_seconds(engine, **settings) / step_seconds("carnot") for _ in range(3)]
         report(

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import filterfalse
 
 import numpy as np
 
@@ -40,18 +39,16 @@ class GridTable:
         self._check_header_width()
         mark = self.decimal or self._decimal_mark(columns)
         start, stop = self.layout.start, self.layout.stop([column.index for column in columns])
-        blocks, skipped = [], list[int]()
+        grid, blocks, skipped = self.layout.grid, [], list[int]()
         for first in range(start, stop, _BLOCK_ROWS):
             rows = range(first, min(first + _BLOCK_ROWS, stop))
-            lines = self.layout.grid.lines[first : rows.stop]
+            lines = grid.lines[first : rows.stop]
             block = self._plain_block(lines, columns, mark)
-            if block is None and len(filled := list(filterfalse(is_blank, lines))) < len(lines):
-                block = self._plain_block(filled, columns, mark)
             if block is None:
-                block = self._careful_block(rows, columns, mark, skipped)
+                block = self._careful_block(dict(zip(rows, lines, strict=True)), columns, mark, skipped)
             blocks.append(block)
         notes = self._left_out(skipped, "among the numbers")
-        notes += self._left_out(range(stop, len(self.layout.grid.lines)), "at the end")
+        notes += self._left_out(list(grid.filled(range(stop, len(grid.lines)))), "at the end")
         notes += self._left_out(self._numbers_above(), "above the header")
         notes += ["The comma was read as the decimal mark."] if mark == "," else []
         return list(np.concatenate(blocks, axis=1)), notes
@@ -88,7 +85,7 @@ class GridTable:
             numerals.check_unambiguous(str(column), cells, mark, is_proven=bool(proven))
         return mark
 
-    def _plain_block(self, lines: list[str], columns: Sequence[Column], mark: str) -> Array | None:
+    def _plain_block(self, lines: Sequence[str], columns: Sequence[Column], mark: str) -> Array | None:
         """Regular rows of plain numbers, read at NumPy's speed; None if any row needs care."""
         separator, text = self.layout.grid.separator, "\n".join(lines)
         if not text.strip() or "#" in text or "%" in text:
@@ -106,20 +103,33 @@ class GridTable:
         except ValueError:
             return None
         block = np.array([table[str(column.index)] for column in columns])
-        return block if len(table) == len(lines) and np.isfinite(block).all() else None
+        is_whole = len(table) == len(lines) or len(table) == len(lines) - lines.count("")
+        return block if is_whole and np.isfinite(block).all() else None
 
-    def _careful_block(self, rows: range, columns: Sequence[Column], mark: str, skipped: list[int]) -> Array:
-        """Rows read cell by cell. Comments and repeats of the header are added to `skipped`."""
-        grid, block = self.layout.grid, []
-        heading = set(grid.lines[: self.layout.start])
-        for row in rows:
-            line = grid.lines[row]
-            if is_blank(line) or is_comment(line) or line in heading:
+    def _careful_block(
+        self, lines: dict[int, str], columns: Sequence[Column], mark: str, skipped: list[int]
+    ) -> Array:
+        """Lines by row, read cell by cell if need be. Comments and repeats of the header go to `skipped`."""
+        kept = {}
+        for row, line in lines.items():
+            if is_blank(line):
+                continue
+            if is_comment(line) or line in self._heading:
                 skipped.append(row)
             else:
-                cells = self._aligned_cells(row)
-                block.append([_number(cells, column, mark, row) for column in columns])
-        return np.array(block).reshape(-1, len(columns)).T
+                kept[row] = line
+        if (
+            len(kept) < len(lines)
+            and (block := self._plain_block([*kept.values()], columns, mark)) is not None
+        ):
+            return block
+        rows = zip(kept, map(self._aligned_cells, kept), strict=True)
+        numbers = [[_number(cells, column, mark, row) for column in columns] for row, cells in rows]
+        return np.array(numbers).reshape(-1, len(columns)).T
+
+    @cached_property
+    def _heading(self) -> set[str]:
+        return set(self.layout.grid.lines[: self.layout.start])
 
     def _aligned_cells(self, row: int) -> list[str]:
         """A row's cells, unless a surplus or a gap may have shifted them into other columns."""
@@ -135,17 +145,15 @@ class GridTable:
 
     def _numbers_above(self) -> list[int]:
         grid, numeric = self.layout.grid, self.layout.numeric
-        above = range(self.layout.start)
+        above = grid.filled(range(self.layout.start))
         return [row for row in above if numeric_columns(grid.cells(row)) >= numeric]
 
     def _left_out(self, rows: Sequence[int], where: str) -> list[str]:
-        lines = self.layout.grid.lines
-        filled = [row for row in rows if not is_blank(lines[row])]
-        if not filled:
+        if not rows:
             return []
-        more = f" and {len(filled) - 1} more" if len(filled) > 1 else ""
-        text = " ".join(lines[filled[0]].split())
-        return [f"Left out {where}: row {filled[0] + 1} ({shown(text)}){more}."]
+        more = f" and {len(rows) - 1} more" if len(rows) > 1 else ""
+        text = " ".join(self.layout.grid.lines[rows[0]].split())
+        return [f"Left out {where}: row {rows[0] + 1} ({shown(text)}){more}."]
 
 
 def _cell(cells: list[str], index: int) -> str:

@@ -2,17 +2,20 @@
 
 import csv
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from cycles.errors import InputError
-from fitting.reading.limits import MAX_COLUMNS, MAX_LINE_LENGTH, MAX_ROWS, check_limit
+from fitting.reading.limits import MAX_COLUMNS, check_limit
+from fitting.reading.lines import Lines
 from fitting.reading.numerals import is_number
 
 # The comma comes last, since it may be a decimal mark between any of the others.
 _SEPARATORS = "\t;| ,"
 _SAMPLE_ROWS = 150
+_BLOCK_ROWS = 500
 _HEAD_LENGTH = 10_000
 _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//)")
 _WRAPPED_CELL = re.compile(r'(?:^|(?<=[,;\t]))"[^"\n]{1,80}\n[^"]{1,80}"', re.MULTILINE)
@@ -22,7 +25,7 @@ _WRAPPED_CELL = re.compile(r'(?:^|(?<=[,;\t]))"[^"\n]{1,80}\n[^"]{1,80}"', re.MU
 class Grid:
     """Lines, split into cells only on demand. A space as separator stands for any white space."""
 
-    lines: list[str]
+    lines: Sequence[str]
     separator: str
 
     def split(self, line: str) -> list[str]:
@@ -33,6 +36,15 @@ class Grid:
 
     def cells(self, row: int) -> list[str]:
         return self.split(self.lines[row])
+
+    def filled(self, rows: range) -> Iterator[int]:
+        """Those of the rows that are not blank. The range may run either way."""
+        for first in range(0, len(rows), _BLOCK_ROWS):
+            block = rows[first : first + _BLOCK_ROWS]
+            low, high = sorted([block[0], block[-1]])
+            lines = self.lines[low : high + 1][:: rows.step]
+            if not is_blank("".join(lines)):
+                yield from (row for row, line in zip(block, lines, strict=True) if not is_blank(line))
 
     @cached_property
     def sample(self) -> list[list[str]]:
@@ -47,7 +59,7 @@ class Grid:
     @cached_property
     def _sampled(self) -> list[tuple[list[str], frozenset[int]]]:
         stride = max(1, len(self.lines) // _SAMPLE_ROWS)
-        lines = self.lines[:_SAMPLE_ROWS] + self.lines[_SAMPLE_ROWS::stride]
+        lines = [*self.lines[:_SAMPLE_ROWS], *self.lines[_SAMPLE_ROWS::stride]]
         parted = [
             line for line in lines if self.separator in line or (self.separator == " " and "\t" in line)
         ]
@@ -77,10 +89,8 @@ def read_grid(path: Path) -> Grid:
 
 def grid_of_text(text: str) -> Grid:
     """Split at the first separator that leaves most rows with numbers in them."""
-    check_limit("rows", text.count("\n"), MAX_ROWS)
     head = _WRAPPED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text[:_HEAD_LENGTH])
-    lines = (text if text.startswith(head) else head + text[_HEAD_LENGTH:]).split("\n")
-    check_limit("characters in one line", max(map(len, lines)), MAX_LINE_LENGTH)
+    lines = Lines(text if text.startswith(head) else head + text[_HEAD_LENGTH:])
     grids = [Grid(lines, separator) for separator in _SEPARATORS]
     most = max(len(grid.sample) for grid in grids)
     if most == 0:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice, takewhile
 
 from cycles.units import find_unit
-from fitting.reading.grid import Grid, is_blank, is_comment, numeric_columns
+from fitting.reading.grid import Grid, is_comment, numeric_columns
 from fitting.reading.headers import parse_header
 
 _MAX_TITLE_ROWS = 200
@@ -30,7 +30,7 @@ class Layout:
 
     def header_rows(self) -> list[list[str]]:
         """The rows that name the columns or give their units, top first."""
-        above = (row for row in reversed(range(self.start)) if not is_blank(self.grid.lines[row]))
+        above = self.grid.filled(range(self.start)[::-1])
         rows = [self._header_cells(row) for row in islice(above, _HEADER_ROWS)]
         kept: list[list[str]] = []
         for cells in rows:
@@ -43,9 +43,8 @@ class Layout:
 
     def stop(self, wanted: list[int]) -> int:
         """The row after the last one that is data and fills each wanted column."""
-        for row in reversed(range(self.start, len(self.grid.lines))):
-            line = self.grid.lines[row]
-            if not is_blank(line) and not is_comment(line) and self._is_data(row, wanted):
+        for row in self.grid.filled(range(self.start, len(self.grid.lines))[::-1]):
+            if not is_comment(self.grid.lines[row]) and self._is_data(row, wanted):
                 return row + 1
         return len(self.grid.lines)
 
@@ -72,12 +71,11 @@ def find_layout(grid: Grid) -> Layout:
     def numbers_in(row: int) -> frozenset[int]:
         return frozenset() if is_comment(grid.lines[row]) else numeric_columns(grid.cells(row))
 
-    filled = (row for row, line in enumerate(grid.lines) if not is_blank(line))
-    top = list(islice(filled, _MAX_TITLE_ROWS))
+    top = list(islice(grid.filled(range(len(grid.lines))), _MAX_TITLE_ROWS))
     names = (row for row in top if not numbers_in(row) and _quantities_named(grid.cells(row)) >= 2)
-    below = range(next(names, 0), len(grid.lines))
+    below = grid.filled(range(next(names, 0), len(grid.lines)))
     first = next((row for row in below if numbers_in(row) >= usual), 0)
-    above = (row for row in reversed(range(first)) if not is_blank(grid.lines[row]))
+    above = grid.filled(range(first)[::-1])
     return Layout(grid, min([first, *takewhile(lambda row: numbers_in(row) & usual, above)]), usual)
 
 

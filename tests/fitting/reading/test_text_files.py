@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cycles.errors import InputError
-from fitting.reading import grid, read, sources
+from fitting.reading import grid, lines, read, sources
 
 V = [1250.5, 1100.25, 950.0, 800.5]
 P = [101.325, 121.5, 1149.25, 1189.75]
@@ -157,7 +157,7 @@ def test_a_bad_cell_far_down_a_long_file_is_found_by_its_row(saved):
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(sources, "MAX_BYTES"), (grid, "MAX_ROWS"), (grid, "MAX_COLUMNS"), (grid, "MAX_LINE_LENGTH")],
+    [(sources, "MAX_BYTES"), (lines, "MAX_ROWS"), (grid, "MAX_COLUMNS"), (lines, "MAX_LINE_LENGTH")],
 )
 def test_a_file_past_a_limit_is_refused(saved, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 3)
