@@ -2,7 +2,7 @@
 
 from cycles.exports import lazy_exports
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 
 _HOMES = {
     "Finding": "findings",

@@ -21,7 +21,7 @@ from discovery.agents.spaces import scaling
 if TYPE_CHECKING:
     from discovery.engines import Engine
 
-SMALLEST_SHARE = 16  # networks that are worth waking a thread for
+SMALLEST_SHARE = 16  # networks that are worth a further thread
 
 
 @dataclass(frozen=True)
@@ -56,18 +56,28 @@ class EngineScorer(Scorer):
         self._hire(0)
 
     def score(self, brood: Brood) -> Outcome:
-        if (count := len(brood)) > len(self.columns[0]):
+        if len(brood) > len(self.columns[0]):
             self.close()
-            self._hire(count)
-        threads = min(len(self.benches), max(1, count // SMALLEST_SHARE))
+            self._hire(len(brood))
+        try:
+            return self._share(brood)
+        except BaseException:  # After Ctrl-C, jobs may be left on the board, and parents half grown.
+            self.close()
+            self._hire(0)
+            self.latest = (), self.latest[1]
+            self.nursery.forget()
+            raise
+
+    def close(self) -> None:
+        self.crew.close()
+
+    def _share(self, brood: Brood) -> Outcome:
+        threads = min(len(self.benches), max(1, len(brood) // SMALLEST_SHARE))
         family = *self._descent(brood.parents), brood.parent_of, brood.genes
         rows, places = post_litters(self.crew.board, threads, len(self.nursery.pool), *family, *self.jobs)
         self.latest = brood.parents, rows
         self.crew.finish(self.work, threads)
         return Outcome(*[column[places] for column in self.columns])
-
-    def close(self) -> None:
-        self.crew.close()
 
     def _hire(self, size: int) -> None:
         """A crew, and the arrays that it shares, for broods of up to this size."""
@@ -89,15 +99,9 @@ class EngineScorer(Scorer):
 
 def _bench(engine: "Engine", network: Network) -> tuple[np.ndarray, ...]:
     """What one thread works in: a network's weights, its signals, its path, and the steps that it recalls."""
-    signals = np.empty(network.inputs + network.outputs + 2 * LINE, np.float32)[
-        LINE:-LINE
-    ]  # lines of its own
-    return (
-        network.blank(1)[0],
-        signals,
-        np.empty((4, engine.steps + 1)),
-        np.zeros((2**rollouts.MEMORY_BITS, 8)),
-    )
+    padded = np.empty(network.inputs + network.outputs + 2 * LINE, np.float32)  # to share no cache line
+    path, memory = np.empty((4, engine.steps + 1)), np.zeros((2**rollouts.MEMORY_BITS, 8))
+    return network.blank(1)[0], padded[LINE:-LINE], path, memory
 
 
 def _rig(engine: "Engine", network: Network) -> Any:

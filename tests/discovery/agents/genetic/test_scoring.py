@@ -45,3 +45,17 @@ def test_a_scorer_takes_broods_of_any_size_in_any_order():
         few, everyone, one = (shared.score(brood.part(slice(count))).steps for count in (50, 356, 1))
     assert len(set(everyone)) > 1
     assert (few.tolist(), one[0]) == (everyone[:50].tolist(), everyone[0])
+
+
+def test_a_scorer_can_be_used_again_after_ctrl_c():
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    rules = GA().breeding(TASK, NETWORK, seed=0)
+    with scorer(2) as shared, scorer(1) as fresh:
+        founders = ask(rules, Population())
+        brood = ask(rules, tell(rules, Population(), founders, shared.score(founders)))
+        shared.crew.finish = interrupt
+        with pytest.raises(KeyboardInterrupt):
+            shared.score(brood)
+        assert np.array_equal(shared.score(brood).steps, fresh.score(brood).steps)
