@@ -10,6 +10,7 @@ from cycles.account import Block, Formula
 from cycles.integrating import steadied, step_works
 from cycles.trace import Array, Trace
 from fitting.four_stroke import FourStroke, measure_four_stroke
+from fitting.remarks import listed
 from fitting.strokes import Indices, at_rows, sound_rows
 
 
@@ -100,8 +101,7 @@ def _stray_notes(kept: Indices, count: int) -> list[str]:
     if len(kept) == count:
         return []
     samples = np.delete(np.arange(count), kept).tolist()
-    listed = ", ".join(map(str, samples[:8])) + (f" and {len(samples) - 8} more" if len(samples) > 8 else "")
-    return [f"Left out as lying far off the path: sample {listed}."]
+    return [f"Left out as lying far off the path: sample {listed(samples)}."]
 
 
 def _unit_notes(V: Array, P: Array, has_units: bool) -> list[str]:

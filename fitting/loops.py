@@ -22,6 +22,7 @@ _SAME_STROKE = 0.12
 _MAX_DRIFT = 0.15
 _MAX_SHORTFALL = 0.03
 _NEIGHBOURS = 12
+_BOTH_SIDES = np.array([[-1], [1]])
 
 
 def find_loops(trace: Trace, kept: Indices | None = None) -> tuple[range, ...]:
@@ -52,7 +53,7 @@ def _ends_meet(V: Array, P: Array) -> bool:
 
 def _exact_repeats(V: Array, P: Array) -> Pairs:
     """A simulated record, however tangled, comes to its final state exactly, after every period."""
-    same = (abs(V - V[-1]) <= 1e-9 * abs(V[-1])) & (abs(P - P[-1]) <= 1e-9 * abs(P[-1]))
+    same = np.isclose(V, V[-1], rtol=1e-9, atol=0) & np.isclose(P, P[-1], rtol=1e-9, atol=0)
     arrivals = np.flatnonzero(same & np.append(True, ~same[:-1]))
     if len(set(np.diff(arrivals))) != 1:
         return []
@@ -149,11 +150,9 @@ class _Path:
         near = np.flatnonzero(is_near)
         # Beside a cusp the nearest sample may lie on the other leg, which runs the opposite way.
         side = -1 if anchor == len(self.points) - 1 else 1
-        heading, points = self.points[anchor + side] - self.points[anchor], self.points[near]
-        chords = self.points.take(near + side, mode="clip") - points
-        distances = np.abs(points - self.points[anchor]) + 2 * abs(heading) * (
-            (chords * heading.conj()).real < 0
-        )
+        heading = self._chords(anchor, side)
+        detour = 2 * abs(heading) * ((self._chords(near, side) * heading.conj()).real < 0)
+        distances = np.abs(self.points[near] - self.points[anchor]) + detour
         distances[near == anchor] = -1
         returns = np.sort(near[_least_of_each(laps[near].astype(int), distances)])
         return returns, laps[returns]
@@ -182,9 +181,9 @@ class _Path:
         loop = self.points[returns[0] : returns[1] + 1]
         return abs(float((loop.conj() * np.roll(loop, 1)).imag.sum())) / 2
 
-    def _chords(self, samples: Indices) -> Points:
-        neighbours = np.clip(samples + np.array([[-1], [1]]), 0, len(self.points) - 1)
-        return self.points[neighbours] - self.points[samples]
+    def _chords(self, samples: Indices | int, sides: Indices | int = _BOTH_SIDES) -> Points:
+        """From each sample to the one before it (-1) or after it (1)."""
+        return self.points.take(samples + sides, mode="clip") - self.points[samples]
 
     def _steps_around(self, sample: int) -> Points:
         return np.diff(self.points[max(0, sample - _NEIGHBOURS) : sample + _NEIGHBOURS])

@@ -71,8 +71,10 @@ def estimate_noise(values: Array) -> Noise:
     absolute, relative = np.hypot(absolute, relative * lifts), relative * (lifts == 0)
     absolute = np.maximum(absolute, rounding)
     # Round volumes beside exact pressures were chosen, not rounded.
-    digits = dict(zip(names, map(rounding_of, values), strict=True))
-    digits = dict.fromkeys(names, Rounding()) if digits["P"] == Rounding() else digits
+    digits = dict.fromkeys(names, Rounding())
+    if (of_pressure := rounding_of(values[1])) != Rounding():
+        for name, row in zip(names, values, strict=True):
+            digits[name] = of_pressure if name == "P" else rounding_of(row)
     shares, sizes = (dict(zip(names, part.tolist(), strict=True)) for part in (relative, absolute))
     return Noise(shares, sizes, digits)
 
@@ -179,8 +181,7 @@ def rounding_of(column: Array) -> Rounding:
     values = np.unique(abs(column[:: 1 + len(column) // _MAX_WINDOWS]))
     values = values[values > 0]
     if len(values) >= _ENOUGH_VALUES:
-        leading = 10 ** np.floor(np.log10(values))
-        digits = next((d for d in range(1, 8) if _are_multiples(values, leading * 10.0 ** (1 - d))), 0)
+        digits = next((d for d in range(1, 8) if _are_multiples(values, Rounding(d).last_place(values))), 0)
         if digits >= 3:
             places = np.unique(Rounding(digits).last_place(values))
             return Rounding(digits, next(step for step in places[::-1] if _are_multiples(values, step)))

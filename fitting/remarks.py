@@ -125,7 +125,12 @@ def _numbers(legs: Sequence[FittedLeg], *processes: str) -> list[int]:
     return [number for number, leg in enumerate(legs, 1) if leg.process in processes]
 
 
-def _numbered(noun: str, items: Sequence[object]) -> str:
-    listed = ", ".join(map(str, items[:_LISTED]))
+def listed(items: Sequence[object]) -> str:
+    """The first few, and how many more there are."""
     rest = f" and {len(items) - _LISTED} more" if len(items) > _LISTED else ""
-    return f"{noun}{'s' * (len(items) > 1 or '-' in listed)} {listed}{rest}"
+    return ", ".join(map(str, items[:_LISTED])) + rest
+
+
+def _numbered(noun: str, items: Sequence[object]) -> str:
+    text = listed(items)
+    return f"{noun}{'s' * (len(items) > 1 or '-' in text)} {text}"

@@ -74,19 +74,16 @@ def states_of(samples: Samples, gas: Gas) -> States:
     spread = ranges(logs)
     measured = np.zeros((len(logs), 1 + len(logs), len(samples)))
     measured[:, 0] = logs
-    for row, sigma in enumerate(
-        np.sqrt((samples.sigma / values) ** 2 + (samples.tolerance * spread[:, None]) ** 2)
-    ):
+    sigmas = np.sqrt((samples.sigma / values) ** 2 + (samples.tolerance * spread[:, None]) ** 2)
+    for row, sigma in enumerate(sigmas):
         measured[row, 1 + row] = sigma
     log_T = _implied_log_T(gas, values[0], values[1], measured)
     is_approximate = samples.tolerance >= APPROXIMATE
     if not samples.has_temperature:
         return States(gas, measured[0], measured[1], log_T, np.empty(0), spread, is_approximate)
     miss = measured[2] - log_T
-    miss /= np.sqrt(covariance(miss, miss))
-    for row, column in enumerate(measured, 1):  # `corrected`, for a column that has one error only
-        column -= column[row] * miss[row] * miss
-    return States(gas, measured[0], measured[1], measured[2], miss[0], spread, is_approximate)
+    log_V, log_P, log_T = (corrected(column, miss) for column in measured)
+    return States(gas, log_V, log_P, log_T, miss[0] / np.sqrt(covariance(miss, miss)), spread, is_approximate)
 
 
 def covariance(one: Uncertain, other: Uncertain) -> Array:

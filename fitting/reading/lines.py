@@ -9,7 +9,7 @@ from fitting.reading.limits import MAX_LINE_LENGTH, MAX_ROWS, check_limit
 
 
 class Lines(Sequence[str]):
-    """Equal to `text.split("\\n")`, which for a million rows takes three times the memory."""
+    """Equal to `text.split("\\n")`, without the time and memory of a string for every line."""
 
     def __init__(self, text: str) -> None:
         self._bytes = text.encode()

@@ -45,7 +45,7 @@ def _match(cell: str, mark: str) -> re.Match[str] | None:
 def proven_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that most cells can only be read with: `0,5` proves one, `1,234` none."""
     left, lead = list(cells), 0
-    while left and abs(lead) <= len(left):
+    while left and abs(lead) <= len(left):  # A larger lead cannot be overtaken.
         cell = left.pop()
         lead += bool(_match(cell, ".")) - bool(_match(cell, ","))
     return None if lead == 0 else "." if lead > 0 else ","
