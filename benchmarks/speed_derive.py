@@ -15,10 +15,8 @@ from sympy.core.cache import clear_cache
 from tespy_plant import tespy_brayton
 
 import cycles
-from cycles import Cycle, Leg, numerical, substances
-from cycles.algebra import tidying
+from cycles import Cycle, Leg
 from cycles.catalogue import summaries
-from cycles.solving import constraints, curves, formulas, paths, plan
 
 BRAYTON = {"T_c": 298.15, "T_h": 1573.15, "eta_c": 0.85, "eta_t": 0.85, "gamma": 1.4}
 ENGINE = {"T_c": 300, "T_h": 500, "V_min": 2e-4, "V_max": 1e-3, "gamma": 5 / 3}
@@ -29,9 +27,10 @@ def from_scratch(work):
 
     def run():
         clear_cache()
-        for module in (numerical, substances, tidying, constraints, curves, formulas, paths, plan):
-            for cached in vars(module).values():
-                getattr(cached, "cache_clear", lambda: None)()
+        for module in [module for name, module in sys.modules.items() if name.startswith("cycles.")]:
+            for name, cached in vars(module).items():
+                if name != "_registry":  # Loading pint is an import, not a derivation.
+                    getattr(cached, "cache_clear", lambda: None)()
         return work()
 
     return run

@@ -1,175 +1,39 @@
-"""A closed loop of legs on a substance."""
+"""`Cycle`: a loop that is solved, with everything that can be asked of it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from sympy import Expr, Symbol
-
-from cycles import optimising, reversing, sweeping
 from cycles.account import Account, Result
-from cycles.errors import InputError, unknown_name
-from cycles.legs import Leg, Regenerator, levels
-from cycles.numerical import evaluate
-from cycles.quantities import to_si
-from cycles.solving.examples import check_names, find_example
-from cycles.solving.formulas import QUANTITIES, Formulas
-from cycles.solving.plan import plan, symbols_of
-from cycles.solving.solution import Solution
-from cycles.substances import Substance, check_gas_values, substance
-from cycles.symbols import T, V
-from cycles.trace import Trace
+from cycles.analysis import optima, reversal, sweeps
+from cycles.reporting.derivation import Derivation
+from cycles.solving.problem import Problem
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from cycles.derivation import Derivation
 
-MAX_LEGS = 200
+class Cycle(Problem, Result):
+    """A closed loop of `legs` on a `substance`, from the corner `start` and back to it.
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Cycle(Result):
-    """`start` gives two of P, V and T, and the last leg returns there. `values` are numbers for symbols.
-
-    The values decide which way each leg runs and where heat enters. For symbols that have none,
+    `start` gives two of P, V and T. `values` are numbers for symbols, in SI or as text with units.
+    They decide which way each leg runs and where heat enters. For symbols that have none,
     `example` or else a search supplies ordinary ones, which never appear in a result.
+
+    >>> from cycles import Leg
+    >>> legs = [Leg("isochoric", ratio={"P": 2}), Leg("isobaric", ratio={"V": 2})]
+    >>> legs += [Leg("isochoric"), Leg("isobaric")]
+    >>> Cycle("rectangle", "monatomic", {"P": "1 bar", "V": "1 L"}, legs).efficiency
+    2/13
     """
-
-    name: str
-    substance: Substance
-    start: Any
-    legs: Sequence[Leg]
-    values: Mapping[str, Any] = field(default_factory=dict)
-    regenerator: Regenerator | None = None
-    example: Mapping[str, Any] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        vars(self).update(
-            substance=substance(self.substance), start=levels(self.start, "start"), legs=tuple(self.legs)
-        )
-        if not 2 <= len(self.legs) <= MAX_LEGS:
-            raise InputError(f"A cycle needs from 2 to {MAX_LEGS} legs, not {len(self.legs)}.")
-        if self.regenerator and not all(1 <= number <= len(self.legs) for number in self.regenerator.legs):
-            raise InputError(f"The regenerator's legs must be numbers from 1 to {len(self.legs)}.")
-        for name in self.values:
-            if name not in self.symbols:
-                raise unknown_name(f"symbol of the {self.name} cycle:", name, sorted(self.symbols))
-        for table in ("values", "example"):
-            vars(self)[table] = {name: to_si(name, value) for name, value in getattr(self, table).items()}
-        self._check(self.known)
-
-    @cached_property
-    def symbols(self) -> dict[str, Symbol]:
-        """Every symbol by name, with one for each corner that the description leaves free."""
-        described = symbols_of(self.substance, self.start, tuple(self.legs))
-        described |= self.regenerator.effectiveness.free_symbols if self.regenerator else set()
-        free = plan(self.substance, self.start, tuple(self.legs)).free
-        return {each.name: each for each in [*sorted(described, key=str), *free]}
-
-    @property
-    def known(self) -> dict[str, float]:
-        """The values, with the constants that come with the substance."""
-        return {
-            name: value
-            for name, value in (self.substance.values | dict(self.values)).items()
-            if name in self.symbols
-        }
-
-    @property
-    def free(self) -> list[str]:
-        """The symbols that have no value."""
-        known = self.known
-        return [name for name in self.symbols if name not in known]
-
-    def _check(self, values: Mapping[str, float]) -> None:
-        check_names(values)
-        in_substance = {each.name for each in self.substance.parameters}
-        check_gas_values({name: value for name, value in values.items() if name in in_substance})
-
-    def with_values(self, /, **values: object) -> "Cycle":
-        """The same cycle with more symbols set: numbers in SI, or text with units."""
-        return replace(self, values={**self.values, **values})
 
     def reversed(self) -> "Cycle":
         """The loop run backwards, as a refrigerator or heat pump. Irreversible legs stay irreversible."""
-        return reversing.reverse(self)
-
-    def solve_at(self, values: Mapping[str, float]) -> Solution:
-        """The numbers of the loop with `values` (SI) added to its own; together they set every symbol."""
-        self._check(everything := self.known | dict(values))
-        numbers = {each: np.float64(everything[name]) for name, each in self.symbols.items()}
-        return Solution(self.substance, self.start, tuple(self.legs), self.regenerator, numbers)
-
-    @cached_property
-    def solution(self) -> Solution:
-        """The numbers of the loop, with example values for the free symbols."""
-        return find_example(self.solve_at, self.free, self.example) if self.free else self.solve_at({})
-
-    @cached_property
-    def formulas(self) -> Formulas:
-        """The working behind `efficiency`, `work` and `heat_in`."""
-        return Formulas(self.solution)
-
-    def evaluate(self) -> Solution:
-        """The numbers `efficiency`, `work`, `heat_in`, `states` and `legs`. Every symbol needs a value."""
-        self.require_values(self.free)
-        return self.solution
-
-    def require_values(self, names: Iterable[str]) -> None:
-        """Refuse to go on while any of these symbols has no value."""
-        if missing := [name for name in self.free if name in names]:
-            raise InputError(f"The {self.name} cycle needs a value for {', '.join(missing)}.")
-
-    def derived(self, quantity: str) -> Expr:
-        """One of the loop's totals, in the canonical form of `formulas`."""
-        self._check_quantity(quantity)
-        return getattr(self.formulas, quantity)
-
-    def _check_quantity(self, quantity: str) -> None:
-        if quantity not in QUANTITIES:
-            raise unknown_name("quantity", quantity, QUANTITIES)
-        if quantity.startswith("cop") and not self.solution.is_reversed:
-            raise InputError(
-                f"The {self.name} cycle lifts no heat, so it has no {quantity}. Reverse it first."
-            )
-
-    def formula(self, quantity: str = "efficiency") -> Expr | None:
-        """The closed form of a total in the user's own symbols, or None if there is none."""
-        return self.formulas.closed(self.derived(quantity))
-
-    def value(self, quantity: str = "efficiency") -> float | None:
-        """The number of a total, or None while it depends on a symbol that has no value."""
-        self._check_quantity(quantity)
-        if self.free and not self.determines(self.derived(quantity)):
-            return None
-        return float(getattr(self.solution, quantity))
-
-    def determines(self, expression: Expr) -> bool:
-        """Whether the values that are set fix an expression from `formulas`."""
-        free = set(self.free)
-        return not free or free.isdisjoint(each.name for each in self.formulas.depends_on(expression))
-
-    @property
-    def efficiency(self) -> Expr:
-        """W/Q_in. Without a closed form it keeps unknowns, whose equations the cycle prints."""
-        return self.formulas.full(self.formulas.efficiency)
-
-    @property
-    def work(self) -> Expr:
-        """The net work done by the gas in one loop."""
-        return self.formulas.full(self.formulas.work)
-
-    @property
-    def heat_in(self) -> Expr:
-        """The integral of max(dQ, 0), less what a regenerator supplies."""
-        return self.formulas.full(self.formulas.heat_in)
+        return reversal.reverse(self)
 
     def function(self, quantity: str = "efficiency") -> Callable[..., Any]:
         """A NumPy function that takes the symbols as keywords. It is NaN where there is no such cycle."""
-        return sweeping.function(self, quantity)
+        return sweeps.function(self, quantity)
 
     def optimise(
         self,
@@ -178,21 +42,11 @@ class Cycle(Result):
         bounds: Mapping[str, Sequence[object]] | None = None,
     ) -> "Cycle":
         """The cycle with the values of `names` that give the most of `goal`, such as "work"."""
-        return optimising.optimise(self, names, goal, bounds or {})
-
-    def trace(self, samples: int = 100) -> Trace:
-        """The closed loop with `samples` points on each leg, each corner among them."""
-        solution, shares = self.evaluate(), np.arange(samples) / samples
-        points = [path.states(shares) for path in solution.paths] + [solution.paths[0].states(shares[:1])]
-        temperatures, volumes = map(np.concatenate, zip(*points, strict=True))
-        pressures = evaluate(self.substance.pressure, {**solution.numbers, T: temperatures, V: volumes})
-        return Trace(volumes, pressures, temperatures)
+        return optima.optimise(self, names, goal, bounds or {})
 
     @cached_property
-    def derivation(self) -> "Derivation":
+    def derivation(self) -> Derivation:
         """Every state, leg and total, with the working."""
-        from cycles.derivation import Derivation
-
         return Derivation(self)
 
     def account(self) -> Account:

@@ -6,17 +6,24 @@ from pathlib import Path
 from typing import Any
 
 from cycles.cycle import Cycle
-from cycles.descriptions import check_keys, read_toml
 from cycles.errors import InputError
-from cycles.legs import Leg, Regenerator
-from cycles.quantities import entry, to_si
+from cycles.inputs.parameters import Parameter
+from cycles.inputs.toml_files import check_keys, read_toml
+from cycles.processes import PROCESSES
+from cycles.processes.legs import LEG_KEYS, Leg, Regenerator
 from cycles.substances import Substance, parameters_of, substance_from_table
 
 _KEYS = ("name", "summary", "reversed", "substance", "start", "leg", "regenerator", "values", "example")
 
 
 def load(path: str | os.PathLike[str], /, gas: str | Substance | None = None, **values: object) -> Cycle:
-    """The cycle in a file. `gas` replaces its substance, and `values` override its own."""
+    """The cycle in the TOML file at `path`.
+
+    `gas` replaces its substance, and `values`, in SI or as text with units, override its own.
+
+    >>> load(Path(__file__).parent / "catalogue" / "carnot.toml").efficiency
+    -T_c/T_h + 1
+    """
     tables = check_keys(read_toml(path), _KEYS, Path(path).name)
     for needed in ("start", "leg"):
         if needed not in tables:
@@ -49,17 +56,16 @@ def _substance(table: object, gas: str | Substance | None, values: dict[str, obj
     if gas is not None:
         given = {"model": gas} | {name: given[name] for name in parameters_of(gas) if name in given}
     for name in set(values) & set(given) - {"model"}:
-        if entry(name, given[name]).is_number:
-            given[name] = to_si(name, values.pop(name))
+        if Parameter(None).entry(name, given[name]).is_number:
+            given[name] = values.pop(name)
     return substance_from_table(given)
 
 
 def _leg(table: Any, number: int) -> Leg:
     try:
         if "process" not in check_keys(table, None, "a leg"):
-            check_keys(
-                table, ("process", "to", "ratio", "direction", "exponent", "efficiency", "K", "span"), "a leg"
-            )
+            taken = (name for kind in PROCESSES.values() for name in kind.chosen_by(table).declared())
+            check_keys(table, [*LEG_KEYS, *taken], "a leg")
             raise InputError("It needs a process.")
         return Leg(**table)
     except InputError as error:

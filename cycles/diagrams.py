@@ -5,24 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cycles.processes import PROCESSES
 from cycles.trace import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# The Okabe-Ito colours, which colour-blind readers can tell apart.
-PROCESS_COLOURS = {
-    "isothermal": "#D55E00",
-    "adiabatic": "#0072B2",
-    "isochoric": "#009E73",
-    "isobaric": "#E69F00",
-    "polytropic": "#56B4E9",
-    "linear": "#000000",
-    "heat-loss": "#CC79A7",
-    "coexistence": "#B8A800",
-    "unexplained": "#888888",
-}
 PV_LABELS = ("V (m³)", "P (Pa)")
 TS_LABELS = ("S (J/K)", "T (K)")
 
@@ -41,6 +30,11 @@ def new_figure(panels: int = 1, title: str = "", rows: int = 1) -> "tuple[Figure
     return figure, grid
 
 
+def colour_of(process: str) -> str:
+    """A process's own colour, and grey for a leg that follows none."""
+    return PROCESSES[process].colour if process in PROCESSES else "#888888"
+
+
 def plain(text: str) -> str:
     """Text that Matplotlib will not read as mathematics."""
     return text.replace("$", r"\$")
@@ -51,7 +45,7 @@ def draw_legs(
 ) -> None:
     """Draw each (process, x, y) in its colour, with its number and an arrow at its middle."""
     for number, (process, x, y) in enumerate(legs, 1):
-        colour = PROCESS_COLOURS[process]
+        colour = colour_of(process)
         axes.plot(x, y, color=colour, linewidth=2, label=f"{number} {process}")
         axes.plot(x[:1], y[:1], "o", color="#333333", markersize=3, zorder=3)
         tail, head = (_along(x, y, share) for share in (0.5, 0.501))

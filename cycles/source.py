@@ -7,9 +7,9 @@ from sympy import Expr, Symbol, log
 from sympy.printing.codeprinter import PrintMethodNotImplementedError
 from sympy.printing.pycode import PythonCodePrinter
 
+from cycles.algebra.symbols import T, V
 from cycles.errors import InputError
 from cycles.substances import Substance
-from cycles.symbols import T, V
 
 _V0, _V1 = sympy.Dummy("V0", positive=True), sympy.Dummy("V1", positive=True)
 

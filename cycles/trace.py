@@ -14,7 +14,13 @@ _HEADERS = {"V": "V (m^3)", "P": "P (Pa)", "T": "T (K)", "time": "time (s)"}
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trace:
-    """Samples in order, in SI (the crank `angle` in radians) unless `has_units` is false."""
+    """Samples in order: `V` in m^3, `P` in Pa, and perhaps `T` in K, `time` in s and a crank `angle` in rad.
+
+    If `has_units` is false, V and P are in units that nobody stated.
+
+    >>> Trace([1e-3, 2e-3], [2e5, 1e5])
+    Trace(2 samples of V, P)
+    """
 
     V: Array
     P: Array

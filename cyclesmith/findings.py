@@ -11,15 +11,15 @@ import cycles
 import discovery
 import fitting
 from cycles.account import Account, Block, Heading, Result, Table, quantity_json
-from cycles.audit import Check
 from cycles.diagrams import new_figure
 from cycles.errors import InputError
-from cycles.heat_flow import SIGNIFICANT
 from cyclesmith.animation import save_animation
 from discovery.discovering import Discovery
 from discovery.engines import Engine
 from discovery.optima import Optimum
-from fitting.validating import Validation
+from fitting.validation.heat_flow import SIGNIFICANT
+from fitting.validation.laws import Check
+from fitting.validation.verdict import Validation
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,26 +1,9 @@
 """Engines as Gymnasium environments, agents that search them, and their certified best cycles."""
 
+import lazy_loader
 from gymnasium import register
 
-from cycles.exports import lazy_exports
-
-_HOMES = {
-    "Discovery": "discovering",
-    "Engine": "engines",
-    "Loop": "engines",
-    "Optimum": "optima",
-    "Training": "training",
-    "discover": "discovering",
-    "engine": "engines",
-    "load_policy": "agents.policies",
-    "optimum": "optima",
-    "replay": "engines",
-    "state_graph": "optima",
-    "train": "training",
-    "verify": "optima",
-}
-__all__ = list(_HOMES)
-__getattr__ = lazy_exports(__name__, _HOMES)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 ENGINE_IDS = {
     "carnot": "cyclesmith/Carnot-v0",

@@ -1,13 +1,5 @@
 """From a trace, an agent's or a laboratory's, to labelled equations."""
 
-from cycles.exports import lazy_exports
+import lazy_loader
 
-_HOMES = {
-    "Fit": "result",
-    "FittedLeg": "legs",
-    "fit": "fitter",
-    "read": "reading",
-    "validate": "validating",
-}
-__all__ = list(_HOMES)
-__getattr__ = lazy_exports(__name__, _HOMES)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

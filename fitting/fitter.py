@@ -7,25 +7,25 @@ from typing import Any
 import numpy as np
 
 from cycles.errors import InputError, unknown_name
-from cycles.quantities import to_si
-from cycles.substances import Substance, check_gas_values, substance
+from cycles.inputs.dimensions import VOLUME
+from cycles.inputs.parameters import Parameter
+from cycles.substances import Substance, substance
 from cycles.trace import Array, Trace
-from fitting import remarks
-from fitting.condensing import find_plateau, plateau, split_at_plateau
-from fitting.describing import as_measured, describe
-from fitting.explaining import Explanation, explain, without_legs
-from fitting.gas import OFFSETS, Estimate
-from fitting.identifying import allow_for_misfit, first_guess, identify
-from fitting.indicator import measure
-from fitting.legs import FittedLeg
-from fitting.loops import find_loops
-from fitting.noise import Noise, estimate_noise, find_spikes
-from fitting.reading import SETTING_NAMES, read
-from fitting.result import Fit
-from fitting.samples import Samples, binned
-from fitting.strokes import Indices, at_rows, sound_rows
+from fitting.gas.model import OFFSETS, Estimate
+from fitting.identification.first_guess import allow_for_misfit, first_guess, identify
+from fitting.legs.coexistence import find_plateau, plateau, split_at_plateau
+from fitting.legs.estimates import as_measured, describe
+from fitting.legs.explanation import Explanation, explain, without_legs
+from fitting.legs.leg import FittedLeg
+from fitting.reading import OPTION_NAMES, SETTING_NAMES, read
+from fitting.results import notes as remarks
+from fitting.results.fit import Fit
+from fitting.results.indicator import measure
+from fitting.signal.loops import find_loops
+from fitting.signal.noise import Noise, estimate_noise, find_spikes
+from fitting.signal.samples import Samples, binned
+from fitting.signal.strokes import Indices, at_rows, sound_rows
 
-_COLUMNS = ("volume", "pressure", "temperature", "time", "sheet", "angle", "length", "travel")
 _MIN_STATES, _FEW_SAMPLES = 3, 30
 _MAX_UNLIKE_LOOPS = 8
 
@@ -57,21 +57,20 @@ def _parse(gas: str | Substance | None, settings: Mapping[str, Any]) -> tuple[_R
     given = {name: value for name, value in settings.items() if value is not None}
     offsets = [name for name in OFFSETS if str(given.get(name)).strip().lower() == "fit"]
     for_reading = {
-        name: given[name] for name in (*_COLUMNS, *SETTING_NAMES) if name in given.keys() - offsets
+        name: given[name] for name in (*OPTION_NAMES, *SETTING_NAMES) if name in given.keys() - offsets
     }
     named = None if gas is None else substance(gas)
     if named is None and given.keys() & {"a", "b"}:
         named = substance("van-der-waals")
-    allowed = [each.name for each in (named or substance("ideal")).parameters if each.name != "R"]
+    declared = (named or substance("ideal")).declared | {"span": Parameter(VOLUME, above=0)}
+    allowed = [name for name in declared if name != "R"]
     known = {}
     for name in given.keys() - for_reading.keys() - set(offsets):
-        if name not in (*allowed, "span"):
+        if name not in allowed:
             kind = f"setting for the {named.name} gas:" if named else "setting"
-            raise unknown_name(kind, name, [*allowed, "span", *SETTING_NAMES])
-        known[name] = to_si(name, given[name])
-    check_gas_values(known)
-    if (span := known.pop("span", None)) is not None and span <= 0:
-        raise InputError(f"span must be above 0, not {span:g}.")
+            raise unknown_name(kind, name, [*allowed, *SETTING_NAMES])
+        known[name] = declared[name].read(name, given[name])
+    span = known.pop("span", None)
     return _Request(named, known, offsets, span), for_reading
 
 
@@ -127,12 +126,12 @@ def _fit(trace: Trace, request: _Request) -> Fit:
     record, spikes = _record(values[:, inside], kept[inside], noise, closed=bool(loops))
     notes = (*remarks.coverage(loop, len(trace)), *remarks.spikes(spikes))
     if record.values.min() <= 0:
-        return Fit(trace, loop, indicator, (as_measured(record),), None, noise, None, notes)
+        return Fit(trace, loop, indicator, (as_measured(record),), None, noise, notes)
     parts = _explain(record, request, closed=bool(loops))
     described = [leg for part, found in parts for leg in describe(found, part, bool(loops), request.span)]
     legs, found = _in_order(described, loop, record), parts[0][1]
     notes += tuple(remarks.on_fit(found, legs))
-    return Fit(trace, loop, indicator, legs, found.gas, noise, request.span, notes)
+    return Fit(trace, loop, indicator, legs, found.gas, noise, notes)
 
 
 def _loop_to_fit(loops: Sequence[range], works: Array) -> range:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from cycles.cycle import Cycle
 from cycles.cycle_files import load
-from cycles.descriptions import read_toml
 from cycles.errors import unknown_name
-from cycles.legs import DIRECTIONS
-from cycles.quantities import to_si
+from cycles.inputs.parameters import VOLUME
+from cycles.inputs.toml_files import read_toml
+from cycles.processes.legs import DIRECTIONS
 from cycles.substances import Substance
 
 _FILES = {
@@ -23,7 +23,13 @@ def summaries() -> dict[str, str]:
 
 
 def named(name: str, /, gas: str | Substance | None = None, **values: object) -> Cycle:
-    """A cycle of the catalogue, by default on an ideal gas. "reversed-NAME" runs it backwards."""
+    """The catalogue's cycle of this `name`. "reversed-NAME" runs it backwards.
+
+    `gas` is its substance, by default an ideal gas. `values` set symbols, in SI or as text with units.
+
+    >>> round(named("carnot", T_c="20 degC", T_h="100 degC").value("efficiency"), 6)
+    0.214391
+    """
     key = name.strip().lower().replace(" ", "-").replace("_", "-")
     forward = key.removeprefix("reversed-")
     if forward not in _FILES:
@@ -31,7 +37,9 @@ def named(name: str, /, gas: str | Substance | None = None, **values: object) ->
     cycle = load(_FILES[forward], gas)
     if {"V_min", "V_max"} <= set(values) and "r" not in values and {"r", "V_max"} <= set(cycle.symbols):
         # Engines are set by their volume limits, and textbooks by the ratio of the two.
-        values["r"] = to_si("V_max", values["V_max"]) / (to_si("V_min", values.pop("V_min")) or 1e-150)
+        values["r"] = VOLUME.read("V_max", values["V_max"]) / (
+            VOLUME.read("V_min", values.pop("V_min")) or 1e-150
+        )
     return (cycle if key == forward else cycle.reversed()).with_values(**values)
 
 
@@ -39,6 +47,9 @@ def recognise(legs: Sequence[tuple[str, int]]) -> str | None:
     """The name of the cycle with these (process, direction) legs, wherever it starts.
 
     The direction is 1 for expansion (heating, at fixed volume) and -1 for the opposite.
+
+    >>> recognise([("isochoric", 1), ("adiabatic", 1), ("isochoric", -1), ("adiabatic", -1)])
+    'otto'
     """
     backwards = [(process, -direction) for process, direction in reversed(legs)]
     for prefix, run in (

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sympy
 from sympy import Dummy, Expr, Symbol
 
-from cycles.symbols import T, V
+from cycles.algebra.symbols import T, V
 
 
 class Corner(NamedTuple):

@@ -8,8 +8,8 @@ import numpy as np
 
 import cycles
 import discovery
+from cycles.account.notation import as_latex, rounded
 from cycles.diagrams import PV_LABELS, draw_legs, new_figure
-from cycles.notation import as_latex, rounded
 from cyclesmith.findings import Finding, cycle_within, discover
 from cyclesmith.reproducing.table import Reproduction, Row, Trial
 from discovery.discovering import Discovery

@@ -7,8 +7,8 @@ leaves what a stroke really gains or wastes, and changes no loop's sum.
 
 import numpy as np
 
-from cycles.numerical import evaluate
-from cycles.symbols import T, V, symbol
+from cycles.algebra.evaluation import evaluate
+from cycles.algebra.symbols import T, V, symbol
 from discovery.agents.episodes import Step
 from discovery.agents.reinforcement import Run
 from discovery.engines import Engine

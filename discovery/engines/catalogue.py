@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cycles.descriptions import check_keys, read_toml
 from cycles.errors import InputError, unknown_name
-from cycles.quantities import entry, to_si
+from cycles.inputs.dimensions import ENERGY
+from cycles.inputs.parameters import NUMBER, TEMPERATURE, VOLUME, Parameter
+from cycles.inputs.toml_files import check_keys, read_toml
 from cycles.source import parameters_of
 from cycles.substances import Substance, substance, substance_from_table
 from discovery.agents.settings import literal, typed
@@ -16,7 +17,17 @@ from discovery.engines.checks import check_engine
 from discovery.engines.model import MOVES, Engine
 
 DEFAULT_VALUES = {"n": 1 / 22.4, "gamma": 5 / 3}
-QUANTITIES = ("T_c", "T_h", "V_min", "V_max", "K", "Q_budget", "heat_price", "idle_cost", "noise")
+QUANTITIES = {
+    "T_c": TEMPERATURE,
+    "T_h": TEMPERATURE,
+    "V_min": VOLUME,
+    "V_max": VOLUME,
+    "K": NUMBER,
+    "Q_budget": Parameter(ENERGY),
+    "heat_price": NUMBER,
+    "idle_cost": Parameter(ENERGY),
+    "noise": NUMBER,
+}
 SETTINGS = (*QUANTITIES, "dV", "moves", "steps", "reward", "name")
 _SUBSTANCE_NUMBERS = ("n", "gamma", "a", "b", "T_crit", "omega")
 
@@ -66,7 +77,9 @@ def _described(source: str | os.PathLike[str]) -> tuple[Engine, dict[str, Any]]:
     settings = read_toml(source)
     table = check_keys(settings.pop("substance", {}), None, "[substance]")
     # Numbers stay out of the formula, so that --set reaches them and changing them compiles nothing.
-    numbers = {k: v for k, v in table.items() if k in _SUBSTANCE_NUMBERS and entry(k, v).is_number}
+    numbers = {
+        k: v for k, v in table.items() if k in _SUBSTANCE_NUMBERS and Parameter(None).entry(k, v).is_number
+    }
     gas = substance_from_table({key: value for key, value in table.items() if key not in numbers})
     numbers |= check_keys(settings.pop("values", {}), None, "[values]")
     return _filled_with(Engine(Path(source).stem, gas, ()), gas), numbers | settings
@@ -85,7 +98,7 @@ def _with_settings(base: Engine, settings: Mapping[str, Any]) -> Engine:
     values, changes = dict(base.values), {}
     for name, given in settings.items():
         if name in symbols:
-            values[name] = to_si(name, given)
+            values[name] = base.substance.declared[name].read(name, given)
         elif name in SETTINGS:
             changes["sizes" if name == "dV" else name] = _read(name, given)
         else:
@@ -97,9 +110,9 @@ def _with_settings(base: Engine, settings: Mapping[str, Any]) -> Engine:
 
 def _read(name: str, given: Any) -> Any:
     if name in QUANTITIES:
-        return to_si(name, given)
+        return QUANTITIES[name].read(name, given)
     if name == "dV":
-        return () if str(given) == "any" else tuple(to_si(name, size) for size in _listed(name, given))
+        return () if str(given) == "any" else tuple(VOLUME.read(name, size) for size in _listed(name, given))
     if name == "moves":
         return tuple(move.strip() for item in _listed(name, given) for move in str(item).split(","))
     return typed(name, given, int) if name == "steps" else str(given)

@@ -5,8 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from cycles.errors import InputError, unknown_name
-from cycles.phases import instability
-from cycles.substances import check_gas_values
+from cycles.substances.stability import instability
 from discovery.agents.settings import check_range
 from discovery.engines.model import MOVES, Engine
 
@@ -82,11 +81,6 @@ def _check_episodes(engine: Engine) -> None:
 
 def _check_substance(engine: Engine) -> None:
     gas, values = engine.substance, dict(engine.values)
-    if gas.name != "custom":
-        check_gas_values(values)
-        for name in ("a", "b"):
-            if values.get(name, 0) < 0:
-                raise InputError(f"{name} must not be below 0, as {values[name]:g} is.")
     if problem := instability(gas, values, *map(np.ravel, engine.grid)):
         raise InputError(f"This engine can reach an impossible state: {problem}.")
     properties = (gas.pressure, gas.energy, gas.entropy, gas.heat_capacity)

@@ -14,13 +14,13 @@ import numpy as np
 from gymnasium import spaces
 from sympy import Expr
 
+from cycles.account.notation import as_text, rounded
+from cycles.algebra.evaluation import evaluate
+from cycles.algebra.symbols import T, V, symbol
 from cycles.errors import InputError, shown
-from cycles.expressions import parse_expression
-from cycles.notation import as_text, rounded
-from cycles.numerical import evaluate
+from cycles.inputs.expressions import parse_expression
 from cycles.source import parameters_of, substance_source
 from cycles.substances import Substance
-from cycles.symbols import T, V, symbol
 from discovery import ENGINE_IDS, kernels
 from discovery.engines import rules, strokes
 

@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from cycles.diagrams import PROCESS_COLOURS, PV_LABELS, new_figure
+from cycles.diagrams import PV_LABELS, colour_of, new_figure
 from cycles.errors import unknown_name
 from discovery import engines
 from discovery.engines.loops import Stroke, drawable, legs_along
@@ -88,7 +88,7 @@ def frame(engine: engines.Engine, strokes: Sequence[Stroke]) -> np.ndarray:
     axes.plot(volumes[0], pressures[[0, -1]].T, color="#BBBBBB", linestyle="--", linewidth=1)
     now = volumes[0, -1], pressures[0, -1]
     for process, V, P in drawable(engine, legs_along(engine, engine.start[:2], strokes)):
-        axes.plot(V, P, color=PROCESS_COLOURS[process], linewidth=2)
+        axes.plot(V, P, color=colour_of(process), linewidth=2)
         now = V[-1], P[-1]
     axes.plot(*now, "o", color="#333333")
     axes.set(xlabel=PV_LABELS[0], ylabel=PV_LABELS[1])

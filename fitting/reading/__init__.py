@@ -3,4 +3,6 @@
 from fitting.reading.settings import SETTING_NAMES
 from fitting.reading.sources import read
 
-__all__ = ["SETTING_NAMES", "read"]
+OPTION_NAMES = ("volume", "pressure", "temperature", "time", "sheet", "angle", "length", "travel")
+
+__all__ = ["OPTION_NAMES", "SETTING_NAMES", "read"]

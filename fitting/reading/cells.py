@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from cycles.errors import InputError, shown
+from cycles.inputs.units import find_unit
 from cycles.trace import Array
-from cycles.units import find_unit
 from fitting.reading import numerals
 from fitting.reading.grid import is_blank, is_comment, numeric_columns
 from fitting.reading.headers import Header, parse_header

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cycles.errors import InputError, shown
-from cycles.quantities import unit_conversion
-from cycles.units import Unit, find_unit
+from cycles.inputs.dimensions import NAMED
+from cycles.inputs.quantities import unit_conversion
+from cycles.inputs.units import Unit, find_unit
 from fitting.reading.headers import DIMENSIONS
 from fitting.reading.tables import Column
 
@@ -119,7 +120,7 @@ def _with_unit(quantity: str, column: Column, text: str) -> Choice:
     unit = find_unit(text)
     if unit and unit.dimension != dimension:
         raise InputError(f"{shown(text)} is not a unit of {dimension}.")
-    return Choice(column, unit or Unit(dimension, *unit_conversion(text, dimension)), text)
+    return Choice(column, unit or Unit(dimension, *unit_conversion(text, NAMED[dimension][0])), text)
 
 
 def _listed(columns: Sequence[Column]) -> str:

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from cycles.errors import InputError
+from cycles.inputs.units import ATMOSPHERE, find_unit
 from cycles.trace import Array, Trace
-from cycles.units import ATMOSPHERE, find_unit
 from fitting.reading.choosing import VOLUME_SOURCES, Choice
 from fitting.reading.cylinder import DIMENSIONS_NEEDED, cylinder_volume
 from fitting.reading.headers import DIMENSIONS

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from cycles.units import Unit, find_unit
+from cycles.inputs.units import Unit, find_unit
 
 DIMENSIONS = {
     "volume": "volume",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, takewhile
 
-from cycles.units import find_unit
+from cycles.inputs.units import find_unit
 from fitting.reading.grid import Grid, is_comment, numeric_columns
 from fitting.reading.headers import parse_header
 

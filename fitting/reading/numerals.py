@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from cycles.errors import InputError
-from cycles.units import find_unit
+from cycles.inputs.units import find_unit
 
 OTHER_MARK = {".": ",", ",": "."}
 _SPACERS = " '\u2019\u00a0\u2009\u202f"

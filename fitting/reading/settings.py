@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cycles.errors import InputError, unknown_name
-from cycles.quantities import to_si
+from cycles.inputs.dimensions import METRE
+from cycles.inputs.parameters import NUMBER, PRESSURE, TEMPERATURE, VOLUME, Parameter
 from cycles.trace import Trace
 
-_SIZES = ("bore", "stroke", "rod", "compression_ratio")
-SETTING_NAMES = (*_SIZES, "V_offset", "P_offset", "T", "decimal")
+_SIZES = dict.fromkeys(("bore", "stroke", "rod"), Parameter(METRE)) | {"compression_ratio": NUMBER}
+_DECLARED = _SIZES | {"V_offset": VOLUME, "P_offset": PRESSURE, "T": TEMPERATURE}
+SETTING_NAMES = (*_DECLARED, "decimal")
 _DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 
 
@@ -56,6 +58,6 @@ def parse_settings(given: Mapping[str, object]) -> Settings:
     decimal = numbers.pop("decimal", None)
     if decimal is not None and str(decimal) not in _DECIMAL_MARKS:
         raise unknown_name("decimal mark", decimal, ("point", "comma"))
-    values = {name: to_si(name, value) for name, value in numbers.items()}
+    values = {name: _DECLARED[name].read(name, value) for name, value in numbers.items()}
     with_unit = (name for name, value in numbers.items() if re.search(r"[^\W\deE]", str(value)))
     return Settings(values, frozenset(with_unit), _DECIMAL_MARKS.get(str(decimal)))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import cycles
 from cycles import InputError
-from cycles.notation import as_text
+from cycles.account.notation import as_text
 
 OTTO = """
 [substance]

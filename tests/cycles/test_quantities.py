@@ -6,9 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cycles import InputError
-from cycles.expressions import parse_expression
-from cycles.quantities import to_si
+from cycles.inputs.expressions import parse_expression
+from cycles.inputs.parameters import CONVENTIONAL, STATE, Parameter
 from cycles.saving import write_atomically
+
+
+def read(name, text):
+    declared = CONVENTIONAL.get(name) or STATE.get(name.removeprefix("d")[0], Parameter(None))
+    return declared.read(name, text)
 
 
 @pytest.mark.parametrize(
@@ -35,7 +40,7 @@ from cycles.saving import write_atomically
     ],
 )
 def test_values_as_people_type_them(name, text, value):
-    assert to_si(name, text) == pytest.approx(value, rel=1e-14)
+    assert read(name, text) == pytest.approx(value, rel=1e-14)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +48,7 @@ def test_values_as_people_type_them(name, text, value):
 )
 def test_bad_values_are_refused(text):
     with pytest.raises(InputError):
-        to_si("P", text)
+        read("P", text)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +89,7 @@ def test_any_text_gives_a_result_or_our_error(text, name):
     with contextlib.suppress(InputError):
         assert parse_expression(text).is_real is not False
     with contextlib.suppress(InputError):
-        assert math.isfinite(to_si(name, text))
+        assert math.isfinite(read(name, text))
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):

@@ -4,10 +4,10 @@ from CoolProp import CoolProp
 
 import cycles
 from cycles import InputError
-from cycles.numerical import evaluate
-from cycles.phases import instability
-from cycles.real_gases import REAL_GASES
-from cycles.symbols import GAS_CONSTANT, T, V
+from cycles.algebra.evaluation import evaluate
+from cycles.algebra.symbols import GAS_CONSTANT, T, V
+from cycles.substances.critical_points import REAL_GASES
+from cycles.substances.stability import instability
 
 
 def property_of(substance, expression, temperature, volume, **values):

@@ -8,8 +8,8 @@ from scipy.optimize import brentq
 
 import cycles
 from cycles import Cycle, InputError, Leg, named
+from cycles.account.notation import as_text
 from cycles.catalogue import summaries
-from cycles.notation import as_text
 
 R = 8.31446261815324
 ENGINE = {"T_c": 300, "T_h": 500, "V_min": 2e-4, "V_max": 1e-3, "gamma": 5 / 3}

@@ -83,7 +83,7 @@ def test_a_disk_that_fills_later_does_not_lose_the_result(run, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("cyclesmith.output.write_atomically", full)
+    monkeypatch.setattr("cyclesmith.results.files.write_atomically", full)
     status, out, err = run("derive carnot --out here")
     assert (status, "1 - T_c/T_h" in out, "No space" in err) == (2, True, True)
 

@@ -3,9 +3,9 @@ import pytest
 
 from cycles.errors import InputError
 from cycles.trace import Trace
-from fitting.indicator import measure
-from fitting.loops import find_loops
 from fitting.reading import read
+from fitting.results.indicator import measure
+from fitting.signal.loops import find_loops
 
 ENGINE = {"bore": 0.08, "stroke": 0.09, "rod": 0.15, "compression_ratio": 9}
 SWEPT = np.pi * 0.04**2 * 0.09

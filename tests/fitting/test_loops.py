@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from cycles.trace import Trace
-from fitting.indicator import measure
-from fitting.loops import find_loops
-from fitting.strokes import find_strays
+from fitting.results.indicator import measure
+from fitting.signal.loops import find_loops
+from fitting.signal.strokes import find_strays
 
 # Corners as (V, P), joined by polytropes.
 SHAPES = {

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import fitting
-from fitting.noise import estimate_noise
+from fitting.signal.noise import estimate_noise
 from fitting.synthetic import heat_loss_loop, otto_loop, sampled
 
 OTTO = otto_loop(1.4)

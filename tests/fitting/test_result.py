@@ -6,7 +6,7 @@ import sympy
 
 import fitting
 from cycles import Trace
-from cycles.symbols import V
+from cycles.algebra.symbols import V
 from fitting.synthetic import heat_loss_loop, random_case, sampled, with_noise
 
 

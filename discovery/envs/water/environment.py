@@ -8,7 +8,8 @@ from gymnasium.spaces import Box
 from scipy import constants
 
 from cycles.errors import InputError, shown, unknown_name
-from cycles.quantities import to_si
+from cycles.inputs.dimensions import METRE
+from cycles.inputs.quantities import to_si
 from discovery.agents.settings import literal, typed
 from discovery.envs.water.simulation import Simulation
 from discovery.envs.water.species import SPECIES, WATER
@@ -85,7 +86,7 @@ class WaterEnv(gymnasium.Env):
 
 def _angstroms(box: float | str) -> float:
     if isinstance(literal(box), str):
-        return to_si("box", box) / constants.angstrom
+        return to_si("box", box, METRE) / constants.angstrom
     side = typed("box", box, float)
     # No box is narrower than a thousandth of an angstrom, or wider than a millimetre.
     return side / constants.angstrom if 0 < side < 1e-3 else side

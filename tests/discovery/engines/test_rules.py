@@ -12,7 +12,7 @@ from scipy.integrate import solve_ivp
 
 import cycles
 import discovery
-from cycles.symbols import T, V
+from cycles.algebra.symbols import T, V
 from discovery.engines import MOVES
 
 NR = 8.31446261815324 / 22.4

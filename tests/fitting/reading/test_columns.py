@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cycles.errors import InputError
+from cycles.inputs.units import find_unit
 from cycles.trace import Trace
-from cycles.units import find_unit
 from fitting.reading import read
 from fitting.reading.headers import DIMENSIONS, parse_header
 

@@ -1,0 +1,17 @@
+from .account.notation import as_latex as as_latex
+from .account.notation import as_text as as_text
+from .algebra.symbols import symbol as symbol
+from .analysis.optima import crossing as crossing
+from .analysis.optima import limit as limit
+from .catalogue import named as named
+from .catalogue import recognise as recognise
+from .cycle import Cycle as Cycle
+from .cycle_files import load as load
+from .deriving import derive as derive
+from .errors import InputError as InputError
+from .processes import Leg as Leg
+from .processes import Regenerator as Regenerator
+from .reporting.derivation import Derivation as Derivation
+from .substances import Substance as Substance
+from .substances import substance as substance
+from .trace import Trace as Trace

@@ -1,0 +1,46 @@
+"""The parts of an account: what a result has to say, apart from how it is shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from sympy import Basic
+
+Cell: TypeAlias = str | int | float | Basic | None
+
+
+@dataclass(frozen=True)
+class Heading:
+    """The start of a section."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Formula:
+    """Reads `label = expression = value unit`, less whichever part is missing."""
+
+    label: str | Basic
+    expression: Basic | None
+    value: float | None = None
+    unit: str = ""
+    digits: int = 10
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of text, numbers and SymPy expressions. None is an empty cell."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+
+Block = str | Heading | Formula | Table
+
+
+@dataclass(frozen=True)
+class Account:
+    """A title and its blocks. A string is a paragraph of plain text."""
+
+    title: str
+    blocks: Sequence[Block]

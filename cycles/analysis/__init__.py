@@ -1,0 +1,1 @@
+"""Questions about a cycle as its values vary."""

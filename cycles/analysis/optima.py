@@ -1,0 +1,132 @@
+"""Searches over a cycle's values: its best ones, where it equals another, and where it ceases to exist."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from cycles.errors import InputError, unknown_name
+from cycles.solving.numeric.curves import roots
+from cycles.solving.problem import AnyProblem, Problem
+from cycles.solving.symbolic.conditions import conditions
+from cycles.trace import Array
+
+_REACH = 14.0  # How far, in natural logarithms, a value may move from where it starts.
+
+
+def optimise(
+    cycle: AnyProblem, names: Sequence[str], goal: str, bounds: Mapping[str, Sequence[object]]
+) -> AnyProblem:
+    """Nelder and Mead's search in the logarithms, which copes with kinks and with values that are refused."""
+    from scipy.optimize import minimize
+
+    names = [names] if isinstance(names, str) else list(names)
+    score = _as_function(cycle, names, goal)
+    limits = np.array([_limits(cycle, name, bounds.get(name)) for name in names])
+    start = _feasible_start(
+        score, np.array([cycle.solution.numbers[cycle.symbols[name]] for name in names]), limits
+    )
+    box = np.clip(np.log(np.maximum(limits, 1e-300) / start[:, None]), -_REACH, _REACH)
+    scale, best = abs(score(start)) or 1.0, np.zeros(len(names))
+
+    def cost(logs: Array) -> float:
+        return np.nan_to_num(-score(start * np.exp(logs)) / scale, nan=1e300)
+
+    # A simplex can collapse early, so it starts again where it stopped.
+    for attempt, width in enumerate((0.05, -1e-3, 1e-3, -1e-3)):
+        simplex = np.vstack([best, best + width * np.eye(len(names))])
+        options = {"initial_simplex": np.clip(simplex, *box.T), "xatol": 1e-7, "fatol": 1e-13}
+        before, best = cost(best), minimize(cost, best, method="Nelder-Mead", bounds=box, options=options).x
+        if attempt and cost(best) > before - 1e-13:
+            break
+    values = start * np.exp(best)
+    for name, logarithm, value, limit in zip(names, best, values, limits, strict=True):
+        if (
+            abs(logarithm) > _REACH - 0.1
+            and not np.isclose(value, limit, rtol=0, atol=1e-5 * min(1, limit[1])).any()
+        ):
+            raise InputError(f"The {goal} has no maximum in {name}: it keeps rising. Give bounds for {name}.")
+    return cycle.with_values(**dict(zip(names, values.tolist(), strict=True)))
+
+
+def _limits(cycle: Problem, name: str, given: Sequence[object] | None) -> tuple[float, float]:
+    low, high = (0.0, np.inf) if given is None else (cycle.read(name, each) for each in given)
+    if not 0 <= low < high:
+        raise InputError(
+            f"The range of {name} must run upwards from 0 or more, not from {low:g} to {high:g}."
+        )
+    return low, high
+
+
+def _feasible_start(score: Callable[[Array], float], example: Array, limits: Array) -> Array:
+    low, high = limits[:, 0], np.where(np.isinf(limits[:, 1]), limits[:, 0] + 4 * example, limits[:, 1])
+    scattered = np.random.default_rng(0).uniform(low, high, (200, len(example)))
+    for point in [np.clip(example, low, high), *scattered]:
+        if np.all(point > 0) and np.isfinite(score(point)):
+            return point
+    raise InputError("No values inside these bounds give a working cycle.")
+
+
+def _as_function(cycle: Problem, names: Sequence[str], quantity: str) -> Callable[[Array], float]:
+    """The quantity as a function of `names`; NaN where the cycle is refused."""
+    for name in names:
+        if name not in cycle.symbols:
+            raise unknown_name(f"symbol of the {cycle.name} cycle:", name, cycle.symbols)
+    if quantity != "efficiency" or set(cycle.free) - set(names):
+        deciding = [cycle.derived(quantity), *(each.expression for each in conditions(cycle.formulas))]
+        needed = {each.name for expression in deciding for each in cycle.formulas.depends_on(expression)}
+        cycle.require_values(needed - set(names))
+    idle = {name: cycle.solution.numbers[cycle.symbols[name]] for name in cycle.free if name not in names}
+
+    def function(values: Array) -> float:
+        try:
+            return getattr(cycle.solve_at(idle | dict(zip(names, values, strict=True))), quantity)
+        except InputError:
+            return np.nan
+
+    return function
+
+
+def crossing(
+    first: Problem, second: Problem, name: str, between: Sequence[object], quantity: str = "efficiency"
+) -> float:
+    """The value of the symbol `name`, inside `between`, at which two cycles have the same `quantity`.
+
+    The ends of the range are in SI or text with units, and the answer is in SI.
+
+    >>> from cycles import named
+    >>> otto, carnot = named("otto", gamma=2, T_c=300, T_h=3000), named("carnot", T_c=300, T_h=600)
+    >>> round(crossing(otto, carnot.with_values(V_min=1, V_max=9, gamma=2), "r", between=(1.5, 4)), 6)
+    2.0
+    """
+    holders = [cycle for cycle in (first, second) if name in cycle.symbols] or [first]
+    one, other = (_as_function(cycle, [name] * (cycle in holders), quantity) for cycle in (first, second))
+    gap = np.vectorize(
+        lambda x: one(np.full(int(first in holders), x)) - other(np.full(int(second in holders), x))
+    )
+    with np.errstate(all="ignore"):
+        found = roots(gap, np.linspace(*_limits(holders[0], name, between), 65))
+    if len(found) != 1:
+        where = f"at {len(found)} values, the first {found[0]:.6g}" if found else "nowhere"
+        raise InputError(f"In this range of {name}, the two cycles have the same {quantity} {where}.")
+    return float(found[0])
+
+
+def limit(cycle: Problem, name: str, between: Sequence[object]) -> float:
+    """The value of `name` at which the cycle ceases to exist. It must exist at just one end of `between`.
+
+    The ends of the range are in SI or text with units, and the answer is in SI.
+
+    >>> from cycles import named
+    >>> round(limit(named("otto", gamma=2, T_c=300, T_h=1200), "r", between=(2, 8)), 6)
+    4.0
+    """
+    score = _as_function(cycle, [name], "efficiency")
+    inside, outside = sorted(_limits(cycle, name, between), key=lambda x: np.isnan(score(np.array([x]))))
+    if np.isnan(score(np.array([inside]))) or not np.isnan(score(np.array([outside]))):
+        raise InputError(
+            f"The {cycle.name} cycle must exist at one end of the range of {name}, and not at the other."
+        )
+    for _ in range(40):
+        middle = (inside + outside) / 2
+        inside, outside = (inside, middle) if np.isnan(score(np.array([middle]))) else (middle, outside)
+    return inside

@@ -1,0 +1,178 @@
+"""A cycle's formula as a NumPy function that is right at every point.
+
+The formula serves wherever its conditions hold. At any other point the cycle is solved afresh, and
+the formula of that case then serves all the points like it.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy import Expr, Symbol
+
+from cycles.algebra.evaluation import evaluate
+from cycles.algebra.symbols import Abbreviation
+from cycles.errors import InputError, unknown_name
+from cycles.solving.numeric.solution import Solution
+from cycles.solving.problem import Problem
+from cycles.solving.symbolic.conditions import conditions, guards
+from cycles.substances.stability import can_condense, is_supercritical
+from cycles.trace import Array
+
+_CHUNK = 65_536  # Points at a time, so that the formula's intermediate arrays stay in the cache.
+
+
+def function(cycle: Problem, quantity: str) -> Callable[..., Any]:
+    """See `Cycle.function`."""
+    cases: dict[object, _Case] = {}
+    cycle.derived(quantity)
+
+    def case_of(solved: Problem) -> _Case:
+        key = _regime(solved.solution)
+        return cases.get(key) or cases.setdefault(key, _Case(solved, quantity))
+
+    def swept(**values: Any) -> Any:
+        arrays = {name: np.asarray(value, dtype=float) for name, value in (cycle.known | values).items()}
+        for name in arrays.keys() - cycle.symbols.keys():
+            raise unknown_name(f"symbol of the {cycle.name} cycle:", name, cycle.symbols)
+        cycle.require_values(case_of(cycle).needs - set(arrays))
+        shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
+        points = {name: np.broadcast_to(x, shape).ravel() if x.ndim else x[()] for name, x in arrays.items()}
+        result = np.empty(shape).ravel()
+        with np.errstate(all="ignore"):
+            for start in range(0, len(result), _CHUNK):
+                chunk = slice(start, start + _CHUNK)
+                _fill(result[chunk], _select(points, chunk), cycle, quantity, case_of)
+        return result.reshape(shape)[()]
+
+    return swept
+
+
+def _select(points: Mapping[str, Any], which: Any) -> dict[str, Any]:
+    return {name: value[which] if np.ndim(value) else value for name, value in points.items()}
+
+
+def _fill(
+    result: Array,
+    points: Mapping[str, Any],
+    cycle: Problem,
+    quantity: str,
+    case_of: Callable[[Problem], "_Case"],
+) -> None:
+    tried = [case_of(cycle)]
+    result[:], left_open = tried[0].apply(points)
+    waiting = np.flatnonzero(np.broadcast_to(left_open, result.shape) if np.any(left_open) else [])
+    while len(waiting):
+        index, waiting = waiting[0], waiting[1:]
+        try:
+            there = cycle.with_values(**_select(points, index))
+            case = case_of(there)
+        except InputError:
+            result[index] = np.nan
+            continue
+        result[index] = getattr(there.solution, quantity) if case.needs <= set(points) else np.nan
+        if len(waiting) and case not in tried and case.needs <= set(points):
+            tried.append(case)
+            result[waiting], left_open = case.apply(_select(points, waiting))
+            waiting = waiting[np.broadcast_to(left_open, waiting.shape)]
+
+
+def _any(masks: list[Any]) -> Any:
+    return reduce(np.logical_or, masks) if masks else np.False_
+
+
+def _regime(solution: Solution) -> object:
+    """What two solutions share if one formula serves both."""
+    limiting = solution.exchange.limiting.path if solution.exchange else None
+    return (
+        solution.plan,
+        tuple(map(solution.direction, solution.paths)),
+        tuple((stretch.path.index, np.sign(stretch.heat)) for stretch in solution.stretches),
+        limiting and (limiting.start, limiting.end),
+    )
+
+
+class _Case:
+    """The formula of one regime, with the tests of where it applies."""
+
+    def __init__(self, cycle: Problem, quantity: str) -> None:
+        self.cycle, formulas = cycle, cycle.formulas
+        self.formula = formulas.short(cycle.derived(quantity))
+        self.needs = {each.name for each in formulas.depends_on(self.formula)}
+        self.conditions = [*conditions(formulas)]
+        self.guards = guards(formulas)
+        corners = [formulas.corners.states[each] for each in cycle.solution.plan.corners]
+        self.temperatures = [formulas.short(each.T) for each in corners]
+        self.ranges = [(entry, meant.allows) for leg in cycle.legs for entry, meant in leg.law.uses.values()]
+        if cycle.regenerator:
+            self.guards.append(1 + 1e-15 - cycle.regenerator.effectiveness)
+
+    def apply(self, points: Mapping[str, Any]) -> tuple[Any, Any]:
+        """The values, NaN where the cycle cannot exist, and which points this case leaves open."""
+        numbers: dict[Symbol, Any] = {self.cycle.symbols[name]: value for name, value in points.items()}
+        values = self._at(self.formula, numbers)
+        if values is None:
+            return np.nan, np.True_
+        # Reductions come first, so that the usual sweep, in which all is well, builds no masks.
+        doubtful = [] if np.isfinite(np.sum(values)) else [~np.isfinite(values)]
+        doubtful += [~self._is_one_phase(numbers)] if can_condense(self.cycle.substance) else []
+        # The algebra takes every symbol to be positive.
+        margins = [*(self._at(each, numbers) for each in self.guards), *points.values()]
+        doubtful += [~(margin > 0) for margin in margins if margin is not None and not np.min(margin) > 0]
+        impossible = list(self._out_of_range(numbers))
+        for condition in self.conditions:
+            margin = self._at(condition.expression, numbers)
+            if margin is None:
+                doubtful += [np.True_] if self._has_unknowns(condition.expression) else []
+            elif condition.is_equation:
+                doubtful.append(margin != 0)
+            elif not np.min(margin) > 0:
+                doubtful.append(~(margin > 0))
+                impossible += [margin < 0] if condition.is_required else []
+        refused = _any(impossible)
+        return (np.where(refused, np.nan, values) if impossible else values), _any(doubtful) & ~refused
+
+    def _out_of_range(self, numbers: dict[Symbol, Any]) -> Iterator[Any]:
+        for parameter, is_allowed in self.ranges:
+            value = self._at(parameter, numbers)
+            if value is not None and not (is_allowed(np.min(value)) and is_allowed(np.max(value))):
+                yield ~is_allowed(value)
+
+    def _has_unknowns(self, expression: Expr) -> bool:
+        formulas = self.cycle.formulas
+        return not formulas.closure(expression).isdisjoint(formulas.corners.unknowns)
+
+    def _at(self, expression: Expr, numbers: dict[Symbol, Any]) -> Any:
+        """The expression's values; None if a symbol of it has none."""
+        try:
+            for name in _abbreviations(expression):
+                if name not in numbers:
+                    numbers[name] = self._at(name.meaning, numbers)
+                if numbers[name] is None:
+                    return None
+            return evaluate(expression, numbers)
+        except KeyError:
+            return None
+
+    def _is_one_phase(self, numbers: dict[Symbol, Any]) -> Any:
+        """Where the loop stays above the critical temperature. Below it, only a full solution can tell."""
+        substance = self.cycle.substance
+        temperatures = [self._at(each, numbers) for each in self.temperatures]
+        parameters = [numbers.get(each) for each in substance.parameters]
+        if any(each is None for each in temperatures + parameters):
+            return np.True_
+        if any(isinstance(each, np.ndarray) for each in parameters):
+            return np.False_
+        coldest = np.min(np.broadcast_arrays(*temperatures), axis=0)
+        volume = self.cycle.solution.states[0].V
+        candidates = np.nanquantile(coldest, np.linspace(0, 1, 33))
+        return coldest >= next(
+            (x for x in candidates if is_supercritical(substance, numbers, x, volume)), np.inf
+        )
+
+
+@sympy.cacheit
+def _abbreviations(expression: Expr) -> tuple[Abbreviation, ...]:
+    return tuple(expression.atoms(Abbreviation))

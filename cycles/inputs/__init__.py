@@ -1,0 +1,1 @@
+"""What users type: expressions, values with units, declared parameters and TOML files."""

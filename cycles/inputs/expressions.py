@@ -1,0 +1,114 @@
+"""Arithmetic text to SymPy, by a walk over a whitelisted syntax tree. The text is never run."""
+
+import ast
+import operator
+import re
+import warnings
+from collections.abc import Callable
+from fractions import Fraction
+from numbers import Real
+
+import sympy
+from sympy import Expr
+
+from cycles.algebra.symbols import symbol
+from cycles.errors import InputError, shown
+
+MAX_LENGTH = 2000
+MAX_DEPTH = 50
+MAX_EXPONENT = 100
+MAX_MAGNITUDE = 1e150
+# Longer fractions are hard to read, and make SymPy's powers very slow.
+_MAX_NUMERATOR, _MAX_DENOMINATOR = 200, 100
+
+_FUNCTIONS = {"exp": sympy.exp, "log": sympy.log, "ln": sympy.log, "sqrt": sympy.sqrt}
+_DASHES = str.maketrans("−–", "--")
+_NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
+
+
+class NotArithmetic(InputError):
+    """Text that is no arithmetic expression at all."""
+
+
+def parse_expression(given: object) -> Expr:
+    """A number, or text made of numbers, symbols, + - * / ** ^, exp, log, sqrt and pi."""
+    if isinstance(given, Expr):
+        return given.xreplace({old: symbol(old.name) for old in given.atoms(sympy.Symbol)})
+    try:
+        return _parse_text(given) if isinstance(given, str) else _number(given)
+    except (OverflowError, ZeroDivisionError) as error:
+        raise InputError(f"{shown(given)} is too large to evaluate, or is not a real number.") from error
+
+
+def _parse_text(text: str) -> Expr:
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"{shown(text)} is longer than the limit of {MAX_LENGTH} characters.")
+    # The prefix lets keywords such as `lambda` serve as names.
+    source = _NAME.sub(r"_\g<0>", " ".join(text.split())).replace("^", "**").translate(_DASHES)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _convert(ast.parse(source.replace("#", "?"), mode="eval").body, 0)
+    except (RecursionError, MemoryError) as error:
+        raise InputError(f"{shown(text)} is nested deeper than the limit of {MAX_DEPTH}.") from error
+    except (SyntaxError, ValueError) as error:
+        raise NotArithmetic(
+            f"{shown(text)} is not arithmetic. Use numbers, symbols, + - * / **, exp, log and sqrt."
+        ) from error
+
+
+def _convert(node: ast.expr, depth: int) -> Expr:
+    if depth > MAX_DEPTH:
+        raise RecursionError
+    match node:
+        case ast.Constant(value):
+            return _number(value)
+        case ast.Name(name):
+            return sympy.pi if name == "_pi" else symbol(name[1:])
+        case ast.UnaryOp(ast.UAdd(), operand):
+            return _convert(operand, depth + 1)
+        case ast.UnaryOp(ast.USub(), operand):
+            return -_convert(operand, depth + 1)
+        case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
+            return _checked(_OPERATORS[type(sign)](_convert(left, depth + 1), _convert(right, depth + 1)))
+        case ast.Call(ast.Name(name), [argument], []) if name[1:] in _FUNCTIONS:
+            return _checked(_FUNCTIONS[name[1:]](_convert(argument, depth + 1)))
+    raise SyntaxError
+
+
+def _number(value: object) -> Expr:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise NotArithmetic(f"{shown(value)} is not a number or an arithmetic expression.")
+    if not abs(float(value)) <= MAX_MAGNITUDE:
+        raise OverflowError
+    simple = Fraction(float(value)).limit_denominator(_MAX_DENOMINATOR)
+    limit = 1e12 if simple.denominator == 1 else _MAX_NUMERATOR
+    if float(simple) == float(value) and abs(simple.numerator) <= limit:
+        return sympy.Rational(simple.numerator, simple.denominator)
+    return sympy.Float(float(value))
+
+
+def _power(base: Expr, exponent: Expr) -> Expr:
+    if abs(exponent.as_coeff_Add()[0]) > MAX_EXPONENT and not base.is_Number:
+        raise OverflowError
+    if base.is_Number and exponent.is_Number and abs(float(base) ** float(exponent)) > MAX_MAGNITUDE:
+        raise OverflowError
+    return (sympy.Float(base) if exponent.is_Number and abs(exponent) > MAX_EXPONENT else base) ** exponent
+
+
+def _checked(result: Expr) -> Expr:
+    if result.has(sympy.zoo, sympy.nan, sympy.I):
+        raise ZeroDivisionError
+    if result.is_number and (complex(result).imag or not abs(complex(result)) <= MAX_MAGNITUDE):
+        raise OverflowError
+    if any(power.exp.is_Number and abs(power.exp) > MAX_EXPONENT for power in result.atoms(sympy.Pow)):
+        raise OverflowError
+    return result.xreplace({number: _number(float(number)) for number in result.atoms(sympy.Number)})
+
+
+_OPERATORS: dict[type, Callable[[Expr, Expr], Expr]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: _power,
+}

@@ -1,0 +1,1 @@
+"""A solved cycle as a result: its tables, its working, its JSON and its diagrams."""

@@ -1,0 +1,1 @@
+"""A plan solved in numbers, by root finding and quadrature."""

@@ -1,0 +1,26 @@
+"""The command that derives a cycle."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cyclesmith.commands import options as o
+from cyclesmith.commands.invocation import Invocation
+
+
+def derive(
+    cycle: Annotated[str, Argument(metavar="NAME|CYCLE.toml", help="See `cyclesmith list`.")],
+    settings: o.Settings = None,
+    gas: o.Gas = None,
+    working: Annotated[bool, Option("--working", help="Show every step.")] = False,
+    reverse: Annotated[bool, Option("--reversed", help="Run the cycle backwards.")] = False,
+    out: o.Out = None,
+    formats: o.Formats = None,
+    json: o.Json = False,
+) -> None:
+    """Closed forms, and values once the symbols are set."""
+    import cycles
+
+    Invocation(settings, out, formats, json).call(
+        cycles.derive, cycle, gas=gas, working=working, reverse=reverse
+    )

@@ -1,0 +1,1 @@
+"""Results on disk: their folder, their files and the report."""

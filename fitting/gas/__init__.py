@@ -1,0 +1,1 @@
+"""The one gas that serves a trace, and the samples as its states."""

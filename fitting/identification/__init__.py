@@ -1,0 +1,1 @@
+"""Which gas a trace shows."""

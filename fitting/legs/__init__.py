@@ -1,0 +1,1 @@
+"""The legs of a trace: where they meet, which process each follows, and its equation."""

@@ -1,0 +1,58 @@
+"""The picture of a fit: the samples with the fitted legs, and the residuals."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cycles.diagrams import PV_LABELS, colour_of, draw_legs, new_figure
+from cycles.trace import Array, Trace
+from fitting.legs.leg import FittedLeg
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MAX_DOTS = 5000
+_MAX_LEGEND = 12
+
+
+def fit_figure(trace: Trace, legs: Sequence[FittedLeg]) -> "Figure":
+    """The residuals' panel is left out where nothing was fitted."""
+    figure, (diagram, *others) = new_figure(2 if any(leg.residuals is not None for leg in legs) else 1)
+    draw_fit(diagram, trace, legs)
+    for axes in others:
+        _draw_residuals(axes, legs)
+    return figure
+
+
+def draw_fit(axes: "Axes", trace: Trace, legs: Sequence[FittedLeg]) -> None:
+    """The P-V diagram: the samples, and the numbered legs through them."""
+    shown = slice(None, None, 1 + len(trace) // _MAX_DOTS)
+    size = 9 if len(trace) < 200 else 5
+    axes.plot(
+        trace.V[shown], trace.P[shown], ".", color="#999999", markersize=size, alpha=0.6, label="samples"
+    )
+    curves = [(leg.process, *curve_of(leg)) for leg in legs]
+    draw_legs(axes, curves, PV_LABELS if trace.has_units else ("V", "P"), legend=len(legs) <= _MAX_LEGEND)
+
+
+def curve_of(leg: FittedLeg) -> tuple[Array, Array]:
+    """V and P from corner to corner. Noise shuffles the fitted points along the curve, so they are sorted."""
+    if leg.residuals is None:
+        return leg.V, leg.P
+    axis = int(leg.process == "isochoric")
+    points, (start, end) = np.column_stack([leg.V, leg.P]), leg.ends
+    shares = (points[:, axis] - start[axis]) / (end[axis] - start[axis] or 1)
+    order = np.argsort(shares)
+    V, P = np.vstack([start, points[order[(shares[order] > 0) & (shares[order] < 1)]], end]).T
+    return V, P
+
+
+def _draw_residuals(axes: "Axes", legs: Sequence[FittedLeg]) -> None:
+    for leg in legs:
+        if leg.residuals is not None:
+            shares = leg.residuals / (leg.V if leg.process == "isochoric" else leg.P)
+            axes.plot(leg.rows, 100 * shares, ".", color=colour_of(leg.process), markersize=3)
+    axes.axhline(0, color="#333333", linewidth=0.8)
+    axes.set(xlabel="sample", ylabel="residual (% of P; of V on an isochore)")

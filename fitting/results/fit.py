@@ -1,0 +1,145 @@
+"""The result of `fit`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cycles.account import Account, Block, Heading, Result, Table
+from cycles.inputs.parameters import STATE, VOLUME
+from cycles.trace import Trace
+from fitting.gas.model import Estimate, Gas
+from fitting.legs.leg import FittedLeg
+from fitting.results.indicator import Indicator
+from fitting.signal.noise import Noise
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from cycles.cycle import Cycle
+
+_OTHER_UNITS = {"slope": "Pa/m^3", "a*n**2": "Pa m^6", "b*n": "m^3"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Result):
+    """The `legs` cover the samples `loop`. `gas` is None where V or P is not positive."""
+
+    trace: Trace
+    loop: range
+    indicator: Indicator
+    legs: tuple[FittedLeg, ...]
+    gas: Gas | None
+    noise: Noise
+    remarks: tuple[str, ...]
+
+    figure_name = "fit"
+
+    @property
+    def loops(self) -> int:
+        """The number of whole loops."""
+        return self.indicator.loops
+
+    @property
+    def closed(self) -> bool:
+        return self.loops > 0
+
+    @property
+    def work(self) -> float:
+        """Done by the gas: the mean per loop, or along an open path."""
+        return self.indicator.work
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was read, assumed or left out, and what the data cannot tell."""
+        return (*self.trace.notes, *self.indicator.notes, *self.remarks)
+
+    @property
+    def parameters(self) -> dict[str, Estimate]:
+        """What was fitted to all legs together: the gas's unknowns, and offsets."""
+        return self.gas.named(self.gas.estimates) if self.gas else {}
+
+    @cached_property
+    def cycle(self) -> "Cycle | None":
+        """The loop in symbols; None for an open path, or with an unexplained leg."""
+        from fitting.results.cycle import build_cycle
+
+        if not (self.closed and self.gas):
+            return None
+        scatter = [
+            leg.rms / np.mean(leg.V if leg.process == "isochoric" else leg.P) for leg in self.legs if leg.rms
+        ]
+        with np.errstate(all="ignore"):
+            return build_cycle(self.legs, self.gas, 3 * max(scatter, default=0.0))
+
+    def account(self) -> Account:
+        notes: list[Block] = [Heading("Notes"), *self.notes] if self.notes else []
+        return Account(
+            f"Fit of {len(self.trace):,} samples", [*self.indicator.blocks(), *self.blocks(), *notes]
+        )
+
+    def blocks(self) -> list[Block]:
+        """The legs and the gas."""
+        units = " (P in Pa, V in m^3)" if self.trace.has_units else " (in the file's units)"
+        summary = [
+            (number, leg.process, f"{leg.start}-{leg.stop}", self._listed(leg), self._rms(leg))
+            for number, leg in enumerate(self.legs, 1)
+        ]
+        blocks: list[Block] = [
+            Heading("Legs"),
+            Table(("Leg", "Process", "Samples", "Parameters", "rms"), summary),
+        ]
+        if equations := [
+            (number, leg.equation) for number, leg in enumerate(self.legs, 1) if leg.rms is not None
+        ]:
+            blocks.append(Table(("Leg", f"Equation{units}"), equations))
+        if self.gas and self.parameters:
+            blocks += [
+                Heading(f"Gas: {self.gas.substance.name}"),
+                *(self._shown(*each) for each in self.parameters.items()),
+            ]
+        return blocks
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **self.indicator.to_json(),
+            "legs": [leg.to_json() for leg in self.legs],
+            "gas": self.gas.substance.name if self.gas else None,
+            "parameters": {name: estimate._asdict() for name, estimate in self.parameters.items()},
+            "noise": {"relative": dict(self.noise.relative), "absolute": dict(self.noise.absolute)},
+            "notes": list(self.notes),
+        }
+
+    def figure(self) -> "Figure":
+        from fitting.results.figures import fit_figure
+
+        return fit_figure(self.trace, self.legs)
+
+    def _listed(self, leg: FittedLeg) -> str:
+        return ", ".join(
+            self._shown(*each) for each in leg.parameters.items() if each[0] not in self.parameters
+        )
+
+    def _rms(self, leg: FittedLeg) -> str:
+        return (
+            ""
+            if leg.rms is None
+            else f"{leg.rms:.2g}{self._unit('V' if leg.process == 'isochoric' else 'P')}"
+        )
+
+    def _shown(self, name: str, estimate: Estimate) -> str:
+        """The value to the second digit of its error, but to no more than eight."""
+        value, error = estimate
+        if error is None:
+            return f"{name} = {value:.4g}{self._unit(name)} (error unknown)"
+        if error <= 1e-9 * abs(value):
+            return f"{name} = {value:.8g}{self._unit(name)}"
+        digits = 2 + np.floor(np.log10(max(abs(value), error))) - np.floor(np.log10(error))
+        return f"{name} = {value:.{min(int(digits), 8)}g} ± {error:.2g}{self._unit(name)}"
+
+    def _unit(self, name: str) -> str:
+        declared = {**(self.gas.substance.declared if self.gas else {}), **STATE, "span": VOLUME}
+        meant = declared.get(name.removesuffix("_offset"))
+        unit = _OTHER_UNITS.get(name) or (meant.unit if meant else "")
+        return f" {unit}" if unit and (self.trace.has_units or name == "T") else ""

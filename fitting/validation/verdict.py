@@ -1,0 +1,195 @@
+"""`validate`: a trace against the theory of the cycle that its legs form."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sympy import Expr
+
+from cycles.account import Account, Block, Formula, Heading, Result, Table, quantity_json
+from cycles.diagrams import TS_LABELS, draw_legs, new_figure
+from cycles.errors import InputError
+from cycles.inputs.parameters import TEMPERATURE
+from cycles.substances import Substance
+from fitting.fitter import fit
+from fitting.gas.model import Gas
+from fitting.legs.leg import FittedLeg
+from fitting.results.figures import curve_of, draw_fit
+from fitting.results.fit import Fit
+from fitting.validation.checks import Evidence
+from fitting.validation.laws import Check
+from fitting.validation.names import Name, name_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_VERDICTS = {True: "passed", False: "FAILED", None: "not checked"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Validation(Result):
+    """`efficiency` is W/Q_in as measured, `theory` the value of the fitted cycle's formula, and `carnot` is
+    1 - T_c/T_h. Each is None where the data cannot give it."""
+
+    fit: Fit
+    name: Name
+    efficiency: float | None
+    efficiency_stderr: float | None
+    theory: float | None
+    carnot: float | None
+    checks: tuple[Check, ...]
+
+    @property
+    def valid(self) -> bool:
+        """Whether no check failed. One that could not be made counts neither way."""
+        return all(check.passed is not False for check in self.checks)
+
+    @property
+    def cycle(self) -> str | None:
+        """The name of the catalogue cycle that the legs form."""
+        return self.name.cycle
+
+    @property
+    def formula(self) -> Expr | None:
+        """The fitted cycle's efficiency in closed form."""
+        return self.fit.cycle.formula("efficiency") if self.fit.cycle else None
+
+    @property
+    def cop_cooling(self) -> float | None:
+        """Q_in/-W, as measured, for a loop that takes work."""
+        return -1 / self.efficiency if self.efficiency and self.efficiency < 0 else None
+
+    def account(self) -> Account:
+        failed = [check.name for check in self.checks if check.passed is False]
+        made = sum(check.passed is not None for check in self.checks)
+        title = f"Not valid: failed {', '.join(failed)}" if failed else "Valid"
+        if not failed and made < len(self.checks):
+            title += f", as far as {made} of {len(self.checks)} checks could be made"
+        notes: list[Block] = [Heading("Notes"), *self.fit.notes] if self.fit.notes else []
+        return Account(title, [*self.blocks(), *notes])
+
+    def full_account(self) -> Account:
+        account, cycle = self.account(), self.fit.cycle
+        tables = cycle.derivation.tables() if cycle else []
+        return Account(account.title, [*account.blocks, *tables])
+
+    def blocks(self) -> list[Block]:
+        """The name, the figures, the legs, the formula and the checks."""
+        rows = [(check.name, _VERDICTS[check.passed], check.detail) for check in self.checks]
+        return [
+            *([self.name.sentence(self.fit.legs)] if self.fit.closed else []),
+            *self.fit.indicator.blocks(),
+            *self._efficiencies(),
+            *self.fit.blocks(),
+            *self._formula_blocks(),
+            Heading("Checks"),
+            Table(("Check", "Result", "Detail"), rows),
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        made = [check for check in self.checks if check.passed is not None]
+        return {
+            "valid": self.valid,
+            "cycle": self.cycle,
+            "but_for_legs": list(self.name.but_for),
+            "efficiency": self.efficiency,
+            "efficiency_stderr": self.efficiency_stderr,
+            "cop_cooling": self.cop_cooling,
+            "theory": quantity_json(self.formula, self.theory),
+            "values": self.fit.cycle.known if self.fit.cycle else {},
+            "carnot": self.carnot,
+            "checks": [
+                {"name": each.name, "passed": bool(each.passed), "detail": each.detail} for each in made
+            ],
+            "unchecked": [
+                {"name": each.name, "detail": each.detail} for each in self.checks if each not in made
+            ],
+            **self.fit.to_json(),
+        }
+
+    def figure(self) -> "Figure":
+        title = self.name.sentence(self.fit.legs) if self.cycle else ""
+        figure, panels = new_figure(2 if self.fit.gas else 1, title)
+        self.draw(*panels)
+        return figure
+
+    def draw(self, pv_axes: "Axes", ts_axes: "Axes | None" = None) -> None:
+        """The samples and the labelled legs in P-V, and the legs in T-S if the gas is known."""
+        draw_fit(pv_axes, self.fit.trace, self.fit.legs)
+        if ts_axes is not None and self.fit.gas is not None:
+            _draw_entropy(ts_axes, self.fit.gas, self.fit.legs)
+
+    def _efficiencies(self) -> list[Block]:
+        error = self.efficiency_stderr
+        figures = [
+            ("Measured efficiency", self.efficiency),
+            ("Its standard error", float(f"{error:.2g}") if error and error > 1e-6 else None),
+            ("Efficiency by the formula", self.theory),
+            ("Carnot's efficiency", self.carnot),
+            ("Measured coefficient of performance, cooling", self.cop_cooling),
+        ]
+        return [Formula(label, None, value) for label, value in figures if value is not None]
+
+    def _formula_blocks(self) -> list[Block]:
+        cycle = self.fit.cycle
+        if cycle is None:
+            return []
+        derived = cycle.derived("efficiency")
+        definitions = [Formula(each.lhs, each.rhs) for each in cycle.derivation.definitions([derived])]
+        values = ", ".join(f"{name} = {value:.6g}" for name, value in cycle.values.items())
+        efficiency = Formula("efficiency", cycle.formulas.short(derived), self.theory)
+        return [Heading("Formula"), efficiency, *definitions, f"Fitted values: {values}."]
+
+
+def _draw_entropy(axes: "Axes", gas: Gas, legs: Sequence[FittedLeg]) -> None:
+    """S from its lowest value. Without an amount of gas, only ratios of temperature are known."""
+    curves = [curve_of(leg) for leg in legs]
+    T = [gas.temperature(V, P) for V, P in curves]
+    S = [gas.at(gas.substance.entropy, each, V) for each, (V, _) in zip(T, curves, strict=True)]
+    lowest, unit = min(map(np.nanmin, S)), 1.0 if gas.has_amount else min(map(np.nanmin, T))
+    drawn = [(leg.process, x - lowest, y / unit) for leg, x, y in zip(legs, S, T, strict=True)]
+    draw_legs(axes, drawn, TS_LABELS if gas.has_amount else ("S (J/(mol K))", "T / lowest T"), legend=False)
+    if "gamma" in gas.values and gas.gamma_basis is None:
+        axes.set_title(f"drawn for gamma = {gas.values['gamma']:.3g}, which is not known", size="small")
+
+
+def validate(
+    source: object,
+    *,
+    gas: str | Substance | None = None,
+    T_c: object = None,
+    T_h: object = None,
+    **settings: Any,
+) -> Validation:
+    """Name the cycle of a trace, set its efficiency beside theory's, and check it against the laws.
+
+    `source` is a `Fit`, or else it, `gas` and the settings are as for `fit`. `T_c` and `T_h` are the
+    reservoirs' temperatures, if known.
+    """
+    limits = _reservoirs(T_c, T_h)
+    if not isinstance(source, Fit):
+        source = fit(source, gas=gas, **settings)
+    elif gas is not None or any(value is not None for value in settings.values()):
+        raise InputError("A Fit has its gas and settings already. Give them to fit, or validate the trace.")
+    evidence = Evidence(source, *limits)
+    theory = source.cycle.value("efficiency") if source.cycle else None
+    with np.errstate(all="ignore"):
+        flow, temperatures, checks = evidence.flow, evidence.temperatures, evidence.checks(theory)
+        efficiency, stderr = (flow.efficiency, flow.efficiency_stderr) if flow else (None, None)
+    carnot = 1 - temperatures[0] / temperatures[1] if temperatures else None
+    name = name_of(source.legs) if source.closed else Name(None)
+    return Validation(source, name, efficiency, stderr, theory, carnot, tuple(checks))
+
+
+def _reservoirs(cold: object, hot: object) -> tuple[float | None, float | None]:
+    T_c, T_h = (
+        None if value is None else TEMPERATURE.read(name, value)
+        for name, value in (("T_c", cold), ("T_h", hot))
+    )
+    if any(limit is not None and limit <= 0 for limit in (T_c, T_h)):
+        raise InputError("T_c and T_h must be above absolute zero.")
+    if T_c and T_h and T_h <= T_c:
+        raise InputError(f"T_h ({T_h:g} K) must be above T_c ({T_c:g} K).")
+    return T_c, T_h
