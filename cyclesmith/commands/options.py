@@ -1,14 +1,9 @@
 """The options that commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
-
-
-def _column(meaning: str) -> Any:
-    return Option(metavar="COL[:UNIT]", help=f"The column of {meaning}.", show_default=False)
-
 
 EngineName = Annotated[str, Argument(metavar="ENGINE|ENGINE.toml", help="See `cyclesmith list`.")]
 Settings = Annotated[
@@ -29,12 +24,3 @@ Evaluations = Annotated[int | None, Option(metavar="N", help="The budget of the 
 Workers = Annotated[int | None, Option(metavar="N", help="Evaluate on this many local processes.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Evaluate on this Dask cluster.")]
 Resume = Annotated[Path | None, Option(metavar="DIR", help="Go on from the checkpoint in this folder.")]
-
-Volume = Annotated[str | None, _column("volume, by its name or its number from 1")]
-Pressure = Annotated[str | None, _column("pressure")]
-Temperature = Annotated[str | None, _column("temperature")]
-Time = Annotated[str | None, _column("time")]
-Angle = Annotated[str | None, _column("crank angle; set bore, stroke, rod and compression_ratio")]
-Length = Annotated[str | None, _column("the gas column's length; set bore")]
-Travel = Annotated[str | None, _column("piston travel from the bottom; set bore and stroke")]
-Sheet = Annotated[str | None, Option(metavar="NAME|NUMBER", help="The sheet of a workbook.")]

@@ -2,12 +2,26 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument
+from typer import Argument, Option
 
 from cyclesmith.commands import options as o
 from cyclesmith.commands.invocation import Invocation, exit_if_invalid
+
+
+def _column(meaning: str) -> Any:
+    return Option(metavar="COL[:UNIT]", help=f"The column of {meaning}.", show_default=False)
+
+
+Volume = Annotated[str | None, _column("volume, by its name or its number from 1")]
+Pressure = Annotated[str | None, _column("pressure")]
+Temperature = Annotated[str | None, _column("temperature")]
+Time = Annotated[str | None, _column("time")]
+Angle = Annotated[str | None, _column("crank angle; set bore, stroke, rod and compression_ratio")]
+Length = Annotated[str | None, _column("the gas column's length; set bore")]
+Travel = Annotated[str | None, _column("piston travel from the bottom; set bore and stroke")]
+Sheet = Annotated[str | None, Option(metavar="NAME|NUMBER", help="The sheet of a workbook.")]
 
 
 def command_for(name: str) -> Callable[..., None]:
@@ -17,14 +31,14 @@ def command_for(name: str) -> Callable[..., None]:
         file: Annotated[Path, Argument(metavar="FILE", help="CSV, TSV, text columns or a workbook.")],
         settings: o.Settings = None,
         gas: o.Gas = None,
-        volume: o.Volume = None,
-        pressure: o.Pressure = None,
-        temperature: o.Temperature = None,
-        time: o.Time = None,
-        angle: o.Angle = None,
-        length: o.Length = None,
-        travel: o.Travel = None,
-        sheet: o.Sheet = None,
+        volume: Volume = None,
+        pressure: Pressure = None,
+        temperature: Temperature = None,
+        time: Time = None,
+        angle: Angle = None,
+        length: Length = None,
+        travel: Travel = None,
+        sheet: Sheet = None,
         out: o.Out = None,
         formats: o.Formats = None,
         json: o.Json = False,
