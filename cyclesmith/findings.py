@@ -137,7 +137,8 @@ def discover(engine: str | os.PathLike[str] | Engine, *, animate: bool = False, 
     """
     search = discovery.discover(engine, **options)
     built = search.engine
-    told = {name: value for name, value in built.values if name not in (*_FOUND_BY_THE_FITTER, "R")}
+    role_of = built.substance.role_of
+    told = {name: x for name, x in built.values if name != "R" and role_of(name) not in _FOUND_BY_THE_FITTER}
     limits = {"T_c": built.T_c, "T_h": built.T_h, "span": built.span}
     validation = fitting.validate(search.trace, gas=built.substance, **limits, **told)
     checks = (*validation.checks, _agreement(search, validation))

@@ -43,9 +43,15 @@ class _Request:
 def fit(source: object, *, gas: str | Substance | None = None, **settings: Any) -> Fit:
     """The legs of a trace, each with its process, equation and standard errors.
 
-    `source`, the columns and most settings are as for `read`. Any parameter of the gas (`gamma`, `n`,
-    `a`, `b`) is fitted unless it is set. `V_offset="fit"` and `P_offset="fit"` estimate a dead volume
-    and a pressure zero. K is the heat lost over `span`, by default the range of the volume.
+    `source` is a file, a table, arrays or a `Trace`. It, the columns and most settings are as for `read`.
+    `gas` is a substance or its name; without it, the gas is identified. A parameter of the gas (`gamma`,
+    `n` in mol, molar `a` and `b`) is fitted unless it is set. `V_offset="fit"` and `P_offset="fit"` estimate
+    a dead volume and a pressure zero. K is the heat lost over `span` in m^3, by default the volume's range.
+
+    >>> V = np.linspace(2e-3, 1e-3, 20)
+    >>> (leg,) = fit(Trace(V, 40 / V**1.25)).legs
+    >>> leg.process, round(leg.parameters["exponent"].value, 6)
+    ('polytropic', 1.25)
     """
     request, for_reading = _parse(gas, settings)
     trace = read(source, **for_reading)

@@ -19,7 +19,7 @@ _ROUNDS = 3
 
 
 @dataclass(frozen=True)
-class Process:
+class Regression:
     """`response` = constant + slopes * `regressors`. Of two that fit alike, the lower `rank` is chosen."""
 
     name: str
@@ -32,17 +32,17 @@ class Process:
         return PARAMETER * len(self.regressors) + self.rank
 
 
-ISOCHORIC = Process("isochoric", "log_V")
-ISOTHERMAL = Process("isothermal", "log_T", rank=0.1)
-ISOBARIC = Process("isobaric", "log_P", rank=0.5)
-ADIABATIC = Process("adiabatic", "entropy", rank=0.7)
-POLYTROPIC = Process("polytropic", "log_P", ("log_V",))
-HEAT_LOSS = Process("heat-loss", "entropy", ("V",), rank=2.0)
-LINEAR = Process("linear", "P", ("V",), rank=4.0)
-COEXISTENCE = Process("coexistence", "log_P")
+ISOCHORIC = Regression("isochoric", "log_V")
+ISOTHERMAL = Regression("isothermal", "log_T", rank=0.1)
+ISOBARIC = Regression("isobaric", "log_P", rank=0.5)
+ADIABATIC = Regression("adiabatic", "entropy", rank=0.7)
+POLYTROPIC = Regression("polytropic", "log_P", ("log_V",))
+HEAT_LOSS = Regression("heat-loss", "entropy", ("V",), rank=2.0)
+LINEAR = Regression("linear", "P", ("V",), rank=4.0)
+COEXISTENCE = Regression("coexistence", "log_P")
 # These two leave x2 free, without and with heat loss. They find legs and gamma, and label nothing.
-POWER_LAW = Process("power law", "entropy", ("log_free_volume",))
-FLEXIBLE = Process("flexible", "entropy", ("log_free_volume", "V"))
+POWER_LAW = Regression("power law", "entropy", ("log_free_volume",))
+FLEXIBLE = Regression("flexible", "entropy", ("log_free_volume", "V"))
 
 BEFORE_GAMMA = (POLYTROPIC, LINEAR, POWER_LAW, FLEXIBLE)  # Between them they cover every process.
 WITHOUT_GAMMA = (ISOCHORIC, ISOTHERMAL, ISOBARIC, POLYTROPIC, LINEAR)
@@ -56,7 +56,7 @@ class Curve:
     `residuals` are in standard deviations, and `variances` are those of the slopes if these are right.
     """
 
-    process: Process
+    process: Regression
     states: States
     members: Indices
     constant: float
@@ -106,7 +106,7 @@ class Curve:
         return corrected(coordinate[:, self.members], self.miss)[0]
 
 
-def fit_curve(process: Process, states: States, members: Indices) -> Curve:
+def fit_curve(process: Regression, states: States, members: Indices) -> Curve:
     """Least squares with errors in every coordinate, by York's iteration."""
     response, *regressors = (each.take(members, axis=1) for each in coordinates(process, states))
     inner = counted(len(members), len(states))
@@ -126,7 +126,7 @@ def fit_curve(process: Process, states: States, members: Indices) -> Curve:
 
 
 def coordinates(
-    process: Process,
+    process: Regression,
     states: States,
 ) -> list[Uncertain]:
     """The response, then the regressors."""

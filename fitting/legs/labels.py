@@ -15,7 +15,7 @@ from fitting.legs.curves import (
     WITH_GAMMA,
     WITHOUT_GAMMA,
     Curve,
-    Process,
+    Regression,
     fit_curve,
     is_noise,
 )
@@ -29,12 +29,12 @@ _MAX_SUGGESTIONS = 4
 _PRIOR_SAMPLES, _LEAST_VARIANCE = 3, 0.05
 
 
-def processes_for(states: States) -> tuple[Process, ...]:
+def processes_for(states: States) -> tuple[Regression, ...]:
     """The processes that a leg may be called."""
     return WITHOUT_GAMMA + (_insulated(states) if states.gas.gamma_basis else ())
 
 
-def _insulated(states: States) -> tuple[Process, ...]:
+def _insulated(states: States) -> tuple[Regression, ...]:
     """With gamma unknown, heat loss would fit any slight bend of an approximate polytrope."""
     return (ADIABATIC,) if states.is_approximate and "gamma" in states.gas.unknowns else WITH_GAMMA
 
@@ -55,7 +55,7 @@ def label(states: States, legs: Sequence[Indices]) -> tuple[Gas, list[Curve]]:
     return gas, curves
 
 
-def simplest(states: States, members: Indices, processes: Sequence[Process]) -> Curve:
+def simplest(states: States, members: Indices, processes: Sequence[Regression]) -> Curve:
     """The process of least cost. Those with a slope are spared if they cannot repay it."""
     curves = [fit_curve(process, states, members) for process in processes if not process.regressors]
     if all(curve.chi_square > PARAMETER * _LEAST_VARIANCE for curve in curves):

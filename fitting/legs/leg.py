@@ -22,7 +22,12 @@ class FittedLeg:
     `V`, `P` and `T` lie on the fitted curve at the samples `rows`, which are thinned in a long record.
     `residuals` there are in P at the measured V, or in V on an isochore. `ends` holds (V, P) where the
     curve meets its neighbours. `rivals` are other processes, no less simple, that fit as well.
-    An unexplained leg has its samples as they are, and no equation.
+    An unexplained leg has its samples as they are, and no equation. All are in SI if the trace has units.
+
+    >>> import fitting
+    >>> (leg,) = fitting.fit(([1, 2, 3, 4, 5], [7, 7, 7, 7, 7])).legs
+    >>> leg.process, leg.start, leg.stop, round(leg.parameters["P"].value, 6)
+    ('isobaric', 0, 4, 7.0)
     """
 
     process: str

@@ -12,7 +12,7 @@ import numpy as np
 
 from cycles.trace import Array
 from fitting.gas.states import States, covariance
-from fitting.legs.curves import HEAT_LOSS, PARAMETER, Process, coordinates
+from fitting.legs.curves import HEAT_LOSS, PARAMETER, Regression, coordinates
 from fitting.signal.strokes import Indices
 
 MAX_LEGS = 500
@@ -25,7 +25,7 @@ _REVERSAL = 12  # standard deviations
 
 
 def find_corners(
-    states: States, processes: Sequence[Process], guess: Indices | None = None
+    states: States, processes: Sequence[Regression], guess: Indices | None = None
 ) -> Indices | None:
     """Positions of the corners and both ends; None if they are too many, or only follow a curve."""
     sums = [_running_sums(states, process) for process in processes]
@@ -80,7 +80,7 @@ def _around(corners: Indices) -> Indices:
 
 
 def _best_chain(
-    states: States, processes: Sequence[Process], sums: list[Array], candidates: Indices
+    states: States, processes: Sequence[Regression], sums: list[Array], candidates: Indices
 ) -> Indices:
     earlier = np.arange(len(candidates))[:, None] - np.arange(1, _REACH + 1)
     ends, back = np.nonzero(earlier >= 0)
@@ -101,7 +101,7 @@ def _best_chain(
     return candidates[chain[::-1]]
 
 
-def _running_sums(states: States, process: Process) -> Array:
+def _running_sums(states: States, process: Regression) -> Array:
     """Weighted sums of 1, of each coordinate, of their products, and of their errors' covariances."""
     scaled = [each / (np.ptp(each[0]) + np.linalg.norm(each[1:, 0])) for each in coordinates(process, states)]
     weights = 1 / np.sum([covariance(each, each) for each in scaled], axis=0)
@@ -112,7 +112,7 @@ def _running_sums(states: States, process: Process) -> Array:
     return np.cumulative_sum(terms, axis=1, include_initial=True)
 
 
-def _costs(states: States, process: Process, sums: Array, firsts: Indices, lasts: Indices) -> Array:
+def _costs(states: States, process: Regression, sums: Array, firsts: Indices, lasts: Indices) -> Array:
     """The price, plus each stretch's chi-square: its scatter about the line over that due to noise."""
     size = 1 + len(process.regressors)
     weight, *totals = sums.take(lasts + 1, axis=1) - sums.take(firsts, axis=1)

@@ -24,7 +24,17 @@ _OTHER_UNITS = {"slope": "Pa/m^3", "a*n**2": "Pa m^6", "b*n": "m^3"}
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Result):
-    """The `legs` cover the samples `loop`. `gas` is None where V or P is not positive."""
+    """What `fit` found. The `legs` cover the samples `loop` of the `trace`.
+
+    `gas` is the one gas that serves them all, or None where there is none. `work` is in J if the trace
+    has units, and `cycle` is the loop in symbols.
+
+    >>> import fitting
+    >>> from fitting.synthetic import otto_loop, sampled
+    >>> found = fitting.fit(sampled(otto_loop(1.4), [20] * 4))
+    >>> found.loops, round(found.work, 2), round(found.cycle.value("efficiency"), 6)
+    (1, 338.87, 0.474694)
+    """
 
     trace: Trace
     loop: range

@@ -11,7 +11,7 @@ from fitting.signal.loops import find_loops
 from fitting.signal.noise import find_spikes
 from fitting.signal.strokes import Indices, sound_rows
 from fitting.validation import laws
-from fitting.validation.heat_flow import HeatFlow, Samples
+from fitting.validation.heat_flow import GasPath, HeatFlow
 from fitting.validation.laws import Check
 
 _NO_GAS = "It needs an absolute pressure and volume: set P_offset or V_offset."
@@ -128,7 +128,7 @@ class Evidence:
         return np.append(rows, rows[0])
 
     @cached_property
-    def _record(self) -> Samples:
+    def _record(self) -> GasPath:
         """Every whole loop, not only the fitted one; all of an open path."""
         assert self.fit.gas
         loops = find_loops(self.fit.trace, self._sound_rows) if self.fit.loops > 1 else [self.fit.loop]
@@ -139,8 +139,8 @@ class Evidence:
         present = {name: column for name in "VPT" if (column := getattr(self.fit.trace, name)) is not None}
         return {name: (x[rows], self.fit.noise.sigma(name, x[rows])) for name, x in present.items()}
 
-    def _samples(self, gas: Gas, rows: Indices, use_T: bool = True) -> Samples:
+    def _samples(self, gas: Gas, rows: Indices, use_T: bool = True) -> GasPath:
         columns = self._columns(rows)
         (V, sigma_V), (P, sigma_P) = columns["V"], columns["P"]
         T, sigma_T = columns["T"] if use_T and "T" in columns else (gas.temperature(V, P), None)
-        return Samples(gas.substance, gas.values, rows, V, P, T, sigma_V, sigma_P, sigma_T)
+        return GasPath(gas.substance, gas.values, rows, V, P, T, sigma_V, sigma_P, sigma_T)

@@ -20,7 +20,7 @@ SIGNIFICANT = 5.0
 
 
 @dataclass(frozen=True, eq=False)
-class Samples:
+class GasPath:
     """States of a substance, with the standard deviation of each column's noise.
 
     `rows` are their sample numbers in the trace. `T` is measured only if there is a `sigma_T`;
@@ -67,7 +67,7 @@ class HeatFlow:
     `capacity_error` is the relative standard error of a heat capacity that was fitted.
     """
 
-    loop: Samples
+    loop: GasPath
     corners: Sequence[int]
     capacity_error: float = 0.0
 

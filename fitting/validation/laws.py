@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cycles.trace import Array
 from fitting.signal.work import step_works
-from fitting.validation.heat_flow import SIGNIFICANT, HeatFlow, Samples
+from fitting.validation.heat_flow import SIGNIFICANT, GasPath, HeatFlow
 
 ROUNDING = 1e-6
 """Relative differences below this pass, however clean the data."""
@@ -26,13 +26,13 @@ class Check:
     detail: str
 
 
-class Stretch(NamedTuple):
+class Excursion(NamedTuple):
     """Consecutive samples whose mean exceeds what noise allows by `excess` standard deviations."""
 
     where: slice
     excess: float
 
-    def place(self, samples: Samples) -> str:
+    def place(self, samples: GasPath) -> str:
         first, last = samples.rows[self.where][[0, -1]]
         return f"at sample {first}" if first == last else f"over samples {first} to {last}"
 
@@ -54,7 +54,7 @@ def closure(rows: NDArray[np.intp], columns: dict[str, tuple[Array, Array]], is_
     return Check("closure", passed, detail + verdict)
 
 
-def one_substance(samples: Samples) -> Check:
+def one_substance(samples: GasPath) -> Check:
     """Whether P, V and T obey the substance's equation of state all along."""
     if samples.sigma_T is None:
         return Check("one substance", None, _NEEDS_T)
@@ -73,7 +73,7 @@ def one_substance(samples: Samples) -> Check:
     return Check("one substance", False, f"{detail}; noise {noise}.")
 
 
-def first_law(loop: Samples) -> Check:
+def first_law(loop: GasPath) -> Check:
     """Whether the work, from P and V, equals the net heat, the integral of T dS from T and V."""
     if loop.sigma_T is None:
         return Check("first law", None, _NEEDS_T)
@@ -84,7 +84,7 @@ def first_law(loop: Samples) -> Check:
     return _judged("first law", abs(surplus), tolerance, work, detail)
 
 
-def second_law(loop: Samples) -> Check:
+def second_law(loop: GasPath) -> Check:
     """Clausius: the integral of dQ/T round the loop is not positive, with dQ = dU + P dV."""
     if loop.sigma_T is None:
         return Check("second law", None, _NEEDS_T)
@@ -109,7 +109,7 @@ def formula(flow: HeatFlow, value: float) -> Check:
     return _judged("formula", difference, _efficiency_tolerance(flow), value, detail)
 
 
-def reservoirs(samples: Samples, T_c: float | None, T_h: float | None, is_engine: bool) -> Check:
+def reservoirs(samples: GasPath, T_c: float | None, T_h: float | None, is_engine: bool) -> Check:
     """Whether the gas stays between the reservoirs, as that of an engine must."""
     sigma, faults = samples.temperature_noise(), []
     for limit, sign, beyond in ((T_h, 1, "above T_h"), (T_c, -1, "below T_c")):
@@ -125,7 +125,7 @@ def reservoirs(samples: Samples, T_c: float | None, T_h: float | None, is_engine
     return Check("reservoirs", not faults, " ".join(faults) or reach)
 
 
-def temperature_range(samples: Samples) -> tuple[float, float]:
+def temperature_range(samples: GasPath) -> tuple[float, float]:
     """The lowest and highest temperatures, averaged over as many samples as the noise calls for."""
     T, sigma = samples.T, samples.temperature_noise()
     noise = max(sigma.max(), ROUNDING**2 * T.max())
@@ -144,14 +144,14 @@ def _efficiency_tolerance(flow: HeatFlow) -> float:
     return SIGNIFICANT * flow.efficiency_stderr + ROUNDING
 
 
-def _excess_pressure(samples: Samples) -> tuple[Array, Array]:
+def _excess_pressure(samples: GasPath) -> tuple[Array, Array]:
     """The measured P less the one that T and V imply, and the noise of that difference."""
     by_T, by_V = samples.pressure_slopes()
     parts = (samples.sigma_P, by_T * samples.temperature_noise(), by_V * samples.sigma_V)
     return samples.P - samples.of(samples.substance.pressure), np.linalg.norm(parts, axis=0)
 
 
-def _excess_integral(loop: Samples, weight: Array) -> tuple[float, float]:
+def _excess_integral(loop: GasPath, weight: Array) -> tuple[float, float]:
     """The integral of weight times excess pressure dV, and what noise and a bias as large as it allow."""
     (excess, sigma), V = _excess_pressure(loop), loop.path[0]
     scatter = np.linalg.norm(weight * sigma * np.gradient(V))
@@ -159,7 +159,7 @@ def _excess_integral(loop: Samples, weight: Array) -> tuple[float, float]:
     return float(np.trapezoid(weight * excess, V)), float(SIGNIFICANT * scatter + bias)
 
 
-def _worst_stretch(excess: Array, sigma: Array, scale: Array) -> Stretch:
+def _worst_stretch(excess: Array, sigma: Array, scale: Array) -> Excursion:
     """Where `excess` is most clearly positive.
 
     One standard deviation is always allowed, since rounding errors do not average out. In a long
@@ -173,13 +173,13 @@ def _worst_stretch(excess: Array, sigma: Array, scale: Array) -> Stretch:
     return worst
 
 
-def _highest_stretch(scores: Array, margin: float) -> Stretch:
+def _highest_stretch(scores: Array, margin: float) -> Excursion:
     """Of the stretches of 1, 2, 4, ... samples, that whose mean less `margin` standard errors is highest."""
-    best, means, width = Stretch(slice(0, 1), -np.inf), scores, 1
+    best, means, width = Excursion(slice(0, 1), -np.inf), scores, 1
     while means.size:
         first = int(means.argmax())
         excess = float(means[first] - margin / np.sqrt(width))
-        best = Stretch(slice(first, first + width), excess) if excess > best.excess else best
+        best = Excursion(slice(first, first + width), excess) if excess > best.excess else best
         means, width = (means[:-width] + means[width:]) / 2, 2 * width
     return best
 

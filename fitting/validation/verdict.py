@@ -30,8 +30,16 @@ _VERDICTS = {True: "passed", False: "FAILED", None: "not checked"}
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Validation(Result):
-    """`efficiency` is W/Q_in as measured, `theory` the value of the fitted cycle's formula, and `carnot` is
-    1 - T_c/T_h. Each is None where the data cannot give it."""
+    """What `validate` found: the `fit`, three efficiencies, and the `checks`.
+
+    `efficiency` is W/Q_in as measured, `theory` the value of the fitted cycle's formula, and `carnot` is
+    1 - T_c/T_h. Each is a pure number, or None where the data cannot give it.
+
+    >>> from fitting.synthetic import otto_loop, sampled
+    >>> found = validate(sampled(otto_loop(1.4), [20] * 4))
+    >>> found.cycle, round(found.efficiency, 6), round(found.theory, 6)
+    ('otto', 0.474694, 0.474694)
+    """
 
     fit: Fit
     name: Name
@@ -166,7 +174,12 @@ def validate(
     """Name the cycle of a trace, set its efficiency beside theory's, and check it against the laws.
 
     `source` is a `Fit`, or else it, `gas` and the settings are as for `fit`. `T_c` and `T_h` are the
-    reservoirs' temperatures, if known.
+    reservoirs' temperatures, if known, in K or as text with a unit.
+
+    >>> from fitting.synthetic import otto_loop, sampled
+    >>> trace = sampled(otto_loop(1.4), [20] * 4)
+    >>> validate(trace, gas="air", T_h=1500).valid, validate(trace, gas="air", T_h="900 degC").valid
+    (True, False)
     """
     limits = _reservoirs(T_c, T_h)
     if not isinstance(source, Fit):

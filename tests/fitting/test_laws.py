@@ -7,7 +7,7 @@ import pytest
 
 from cycles.substances import substance
 from fitting.validation import laws
-from fitting.validation.heat_flow import HeatFlow, Samples
+from fitting.validation.heat_flow import GasPath, HeatFlow
 
 R = 8.314462618
 OTTO = [(6, 1), (1, 6**1.4), (1, 3 * 6**1.4), (6, 3)]
@@ -22,7 +22,7 @@ def flow(corners, gamma=1.4, samples=60, noise=0.0, seed=0, spacing=np.geomspace
     exact = np.array([V, P, P * V / (0.1 * R)])
     seen = exact * (1 + noise * np.random.default_rng(seed).standard_normal(exact.shape))
     rows, values = np.append(np.arange(len(V)), 0), {"R": R, "n": 0.1, "gamma": gamma}
-    loop = Samples(substance("ideal"), values, rows, *seen[:, rows], *(noise * exact[:, rows]))
+    loop = GasPath(substance("ideal"), values, rows, *seen[:, rows], *(noise * exact[:, rows]))
     return HeatFlow(loop, range(0, len(V), samples))
 
 

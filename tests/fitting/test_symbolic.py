@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 import sympy
 
+import cyclesmith
 import discovery
 import fitting
 from cycles import Trace, symbol
@@ -55,3 +56,14 @@ def test_the_cycle_of_a_random_loop_does_the_measured_work(seed):
 
 def test_an_open_path_has_no_cycle():
     assert fitting.fit(Trace([1, 2, 4, 5, 8], [8, 4, 2, 1.6, 1])).cycle is None
+
+
+def test_a_users_symbols_named_a_and_b_are_not_van_der_waals_constants(tmp_path):
+    path = tmp_path / "fermi.toml"
+    path.write_text(
+        'dV = "100 mL"\nvalues = { a = 2.0, b = 0.04 }\n'
+        'substance = { helmholtz = "a/V**(2/3) - b*T**2*V**(2/3)" }\n'
+    )
+    found = cyclesmith.discover(path)
+    assert found.valid and not found.validation.fit.parameters
+    assert found.validation.efficiency == pytest.approx(found.efficiency, abs=1e-6)
