@@ -12,7 +12,14 @@ from cycles.errors import InputError
 from discovery.discovering import good_enough
 
 MOST_STATES = 2000
-GASES = ("monatomic", "diatomic", "argon", "carbon-dioxide", "nitrogen:peng-robinson", "photon")
+GASES = (
+    "monatomic",
+    "diatomic",
+    "argon:van-der-waals",
+    "carbon-dioxide:van-der-waals",
+    "nitrogen:peng-robinson",
+    "photon",
+)
 OTTO_T_H = (600, 900, 1000, 1150)  # the lower, the closer together the best loop's adiabats lie
 STEPPED = ("carnot", "heat-loss", "stirling", "otto")
 FINE = [

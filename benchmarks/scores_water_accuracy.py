@@ -40,7 +40,7 @@ def compare(running, folder):
     cluster = (positions - positions[0] + 10 * ANGSTROM) % (20 * ANGSTROM)
     return {
         "no box, converged": errors(converged(cluster, MAX_BOX), folder, periodic=False),
-        "20 Å box, converged": errors(converged(positions, 20), folder),
+        "20 Å box, converged": errors(converged(positions, 2e-9), folder),
         "20 Å box, as an episode runs": errors(running, folder),
     }
 

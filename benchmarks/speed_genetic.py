@@ -29,11 +29,11 @@ if __name__ == "__main__":
     evosax = peers.evosax_search()
     logging.disable(logging.INFO)
     rivals = {
-        "evosax": (lambda seed: next(count for count, _ in evosax(seed) if count >= EVALUATIONS), 15),
-        "EvoTorch": (lambda seed: peers.evotorch_search(50, seed), 15),
-        "a NumPy loop": (lambda seed: peers.numpy_search(3, seed), 500),
+        "evosax": lambda seed: next(count for count, _ in evosax(seed) if count >= EVALUATIONS),
+        "EvoTorch": lambda seed: peers.evotorch_search(50, seed),
+        "a NumPy loop": lambda seed: peers.numpy_search(3, seed),
     }
     ours(0), next(evosax(0)), peers.evotorch_search(1)
-    for name, (rival, target) in rivals.items():
+    for name, rival in rivals.items():
         pairs = [(rate(ours, seed), rate(rival, seed)) for seed in range(SEEDS)]
-        report_rates(f"simple-ga on carnot against {name}", *zip(*pairs, strict=True), target=target)
+        report_rates(f"simple-ga on carnot against {name}", *zip(*pairs, strict=True))

@@ -13,12 +13,14 @@ from discovery.agents.genetic.agents import GA
 from discovery.agents.genetic.genomes import Genome
 from discovery.agents.genetic.network import Network
 from discovery.agents.genetic.population import Population, ask
-from discovery.agents.genetic.scoring import Trial
+from discovery.agents.genetic.scoring import ScoringTask
 from discovery.agents.genetic.workers import ClusterScorer, ProcessScorer
 from discovery.agents.interface import Task
 
 TASKS = 300
-TRIAL = Trial(Task("cyclesmith/Carnot-v0", engine=discovery.engine()), Network(2, 1024, 8, 2.5, 1.0), 100)
+TRIAL = ScoringTask(
+    Task("cyclesmith/Carnot-v0", engine=discovery.engine()), Network(2, 1024, 8, 2.5, 1.0), 100
+)
 (ONE, *_) = ask(GA().breeding(TRIAL.task, TRIAL.network, seed=0), Population()).parts(1)
 
 

@@ -77,8 +77,8 @@ if __name__ == "__main__":
         one = partial(search, engine, evaluations=EVALUATIONS // 2)
         one()
         two_against_one = [one().search_seconds / one(threads=2).search_seconds for _ in range(REPEATS)]
-        report(f"ga on {engine}, two threads against one", two_against_one, "x", target=1.7)
-    gases = [("carnot", {"gas": gas}) for gas in ("argon", "argon:peng-robinson")]
+        report(f"ga on {engine}, two threads against one", two_against_one, "x")
+    gases = [("carnot", {"gas": gas}) for gas in ("argon:van-der-waals", "argon:peng-robinson")]
     for engine, settings in [*gases, ("variable-carnot", {"evaluations": 30_000})]:
         search(engine, **settings)
         costs = [step_seconds(engine, **settings) / step_seconds("carnot") for _ in range(3)]

@@ -1,6 +1,7 @@
-"""A substance's properties as plain Python source, for a compiler to take up."""
+"""A substance and the paths that it may follow, as plain Python source for a compiler to take up."""
 
 from functools import cache
+from typing import NamedTuple
 
 import sympy
 from sympy import Expr, Symbol, log
@@ -9,46 +10,89 @@ from sympy.printing.pycode import PythonCodePrinter
 
 from cycles.algebra.symbols import T, V
 from cycles.errors import InputError
+from cycles.processes import Path, State, Stroke
 from cycles.substances import Substance
 
-_V0, _V1 = sympy.Dummy("V0", positive=True), sympy.Dummy("V1", positive=True)
+_T0, _V0, _T1, _V1 = (sympy.Dummy(name, positive=True) for name in ("T0", "V0", "T1", "V1"))
+_SENSE = sympy.Dummy("sense", real=True)
+_ARGUMENTS = {each: each.name for each in (T, V, _T0, _V0, _T1, _V1, _SENSE)}
+
+
+class Source(NamedTuple):
+    """Python `text`, which reads the value of each symbol in `constants` from that field of `numbers[0]`."""
+
+    text: str
+    constants: dict[str, Symbol]
 
 
 def parameters_of(substance: Substance) -> list[Symbol]:
-    """The symbols that the source reads from `numbers`, in its order."""
+    """The symbols of a substance that need a number, sorted by name."""
     return sorted({*substance.parameters, *substance.excluded_volume.free_symbols}, key=str)
 
 
 @cache
-def substance_source(substance: Substance, first: int = 0) -> str:
-    """Functions in SI that read the substance's parameters from `numbers[first:]`.
+def laws_source(substance: Substance, paths: tuple[Path, ...]) -> Source:
+    """Functions in SI: `pressure`, `energy`, `excluded_volume`, and those of `_path_laws`.
 
-    pressure, energy, heat_capacity   of (numbers, T, V)
-    cooling(numbers, T, V)            -d ln T/dV at constant entropy, which is (dP/dT)/C_v
-    isothermal_heat(numbers, T, V0, V1)   T (S1 - S0), into the gas
-    adiabat_drop(numbers, V0, V1)     ln(T0/T1) at constant entropy, where HAS_ADIABAT is true
-    excluded_volume(numbers)
+    The latter take `path`, which is a place in `paths`.
     """
-    adiabat = substance.adiabat
-    drop = sympy.nan if adiabat is None else _change(sympy.expand_log(log(adiabat), force=True))
     functions = {
-        "pressure(numbers, T, V)": substance.pressure,
-        "energy(numbers, T, V)": substance.energy,
-        "heat_capacity(numbers, T, V)": substance.heat_capacity,
-        "cooling(numbers, T, V)": substance.pressure.diff(T) / substance.heat_capacity,
-        "isothermal_heat(numbers, T, V0, V1)": T * _change(substance.entropy),
-        "adiabat_drop(numbers, V0, V1)": drop,
-        "excluded_volume(numbers)": substance.excluded_volume,
+        "pressure(numbers, T, V)": [substance.pressure],
+        "energy(numbers, T, V)": [substance.energy],
+        "excluded_volume(numbers)": [substance.excluded_volume],
     }
-    names = {name: f"numbers[{index}]" for index, name in enumerate(parameters_of(substance), first)}
-    printer = _Printer(names | {T: "T", V: "V", _V0: "V0", _V1: "V1"})
+    laws = [_path_laws(substance, path) for path in paths]
+    functions |= {head: [each[head] for each in laws] for head in laws[0]}
+    printer = _SourcePrinter()
     try:
-        bodies = [f"def {head}:\n    return 1.0 * ({printer.doprint(f)})\n" for head, f in functions.items()]
+        texts = [printer.function(head, formulas) for head, formulas in functions.items()]
     except PrintMethodNotImplementedError as error:
         raise InputError(
             f"The {substance.name} substance uses a function that cannot be compiled."
         ) from error
-    return "\n\n".join([f"import math\n\nHAS_ADIABAT = {adiabat is not None}\n", *bodies])
+    legend = "".join(f"# path {place}: {path.name}\n" for place, path in enumerate(paths))
+    constants = {field: name for name, field in printer.fields.items()}
+    return Source("\n\n".join([f"{legend}import math\n", *texts]), constants)
+
+
+def _path_laws(substance: Substance, path: Path) -> dict[str, Expr]:
+    """What a path says of itself. A function that it leaves open, or that has no closed form, is NaN."""
+    end = State(substance, _T0 if path.holds == "T" else _T1, _V1)
+    stroke = Stroke(substance, State(substance, _T0, _V0), end, _SENSE)
+    heat, fall, heat_rate, drop = path.heat(stroke), sympy.nan, sympy.nan, sympy.nan
+    if path.holds == "T":
+        heat = _change(heat.xreplace({_V1: V}))
+    if path.holds != "V":
+        fall, drop = _merged_powers(-path.slope(stroke) / T), _drop(substance, path.conserved(stroke))
+        if fall.has(_T0, _V0, _T1, _V1):
+            raise InputError(f"The {path.name} path depends on its ends, so it cannot be followed in steps.")
+        capacity = substance.heat_capacity
+        heat_rate = T * capacity * (substance.pressure.diff(T) / capacity - fall)
+    has_heat = not heat.has(sympy.nan, sympy.hyper)
+    return {
+        "fall(numbers, path, sense, T, V)": fall,
+        "has_drop(path)": sympy.sympify(path.holds == "V" or drop is not sympy.nan),
+        "drop(numbers, path, sense, V0, V1)": drop,
+        "heat_can_turn(path)": sympy.sympify(path.heat_can_turn),
+        "heat_rate(numbers, path, sense, T, V)": heat_rate,
+        "has_heat(path)": sympy.sympify(has_heat),
+        "heat(numbers, path, sense, T0, V0, T1, V1)": heat if has_heat else sympy.nan,
+    }
+
+
+def _drop(substance: Substance, conserved: Expr | None) -> Expr:
+    """ln(T0/T1), where the conserved quantity or its logarithm is a multiple of ln T plus a function of V."""
+    if conserved is not None:
+        conserved = substance.in_state(conserved)
+        for form in (log(conserved, evaluate=False), conserved):
+            if not (multiple := _merged_powers(T * form.diff(T))).has(T, V):
+                return _change(sympy.expand_log(form, force=True)) / multiple
+    return sympy.nan
+
+
+def _merged_powers(expression: Expr) -> Expr:
+    """With x^a x^-a cancelled, which SymPy leaves standing where a is a sum."""
+    return sympy.powsimp(expression, combine="exp")
 
 
 def _change(expression: Expr) -> Expr:
@@ -65,15 +109,23 @@ def _change_of_term(term: Expr) -> Expr:
     return factor * (varying.subs(V, _V1) - varying.subs(V, _V0))
 
 
-class _Printer(PythonCodePrinter):
-    """Prints symbols by the given table only, so that users' names never reach the source."""
+class _SourcePrinter(PythonCodePrinter):
+    """Gives each constant a field of its own naming, so that users' names never reach the source."""
 
-    def __init__(self, names: dict[Symbol, str]) -> None:
+    def __init__(self) -> None:
         super().__init__({"strict": True})
-        self.names = names
+        self.fields: dict[Symbol, str] = {}
+
+    def function(self, head: str, formulas: list[Expr]) -> str:
+        """A function that returns formulas[path]."""
+        *others, last = (self.doprint(f) if f.is_Boolean else f"1.0 * ({self.doprint(f)})" for f in formulas)
+        cases = [
+            f"    if path == {i}:\n        return {text}\n" for i, text in enumerate(others) if text != last
+        ]
+        return f"def {head}:\n{''.join(cases)}    return {last}\n"
 
     def _print_Symbol(self, name: Symbol) -> str:
-        return self.names[name]
+        return _ARGUMENTS.get(name) or "numbers[0]." + self.fields.setdefault(name, f"c{len(self.fields)}")
 
     def _print_Float(self, number: sympy.Number) -> str:
         return repr(float(number))

@@ -36,7 +36,11 @@ class Offerings(Result):
 
 
 def offerings() -> Offerings:
-    """Cycles, substances, engines, environments and agents."""
+    """The names of the cycles, substances, engines, environments and agents, each with a line about it.
+
+    >>> offerings().kinds["engines"]["stirling"]
+    'no insulated moves'
+    """
     about = {env_id: f"the {name} engine" for name, env_id in ENGINE_IDS.items()} | _OTHER_ENVIRONMENTS
     registered = [spec.id for spec in gymnasium.registry.values() if spec.namespace == "cyclesmith"]
     return Offerings(

@@ -16,11 +16,11 @@ from discovery import engines, optima
 from discovery.agents.episodes import working_loop
 from discovery.agents.interface import Options, Task
 from discovery.agents.registry import make_agent, split_settings
-from discovery.agents.settings import typed
 from discovery.attempts import Attempt, learn_timed
 from discovery.engines import Engine, Loop
 from discovery.engines.loops import drawable
 from discovery.optima import Optimum
+from discovery.settings import typed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,7 +32,11 @@ NEAR_BOUND = 2e-5  # with no certified optimum, a search stops this close to the
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Discovery(Attempt):
-    """`loop` is what the best policy did in a fresh environment."""
+    """What `discover` returns: the `loop` that the best policy ran in a fresh environment, and the `optimum`.
+
+    >>> round(discover("stirling", dV="0.4 L").work, 1)  # J
+    119.5
+    """
 
     loop: Loop
     optimum: Optimum
@@ -134,8 +138,13 @@ def discover(
 ) -> Discovery:
     """Search until a policy scores `target`, by default the optimum, or the evaluations are spent.
 
-    The agent learns nothing else from the optimum. Settings go to the agent if it has one of
-    that name, and otherwise to the engine. `out` is where the agent keeps its checkpoints.
+    `engine` and `gas` are as for `discovery.engine`. Each of `settings` goes to the `agent` if it has
+    one of that name, and otherwise to the engine, in SI or as text with a unit. The agent learns
+    nothing from the optimum but when to stop. The other parameters are those of `train`.
+
+    >>> found = discover("stirling", dV="0.4 L")
+    >>> round(found.efficiency, 4), found.is_optimal
+    (0.2914, True)
     """
     own, rest = split_settings(agent, settings)
     built = engines.engine(engine, gas, **rest)

@@ -9,7 +9,7 @@ import hashlib
 import inspect
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
@@ -39,6 +39,9 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     """Compile like `numba.njit`, with or without options, and cache the result on disk.
 
     By default a kernel releases the GIL and divides by zero as NumPy does.
+
+    >>> kernel(lambda x: 1 / x)(0.0)
+    inf
     """
     if function is None:
         return lambda function: kernel(function, **options)
@@ -54,17 +57,45 @@ def load(source: str, **options: Any) -> ModuleType:
     The source may import other kernels, and may decorate its own to give them others.
     A copy is left in the cache to be read by people; it is never run.
     """
-    module = ModuleType(f"cyclesmith_kernel_{_digest(repr((source, options)).encode())}")
-    path = cache_folder() / f"{module.__name__}.py"
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module  # cached code finds its globals by this name
+    module = _new_module(source, options)
+    module.__file__ = str(path := cache_folder() / f"{module.__name__}.py")
     exec(compile(source, path, "exec"), vars(module))
-    for name, value in list(vars(module).items()):
-        if isinstance(value, FunctionType) and value.__module__ == module.__name__:
-            setattr(module, name, kernel(value, **options))
+    _compile_functions(module, vars(module), options)
     if not os.path.exists(path):
         _keep(path, source.encode())
     return module
+
+
+def bind(module: ModuleType, imports: Mapping[str, ModuleType], **options: Any) -> ModuleType:
+    """A copy of a module in which every function is a kernel with these options.
+
+    Where the module has imported another under a name in `imports`, the copy calls that one instead.
+    """
+    return _bound(module, tuple((name, imports[name]) for name in vars(module) if name in imports), **options)
+
+
+@cache
+def _bound(module: ModuleType, imports: tuple[tuple[str, ModuleType], ...], **options: Any) -> ModuleType:
+    copy = _new_module(module.__name__, [(name, other.__name__) for name, other in imports], options)
+    vars(copy).update(
+        {name: x for name, x in vars(module).items() if not name.startswith("__")}, **dict(imports)
+    )
+    _compile_functions(copy, vars(module), options)
+    return copy
+
+
+def _new_module(*identity: object) -> ModuleType:
+    module = ModuleType(f"cyclesmith_kernel_{_digest(repr(identity).encode())}")
+    sys.modules[module.__name__] = module  # cached code finds its globals by this name
+    return module
+
+
+def _compile_functions(module: ModuleType, original: dict[str, Any], options: Mapping[str, Any]) -> None:
+    """Give `module` a kernel for each function that was defined in the namespace `original`."""
+    for name, value in list(original.items()):
+        if isinstance(value, FunctionType) and value.__globals__ is original:
+            function = FunctionType(value.__code__, vars(module), name, value.__defaults__)
+            setattr(module, name, kernel(function, **options))
 
 
 def cache_folder() -> Path:

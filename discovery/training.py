@@ -15,8 +15,8 @@ from discovery import ENGINE_IDS
 from discovery.agents.episodes import FRESH_SEEDS, MAX_EPISODES, play, working_loop
 from discovery.agents.interface import Options, Task
 from discovery.agents.registry import make_agent, setting_names, split_settings
-from discovery.agents.settings import literal, typed
 from discovery.attempts import Attempt, learn_timed
+from discovery.settings import literal, typed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,7 +28,11 @@ TEST_EPISODES = 1000
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Training(Attempt):
-    """`returns` come from episodes that training never saw. `seconds` leaves those out."""
+    """What `train` returns. `returns` are of episodes that training never saw, which `seconds` leaves out.
+
+    >>> train("cyclesmith/Stirling-v0", dV="0.4 L", test_episodes=3).returns.shape
+    (3,)
+    """
 
     figure_name = "training"
 
@@ -115,10 +119,16 @@ def train(
     test_episodes: int | str | None = None,
     **settings: Any,
 ) -> Training:
-    """Settings go to the agent if it has one of that name, and otherwise to the environment.
+    """Train an `agent` on the Gymnasium environment `env_id`, and score it on `test_episodes` fresh episodes.
 
-    Training stops early once it scores `target`, which on an engine is by default the optimum.
-    `out` is where an agent keeps its checkpoints.
+    Each of `settings` goes to the agent if it has one of that name, and otherwise to the environment.
+    `seed` fixes the result. Training ends after `evaluations` policies (genetic agents) or episodes,
+    or once it scores `target`, which on an engine is by default the optimum. A genetic agent can use
+    `workers` processes or the Dask `scheduler` at an address, keeps checkpoints in the folder `out`,
+    and goes on from the folder `resume`. `progress(evaluations, best_score)` is called now and then.
+
+    >>> round(train("cyclesmith/Stirling-v0", dV="0.4 L", test_episodes=2).efficiency, 4)
+    0.2914
     """
     own, rest = split_settings(agent, settings)
     task = _checked_task(env_id, rest, agent)

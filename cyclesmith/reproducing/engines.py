@@ -11,7 +11,7 @@ import discovery
 from cycles.account.notation import as_latex, rounded
 from cycles.diagrams import PV_LABELS, draw_legs, new_figure
 from cyclesmith.findings import Finding, cycle_within, discover
-from cyclesmith.reproducing.table import Reproduction, Row, Trial
+from cyclesmith.reproducing.table import Reproduction, Row, SearchOptions
 from discovery.discovering import Discovery
 from discovery.engines.loops import drawable
 
@@ -28,7 +28,7 @@ _PUBLISHED_FREE_STEP = (
 )
 
 
-def heat_engines(trial: Trial) -> Reproduction:
+def heat_engines(trial: SearchOptions) -> Reproduction:
     """The agent's efficiency on each engine, with figures 4.3 to 4.6, 4.9 and 4.10."""
     rows: list[Row] = []
 
@@ -68,7 +68,7 @@ def heat_engines(trial: Trial) -> Reproduction:
     return Reproduction("Efficiencies of the heat engines (Beeler 2019, chapter 4)", rows, [note], drawings)
 
 
-def heat_loss(trial: Trial) -> Reproduction:
+def heat_loss(trial: SearchOptions) -> Reproduction:
     """The cycles with heat loss, derived without a search, with figure 4.10."""
     beeler, lossy, crossing, limit = _landmarks()
     rows = [

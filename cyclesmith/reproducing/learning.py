@@ -5,7 +5,7 @@ import numpy as np
 
 import discovery
 from cycles.errors import require
-from cyclesmith.reproducing.table import Reproduction, Row, Trial
+from cyclesmith.reproducing.table import Reproduction, Row, SearchOptions
 from discovery.training import Training
 
 _PIPES_BOARDS = 1000
@@ -20,7 +20,7 @@ def _mean_row(label: str, returns: list[float]) -> Row:
     return Row(label, None, float(np.mean(returns)), float(np.std(returns, ddof=1) / np.sqrt(len(returns))))
 
 
-def control(trial: Trial) -> Reproduction:
+def control(trial: SearchOptions) -> Reproduction:
     """Chapter 3 of Beeler's thesis."""
     from discovery.envs.grid_world_rules import best_return
 
@@ -45,7 +45,7 @@ def control(trial: Trial) -> Reproduction:
     return Reproduction("Mean returns on the control tasks (Beeler 2019, chapter 3)", rows, notes)
 
 
-def pipes(trial: Trial) -> Reproduction:
+def pipes(trial: SearchOptions) -> Reproduction:
     """Chapter 7 of Hájek's thesis, on 3 x 3 boards."""
     from discovery.envs.pipes import best_episode
 
@@ -64,7 +64,7 @@ def pipes(trial: Trial) -> Reproduction:
     )
 
 
-def water(trial: Trial) -> Reproduction:
+def water(trial: SearchOptions) -> Reproduction:
     """Chapter 5 of Beeler's thesis: fixed schedules, and the agent that it could not train."""
     from discovery.envs.water import Schedule, play
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Trial(NamedTuple):
+class SearchOptions(NamedTuple):
     """How the searches of a table are run."""
 
     seed: int

@@ -1,5 +1,6 @@
 """Episodes in batches: an endless stream of steps to learn from, and whole episodes to score."""
 
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -23,13 +24,20 @@ MAX_EPISODES = 10_000_000
 NATIVE_BATCH = 4000
 LOOPED_BATCH = 50
 
+# The actions in some lanes, each of which is one episode, given what those lanes observe.
+Act = Callable[[np.ndarray, Any], Any]
+
 
 def play(task: Task, policy: Policy, episodes: int, seed: int) -> np.ndarray:
     """The return of each of so many episodes. The same seed gives the same episodes."""
     policy = replace(policy)  # A copy has drawn no random numbers yet.
+
+    def act(_: np.ndarray, observations: Any) -> Any:
+        return policy.act(observations)
+
     batch = min(episodes, NATIVE_BATCH if task.spec.vector_entry_point else LOOPED_BATCH)
     with closing(task.make_vector(batch)) as envs:
-        returns = [_play_once(envs, policy, seed + first) for first in range(0, episodes, batch)]
+        returns = [play_together(envs, act, seed + first)[0] for first in range(0, episodes, batch)]
     return np.concatenate(returns)[:episodes]
 
 
@@ -43,25 +51,27 @@ def working_loop(task: Task, policy: Policy) -> "Loop | None":
     return loop if loop is not None and loop.work > 0 else None
 
 
-def _play_once(envs: VectorEnv, policy: Policy, seed: int) -> np.ndarray:
+def play_together(envs: VectorEnv, act: Act, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The return and the length of one episode in each lane of a vector environment."""
     observations, _ = envs.reset(seed=seed)
-    returns, running = np.zeros(envs.num_envs), np.ones(envs.num_envs, bool)
-    actions = policy.act(observations)
+    lanes, running = np.arange(envs.num_envs), np.ones(envs.num_envs, bool)
+    returns, steps, actions = np.zeros(envs.num_envs), np.zeros(envs.num_envs, int), act(lanes, observations)
     while True:
         observations, rewards, terminated, truncated, _ = envs.step(actions)
         returns += np.where(running, rewards, 0.0)
+        steps += running
         running &= ~(terminated | truncated)
-        if not running.any():
-            return returns
+        if not len(live := np.flatnonzero(running)):
+            return returns, steps
         # One long episode should not keep a costly network at work on all the finished ones.
         if isinstance(observations, np.ndarray) and isinstance(actions, np.ndarray):
-            actions[running] = policy.act(observations[running])
+            actions[live] = act(live, observations.take(live, axis=0))
         else:
-            actions = policy.act(observations)
+            actions = act(lanes, observations)
 
 
 @dataclass(frozen=True)
-class Step:
+class BatchStep:
     """One step of every environment. `outcomes` are the observations before any reset."""
 
     outcomes: Any
@@ -79,14 +89,14 @@ class Stream:
         self.observations, _ = self.envs.reset(seed=seed * count)
         self.steps = self.episodes = self.episodes_begun = 0
 
-    def step(self, actions: Any) -> Step:
+    def step(self, actions: Any) -> BatchStep:
         self.observations, rewards, terminated, truncated, info = self.envs.step(actions)
         ended = terminated | truncated
         self.steps += len(ended)
         self.episodes_begun = self.episodes + len(ended)
         self.episodes += int(ended.sum())
         outcomes = self._outcomes(ended, info["final_obs"]) if ended.any() else self.observations
-        return Step(outcomes, rewards, terminated, truncated, info)
+        return BatchStep(outcomes, rewards, terminated, truncated, info)
 
     def close(self) -> None:
         self.envs.close()

@@ -15,7 +15,7 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import NameNotFound, NamespaceNotFound
 
 from cycles.errors import InputError, shown, unknown_name
-from discovery.agents.settings import check_range
+from discovery.settings import check_range
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -31,8 +31,8 @@ FORMAT_VERSION = 1
 # A file names a kind and never a module, so loading one imports nothing else.
 KINDS = {
     "network": "discovery.agents.policies:NetworkPolicy",
-    "table": "discovery.agents.tables:TablePolicy",
-    "torch": "discovery.agents.deep:TorchPolicy",
+    "table": "discovery.agents.tabular.policy:TablePolicy",
+    "torch": "discovery.agents.deep.agents:TorchPolicy",
     "genetic": "discovery.agents.genetic.policy:GeneticPolicy",
 }
 
@@ -120,7 +120,14 @@ class NetworkPolicy(Policy):
 
 
 def load_policy(path: str | Path) -> Policy:
-    """Read a policy that `Policy.save` wrote."""
+    """Read the policy that `Policy.save` wrote to `path`. Call it with an observation to get an action.
+
+    >>> import discovery, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     discovery.discover("stirling", dV="0.4 L").policy.save(f"{folder}/policy.npz")
+    ...     load_policy(f"{folder}/policy.npz").kind
+    'genetic'
+    """
     try:
         content = Path(path).read_bytes()
     except OSError as error:

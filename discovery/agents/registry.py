@@ -10,8 +10,8 @@ from gymnasium.spaces import Discrete
 
 from cycles.errors import InputError, require, unknown_name
 from discovery.agents.interface import Agent, Task
-from discovery.agents.settings import typed_settings
 from discovery.agents.spaces import is_numeric, leaves
+from discovery.settings import typed_settings
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,12 @@ class Entry:
 AGENTS = {
     "ga": Entry("genetic algorithm, the default", "genetic.agents:GA", NUMBERS),
     "simple-ga": Entry("Beeler's genetic algorithm", "genetic.agents:SimpleGA", NUMBERS),
-    "q": Entry("tabular Q-learning", "tabular:QLearning", TABLE),
-    "double-q": Entry("tabular double Q-learning", "tabular:DoubleQLearning", TABLE),
-    "dqn": Entry("deep Q-network", "deep:DQN", ONE_CHOICE, is_deep=True),
-    "double-dqn": Entry("double deep Q-network", "deep:DoubleDQN", ONE_CHOICE, is_deep=True),
-    "ppo": Entry("proximal policy optimisation", "deep:PPO", NUMBERS, is_deep=True),
-    "satnet-dqn": Entry("double DQN with a SATNet layer", "satnet.agent:SatnetDQN", ONE_CHOICE, is_deep=True),
+    "q": Entry("tabular Q-learning", "tabular.agents:QLearning", TABLE),
+    "double-q": Entry("tabular double Q-learning", "tabular.agents:DoubleQLearning", TABLE),
+    "dqn": Entry("deep Q-network", "deep.agents:DQN", ONE_CHOICE, is_deep=True),
+    "double-dqn": Entry("double deep Q-network", "deep.agents:DoubleDQN", ONE_CHOICE, is_deep=True),
+    "ppo": Entry("proximal policy optimisation", "deep.agents:PPO", NUMBERS, is_deep=True),
+    "satnet-dqn": Entry("double DQN with a SATNet layer", "deep.agents:SatnetDQN", ONE_CHOICE, is_deep=True),
 }
 
 

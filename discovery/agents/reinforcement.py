@@ -17,7 +17,7 @@ from cycles.errors import InputError
 from discovery.agents.episodes import CHECK_SEEDS, MAX_EPISODES, Stream, play, working_loop
 from discovery.agents.interface import Agent, Learned, Options, Task
 from discovery.agents.policies import Policy
-from discovery.agents.settings import check_range
+from discovery.settings import check_range
 
 MAX_ENVIRONMENTS = 4096
 MAX_STEPS = 10**12
@@ -43,7 +43,7 @@ class ReinforcementAgent(Agent):
         check_range(self, 0, 1, "discount")
 
     @abstractmethod
-    def improve(self, run: "Run") -> None:
+    def improve(self, run: "LearningRun") -> None:
         """Step `run.stream` until the run is over, and call `run.check` whenever it is due."""
 
     def learn(self, task: Task, options: Options) -> Learned:
@@ -51,7 +51,7 @@ class ReinforcementAgent(Agent):
             raise InputError("Only the genetic agents, ga and simple-ga, can use a cluster or resume.")
         count = min(self.environments, options.evaluations or self.environments)
         with closing(Stream(task, count, options.seed)) as stream:
-            run = Run(self, task, options, stream)
+            run = LearningRun(self, task, options, stream)
             try:
                 with _ctrl_c_deferred(run):
                     self.improve(run)
@@ -73,14 +73,14 @@ class ValueAgent(ReinforcementAgent):
         super().__post_init__()
         check_range(self, 0, 1, "exploration_share", "final_exploration")
 
-    def exploration(self, run: "Run") -> float:
-        """That chance. It falls from 1 to `final_exploration` over `exploration_share` of the run."""
+    def exploration(self, run: "LearningRun") -> float:
+        """The chance of a random action. It falls from 1 to `final_exploration` over `exploration_share` of the run."""
         if run.share_spent >= self.exploration_share:
             return self.final_exploration
         return 1 - (1 - self.final_exploration) * run.share_spent / self.exploration_share
 
 
-class Run:
+class LearningRun:
     """One run of learning: how far it has come, and the best that it has shown."""
 
     def __init__(self, agent: ReinforcementAgent, task: Task, options: Options, stream: Stream) -> None:
@@ -137,12 +137,12 @@ class Run:
     def _score(self, policy: Policy) -> float:
         if seeks_efficiency(self.task):
             loop = working_loop(self.task, policy)
-            return 0.0 if loop is None else loop.efficiency
+            return 0.0 if loop is None else loop.engine.goal.score(loop)
         return float(play(self.task, policy, self.agent.check_episodes, CHECK_SEEDS).mean())
 
 
 @contextmanager
-def _ctrl_c_deferred(run: Run) -> Iterator[None]:
+def _ctrl_c_deferred(run: LearningRun) -> Iterator[None]:
     """The first Ctrl-C waits for one more check, so that recent learning counts. A second does not."""
 
     def ask_to_stop(*_: object) -> None:

@@ -2,7 +2,8 @@
 
 from discovery.engines.catalogue import ENGINES, engine
 from discovery.engines.loops import Loop
-from discovery.engines.model import MOVES, Engine
+from discovery.engines.model import Engine
+from discovery.engines.moves import MOVES
 from discovery.engines.replaying import replay
 
 __all__ = ["ENGINES", "MOVES", "Engine", "Loop", "engine", "replay"]

@@ -7,28 +7,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cycles.errors import InputError, unknown_name
-from cycles.inputs.dimensions import ENERGY
-from cycles.inputs.parameters import NUMBER, TEMPERATURE, VOLUME, Parameter
+from cycles.inputs.parameters import VOLUME, Parameter
 from cycles.inputs.toml_files import check_keys, read_toml
 from cycles.source import parameters_of
 from cycles.substances import Substance, substance, substance_from_table
-from discovery.agents.settings import literal, typed
 from discovery.engines.checks import check_engine
-from discovery.engines.model import MOVES, Engine
+from discovery.engines.model import Engine
+from discovery.engines.moves import MOVES
+from discovery.settings import literal, typed
 
 DEFAULT_VALUES = {"n": 1 / 22.4, "gamma": 5 / 3}
-QUANTITIES = {
-    "T_c": TEMPERATURE,
-    "T_h": TEMPERATURE,
-    "V_min": VOLUME,
-    "V_max": VOLUME,
-    "K": NUMBER,
-    "Q_budget": Parameter(ENERGY),
-    "heat_price": NUMBER,
-    "idle_cost": Parameter(ENERGY),
-    "noise": NUMBER,
-}
-SETTINGS = (*QUANTITIES, "dV", "moves", "steps", "reward", "name")
+SETTINGS = (*Engine.declared(), "dV", "moves", "reward", "name")
 _SUBSTANCE_NUMBERS = ("n", "gamma", "a", "b", "T_crit", "omega")
 
 
@@ -55,9 +44,15 @@ ENGINES = {
 def engine(
     source: str | os.PathLike[str] | Engine = "carnot", /, gas: str | Substance | None = None, **settings: Any
 ) -> Engine:
-    """An engine by name, from a TOML file or from another engine.
+    """Make an engine and check it.
 
-    Settings are SI numbers or text such as "50 mL": those in SETTINGS, and the substance's symbols.
+    `source` is a name from `cyclesmith list`, the path of a TOML file, or an engine to change.
+    `gas` is a substance or its name. Each of `settings` is a number in SI or text with a unit:
+    `T_c`, `T_h` (K), `V_min`, `V_max`, `dV` (m^3), `Q_budget`, `idle_cost` (J), `K`, `heat_price`,
+    `noise`, `steps`, or a symbol of the substance such as `n` (mol). `moves`, `reward` and `name` are words.
+
+    >>> engine("stirling", T_h="327 degC", dV="100 mL").sizes
+    (0.0001,)
     """
     base, own = (source, {}) if isinstance(source, Engine) else _described(source)
     if gas is not None:
@@ -109,13 +104,15 @@ def _with_settings(base: Engine, settings: Mapping[str, Any]) -> Engine:
 
 
 def _read(name: str, given: Any) -> Any:
-    if name in QUANTITIES:
-        return QUANTITIES[name].read(name, given)
+    if name == "steps":
+        return typed(name, given, int)
+    if declared := Engine.declared().get(name):
+        return declared.read(name, given)
     if name == "dV":
         return () if str(given) == "any" else tuple(VOLUME.read(name, size) for size in _listed(name, given))
     if name == "moves":
         return tuple(move.strip() for item in _listed(name, given) for move in str(item).split(","))
-    return typed(name, given, int) if name == "steps" else str(given)
+    return str(given)
 
 
 def _listed(name: str, given: Any) -> Sequence[Any]:

@@ -6,30 +6,30 @@ import numpy as np
 
 from cycles.errors import InputError, unknown_name
 from cycles.substances.stability import instability
-from discovery.agents.settings import check_range
-from discovery.engines.model import MOVES, Engine
+from discovery.engines.model import MAX_MOVES, Engine
+from discovery.engines.moves import MOVES
 
-MAX_STEPS = 100_000
 MAX_SIZES = 32
 MAX_DIVISIONS = 10**9
-MAX_NOISE = 0.1
 MAX_RATIO = 1e6  # of the two temperatures, and of the two volumes
 REWARDS = ("work", "efficiency")
 
 
 @lru_cache(maxsize=64)
 def check_engine(engine: Engine) -> None:
+    """Refuse a setting outside its declared bounds, and settings that do not go together."""
+    for name, declared in engine.declared().items():
+        if (value := getattr(engine, name)) is not None:
+            declared.check(name, value)
     _check_interval("T_c", engine.T_c, "T_h", engine.T_h, "K")
     _check_interval("V_min", engine.V_min, "V_max", engine.V_max, "m^3")
     _check_moves(engine)
     _check_sizes(engine)
-    _check_episodes(engine)
+    _check_reward(engine)
     _check_substance(engine)
 
 
 def _check_interval(lower: str, low: float, upper: str, high: float, unit: str) -> None:
-    if low <= 0:
-        raise InputError(f"{lower} must be above 0, not {low:g} {unit}.")
     if high <= low:
         raise InputError(f"{upper} ({high:g} {unit}) must be above {lower} ({low:g} {unit}).")
     if not 1 + 1 / MAX_RATIO <= high / low <= MAX_RATIO:
@@ -42,9 +42,9 @@ def _check_moves(engine: Engine) -> None:
             raise unknown_name("move", move, MOVES)
         if engine.moves.count(move) > 1:
             raise InputError(f"The move {move} is listed twice.")
-    if not 0 <= engine.K < 1:
-        raise InputError(f"K must be at least 0 and below 1, not {engine.K:g}.")
-    if engine.K and all(MOVES[move].contact for move in engine.moves):
+    if len(engine.moves) > MAX_MOVES:
+        raise InputError(f"An engine may have {MAX_MOVES} moves, not {len(engine.moves)}.")
+    if engine.K and all(MOVES[move].reservoir for move in engine.moves):
         raise InputError(f"K is the loss of insulated moves, and the {engine.name} engine has none.")
 
 
@@ -65,16 +65,9 @@ def _divides(step: float, length: float) -> bool:
     return abs(length / step - round(length / step)) < 1e-5
 
 
-def _check_episodes(engine: Engine) -> None:
-    check_range(engine, 1, MAX_STEPS, "steps")
-    check_range(engine, 0, MAX_NOISE, "noise")
-    check_range(engine, 0, 1, "heat_price")
-    if (engine.idle_cost or 0) < 0:
-        raise InputError(f"idle_cost must not be below 0, as {engine.idle_cost:g} J is.")
+def _check_reward(engine: Engine) -> None:
     if engine.reward not in REWARDS:
         raise unknown_name("reward", engine.reward, REWARDS)
-    if engine.Q_budget is not None and engine.Q_budget <= 0:
-        raise InputError(f"Q_budget must be above 0, not {engine.Q_budget:g} J.")
     if engine.budgeted and (engine.reward, engine.heat_price, engine.idle_cost) != ("work", None, None):
         raise InputError("With a Q_budget the reward is work alone: drop reward, heat_price and idle_cost.")
 

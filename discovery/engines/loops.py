@@ -7,21 +7,26 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cycles.processes import Path
 from cycles.trace import Trace
-from discovery.engines.model import MOVES, Engine
+from discovery.engines.compiling import compiled
+from discovery.engines.goals import EFFICIENCY
+from discovery.engines.model import Engine
+from discovery.engines.moves import CONTACT, MOVES
 
-Stroke = tuple[int, float]  # the number of a move, and its size in m^3
+Action = tuple[int, float]  # the number of a move, and its size in m^3
 
 SAMPLES_PER_STEP = 8
 FEWEST_SAMPLES = 40  # however short a leg is, so that it can be fitted blind
 MOST_SAMPLES = 4000
+_TOTALS = ("work", "heat_in", "steps")
 
 
 @dataclass(frozen=True)
-class Leg:
-    """One process from `start` to `end`, each (T, V), over `steps` moves. Energies are in J."""
+class LoopLeg:
+    """One path from `start` to `end`, each (T, V), over `steps` moves. Energies are in J."""
 
-    process: str
+    path: Path
     start: tuple[float, float]
     end: tuple[float, float]
     work: float
@@ -34,20 +39,21 @@ class Leg:
         return int(np.sign(self.end[1] - self.start[1] or self.end[0] - self.start[0]))
 
     @property
-    def is_insulated(self) -> bool:
-        return self.process in ("adiabatic", "heat-loss")
+    def process(self) -> str:
+        return self.path.name
 
     def samples(self, engine: Engine) -> np.ndarray:
         """Rows of V, P and T, from the leg's start to its end."""
         per_step = max(SAMPLES_PER_STEP, -(-FEWEST_SAMPLES // self.steps))
         T, V = np.linspace(self.start, self.end, min(per_step * self.steps, MOST_SAMPLES) + 1).T
-        path = np.column_stack([V, np.empty_like(V), T])
-        engine.kernels.sample_path(engine.numbers, self.is_insulated, path)
-        return path
+        rows, kernels = np.column_stack([V, np.empty_like(V), T]), compiled(engine)
+        kernels.physics.sample_path(kernels.numbers, engine.paths.index(self.path), rows)
+        return rows
 
     def to_json(self) -> dict[str, Any]:
         start, end = ({"T": T, "V": V} for T, V in (self.start, self.end))
-        return vars(self) | {"start": start, "end": end}
+        totals = {name: getattr(self, name) for name in _TOTALS}
+        return {"process": self.process, "start": start, "end": end, **totals}
 
 
 class Totals:
@@ -56,7 +62,7 @@ class Totals:
     if TYPE_CHECKING:
 
         @property
-        def legs(self) -> tuple[Leg, ...]: ...
+        def legs(self) -> tuple[LoopLeg, ...]: ...
 
     @property
     def work(self) -> float:
@@ -70,20 +76,27 @@ class Totals:
 
     @property
     def efficiency(self) -> float:
-        return self.work / self.heat_in
+        return EFFICIENCY.score(self)
 
 
 @dataclass(frozen=True)
 class Loop(Totals):
-    """Strokes that bring an engine from the state `start`, (T, V), back to it."""
+    """Strokes that bring an engine from the state `start`, (T in K, V in m^3), back to it.
+
+    `work` and `heat_in` are in J for one turn. `seed` draws the sensor noise of `trace`.
+
+    >>> import discovery
+    >>> [leg.process for leg in discovery.optimum("otto").loop.legs]
+    ['adiabatic', 'isochoric', 'adiabatic', 'isochoric']
+    """
 
     engine: Engine = field(repr=False)
     start: tuple[float, float]
-    strokes: tuple[Stroke, ...] = field(repr=False)
+    strokes: tuple[Action, ...] = field(repr=False)
     seed: int = 0
 
     @cached_property
-    def legs(self) -> tuple[Leg, ...]:
+    def legs(self) -> tuple[LoopLeg, ...]:
         legs = legs_along(self.engine, self.start, self.strokes)
         return from_coldest_corner(_merged([legs[-1], legs[0]]) + legs[1:-1] if len(legs) > 1 else legs)
 
@@ -104,40 +117,39 @@ class Loop(Totals):
         return Trace(*samples.T.copy())
 
 
-def legs_along(engine: Engine, start: tuple[float, float], strokes: Iterable[Stroke]) -> list[Leg]:
+def legs_along(engine: Engine, start: tuple[float, float], strokes: Iterable[Action]) -> list[LoopLeg]:
     """The legs that the strokes draw, void moves left out."""
-    step, numbers, legs = engine.kernels.step, engine.numbers, []
-    insulated = "heat-loss" if engine.K else "adiabatic"
+    step, numbers, legs = compiled(engine).physics.step, compiled(engine).numbers, []
     for move, size in strokes:
         if step(numbers, *start, move, size)[:2] == start:
             continue
         # A stroke of no length is the change of temperature with which a contact begins.
-        contact = [("isochoric", 0.0), ("isothermal", size)]
-        for process, length in contact if MOVES[engine.moves[move]].contact else [(insulated, size)]:
+        contact = [(CONTACT, 0.0)] if MOVES[engine.moves[move]].starts_at else []
+        for path, length in [*contact, (engine.move_paths[move], size)]:
             T, V, work, heat_in, _ = step(numbers, *start, move, length)
             if start != (T, V):
-                legs.append(Leg(process, start, (T, V), work, heat_in))
+                legs.append(LoopLeg(path, start, (T, V), work, heat_in))
                 start = T, V
     return _merged(legs)
 
 
-def from_coldest_corner(legs: Sequence[Leg]) -> tuple[Leg, ...]:
+def from_coldest_corner(legs: Sequence[LoopLeg]) -> tuple[LoopLeg, ...]:
     """A loop's legs, starting at its coldest corner, and of several that of largest volume."""
     first = min(range(len(legs)), key=lambda i: (round(legs[i].start[0], 4), -legs[i].start[1]), default=0)
     return (*legs[first:], *legs[:first])
 
 
-def drawable(engine: Engine, legs: Iterable[Leg]) -> list[tuple[str, np.ndarray, np.ndarray]]:
+def drawable(engine: Engine, legs: Iterable[LoopLeg]) -> list[tuple[str, np.ndarray, np.ndarray]]:
     """Each leg as (process, V, P), which is what `cycles.diagrams.draw_legs` takes."""
     return [(leg.process, *leg.samples(engine).T[:2]) for leg in legs]  # type: ignore[misc]
 
 
-def _merged(legs: Sequence[Leg]) -> list[Leg]:
+def _merged(legs: Sequence[LoopLeg]) -> list[LoopLeg]:
     merged = list(legs[:1])
     for leg in legs[1:]:
         last = merged[-1]
-        if (leg.process, leg.direction) == (last.process, last.direction):
-            totals = {name: getattr(last, name) + getattr(leg, name) for name in ("work", "heat_in", "steps")}
+        if (leg.path, leg.direction) == (last.path, last.direction):
+            totals = {name: getattr(last, name) + getattr(leg, name) for name in _TOTALS}
             merged[-1] = replace(last, end=leg.end, **totals)
         else:
             merged.append(leg)

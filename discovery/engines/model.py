@@ -1,13 +1,11 @@
 """An engine: a substance between two reservoirs, and the moves that its piston may make."""
 
-import inspect
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
-from functools import cache, cached_property
+from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
 from operator import index
-from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, cast
 
 import gymnasium
 import numpy as np
@@ -16,37 +14,27 @@ from sympy import Expr
 
 from cycles.account.notation import as_text, rounded
 from cycles.algebra.evaluation import evaluate
-from cycles.algebra.symbols import T, V, symbol
+from cycles.algebra.symbols import Abbreviation, T, V, symbol
 from cycles.errors import InputError, shown
+from cycles.inputs.dimensions import ENERGY, KELVIN, PURE, VOLUME
 from cycles.inputs.expressions import parse_expression
-from cycles.source import parameters_of, substance_source
+from cycles.inputs.parameters import Parameter
+from cycles.processes import Path
+from cycles.source import Source, laws_source
 from cycles.substances import Substance
-from discovery import ENGINE_IDS, kernels
-from discovery.engines import rules, strokes
+from discovery import ENGINE_IDS
+from discovery.engines.goals import EFFICIENCY, Goal
+from discovery.engines.moves import CONTACT, INSULATED, MOVES
 
 FORMAT_VERSION = 1
+MAX_MOVES = 32
 NOISE_MARGIN = 6  # standard deviations of room for a noisy reading, which is clipped beyond
-LEAST_HEAT = 1e-6  # of the energy scale: below it, rounding could pass for work
 _FORMULAS = ("helmholtz", "excluded_volume")
 
 
-class Move(NamedTuple):
-    """The reservoir in contact ("T_c", "T_h" or none) and the sign of dV."""
-
-    contact: str | None
-    direction: int
-
-
-MOVES = {
-    "insulated-compression": Move(None, -1),
-    "insulated-expansion": Move(None, 1),
-    "hot-compression": Move("T_h", -1),
-    "hot-expansion": Move("T_h", 1),
-    "cold-compression": Move("T_c", -1),
-    "cold-expansion": Move("T_c", 1),
-    "heating": Move("T_h", 0),
-    "cooling": Move("T_c", 0),
-}
+def setting(default: float | None, declared: Parameter) -> Any:
+    """A field of `Engine` that users set by its name, as a number in SI or as text with a unit."""
+    return field(default=default, metadata={"declared": declared})
 
 
 @dataclass(frozen=True)
@@ -57,24 +45,35 @@ class Engine:
     with none, any step will do. A step's reward is W - heat_price Q_in, or -idle_cost if nothing
     changed; with `reward="efficiency"` it is the episode's W/Q_in so far. With a `Q_budget`
     it is the work so far, paid on each return to the start.
+
+    >>> import discovery
+    >>> discovery.engine("otto").carnot_efficiency
+    0.8
     """
+
+    goal: ClassVar[Goal] = EFFICIENCY
 
     name: str
     substance: Substance = field(repr=False)
     values: tuple[tuple[str, float], ...]
-    T_c: float = 300.0
-    T_h: float = 500.0
-    V_min: float = 2e-4
-    V_max: float = 1e-3
+    T_c: float = setting(300.0, Parameter(KELVIN, above=0))
+    T_h: float = setting(500.0, Parameter(KELVIN, above=0))
+    V_min: float = setting(2e-4, Parameter(VOLUME, above=0))
+    V_max: float = setting(1e-3, Parameter(VOLUME, above=0))
     sizes: tuple[float, ...] = (5e-5,)
-    K: float = 0.0
+    K: float = setting(0.0, INSULATED.declared()["K"])
     moves: tuple[str, ...] = tuple(MOVES)
-    Q_budget: float | None = None
-    steps: int = 200
+    Q_budget: float | None = setting(None, Parameter(ENERGY, above=0))
+    steps: int = setting(200, Parameter(PURE, at_least=1, at_most=100_000))
     reward: str = "work"
-    heat_price: float | None = None
-    idle_cost: float | None = None
-    noise: float = 0.0
+    heat_price: float | None = setting(None, Parameter(PURE, at_least=0, at_most=1))
+    idle_cost: float | None = setting(None, Parameter(ENERGY, at_least=0))
+    noise: float = setting(0.0, Parameter(PURE, at_least=0, at_most=0.1))
+
+    @classmethod
+    def declared(cls) -> dict[str, Parameter]:
+        """The dimension and bounds of each setting that is one number."""
+        return {each.name: each.metadata["declared"] for each in fields(cls) if each.metadata}
 
     @cached_property
     def span(self) -> float:
@@ -87,10 +86,10 @@ class Engine:
             name: getattr(self, name) for name in ("T_c", "T_h", "V_min", "V_max", "K")
         }
 
-    @property
-    def leak(self) -> float:
-        """k = -ln(1 - K)/span, in 1/m^3."""
-        return -math.log1p(-self.K) / self.span
+    def value_of(self, expression: Expr) -> float:
+        """The number for an expression in the names of `symbol_values`."""
+        meant = expression.meaning if isinstance(expression, Abbreviation) else expression
+        return float(meant.xreplace({symbol(name): value for name, value in self.symbol_values.items()}))
 
     @property
     def divisions(self) -> int:
@@ -111,7 +110,7 @@ class Engine:
         return float(self.everywhere(self.substance.heat_capacity * T).max())
 
     @property
-    def start(self) -> rules.State:
+    def start(self) -> tuple[float, float, float, float]:
         """T, V, heat taken in and work so far, as an episode begins."""
         return self.T_c, self.V_max, 0.0, 0.0
 
@@ -128,46 +127,27 @@ class Engine:
             return evaluate(expression, numbers | dict(zip((T, V), self.grid, strict=True)))
 
     @cached_property
-    def numbers(self) -> np.ndarray:
-        """Every setting, as the kernels read it."""
-        # The Curzon-Ahlborn efficiency: a price at which good loops pay and poor ones do not.
-        price = 1 - math.sqrt(self.T_c / self.T_h) if self.heat_price is None else self.heat_price
-        idling = 0.01 * self.carnot_efficiency * self.energy_scale
-        slots = {
-            rules.COLD: self.T_c,
-            rules.HOT: self.T_h,
-            rules.SMALLEST: self.V_min,
-            rules.LARGEST: self.V_max,
-            rules.LATTICE: self.span / self.divisions if self.sizes else 0,
-            rules.LEAK: self.leak,
-            rules.LEAST_HEAT: LEAST_HEAT * self.energy_scale,
-            rules.BUDGET: self.Q_budget or math.inf,
-            rules.HEAT_PRICE: price,
-            rules.IDLE_COST: idling if self.idle_cost is None else self.idle_cost,
-            rules.PAYS_EFFICIENCY: self.reward == "efficiency",
-        }
-        for number, (contact, direction) in enumerate(MOVES[name] for name in self.moves):
-            slots[rules.CONTACTS + number] = getattr(self, contact) if contact else 0
-            slots[rules.DIRECTIONS + number] = direction
-        own = [dict(self.values)[name.name] for name in parameters_of(self.substance)]
-        return np.array([slots.get(slot, 0) for slot in range(rules.SUBSTANCE)] + own, float)
+    def paths(self) -> tuple[Path, ...]:
+        """CONTACT, and every path that any move can follow, so that a choice of moves compiles nothing."""
+        named = [CONTACT, *(move.path for move in MOVES.values())]
+        limits = [cast(Path, limit[1]) for path in named if (limit := path.singularity())]
+        return tuple(dict.fromkeys(named + limits))
 
     @cached_property
-    def source(self) -> str:
-        """Plain Python that defines the step. It depends on the substance's formula alone."""
-        generated = substance_source(self.substance, rules.SUBSTANCE)
-        return "\n\n".join([generated, _text(strokes), _text(rules)])
+    def move_paths(self) -> tuple[Path, ...]:
+        """The path of each of `moves` at these settings. With K = 0, an insulated move's is the adiabat."""
+        limits = {path: path.singularity() for path in self.paths}
+        simpler = {path: cast(Path, x[1]) for path, x in limits.items() if x and self.value_of(x[0]) == 0}
+        return tuple(simpler.get(MOVES[name].path, MOVES[name].path) for name in self.moves)
 
     @property
-    def kernels(self) -> ModuleType:
-        """The functions of `strokes` and `rules`, compiled for this substance."""
-        # They allocate nothing, and counting references to `numbers` would slow every call.
-        return kernels.load(self.source, _nrt=False, forceinline=True)
+    def laws(self) -> Source:
+        return laws_source(self.substance, self.paths)
 
-    def load(self, source: str | ModuleType, **options: Any) -> ModuleType:
-        """Compile more source, which may call this engine's kernels."""
-        text = source if isinstance(source, str) else _text(source)
-        return kernels.load(f"from {self.kernels.__name__} import *\n{text}", **options)
+    @property
+    def source(self) -> str:
+        """The substance's properties and each path's laws as plain Python. No setting's value is in it."""
+        return self.laws.text
 
     @property
     def env_id(self) -> str:
@@ -222,11 +202,9 @@ class Engine:
         return spaces.Box(np.array(low), np.array(high), dtype=np.float64)
 
     def to_json(self) -> dict[str, Any]:
-        gas = self.substance
-        formulas = {key: as_text(rounded(getattr(gas, key), digits=17)) for key in _FORMULAS}
-        return {setting.name: getattr(self, setting.name) for setting in fields(self)} | {
+        return {each.name: getattr(self, each.name) for each in fields(self)} | {
             "format_version": FORMAT_VERSION,
-            "substance": {"name": gas.name, **formulas, "constants": dict(gas.constants)},
+            "substance": _substance_json(self.substance),
             "values": dict(self.values),
             "sizes": list(self.sizes),
             "moves": list(self.moves),
@@ -234,18 +212,36 @@ class Engine:
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "Engine":
-        """The engine that `to_json` described."""
+        """The engine that `to_json` described. A setting that is newer than the file has its default."""
         settings = dict(saved)
         if settings.pop("format_version", None) != FORMAT_VERSION:
             raise InputError(f"This engine was not saved in format version {FORMAT_VERSION}.")
-        gas = settings["substance"]
-        formulas = {key: parse_expression(gas[key]) for key in _FORMULAS}
-        settings["substance"] = Substance(gas["name"], **formulas, constants=tuple(gas["constants"].items()))
+        settings["substance"] = _substance_from(settings["substance"])
         settings["values"] = tuple(sorted(settings["values"].items()))
         settings |= {key: tuple(settings[key]) for key in ("sizes", "moves")}
         return cls(**settings)
 
 
-@cache
-def _text(module: ModuleType) -> str:
-    return inspect.getsource(module)
+def _substance_json(gas: Substance) -> dict[str, Any]:
+    entries = {
+        role: asdict(declared) | {"entry": _text(entry), "dimension": _text(declared.dimension)}
+        for role, (entry, declared) in gas.entries
+    }
+    formulas = {key: _text(getattr(gas, key)) for key in _FORMULAS}
+    return {"name": gas.name, **formulas, "constants": dict(gas.constants), "entries": entries}
+
+
+def _substance_from(saved: Mapping[str, Any]) -> Substance:
+    entries = []
+    for role, stored in saved.get("entries", {}).items():
+        bounds = dict(stored)
+        entry, dimension = (parse_expression(bounds.pop(key)) for key in ("entry", "dimension"))
+        entries.append((role, (entry, Parameter(dimension, **bounds))))
+    helmholtz, excluded_volume = (parse_expression(saved[key]) for key in _FORMULAS)
+    return Substance(
+        saved["name"], helmholtz, excluded_volume, tuple(saved["constants"].items()), tuple(entries)
+    )
+
+
+def _text(expression: Expr) -> str:
+    return as_text(rounded(expression, digits=17))

@@ -1,27 +1,11 @@
-"""Heat and temperature along one stroke of the piston, on any substance.
-
-This file is compiled after the source that `cycles.source` writes for a substance, which
-supplies the functions declared below. Heat is into the gas, in J.
-"""
+"""Kernels: temperature and heat along one stroke of the piston, on any path and any substance."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
-    HAS_ADIABAT = True
+from discovery.engines import laws
 
-    def adiabat_drop(numbers: np.ndarray, V0: float, V1: float) -> float: ...
-    def cooling(numbers: np.ndarray, T: float, V: float) -> float: ...
-    def energy(numbers: np.ndarray, T: float, V: float) -> float: ...
-    def excluded_volume(numbers: np.ndarray) -> float: ...
-    def heat_capacity(numbers: np.ndarray, T: float, V: float) -> float: ...
-    def isothermal_heat(numbers: np.ndarray, T: float, V0: float, V1: float) -> float: ...
-    def pressure(numbers: np.ndarray, T: float, V: float) -> float: ...
-
-
-TOLERANCE = 1e-12  # temperatures closer than this, relatively, differ only by rounding
 BISECTIONS = 26  # at a turning point the error is of second order in the volume's
 
 # The five-point Gauss rule on [0, 1], and the Runge-Kutta method of order ten that shares it.
@@ -31,61 +15,52 @@ _POWERS = NODES[:, None] ** np.arange(5)
 STAGES = (_POWERS * NODES[:, None] / np.arange(1, 6)) @ np.linalg.inv(_POWERS)
 
 
-def isothermal(numbers: np.ndarray, T: float, V: float, V_end: float) -> tuple[float, float]:
-    """Heat in and heat out along an isotherm, where dQ = T dS may change sign."""
-    heat_in = heat_out = 0.0
-    V_turn = V
-    while abs(V_end - V) > 0:
-        V_next = piece_end(numbers, V, V_end, 0.0)
-        if cooling(numbers, T, V) * cooling(numbers, T, V_next) <= 0:
-            V_from, V_turn = V_turn, turning_volume(numbers, T, V, V_next, 0.0, False)
-            heat = isothermal_heat(numbers, T, V_from, V_turn)
-            heat_in, heat_out = heat_in + max(heat, 0.0), heat_out + max(-heat, 0.0)
-        V = V_next
-    heat = isothermal_heat(numbers, T, V_turn, V_end)
-    return heat_in + max(heat, 0.0), heat_out + max(-heat, 0.0)
-
-
-def insulated(
-    numbers: np.ndarray, T: float, V: float, V_end: float, k: float, T_low: float, T_high: float
-) -> tuple[float, float]:
-    """Final temperature and heat lost along dS = -C_v k |dV|.
+def follow(
+    numbers: np.ndarray, path: int, T: float, V: float, V_end: float, T_low: float, T_high: float
+) -> tuple[float, float, float]:
+    """The final temperature, heat in and heat out along a path from (T, V) to V_end.
 
     The temperature is NaN if it would leave [T_low, T_high] anywhere on the way.
     """
-    lost, leak = 0.0, math.copysign(k, V_end - V)
+    heat_in = heat_out = 0.0
+    sense = math.copysign(1.0, V_end - V)
     while abs(V_end - V) > 0:
-        fall = cooling(numbers, T, V) + leak
-        V_next = piece_end(numbers, V, V_end, abs(fall) + k)
-        T_next = T_turn = temperature_after(numbers, T, V, V_next, leak)
-        if fall * (cooling(numbers, T_next, V_next) + leak) < 0:
-            V_turn = turning_volume(numbers, T, V, V_next, leak, True)
-            T_turn = temperature_after(numbers, T, V, V_turn, leak)
+        fall = laws.fall(numbers, path, sense, T, V)
+        V_next = piece_end(numbers, V, V_end, abs(fall))
+        T_next = T_turn = temperature_after(numbers, path, sense, T, V, V_next)
+        if fall * laws.fall(numbers, path, sense, T_next, V_next) < 0:
+            T_turn, _ = turning_point(numbers, path, sense, T, V, V_next, False)
         if not (T_low <= T_next <= T_high and T_low <= T_turn <= T_high):
-            return math.nan, 0.0
-        if k > 0:
-            lost += heat_lost(numbers, T, V, V_next, leak)
-        T, V = T_next, V_next
-    return T, lost
+            return math.nan, 0.0, 0.0
+        T_turn, V_turn = T_next, V_next
+        if laws.heat_can_turn(path):
+            rate = laws.heat_rate(numbers, path, sense, T, V)
+            if rate * laws.heat_rate(numbers, path, sense, T_next, V_next) < 0:
+                T_turn, V_turn = turning_point(numbers, path, sense, T, V, V_next, True)
+        while V_next != V:  # up to the turn, and then on from it
+            heat = heat_between(numbers, path, sense, T, V, T_turn, V_turn)
+            heat_in, heat_out = heat_in + max(heat, 0.0), heat_out + max(-heat, 0.0)
+            T, V, T_turn, V_turn = T_turn, V_turn, T_next, V_next
+    return T, heat_in, heat_out
 
 
 def piece_end(numbers: np.ndarray, V: float, V_end: float, steepness: float) -> float:
-    """How far to go at once, so that the Gauss rule is exact to rounding and T turns once."""
-    reach = 0.2 * (V - excluded_volume(numbers))
+    """How far to go at once, so that the Gauss rule is exact to rounding and T turns once at most."""
+    reach = 0.2 * (V - laws.excluded_volume(numbers))
     if steepness * reach > 0.25:
         reach = 0.25 / steepness
     return V_end if abs(V_end - V) <= reach else V + math.copysign(reach, V_end - V)
 
 
-def temperature_after(numbers: np.ndarray, T: float, V0: float, V1: float, leak: float) -> float:
-    """Solve d ln T/dV = -cooling - leak over one piece. `leak` is k with the sign of dV."""
-    if HAS_ADIABAT:
-        return T * math.exp(-adiabat_drop(numbers, V0, V1) - leak * (V1 - V0))
-    return T * math.exp(-integrated_drop(numbers, T, V0, V1 - V0, leak))
+def temperature_after(numbers: np.ndarray, path: int, sense: float, T: float, V0: float, V1: float) -> float:
+    """The temperature at V1, within one piece of (T, V0)."""
+    if laws.has_drop(path):
+        return T * math.exp(-laws.drop(numbers, path, sense, V0, V1))
+    return T * math.exp(-integrated_drop(numbers, path, sense, T, V0, V1 - V0))
 
 
-def integrated_drop(numbers: np.ndarray, T: float, V: float, dV: float, leak: float) -> float:
-    """The fall of ln T by Gauss collocation, which retraces an adiabat exactly when reversed."""
+def integrated_drop(numbers: np.ndarray, path: int, sense: float, T: float, V: float, dV: float) -> float:
+    """The fall of ln T by Gauss collocation, which retraces a path exactly when reversed."""
     falls = (0.0, 0.0, 0.0, 0.0, 0.0)  # at the nodes, from the one that is next to be renewed
     total = 0.0
     for _ in range(50):
@@ -94,7 +69,7 @@ def integrated_drop(numbers: np.ndarray, T: float, V: float, dV: float, leak: fl
             drop = 0.0
             for j in range(5):
                 drop += STAGES[i, (i + j) % 5] * falls[j]
-            fall = dV * (cooling(numbers, T * math.exp(-drop), V + NODES[i] * dV) + leak)
+            fall = dV * laws.fall(numbers, path, sense, T * math.exp(-drop), V + NODES[i] * dV)
             falls = falls[1], falls[2], falls[3], falls[4], fall
             total += WEIGHTS[i] * fall
         if abs(total - previous) < 1e-16:
@@ -102,27 +77,35 @@ def integrated_drop(numbers: np.ndarray, T: float, V: float, dV: float, leak: fl
     return total
 
 
-def heat_lost(numbers: np.ndarray, T: float, V0: float, V1: float, leak: float) -> float:
-    """The integral of k T C_v |dV| over one piece."""
+def heat_between(
+    numbers: np.ndarray, path: int, sense: float, T0: float, V0: float, T1: float, V1: float
+) -> float:
+    """The heat into the gas over one piece: the path's own formula, or else the Gauss rule."""
+    if laws.has_heat(path):
+        return laws.heat(numbers, path, sense, T0, V0, T1, V1)
     mean = 0.0
     for i in range(5):
         V = V0 + NODES[i] * (V1 - V0)
-        T_node = temperature_after(numbers, T, V0, V, leak)
-        mean += WEIGHTS[i] * T_node * heat_capacity(numbers, T_node, V)
-    return mean * leak * (V1 - V0)
+        T = temperature_after(numbers, path, sense, T0, V0, V)
+        mean += WEIGHTS[i] * laws.heat_rate(numbers, path, sense, T, V)
+    return mean * (V1 - V0)
 
 
-def turning_volume(
-    numbers: np.ndarray, T: float, V0: float, V1: float, leak: float, is_insulated: bool
-) -> float:
-    """Where cooling + leak changes sign: T turns there if insulated, and the heat flow if not."""
-    fall = cooling(numbers, T, V0) + leak
-    near, far = V0, V1
+def turning_point(
+    numbers: np.ndarray, path: int, sense: float, T0: float, V0: float, V1: float, of_heat: bool
+) -> tuple[float, float]:
+    """The T and V within one piece at which dQ changes sign if `of_heat`, and otherwise dT."""
+    first = trend(numbers, path, sense, T0, V0, of_heat)
+    T_near, near, far = T0, V0, V1
     for _ in range(BISECTIONS):
         V = (near + far) / 2
-        T_there = temperature_after(numbers, T, V0, V, leak) if is_insulated else T
-        if fall * (cooling(numbers, T_there, V) + leak) > 0:
-            near = V
+        T = temperature_after(numbers, path, sense, T0, V0, V)
+        if first * trend(numbers, path, sense, T, V, of_heat) > 0:
+            T_near, near = T, V
         else:
             far = V
-    return near
+    return T_near, near
+
+
+def trend(numbers: np.ndarray, path: int, sense: float, T: float, V: float, of_heat: bool) -> float:
+    return laws.heat_rate(numbers, path, sense, T, V) if of_heat else laws.fall(numbers, path, sense, T, V)

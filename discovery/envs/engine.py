@@ -8,9 +8,10 @@ import gymnasium
 import numpy as np
 
 from cycles.diagrams import PV_LABELS, colour_of, new_figure
-from cycles.errors import unknown_name
 from discovery import engines
-from discovery.engines.loops import Stroke, drawable, legs_along
+from discovery.engines.compiling import compiled
+from discovery.engines.loops import Action, drawable, legs_along
+from discovery.envs.modes import checked_render_mode
 
 
 class EngineEnv(gymnasium.Env):
@@ -28,13 +29,13 @@ class EngineEnv(gymnasium.Env):
         **settings: Any,
     ) -> None:
         self.engine = engines.engine(engine, **settings)
-        self.render_mode = checked_render_mode(render_mode)
+        self.render_mode = checked_render_mode(render_mode, self.metadata)
         self.action_space = self.engine.action_space
         self.observation_space: gymnasium.spaces.Box = self.engine.observation_space
-        self._advance, self._numbers = self.engine.kernels.advance, self.engine.numbers
+        self._advance, self._numbers = compiled(self.engine).rewards.advance, compiled(self.engine).numbers
         self._state: Any = None
         self._elapsed = 0
-        self._strokes: list[Stroke] = []
+        self._strokes: list[Action] = []
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -60,12 +61,6 @@ class EngineEnv(gymnasium.Env):
         return frame(self.engine, self._strokes) if self.render_mode else None
 
 
-def checked_render_mode(mode: str | None) -> str | None:
-    if mode is not None and mode not in EngineEnv.metadata["render_modes"]:
-        raise unknown_name("render mode", mode, EngineEnv.metadata["render_modes"])
-    return mode
-
-
 def observe(env: Any, state: Any) -> np.ndarray:
     """What the sensors read, for one state or, a column each, for many."""
     engine = env.engine
@@ -79,7 +74,7 @@ def observe(env: Any, state: Any) -> np.ndarray:
     return readings
 
 
-def frame(engine: engines.Engine, strokes: Sequence[Stroke]) -> np.ndarray:
+def frame(engine: engines.Engine, strokes: Sequence[Action]) -> np.ndarray:
     """An RGB picture of an episode's P-V path so far, between the reservoirs' isotherms."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 

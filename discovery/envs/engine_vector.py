@@ -10,8 +10,9 @@ from gymnasium.vector.utils import batch_space
 
 from cycles.errors import InputError, shown
 from discovery import engines
-from discovery.envs import engine_batch
-from discovery.envs.engine import EngineEnv, checked_render_mode, frame, observe
+from discovery.engines.compiling import compiled
+from discovery.envs.engine import EngineEnv, frame, observe
+from discovery.envs.modes import checked_autoreset_mode, checked_render_mode
 
 
 class EngineVectorEnv(VectorEnv):
@@ -28,18 +29,16 @@ class EngineVectorEnv(VectorEnv):
     ) -> None:
         if num_envs < 1:
             raise InputError(f"num_envs must be at least 1, not {num_envs}.")
-        self.autoreset_mode = AutoresetMode(autoreset_mode)
-        if self.autoreset_mode is AutoresetMode.DISABLED:
-            raise InputError("The engines reset themselves: autoreset_mode must be NextStep or SameStep.")
+        self.autoreset_mode = checked_autoreset_mode(autoreset_mode)
         self.engine = engines.engine(engine, **settings)
-        self.num_envs, self.render_mode = num_envs, checked_render_mode(render_mode)
+        self.num_envs, self.render_mode = num_envs, checked_render_mode(render_mode, EngineEnv.metadata)
         self.metadata = EngineEnv.metadata | {"autoreset_mode": self.autoreset_mode}
         self.single_action_space = self.engine.action_space
         self.single_observation_space = self.engine.observation_space
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self._steps = min(self.engine.steps, max_episode_steps or self.engine.steps)
-        self._advance_all = self.engine.load(engine_batch).advance_all
+        self._kernels = compiled(self.engine)
         self._columns: Any = None
         self._elapsed = 0
         self._strokes: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
@@ -77,7 +76,7 @@ class EngineVectorEnv(VectorEnv):
 
     def _advance(self, moves: np.ndarray, sizes: np.ndarray) -> None:
         before, self._columns = self._columns, np.empty_like(self._columns)
-        self._advance_all(self.engine.numbers, before, moves, sizes, self._columns)
+        self._kernels.rewards.advance_all(self._kernels.numbers, before, moves, sizes, self._columns)
         self._elapsed += 1
         if self.render_mode:
             self._strokes.append((moves.copy(), sizes.copy(), (before != self._columns)[:2].any(axis=0)))

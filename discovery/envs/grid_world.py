@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from cycles.errors import InputError, shown
-from discovery.envs.grid_world_rules import MOVES, Rules, rules_from
+from discovery.envs.grid_world_rules import MOVES, GridRules, rules_from
 
 PLAYER, GOAL, OBSTACLE = 1.0, 0.5, -0.5
 COLOURS = {PLAYER: (40, 90, 220), GOAL: (40, 170, 70), OBSTACLE: (220, 50, 40)}
@@ -30,7 +30,7 @@ TABULAR_SETTINGS = {
 class Boards:
     """Many boards that move together. A board is its observation, flattened."""
 
-    def __init__(self, rules: Rules, count: int, random: np.random.Generator) -> None:
+    def __init__(self, rules: GridRules, count: int, random: np.random.Generator) -> None:
         self.rules, self.random = rules, random
         self.squares = np.zeros((count, rules.cells), np.float32)
         self.players = np.zeros(count, np.int64)
@@ -72,7 +72,7 @@ class Boards:
         self.players[boards] = places[:, 0]
 
 
-def _spaces(rules: Rules) -> tuple[Box, Discrete]:
+def _spaces(rules: GridRules) -> tuple[Box, Discrete]:
     return Box(OBSTACLE, PLAYER, (rules.rows, rules.columns), np.float32), Discrete(len(MOVES))
 
 

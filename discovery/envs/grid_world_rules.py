@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cycles.errors import InputError, unknown_name
-from discovery.agents.settings import check_range, typed_settings
+from discovery.settings import check_range, typed_settings
 
 MAX_SIDE = 100
 MAX_EPISODE_LENGTH = 100_000
@@ -22,7 +22,7 @@ CHANCE_OF_OBEYING = {"direct": 1.0, "probabilistic": 0.5}
 
 
 @dataclass(frozen=True)
-class Rules:
+class GridRules:
     """A grid that wraps round. The goal pays 1 and deals a new board. An obstacle costs 1, once."""
 
     control: str = "direct"
@@ -55,8 +55,8 @@ class Rules:
         return np.where(np.eye(len(MOVES)), obeying, (1 - obeying) / (len(MOVES) - 1))
 
 
-def rules_from(settings: dict[str, Any]) -> Rules:
-    return Rules(**typed_settings(Rules, settings, "Grid-World setting"))
+def rules_from(settings: dict[str, Any]) -> GridRules:
+    return GridRules(**typed_settings(GridRules, settings, "Grid-World setting"))
 
 
 def best_return(**settings: Any) -> float:
@@ -78,7 +78,7 @@ def best_return(**settings: Any) -> float:
     return float(value[is_start].mean())
 
 
-def _check_solvable(rules: Rules) -> None:
+def _check_solvable(rules: GridRules) -> None:
     states = 0
     for count in range(rules.obstacles + 1):
         states += rules.cells * comb(rules.cells - 1, count)
@@ -89,7 +89,7 @@ def _check_solvable(rules: Rules) -> None:
             )
 
 
-def _obstacle_sets(rules: Rules) -> tuple[np.ndarray, np.ndarray]:
+def _obstacle_sets(rules: GridRules) -> tuple[np.ndarray, np.ndarray]:
     """By [set, cell]: whether an obstacle stands there, and the set that a visit leaves."""
     counts, places = range(rules.obstacles + 1), range(1, rules.cells)
     sets = [frozenset(chosen) for count in counts for chosen in combinations(places, count)]

@@ -23,10 +23,16 @@ class Certificate:
 
 
 def verify(certificate: Certificate) -> bool:
-    """Whether no move breaks the bound, and the loop is closed, takes in heat and meets it."""
+    """Check the `certificate` of an optimum: no move breaks its bound, and its loop is closed and meets it.
+
+    >>> import discovery
+    >>> verify(discovery.optimum("stirling").certificate)
+    True
+    """
     graph, h, edges = certificate.graph, certificate.potentials, certificate.edges
     allowed = ALLOWANCE * graph.engine.energy_scale
-    excess = graph.work - certificate.efficiency * graph.heat_in + h[graph.targets] - h[:, None]
+    gain, cost = graph.terms
+    excess = gain - certificate.efficiency * cost + h[graph.targets] - h[:, None]
     closed = np.array_equal(graph.targets.flat[edges], np.roll(edges // graph.targets.shape[1], -1))
-    attained = graph.heat_in.flat[edges].sum() > 0 and excess.flat[edges].min() >= -allowed
+    attained = cost.flat[edges].sum() > 0 and excess.flat[edges].min() >= -allowed
     return bool(closed and attained and excess.max() <= allowed)

@@ -8,9 +8,8 @@ from typing import Any
 import cycles
 from cycles.account import Block, Formula, quantity_json
 from cycles.assembly import Outline
-from cycles.processes import PROCESSES
 from discovery.engines import Engine
-from discovery.engines.loops import Leg, from_coldest_corner
+from discovery.engines.loops import LoopLeg, from_coldest_corner
 from discovery.optima.refining import NEGLIGIBLE
 from discovery.optima.results import Optimum
 
@@ -19,10 +18,10 @@ from discovery.optima.results import Optimum
 class ContinuousOptimum(Optimum):
     """`loop` is the finest stepped loop that was refined; all the figures are those of `refined`."""
 
-    refined: tuple[Leg, ...] = ()
+    refined: tuple[LoopLeg, ...] = ()
 
     @cached_property
-    def legs(self) -> tuple[Leg, ...]:
+    def legs(self) -> tuple[LoopLeg, ...]:
         return from_coldest_corner(self.refined)
 
     @cached_property
@@ -48,13 +47,11 @@ class ContinuousOptimum(Optimum):
         ]
 
 
-def _as_cycle(engine: Engine, legs: tuple[Leg, ...]) -> cycles.Cycle:
-    entries = {"K": "K", "span": "V_max - V_min"}
+def _as_cycle(engine: Engine, legs: tuple[LoopLeg, ...]) -> cycles.Cycle:
     described = []
     for leg in legs:
-        kind = PROCESSES[leg.process]
-        given = {name: entries[name] for name in kind.declared()}
-        described.append(cycles.Leg(leg.process, None, None, kind.directions[leg.direction < 0], **given))
+        given = {name: str(entry) for name, (entry, _) in leg.path.uses.items()}
+        described.append(cycles.Leg(leg.process, None, None, leg.path.directions[leg.direction < 0], **given))
     corners = [{"T": T, "V": V, "P": math.nan} for T, V in (leg.start for leg in legs)]
     outline = Outline(engine.substance, described, corners, engine.symbol_values, 10 * NEGLIGIBLE)
     name = cycles.recognise([(leg.process, leg.direction) for leg in legs])

@@ -1,12 +1,8 @@
-"""Breadth-first search of an engine's states. Compiled with the engine's own kernels."""
-
-from typing import TYPE_CHECKING
+"""Kernels: breadth-first search of an engine's states."""
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from discovery.engines.rules import COLD, CONTACTS, DIRECTIONS, HOT, LARGEST, LATTICE, same_state, step
-    from discovery.engines.strokes import TOLERANCE
+from discovery.engines import physics
 
 
 def explore(
@@ -26,16 +22,16 @@ def explore(
     Unless the piston `may_turn`, an insulated move against it is left void.
     """
     state, count = 0, 0
-    count += add_state(numbers, table, states, count, numbers[COLD], numbers[LARGEST]) == count
+    count += add_state(numbers, table, states, count, numbers[0].T_c, numbers[0].V_max) == count
     while state < count:
         for move in range(targets.shape[1]):
-            heading = numbers[DIRECTIONS + move] * (numbers[CONTACTS + move] == 0)
+            heading = numbers[0].directions[move] * (numbers[0].starts[move] == 0)
             target, W, Q = state, 0.0, 0.0
             if may_turn or heading * headings[state] >= 0:
-                T, V, W, Q, _ = step(numbers, states[state, 0], states[state, 1], move, size)
+                T, V, W, Q, _ = physics.step(numbers, states[state, 0], states[state, 1], move, size)
                 target = add_state(numbers, table, states, count, T, V)
                 if target == count:
-                    headings[count], count = heading * (numbers[COLD] < T < numbers[HOT]), count + 1
+                    headings[count], count = heading * (numbers[0].T_c < T < numbers[0].T_h), count + 1
             targets[state, move], work[state, move], heat_in[state, move] = target, W, Q
             if count == len(states):
                 return 0
@@ -51,14 +47,14 @@ def add_state(
     `table` is a hash table of state numbers plus one, keyed by volume and band of temperature.
     A temperature at the edge of a band may have its twin in the next, so both are searched.
     """
-    position = int((numbers[LARGEST] - V) / numbers[LATTICE] + 0.5)
-    band, margin = T / numbers[HOT] * 2**30, 2 * TOLERANCE * 2**30
+    position = int((numbers[0].V_max - V) / numbers[0].lattice + 0.5)
+    band, margin = T / numbers[0].T_h * 2**30, 2 * physics.TOLERANCE * 2**30
     slot = 0
     for key in range(int(band - margin), int(band + margin) + 1):
         slot = ((key + (position << 31)) * 0x2545F4914F6CDD1D >> 32) & (len(table) - 1)
         while table[slot]:
             known = table[slot] - 1
-            if same_state(T, V, states[known, 0], states[known, 1]):
+            if physics.same_state(T, V, states[known, 0], states[known, 1]):
                 return known
             slot = (slot + 1) & (len(table) - 1)
     table[slot], states[count, 0], states[count, 1] = count + 1, T, V

@@ -10,6 +10,7 @@ from cycles.errors import InputError
 from cycles.substances import Substance
 from discovery import engines
 from discovery.engines import Engine, Loop
+from discovery.engines.compiling import compiled
 from discovery.optima import exploring
 
 if TYPE_CHECKING:
@@ -39,6 +40,11 @@ class StateGraph:
     work: np.ndarray
     heat_in: np.ndarray
 
+    @property
+    def terms(self) -> tuple[np.ndarray, np.ndarray]:
+        """The gain and the cost of each edge, by the engine's goal."""
+        return self.engine.goal.terms(self)
+
     def loop(self, edges: np.ndarray) -> Loop:
         states, moves = np.divmod(edges, len(self.engine.moves))
         T, V = self.states[states[0]].tolist()
@@ -48,7 +54,13 @@ class StateGraph:
 def state_graph(
     engine: str | os.PathLike[str] | Engine, *, gas: str | Substance | None = None, **settings: Any
 ) -> "networkx.MultiDiGraph":
-    """Nodes, from 0 at the start, have `T` and `V`. Edges, keyed by move, have `work` and `heat_in`."""
+    """Every state that an engine can reach, as a NetworkX graph. The arguments are those of `engine`.
+
+    Nodes, from 0 at the start, have `T` (K) and `V` (m^3). Edges, keyed by move, have `work` and `heat_in` (J).
+
+    >>> len(state_graph("stirling", dV="0.4 L"))
+    6
+    """
     import networkx
 
     graph = whole_graph(engines.engine(engine, gas, **settings), MAX_NETWORKX_STATES)
@@ -117,5 +129,6 @@ def _explore(engine: Engine, size: float, limit: int, is_whole: bool) -> StateGr
     shape = (limit + 1, len(engine.moves))
     arrays = np.empty((limit + 1, 2)), np.empty(shape, np.int32), np.empty(shape), np.empty(shape)
     table, headings = np.zeros(2 << limit.bit_length(), np.int32), np.zeros(limit + 1, np.int8)
-    count = engine.load(exploring).explore(stepped.numbers, size, is_whole, table, headings, *arrays)
+    kernels = compiled(stepped)
+    count = kernels.bind(exploring).explore(kernels.numbers, size, is_whole, table, headings, *arrays)
     return StateGraph(engine, size, is_whole, *(array[:count] for array in arrays)) if count else None

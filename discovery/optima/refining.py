@@ -9,7 +9,9 @@ import numpy as np
 from scipy.optimize import minimize
 
 from discovery.engines import Engine, Loop
-from discovery.engines.loops import Leg, Totals
+from discovery.engines.compiling import Compiled, compiled
+from discovery.engines.loops import LoopLeg, Totals
+from discovery.engines.moves import CONTACT
 
 MAX_LEGS = 10
 NEGLIGIBLE = 1e-7  # a leg's length, or a corner's distance from a limit, as a share of the range
@@ -21,7 +23,7 @@ LEAST_WORK = 0.01  # of the stepped loops', for engines whose best loop shrinks 
 class Refined(Totals):
     """A loop whose corners lie on no grid."""
 
-    legs: tuple[Leg, ...]
+    legs: tuple[LoopLeg, ...]
     is_shrinking: bool = False
 
 
@@ -42,7 +44,8 @@ class _Shape:
     """Legs that end with an isochore. The unknowns are the others' final volumes, scaled to [0, 1]."""
 
     engine: Engine
-    legs: tuple[Leg, ...]
+    kernels: Compiled
+    legs: tuple[LoopLeg, ...]
     stepped_work: float
 
     @classmethod
@@ -51,14 +54,14 @@ class _Shape:
         legs = []
         for leg, following in zip(loop.legs, loop.legs[1:] + loop.legs[:1], strict=True):
             legs.append(leg)
-            if leg.is_insulated and following.process != "isochoric":
-                legs.append(Leg("isochoric", leg.end, leg.end, 0.0, 0.0))
-        first = 1 + max(number for number, leg in enumerate(legs) if leg.process == "isochoric")
-        return cls(loop.engine, tuple(legs[first:] + legs[:first]), stepped_work)
+            if leg.path.holds not in ("T", "V") and following.path.holds != "V":
+                legs.append(LoopLeg(CONTACT, leg.end, leg.end, 0.0, 0.0))
+        first = 1 + max(number for number, leg in enumerate(legs) if leg.path.holds == "V")
+        return cls(loop.engine, compiled(loop.engine), tuple(legs[first:] + legs[:first]), stepped_work)
 
     def best(self) -> Refined:
         """Optimise; then close each gap that costs no efficiency, which drops legs and widens ties."""
-        ends = [leg.end[1] for leg in self.legs if leg.process != "isochoric"]
+        ends = [leg.end[1] for leg in self.legs if leg.path.holds != "V"]
         start = tuple((V - self.engine.V_min) / self.engine.span for V in ends)
         closed: list[int] = []
         best = max(start, self._optimised(start, closed), key=lambda x: self._score(x, closed))
@@ -79,7 +82,7 @@ class _Shape:
             {"type": "eq", "fun": lambda x: self._gaps(tuple(x))[closed]},
         ]
         found = minimize(
-            lambda x: -_drawn(self, tuple(x)).efficiency,
+            lambda x: -self.engine.goal.score(_drawn(self, tuple(x))),
             start,
             method="SLSQP",
             jac="3-point",
@@ -93,26 +96,31 @@ class _Shape:
         """The efficiency, if the gaps are as they should be and the engine's rules allow every leg."""
         gaps, loop = self._gaps(x), _drawn(self, x)
         sound = gaps.min() > -TIE and (gaps[closed] < TIE).all() and all(map(self._stays_in_range, loop.legs))
-        return loop.efficiency if sound else -math.inf
+        return self.engine.goal.score(loop) if sound else -math.inf
 
-    def _stays_in_range(self, leg: Leg) -> bool:
+    def _stays_in_range(self, leg: LoopLeg) -> bool:
         engine, low, high = self.engine, self.engine.T_c * (1 - 1e-9), self.engine.T_h * (1 + 1e-9)
-        return not leg.is_insulated or math.isfinite(
-            engine.kernels.insulated(engine.numbers, *leg.start, leg.end[1], engine.leak, low, high)[0]
-        )
+        return math.isfinite(self.follow(leg, leg.start, leg.end[1], low, high)[0])
+
+    def follow(
+        self, model: LoopLeg, start: tuple[float, float], V: float, low: float = 0.0, high: float = math.inf
+    ) -> tuple[float, float, float]:
+        """T, heat in and heat out along the model's path. T is NaN if it leaves [low, high]."""
+        path = self.engine.paths.index(model.path)
+        return self.kernels.strokes.follow(self.kernels.numbers, path, *start, V, low, high)
 
     def _gaps(self, x: tuple[float, ...]) -> np.ndarray:
         """What may not fall below zero: each leg's length, each turn's way to its limit, and spare work."""
         loop = _drawn(self, x)
         lengths = [self._length(leg, model) for leg, model in zip(loop.legs, self.legs, strict=True)]
-        directions = [leg.direction for leg in self.legs if leg.process != "isochoric"]
+        directions = [leg.direction for leg in self.legs if leg.path.holds != "V"]
         turns = zip(x, directions, directions[1:] + directions[:1], strict=True)
         room = [end if direction < 0 else 1 - end for end, direction, after in turns if direction != after]
         return np.array([*lengths, *room, loop.work / self.stepped_work - LEAST_WORK])
 
-    def _length(self, leg: Leg, model: Leg) -> float:
+    def _length(self, leg: LoopLeg, model: LoopLeg) -> float:
         engine = self.engine
-        if leg.process != "isochoric":
+        if leg.path.holds != "V":
             return model.direction * (leg.end[1] - leg.start[1]) / engine.span
         sign = 1 if leg.end[0] == engine.T_h else -1
         return sign * (leg.end[0] - leg.start[0]) / (engine.T_h - engine.T_c)
@@ -125,21 +133,18 @@ def _drawn(shape: _Shape, x: tuple[float, ...]) -> Refined:
     volumes = [engine.V_min * (1 - share) + engine.V_max * share for share in x]
     state = shape.legs[-1].end[0], float(volumes[-1])
     for model in shape.legs:
-        V = state[1] if model.process == "isochoric" else float(volumes.pop(0))
-        legs.append(_moved(engine, model, state, V))
+        V = state[1] if model.path.holds == "V" else float(volumes.pop(0))
+        legs.append(_moved(shape, model, state, V))
         state = legs[-1].end
     return Refined(tuple(legs))
 
 
-def _moved(engine: Engine, model: Leg, start: tuple[float, float], V: float) -> Leg:
+def _moved(shape: _Shape, model: LoopLeg, start: tuple[float, float], V: float) -> LoopLeg:
     """The leg from `start` to volume V. No rule is applied, so that it is smooth across its limits."""
-    kernels, numbers, T = engine.kernels, engine.numbers, model.end[0]
-    if model.is_insulated:
-        heat_in = 0.0
-        T, heat_out = kernels.insulated(numbers, *start, V, engine.leak, 0.0, math.inf)
-    elif model.process == "isothermal":
-        heat_in, heat_out = kernels.isothermal(numbers, T, start[1], V)
-    gained = kernels.energy(numbers, T, V) - kernels.energy(numbers, *start)
-    if model.process == "isochoric":
-        return Leg(model.process, start, (T, V), 0.0, gained if T == engine.T_h else 0.0)
-    return Leg(model.process, start, (T, V), heat_in - heat_out - gained, heat_in)
+    energy, numbers, T = shape.kernels.laws.energy, shape.kernels.numbers, model.end[0]
+    if model.path.holds == "V":
+        gained = energy(numbers, T, V) - energy(numbers, *start)
+        return LoopLeg(model.path, start, (T, V), 0.0, gained if T == shape.engine.T_h else 0.0)
+    T, heat_in, heat_out = shape.follow(model, (T, start[1]) if model.path.holds == "T" else start, V)
+    gained = energy(numbers, T, V) - energy(numbers, *start)
+    return LoopLeg(model.path, start, (T, V), heat_in - heat_out - gained, heat_in)

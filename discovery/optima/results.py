@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from cycles.account import Account, Block, Heading, Result, Table
 from cycles.diagrams import PV_LABELS, draw_legs, new_figure
 from discovery.engines import Engine, Loop
-from discovery.engines.loops import Leg, Totals, drawable
+from discovery.engines.loops import LoopLeg, Totals, drawable
 from discovery.optima.certificate import Certificate
 
 if TYPE_CHECKING:
@@ -19,7 +19,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Optimum(Totals, Result):
-    """The best loop known. No loop's efficiency is above `upper_bound`."""
+    """The best loop known. No loop's efficiency is above `upper_bound`.
+
+    `work` and `heat_in` are in J for one turn. With a `certificate`, the loop is proved to be the best.
+
+    >>> import discovery
+    >>> round(discovery.optimum("stirling").efficiency, 4)
+    0.2914
+    """
 
     loop: Loop
     upper_bound: float
@@ -32,7 +39,7 @@ class Optimum(Totals, Result):
         return self.loop.engine
 
     @cached_property
-    def legs(self) -> tuple[Leg, ...]:
+    def legs(self) -> tuple[LoopLeg, ...]:
         return self.loop.legs
 
     @property

@@ -33,8 +33,13 @@ def optimum(
 ) -> Optimum:
     """The most efficient closed loop, and of several the one with most work.
 
+    `engine`, `gas` and `settings` are as for `discovery.engine`, in SI or as text with a unit.
     `front` adds the best trade-offs between efficiency and work per step.
     `continuous` gives the best cycle found as the step goes to zero.
+
+    >>> best = optimum("otto")
+    >>> round(best.efficiency, 4), best.certified
+    (0.658, True)
     """
     built = engines.engine(engine, gas, **settings)
     if front and continuous:
@@ -88,7 +93,7 @@ def _continuous(engine: Engine) -> Optimum:
 
 
 def _solved(graph: StateGraph) -> BestRatio:
-    return best_ratio(graph.targets, graph.work, graph.heat_in, graph.engine.energy_scale)
+    return best_ratio(graph.targets, *graph.terms, graph.engine.energy_scale)
 
 
 def _within_budget(engine: Engine) -> Optimum:

@@ -1,11 +1,13 @@
 """Files that a release wrote must open in every later one. Each folder here is one format version."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 import discovery
 import fitting
+from cycles.errors import InputError
 
 VERSIONS = sorted(Path(__file__).parent.glob("[0-9]*"))
 OTTO = 0.6580048107
@@ -27,6 +29,18 @@ def test_a_stored_checkpoint_resumes(folder, tmp_path):
     assert discovery.discover("otto", resume=folder, out=tmp_path, **settings).efficiency == pytest.approx(
         OTTO
     )
+
+
+def test_a_stored_checkpoint_resumes_after_engine_gains_a_field(folder, tmp_path):
+    @dataclass(frozen=True)
+    class LaterEngine(discovery.Engine):
+        drag: float = 0.0
+
+    saved = discovery.engine("otto", dV=2e-4).to_json()
+    settings = {"resume": folder, "out": tmp_path, "hidden": 16, "population": 40, "elites": 10}
+    with pytest.raises(InputError, match=r"drag was 0\.0, and is now 2"):
+        discovery.discover(LaterEngine.from_json(saved | {"drag": 2.0}), **settings)
+    assert discovery.discover(LaterEngine.from_json(saved), **settings).efficiency == pytest.approx(OTTO)
 
 
 def test_a_stored_trace_validates(folder):

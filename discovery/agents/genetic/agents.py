@@ -12,15 +12,15 @@ from numba.core.config import NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 from cycles.errors import InputError
 from discovery.agents.genetic.checkpoints import Checkpoints, Standing
 from discovery.agents.genetic.network import Network
-from discovery.agents.genetic.nursery import weights_of
 from discovery.agents.genetic.policy import GeneticPolicy, network_for
 from discovery.agents.genetic.population import Breeding
 from discovery.agents.genetic.record import COLUMNS, Evolved, Record
-from discovery.agents.genetic.scoring import Scorer, Trial
-from discovery.agents.genetic.searching import Search
+from discovery.agents.genetic.scoring import Scorer, ScoringTask
+from discovery.agents.genetic.search import Search
+from discovery.agents.genetic.weights import weights_of
 from discovery.agents.genetic.workers import ClusterScorer, ProcessScorer, local_scorer
 from discovery.agents.interface import MAX_EVALUATIONS, Agent, Options, Task
-from discovery.agents.settings import check_range
+from discovery.settings import check_range
 
 MAX_POPULATION = 100_000
 MAX_HIDDEN = 65_536
@@ -117,7 +117,7 @@ class GA(Agent):
         network = network_for(*spaces, **shape)
         trial = self._trial(task, network)
         resume, out = (None if folder is None else Path(folder) for folder in (options.resume, options.out))
-        checkpoints = Checkpoints(self._identity(task, options.seed), resume, out)
+        checkpoints = Checkpoints(self._identity(task, options.seed), self._defaults(task), resume, out)
         with closing(self._scorer(trial, options)) as scorer:
             standing, record = checkpoints.begin()
             rules = self.breeding(task, network, options.seed)
@@ -135,7 +135,7 @@ class GA(Agent):
         own = {"has_chance": has_chance, "keeps_niches": self.keeps_niches and not has_chance}
         return Breeding(network, seed, **shared | own)
 
-    def _trial(self, task: Task, network: Network) -> Trial:
+    def _trial(self, task: Task, network: Network) -> ScoringTask:
         parents = self.population if self.crossover else self.elites
         if (signals := network.inputs + network.outputs) > MAX_SIGNALS:
             raise InputError(f"A network may have {MAX_SIGNALS:,} inputs and outputs, not {signals:,}.")
@@ -144,9 +144,9 @@ class GA(Agent):
                 f"{parents:,} parents of {network.size:,} weights each are more than {MAX_PARENT_WEIGHTS:,} "
                 "weights. Lower elites or hidden."
             )
-        return Trial(task, network, parents)
+        return ScoringTask(task, network, parents)
 
-    def _scorer(self, trial: Trial, options: Options) -> Scorer:
+    def _scorer(self, trial: ScoringTask, options: Options) -> Scorer:
         check_range(options, 1, MAX_WORKERS, "workers")
         if options.scheduler is not None:
             if options.workers is not None:
@@ -158,8 +158,15 @@ class GA(Agent):
 
     def _identity(self, task: Task, seed: int) -> dict[str, Any]:
         own = {name: value for name, value in asdict(self).items() if name not in RUNNING_SETTINGS}
-        world = task.settings if task.engine is None else task.engine.to_json()
+        world: Any = task.settings if task.engine is None else task.engine.to_json()
+        if task.engine is not None:
+            del world["substance"]["entries"]  # they only name what the formula already holds
         return {"environment": task.env_id, "agent": type(self).__name__, "seed": seed, **world, **own}
+
+    def _defaults(self, task: Task) -> dict[str, Any]:
+        if (engine := task.engine) is None:
+            return asdict(type(self)())
+        return asdict(type(self)()) | type(engine)(engine.name, engine.substance, engine.values).to_json()
 
 
 @dataclass(frozen=True)

@@ -38,10 +38,12 @@ class Standing:
 class Checkpoints:
     """Reads from `resume` and writes to `out`, or else back to `resume`.
 
-    `settings` are all that the search's result depends on.
+    `settings` are all that the search's result depends on. One that is newer than the checkpoint
+    is taken to have had its value in `defaults`.
     """
 
     settings: Mapping[str, Any]
+    defaults: Mapping[str, Any]
     resume: Path | None
     out: Path | None
 
@@ -107,11 +109,22 @@ class Checkpoints:
     def _check_header(self, header: Mapping[str, Any], path: Path) -> None:
         if (version := header["format_version"]) != FORMAT_VERSION:
             raise InputError(f"{path} has format version {version}, and this release reads {FORMAT_VERSION}.")
-        then, now = header["settings"], json.loads(json.dumps(self.settings, default=repr))
+        now, defaults = json.loads(json.dumps([self.settings, self.defaults], default=repr))
+        then = {name: defaults.get(name) for name in now} | _migrated(header["settings"])
         for name in now | then:
             if then.get(name) != now.get(name):
                 change = f"{name} was {shown(then.get(name))}, and is now {shown(now.get(name))}"
                 raise InputError(f"{path} comes from a search with other settings: {change}.")
+
+
+def _migrated(settings: dict[str, Any]) -> dict[str, Any]:
+    """Release 0.1.1 read a bare number from 0.001 up as Water's box in angstroms."""
+    box = settings.get("box") if settings["environment"] == "cyclesmith/Water-v0" else None
+    return (
+        settings | {"box": f"{box:.15g} angstrom"}
+        if isinstance(box, int | float) and box >= 1e-3
+        else settings
+    )
 
 
 def _standing(arrays: Mapping[str, np.ndarray]) -> Standing:

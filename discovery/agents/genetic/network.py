@@ -5,18 +5,18 @@ import inspect
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from types import ModuleType
 
 import numpy as np
 
-from discovery.agents.genetic import lanes
+from discovery.agents.genetic import simd
 from discovery.kernels import load
 
 LINE = 16  # float32 numbers in a cache line
 
 # The digest is there because the cache of kernels cannot see what an intrinsic calls.
 SOURCE = """
-from discovery.agents.genetic.lanes import forward_pass  # {digest}
+from discovery.agents.genetic.simd import forward_pass  # {digest}
 
 forward = forward_pass({network.inputs}, {network.hidden}, {network.outputs}, {network.gain}, {scale})
 
@@ -24,6 +24,11 @@ def forward_each(weights, owners, features, outputs):
     for row in range(len(owners)):
         forward(weights[owners[row]], features[row], outputs[row])
 """
+
+
+def forward(weights: np.ndarray, features: np.ndarray, outputs: np.ndarray) -> None:
+    """What a kernel module calls. Binding it to `Network.kernels` swaps in that network's own."""
+    raise NotImplementedError
 
 
 @dataclass(frozen=True)
@@ -48,16 +53,20 @@ class Network:
     def size(self) -> int:
         return self.first_output_weight + self.outputs * (self.hidden + 1)
 
+    @property
+    def kernels(self) -> ModuleType:
+        """Has forward(weights, features, outputs), for one network and one observation."""
+        return load(self._source)
+
     @cached_property
-    def source(self) -> str:
-        """Defines forward(weights, features, outputs), for one network and one observation."""
-        digest = hashlib.sha256(inspect.getsource(lanes).encode()).hexdigest()
+    def _source(self) -> str:
+        digest = hashlib.sha256(inspect.getsource(simd).encode()).hexdigest()
         return SOURCE.format(network=self, scale=self.output_gain / math.sqrt(self.hidden), digest=digest)
 
     def run(self, weights: np.ndarray, owners: np.ndarray, features: np.ndarray) -> np.ndarray:
         """Outputs for each row of features, from the row of weights that `owners` names."""
         outputs = np.empty((len(owners), self.outputs), np.float32)
-        self._forward_each(weights, owners, np.ascontiguousarray(features), outputs)
+        self.kernels.forward_each(weights, owners, np.ascontiguousarray(features), outputs)
         return outputs
 
     def blank(self, count: int) -> np.ndarray:
@@ -66,7 +75,3 @@ class Network:
         memory = np.zeros(count * width + LINE, np.float32)
         first = -memory.ctypes.data // memory.itemsize % LINE
         return memory[first : first + count * width].reshape(count, width)
-
-    @cached_property
-    def _forward_each(self) -> Any:
-        return load(self.source).forward_each

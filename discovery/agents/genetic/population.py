@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from discovery.agents.genetic import heredity
+from discovery.agents.genetic import operators
 from discovery.agents.genetic.genomes import BLANK, GENE, Brood, Genome, Offspring, Outcome, crossed
 from discovery.agents.genetic.network import Network
 
@@ -74,7 +74,7 @@ def ask(rules: Breeding, population: Population) -> Brood:
     if not population.genomes or _is_stale(rules, population):
         founders, blank = np.zeros(rules.population, GENE), np.zeros(rules.population, int)
         draws = random.random(rules.population)
-        heredity.write_genes(draws, draws, (1.0, 1.0), rules.rescales, rules.network.size, founders)
+        operators.write_genes(draws, draws, (1.0, 1.0), rules.rescales, rules.network.size, founders)
         return Brood((BLANK,), blank, founders, episode_seeds, blank - 1, _episodes(rules, 0))
     parents, elites = population.genomes, len(population.genomes)
     children, replayed = rules.population - elites, elites * rules.has_chance
@@ -99,8 +99,8 @@ def tell(rules: Breeding, population: Population, brood: Brood, outcome: Outcome
     niches = np.concatenate([population.niches[held], outcome.niches])
     elites = _elites(rules, scores, niches)
     genes, families = np.zeros(len(elites), GENE), np.empty(len(scores), int)
-    parent_of = heredity.trace_descent(elites, len(held), brood.parent_of, brood.genes, genes)
-    founded = heredity.assign_families(
+    parent_of = operators.trace_descent(elites, len(held), brood.parent_of, brood.genes, genes)
+    founded = operators.assign_families(
         population.families, population.elites, len(held), brood.kin, population.founded, families
     )
     members = Offspring(brood.parents, parent_of, genes), elites, scores, niches, families, founded
@@ -131,11 +131,11 @@ def _is_stale(rules: Breeding, population: Population) -> bool:
 def _mutate(
     rules: Breeding, random: np.random.Generator, elites: int, parent_of: np.ndarray, genes: np.ndarray
 ) -> None:
-    """Fill in the last two."""
+    """Write each mutant's parent, chosen by tournament, to `parent_of`, and its mutation to `genes`."""
     draws, network = random.random((rules.tournament + 2, len(genes))), rules.network
     steps = float(rules.step_min), float(rules.step_max)
-    heredity.hold_tournaments(draws[:-2], elites, parent_of)
-    heredity.write_genes(draws[-2], draws[-1], steps, rules.rescales, network.size, genes)
+    operators.hold_tournaments(draws[:-2], elites, parent_of)
+    operators.write_genes(draws[-2], draws[-1], steps, rules.rescales, network.size, genes)
     if focused := round(rules.focus * len(genes)):
         outputs = (random.random(focused) * network.outputs).astype(int)
         genes["start"][:focused] = start = network.first_output_weight + outputs * network.hidden
@@ -145,4 +145,6 @@ def _mutate(
 def _elites(rules: Breeding, scores: np.ndarray, niches: np.ndarray) -> np.ndarray:
     """Best first. The younger wins a tie, so that a line can drift across a plateau."""
     order = scores.argsort(kind="stable")[::-1].copy()
-    return heredity.best_of_each(order, niches, rules.elites) if rules.keeps_niches else order[: rules.elites]
+    return (
+        operators.best_of_each(order, niches, rules.elites) if rules.keeps_niches else order[: rules.elites]
+    )

@@ -1,17 +1,10 @@
-"""Networks driving an engine. Compiled after the engine's kernels and the network's `forward`."""
-
-from typing import TYPE_CHECKING
+"""Kernels: networks driving an engine. They are bound to one engine's kernels and one network's."""
 
 import numpy as np
 
-from discovery.agents.genetic.crew import NO_JOB, hand_in, take
+from discovery.agents.genetic import network
 from discovery.agents.genetic.genomes import mutate
-
-if TYPE_CHECKING:
-    from discovery.engines.rules import book, closes, same_state, step
-
-    def forward(weights: np.ndarray, features: np.ndarray, outputs: np.ndarray) -> None: ...
-
+from discovery.engines import goals, physics, rewards
 
 STUCK = -1.0  # the score of a network that closes no loop, and the lowest there is
 MEMORY_BITS = 12  # of the row in which a step is kept
@@ -35,36 +28,36 @@ RIG = np.dtype(
 )
 
 
-def score_litters(
+def score_share(
     numbers: np.ndarray,
-    rig: np.record,
+    rigs: np.ndarray,
     sizes: np.ndarray,
     pool: np.ndarray,
     noise: np.ndarray,
-    litters: np.ndarray,
-    lineup: np.ndarray,
-    scores: np.ndarray,
-    niches: np.ndarray,
-    steps: np.ndarray,
-    board: np.ndarray,
-    thread: int,
     weights: np.ndarray,
     signals: np.ndarray,
     path: np.ndarray,
     memory: np.ndarray,
+    jobs: np.ndarray,
+    scores: np.ndarray,
+    niches: np.ndarray,
+    steps: np.ndarray,
 ) -> None:
-    """Fill in scores, niches and steps. The last four are the thread's own, and stay in its cache."""
-    job = take(board, thread)
-    while job != NO_JOB:
-        litter = litters[job]
-        if litter.source != litter.row:
-            mutate(pool[litter.source], litter.gene, noise, pool[litter.row])
-        for place in range(litter.start, litter.stop):
-            mutate(pool[litter.row], lineup[place], noise, weights)
-            scores[place], first, last = roll_out(numbers, rig, sizes, weights, signals, path, memory)
-            niches[place], steps[place] = niche(rig, path[1, first : last + 1]), last
-        hand_in(board, thread)
-        job = take(board, thread)
+    """Do a run of `engine_scorer.JOB`s, and write each member's score, niche and steps.
+
+    `weights`, `signals`, `path` and `memory` are the thread's own. Two threads may both write
+    one parent's row of the pool, but they write the same bits.
+    """
+    rig, row = rigs[0], -1
+    for place in range(len(jobs)):
+        job = jobs[place]
+        if job.row != row and job.row != job.source:
+            mutate(pool[job.source], job.parent_gene, noise, pool[job.row])
+        row = job.row
+        if job.member >= 0:
+            mutate(pool[row], job.gene, noise, weights)
+            scores[job.member], first, last = roll_out(numbers, rig, sizes, weights, signals, path, memory)
+            niches[job.member], steps[job.member] = niche(rig, path[1, first : last + 1]), last
 
 
 def roll_out(
@@ -78,7 +71,7 @@ def roll_out(
 ) -> tuple[float, int, int]:
     """The score, with the first and last step of the path that earned it.
 
-    The score is W/Q_in between the first two visits to one state. With a heat budget, where no
+    The score is the goal's ratio between the first two visits to one state. With a heat budget, where no
     state comes twice unless the engine is stuck, it is the work that was paid.
     """
     features, outputs = signals[: rig.inputs], signals[rig.inputs :]
@@ -88,19 +81,19 @@ def roll_out(
         observation = (state[0], state[1], rig.budget - state[2], state[3])
         for place in range(rig.inputs):
             features[place] = (observation[place] - rig.centre[place]) / rig.radius[place]
-        forward(weights, features, outputs)
+        network.forward(weights, features, outputs)
         move, size = largest(outputs, 0, rig.moves), chosen_size(rig, sizes, outputs)
         T, V, work, heat_in = recalled_step(numbers, memory, state[0], state[1], move, size)
-        state, _, _, reward = book(numbers, state, T, V, work, heat_in)
+        state, _, _, reward = rewards.book(numbers, state, T, V, work, heat_in)
         path[0, now], path[1, now], path[2, now], path[3, now] = state
         paid += reward
         for then in range(now - 1 if rig.budget else 0, now):
-            if same_state(path[0, then], path[1, then], state[0], state[1]):
+            if physics.same_state(path[0, then], path[1, then], state[0], state[1]):
                 if rig.budget:
                     return paid, 0, now
-                heat_in, work = state[2] - path[2, then], state[3] - path[3, then]
+                cost, gain = state[2] - path[2, then], state[3] - path[3, then]
                 return (
-                    (max(work / heat_in, STUCK), then, now) if closes(numbers, heat_in) else (STUCK, 0, now)
+                    (max(gain / cost, STUCK), then, now) if goals.counts(numbers, cost) else (STUCK, 0, now)
                 )
     return paid if rig.budget else STUCK, 0, rig.steps
 
@@ -108,14 +101,16 @@ def roll_out(
 def recalled_step(
     numbers: np.ndarray, memory: np.ndarray, T: float, V: float, move: int, size: float
 ) -> tuple[float, float, float, float]:
-    """T, V, work and heat_in, as `step` gives them. They are kept, as relatives mostly step alike."""
+    """T, V, work and heat_in, as `physics.step` gives them, cached because relatives mostly step alike."""
     bits = np.float64(T).view(np.int64) + (np.float64(V + size).view(np.int64) >> 3) + move
     row = (bits * _MIXER >> 64 - MEMORY_BITS) & (2**MEMORY_BITS - 1)
     if not (
         memory[row, 0] == T and memory[row, 1] == V and memory[row, 2] == move and memory[row, 3] == size
     ):
         memory[row, 0], memory[row, 1], memory[row, 2], memory[row, 3] = T, V, move, size
-        memory[row, 4], memory[row, 5], memory[row, 6], memory[row, 7], _ = step(numbers, T, V, move, size)
+        memory[row, 4], memory[row, 5], memory[row, 6], memory[row, 7], _ = physics.step(
+            numbers, T, V, move, size
+        )
     return memory[row, 4], memory[row, 5], memory[row, 6], memory[row, 7]
 
 

@@ -14,8 +14,8 @@ import gymnasium
 
 from cycles.errors import InputError, require, shown
 from discovery.agents.genetic.genomes import Brood, Outcome
-from discovery.agents.genetic.playing import GymnasiumScorer, grain
-from discovery.agents.genetic.scoring import EngineScorer, Scorer, Trial
+from discovery.agents.genetic.gymnasium_scorer import GymnasiumScorer, grain
+from discovery.agents.genetic.scoring import Scorer, ScoringTask
 
 ATTEMPTS = 4
 TASK_SECONDS = 0.05  # long beside the cost of a message, short beside a slow generation
@@ -29,9 +29,12 @@ _this_thread = threading.local()
 _setting_up = threading.Lock()  # or a thread could import a kernel module that another has half made
 
 
-def local_scorer(trial: Trial, threads: int = 1) -> Scorer:
-    engine = trial.task.engine
-    return GymnasiumScorer(trial) if engine is None else EngineScorer(trial, engine, threads)
+def local_scorer(trial: ScoringTask, threads: int = 1) -> Scorer:
+    if trial.task.engine is None:
+        return GymnasiumScorer(trial)
+    from discovery.agents.genetic.engine_scorer import EngineScorer  # Other tasks need no SymPy.
+
+    return EngineScorer(trial, trial.task.engine, threads)
 
 
 def score_task(briefing: bytes, brood: Brood) -> Outcome:
@@ -51,7 +54,7 @@ class RemoteScorer(Scorer):
 
     losses: tuple[type[BaseException], ...]
 
-    def __init__(self, trial: Trial, task_timeout: float) -> None:
+    def __init__(self, trial: ScoringTask, task_timeout: float) -> None:
         self.trial, self.task_timeout, self.episode_seconds = trial, task_timeout, 0.0
         # Copies hold no cached environment or kernel.
         task = replace(trial.task, engine=trial.task.engine and replace(trial.task.engine))
@@ -110,7 +113,7 @@ class RemoteScorer(Scorer):
 class ProcessScorer(RemoteScorer):
     losses = (BrokenExecutor,)
 
-    def __init__(self, trial: Trial, task_timeout: float, workers: int) -> None:
+    def __init__(self, trial: ScoringTask, task_timeout: float, workers: int) -> None:
         super().__init__(trial, task_timeout)
         self.workers = workers
         self._start()
@@ -138,7 +141,7 @@ class ProcessScorer(RemoteScorer):
 
 
 class ClusterScorer(RemoteScorer):
-    def __init__(self, trial: Trial, task_timeout: float, address: str) -> None:
+    def __init__(self, trial: ScoringTask, task_timeout: float, address: str) -> None:
         super().__init__(trial, task_timeout)
         distributed = require("distributed", "cluster")
         self.address, self.losses = address, (distributed.KilledWorker, CancelledError)

@@ -4,13 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from cycles.errors import unknown_name
 from discovery.envs.pipes.flooding import wet_tiles
 from discovery.envs.pipes.observing import SIDES
 from discovery.envs.pipes.tiles import LEFT, as_board, as_text
 
-RENDER_MODES = ["rgb_array", "ansi"]
-RENDERING: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}
+RENDERING: dict[str, Any] = {"render_modes": ["rgb_array", "ansi"], "render_fps": 2}
 PAPER, GROUT, DRY, WATER, OUTLET = np.array(
     [(250, 249, 245), (222, 220, 212), (120, 124, 130), (0, 114, 178), (250, 222, 150)],
     np.uint8,
@@ -33,11 +31,6 @@ def picture(board: Any) -> np.ndarray:
         square[arms[SIDES[tile]].any(axis=0)] = WATER if wet[row, column] else DRY
     image[margin : margin + TILE_PIXELS, :margin][arms[LEFT, :, :margin]] = WATER
     return image
-
-
-def check_render_mode(mode: str | None) -> None:
-    if mode is not None and mode not in RENDER_MODES:
-        raise unknown_name("render mode", mode, RENDER_MODES)
 
 
 def render(board: np.ndarray, mode: str | None) -> np.ndarray | str | None:

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from cycles.errors import InputError, unknown_name
-from discovery.agents.settings import typed_settings
 from discovery.envs.pipes.dealing import deal
 from discovery.envs.pipes.flooding import wet_tiles
 from discovery.envs.pipes.observing import FORMS
 from discovery.envs.pipes.tiles import check_size, turned
+from discovery.settings import typed_settings
 
 REWARDS = ("steps", "shaped")
 REPEAT_PENALTY = 100
 
 
 @dataclass(frozen=True)
-class Rules:
+class PipesRules:
     size: int = 3
     observation: str = "flow"
     reward: str = "steps"
@@ -31,14 +31,14 @@ class Rules:
             raise unknown_name("reward", self.reward, REWARDS)
 
 
-def read_rules(settings: Mapping[str, Any]) -> Rules:
-    return Rules(**typed_settings(Rules, settings, "Pipes setting"))
+def read_rules(settings: Mapping[str, Any]) -> PipesRules:
+    return PipesRules(**typed_settings(PipesRules, settings, "Pipes setting"))
 
 
 class Games:
     """Several games side by side. A step costs 1, and a game ends when its outlet is wet."""
 
-    def __init__(self, rules: Rules, count: int) -> None:
+    def __init__(self, rules: PipesRules, count: int) -> None:
         self.rules = rules
         self.boards = np.zeros((count, rules.size, rules.size), np.uint8)
         self.wet = np.zeros(self.boards.shape, bool)
@@ -71,7 +71,7 @@ class Games:
 class ShapedGames(Games):
     """Also +1 for each tile that is wet for the first time, and -100 for a board seen before."""
 
-    def __init__(self, rules: Rules, count: int) -> None:
+    def __init__(self, rules: PipesRules, count: int) -> None:
         super().__init__(rules, count)
         self._ever_wet = self.wet.copy()
         self._seen: list[set[bytes]] = [set() for _ in range(count)]
@@ -93,5 +93,5 @@ class ShapedGames(Games):
         return rewards, solved
 
 
-def new_games(rules: Rules, count: int) -> Games:
+def new_games(rules: PipesRules, count: int) -> Games:
     return (ShapedGames if rules.reward == "shaped" else Games)(rules, count)

@@ -7,7 +7,8 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from cycles.errors import InputError
-from discovery.envs.pipes.drawing import RENDERING, check_render_mode, render
+from discovery.envs.modes import checked_render_mode
+from discovery.envs.pipes.drawing import RENDERING, render
 from discovery.envs.pipes.observing import observation_space
 from discovery.envs.pipes.recommending import recommendations
 from discovery.envs.pipes.rules import new_games, read_rules
@@ -26,8 +27,7 @@ class PipesEnv(gymnasium.Env):
     metadata = RENDERING
 
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
-        check_render_mode(render_mode)
-        self.render_mode = render_mode
+        self.render_mode = checked_render_mode(render_mode, RENDERING)
         self.rules = read_rules(settings)
         self.observation_space = observation_space(self.rules.observation, self.rules.size)
         self.action_space = Discrete(self.rules.size**2)

@@ -7,8 +7,8 @@ from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from cycles.errors import InputError
-from discovery.envs.pipes.drawing import RENDERING, check_render_mode, render
+from discovery.envs.modes import checked_autoreset_mode, checked_render_mode
+from discovery.envs.pipes.drawing import RENDERING, render
 from discovery.envs.pipes.observing import observation_space
 from discovery.envs.pipes.rules import new_games, read_rules
 
@@ -26,12 +26,9 @@ class PipesVectorEnv(VectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **settings: Any,
     ) -> None:
-        self.metadata = {**RENDERING, "autoreset_mode": AutoresetMode(autoreset_mode)}
-        if self.metadata["autoreset_mode"] == AutoresetMode.DISABLED:
-            raise InputError("The boards reset by themselves: autoreset_mode is NextStep or SameStep.")
-        check_render_mode(render_mode)
+        self.metadata = {**RENDERING, "autoreset_mode": checked_autoreset_mode(autoreset_mode)}
         self.num_envs, self.max_episode_steps = num_envs, max_episode_steps
-        self.render_mode = render_mode
+        self.render_mode = checked_render_mode(render_mode, RENDERING)
         self.rules = read_rules(settings)
         self.single_observation_space = observation_space(self.rules.observation, self.rules.size)
         self.single_action_space = Discrete(self.rules.size**2)

@@ -8,10 +8,7 @@ from gymnasium.spaces import Box
 from scipy import constants
 
 from cycles.errors import InputError, shown, unknown_name
-from cycles.inputs.dimensions import METRE
-from cycles.inputs.quantities import to_si
-from discovery.agents.settings import literal, typed
-from discovery.envs.water.simulation import Simulation
+from discovery.envs.water.simulation import DEFAULT_BOX, Simulation
 from discovery.envs.water.species import SPECIES, WATER
 from discovery.envs.water.system import ATOMS
 
@@ -44,7 +41,7 @@ class WaterEnv(gymnasium.Env):
 
     The observation is the temperature (K), the pressure (Pa) and the molecular fraction of each
     of SPECIES, all averaged over that time. The reward is the fraction of water.
-    `box` is the periodic cube's side: a number of angstroms, or text with a unit.
+    `box` is the periodic cube's side: a number in m, or text with a unit such as "20 angstrom".
     """
 
     metadata = {  # noqa: RUF012
@@ -53,13 +50,12 @@ class WaterEnv(gymnasium.Env):
         "agent_settings": {"ga": GA_SETTINGS, "simple-ga": SEARCH_SIZE, "ppo": PPO_SETTINGS},
     }
 
-    def __init__(self, box: float | str = 20.0, render_mode: None = None, **unknown: Any) -> None:
+    def __init__(self, box: float | str = DEFAULT_BOX, render_mode: None = None, **unknown: Any) -> None:
         if unknown:
             raise unknown_name("Water setting", next(iter(unknown)), ["box"])
-        side = _angstroms(box)
-        self.simulation = Simulation(side)
+        self.simulation = Simulation(box)
         self.action_space = Box(-MAX_CHANGE, MAX_CHANGE, (1,), np.float32)
-        self.observation_space = _observation_space(side)
+        self.observation_space = _observation_space(self.simulation.side)
         self.render_mode = render_mode
         self._thermostat, self._actions_left = START, 0
 
@@ -84,16 +80,8 @@ class WaterEnv(gymnasium.Env):
         return np.array([temperature, pressure, *fractions], np.float32).clip(space.low, space.high)
 
 
-def _angstroms(box: float | str) -> float:
-    if isinstance(literal(box), str):
-        return to_si("box", box, METRE) / constants.angstrom
-    side = typed("box", box, float)
-    # No box is narrower than a thousandth of an angstrom, or wider than a millimetre.
-    return side / constants.angstrom if 0 < side < 1e-3 else side
-
-
 def _observation_space(side: float) -> Box:
-    pressure = 2 * ATOMS * constants.k * HIGHEST_READING / (side * constants.angstrom) ** 3
+    pressure = 2 * ATOMS * constants.k * HIGHEST_READING / side**3
     low, high = [0, -pressure] + [0] * len(SPECIES), [HIGHEST_READING, pressure] + [1] * len(SPECIES)
     return Box(np.array(low, np.float32), np.array(high, np.float32))
 

@@ -1,8 +1,11 @@
 """Two oxygen and four hydrogen atoms in a periodic cube, as seen from Python."""
 
 import numpy as np
+from scipy import constants
 
 from cycles.errors import InputError
+from cycles.inputs.dimensions import METRE
+from cycles.inputs.parameters import Parameter
 from discovery.envs.water import dynamics
 from discovery.envs.water.ewald import fit_images
 from discovery.envs.water.forces import free_energy
@@ -20,7 +23,7 @@ from discovery.envs.water.system import (
     empty_system,
 )
 
-MAX_BOX = 1e4  # angstrom
+DEFAULT_BOX, MAX_BOX = 2e-9, 1e-6  # m
 TOLERANCE = 3e-4  # electrons
 REST_LENGTHS = np.array([1.21, 0.743, 0.743]) * ANGSTROM  # O2, H2 and H2
 CLEARANCE = 3.5 * ANGSTROM  # between the centres of molecules at the start
@@ -30,16 +33,24 @@ Averages = tuple[float, float, np.ndarray]
 
 
 class Simulation:
-    """The atoms O, O, H, H, H, H in a cube of side `box` angstrom. All else is in atomic units."""
+    """The atoms O, O, H, H, H, H in a periodic cube.
 
-    def __init__(self, box: float = 20.0, tolerance: float = TOLERANCE) -> None:
-        self._parameters = load_parameters(find_folder())
-        self._box, self._tolerance = box * ANGSTROM, tolerance
-        smallest = max(self._parameters.cutoff, 1.5 * CLEARANCE) / ANGSTROM
-        if not smallest <= box <= MAX_BOX:
+    `box` is its side, in m or as text with a unit. All else is in atomic units.
+    """
+
+    def __init__(self, box: float | str = DEFAULT_BOX, tolerance: float = TOLERANCE) -> None:
+        self.side = Parameter(METRE).read("box", box)
+        if self.side > MAX_BOX:
             raise InputError(
-                f"box is the cube's side in angstrom, and must lie between {smallest:.2f}, where "
-                f"an atom would touch its own image, and {MAX_BOX:g}; got {box:g}"
+                f"box must be at most {MAX_BOX:g} m, not {self.side:g} m. A bare number is in metres: "
+                f'for angstroms, write box="{self.side:g} angstrom".'
+            )
+        self._parameters = load_parameters(find_folder())
+        self._box, self._tolerance = round(self.side / constants.angstrom, 10) * ANGSTROM, tolerance
+        if self._box < (smallest := max(self._parameters.cutoff, 1.5 * CLEARANCE)):
+            raise InputError(
+                f"box must be at least {smallest / ANGSTROM * constants.angstrom:.3g} m, where an atom would "
+                f"touch its own image, not {self.side:g} m."
             )
         self.system = self._new_system()
 

@@ -59,7 +59,7 @@ class SlaterKoster:
     element: Element | None
 
 
-class Lines:
+class SkfLines:
     """A file's lines, taken one at a time, so that a message can name the place."""
 
     def __init__(self, text: str, name: str) -> None:
@@ -112,7 +112,7 @@ def read(path: Path, same_element: bool) -> SlaterKoster:
 
 
 def parse(text: str, same_element: bool, name: str = "Slater-Koster file") -> SlaterKoster:
-    lines = Lines(text, name)
+    lines = SkfLines(text, name)
     spacing, points = lines.numbers(2, "the grid's spacing and size", spare=1)
     if not 0 < spacing <= 1 or points != int(points):
         raise lines.error("the grid needs a spacing from 0 to 1 bohr and a whole number of points")
@@ -135,14 +135,14 @@ def _fortran_numbers(line: str) -> list[float]:
     return values
 
 
-def _element(atom: list[float], mass: float, lines: Lines) -> Element:
+def _element(atom: list[float], mass: float, lines: SkfLines) -> Element:
     _, p_energy, s_energy, _, _, _, hubbard, *occupations = atom
     if min(hubbard, mass) <= 0:
         raise lines.error("the atom's Hubbard U and mass must be positive")
     return Element(s_energy, p_energy, hubbard, sum(occupations), mass)
 
 
-def _table(lines: Lines, spacing: float, points: int) -> tuple[np.ndarray, np.ndarray]:
+def _table(lines: SkfLines, spacing: float, points: int) -> tuple[np.ndarray, np.ndarray]:
     """Row k lies at k spacings. As in DFTB+, the last of the stated points is left unread."""
     rows = [lines.numbers(COLUMNS, "a row of integrals") for _ in range(points - 1)]
     # Rows of one repeated number stand in for distances too short to have been computed.
@@ -152,7 +152,7 @@ def _table(lines: Lines, spacing: float, points: int) -> tuple[np.ndarray, np.nd
     return spacing * np.arange(placeholders + 1, points), np.array(rows[placeholders:])
 
 
-def _repulsion(lines: Lines) -> Repulsion:
+def _repulsion(lines: SkfLines) -> Repulsion:
     if "Spline" not in iter(lines):
         raise lines.error("there is no Spline section, and polynomial repulsion is not supported")
     count, _ = lines.numbers(2, "the spline's size and cutoff")

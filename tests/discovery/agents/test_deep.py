@@ -6,13 +6,13 @@ from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete, Tuple, f
 import discovery
 from discovery.agents.episodes import Stream
 from discovery.agents.interface import Options, Task
-from discovery.agents.reinforcement import Run
+from discovery.agents.reinforcement import LearningRun
 from discovery.training import task_for
 
 torch = pytest.importorskip("torch", reason="needs the deep extra")
 
-from discovery.agents.deep import DQN, PPO, DoubleDQN  # noqa: E402
-from discovery.agents.engine_rewards import REWARD_UNIT, EngineRewards  # noqa: E402
+from discovery.agents.deep.agents import DQN, PPO, DoubleDQN  # noqa: E402
+from discovery.agents.deep.engine_rewards import REWARD_UNIT, EngineRewards  # noqa: E402
 
 
 class Echo(gymnasium.Env):
@@ -38,7 +38,7 @@ gymnasium.register("tests/Echo-v0", Echo, max_episode_steps=1)
 
 
 def run_of(agent, task):
-    return Run(agent, task, Options(), Stream(task, 1, 0))
+    return LearningRun(agent, task, Options(), Stream(task, 1, 0))
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_double_dqn_values_the_online_networks_choice():
 
 
 def test_the_recast_reward_keeps_a_loops_sum():
-    task = task_for("heat-loss", {"dV": 2e-4, "gas": "argon"})
+    task = task_for("heat-loss", {"dV": 2e-4, "gas": "argon:van-der-waals"})
     run = run_of(PPO(steps=1), task)
     run.best, rewards = (0.3, None), EngineRewards(task.engine, run)
     names = ["cold-compression"] * 2 + ["hot-expansion", "insulated-expansion", "cooling"]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from cycles.errors import InputError
 from discovery.agents.policies import NetworkPolicy, load_policy
-from discovery.agents.tables import TablePolicy
+from discovery.agents.tabular.policy import TablePolicy
 
 # relu(x) - 2 relu(-x), by way of two hidden units
 ARRAYS = {"weights_0": [[1, -1]], "biases_0": [0, 0], "weights_1": [[1], [-2]], "biases_1": [0]}

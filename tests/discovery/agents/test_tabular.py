@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import discovery
-from discovery.agents import learning_table
-from discovery.agents.learning_table import Moves, update
+from discovery.agents.tabular import table as learning_table
+from discovery.agents.tabular.table import Moves, update
 from discovery.envs.grid_world_rules import best_return
 
 

@@ -11,6 +11,7 @@ import discovery
 from cycles.errors import InputError
 from discovery.engines import ENGINES, Engine
 from discovery.engines.catalogue import SETTINGS
+from discovery.engines.compiling import compiled
 
 OWN = """
 name = "mine"
@@ -40,14 +41,14 @@ def test_an_engine_file_is_read_and_settings_override_it(own):
 
 
 def test_another_gas_does_not_inherit_the_files_constants(own):
-    assert dict(discovery.engine(own, "argon").values)["gamma"] == 5 / 3
+    assert dict(discovery.engine(own, "argon:van-der-waals").values)["gamma"] == 5 / 3
 
 
 def test_no_number_reaches_the_source(own):
     assert (
         discovery.engine("heat-loss", T_h=900, dV=1e-5, K=0.1, gamma=1.3).source == discovery.engine().source
     )
-    assert discovery.engine(own).source == discovery.engine("otto", "nitrogen").source
+    assert discovery.engine(own).source == discovery.engine("otto", "nitrogen:van-der-waals").source
 
 
 @pytest.mark.parametrize(
@@ -68,7 +69,12 @@ def test_an_engine_survives_the_journey_to_a_worker(name, gas):
         Engine.from_json(json.loads(json.dumps(engine.to_json()))),
         pickle.loads(pickle.dumps(engine)),
     ):
-        assert (copy.source, copy.numbers.tolist()) == (engine.source, engine.numbers.tolist())
+        assert (copy.source, compiled.__wrapped__(copy).numbers.tobytes()) == (
+            engine.source,
+            compiled(engine).numbers.tobytes(),
+        )
+        assert copy.substance.declared == engine.substance.declared
+        assert copy.substance.role_of("n") == engine.substance.role_of("n")
 
 
 def test_every_engine_has_an_environment():
@@ -92,11 +98,13 @@ def test_every_engine_has_an_environment():
         ("carnot", {"gamma": 1}, "gamma must be above 1"),
         ("carnot", {"moves": "heating, coolin"}, "Did you mean 'cooling'"),
         ("carnot", {"moves": []}, "empty"),
+        ("carnot", {"Q_budget": "500 degC"}, "not a unit of energy"),
+        ("carnot", {"noise": 0.2}, "at most 0.1"),
         ("carnot", {"steps": 0}, "steps must"),
         ("budget-carnot", {"reward": "efficiency"}, "work alone"),
         ("carnot", {"gas": "van-der-waals"}, "needs a value for a, b"),
-        ("carnot", {"gas": "argon", "n": 7}, "V <= n b"),
-        ("carnot", {"gas": "carbon-dioxide", "n": 1, "T_c": 260}, "two-phase"),
+        ("carnot", {"gas": "argon:van-der-waals", "n": 7}, "V <= n b"),
+        ("carnot", {"gas": "carbon-dioxide:van-der-waals", "n": 1, "T_c": 260}, "two-phase"),
     ],
 )
 def test_an_impossible_engine_is_refused(name, settings, message):

@@ -45,7 +45,7 @@ def test_a_limit_that_is_no_cycle_is_named_as_such():
 
 @settings(max_examples=12)
 @given(
-    st.sampled_from([{}, {"gamma": 1.3}, {"gas": "argon", "n": 2}]),
+    st.sampled_from([{}, {"gamma": 1.3}, {"gas": "argon:van-der-waals", "n": 2}]),
     st.just(0) | st.floats(0.1, 0.99),
     st.floats(330, 900),
     st.floats(1e-4, 7e-4),

@@ -28,7 +28,9 @@ TABLE = [
 
 @st.composite
 def small_engines(draw):
-    substance = draw(st.sampled_from([{}, {"gamma": 1.3}, {"gas": "argon", "n": 2}, {"gas": "photon"}]))
+    substance = draw(
+        st.sampled_from([{}, {"gamma": 1.3}, {"gas": "argon:van-der-waals", "n": 2}, {"gas": "photon"}])
+    )
     dropped = draw(st.sets(st.sampled_from(list(MOVES)[1:]), max_size=4))
     moves = [move for move in MOVES if move not in dropped]
     K = draw(st.just(0) | st.floats(0.1, 0.99))

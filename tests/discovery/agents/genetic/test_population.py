@@ -6,8 +6,8 @@ import pytest
 from discovery.agents.genetic.agents import GA, SimpleGA
 from discovery.agents.genetic.genomes import Offspring, Outcome
 from discovery.agents.genetic.network import Network
-from discovery.agents.genetic.nursery import Nursery, weights_of
 from discovery.agents.genetic.population import Population, ask, tell
+from discovery.agents.genetic.weights import WeightCache, weights_of
 from discovery.agents.interface import Task
 from discovery.engines import engine
 
@@ -20,10 +20,10 @@ def rules_of(agent, **changes):
 
 def generations(rules, fitness, count):
     """Each brood, with the population that came of it. `fitness` maps rows of weights to scores."""
-    population, nursery = Population(), Nursery(NETWORK, rules.population)
+    population, cache = Population(), WeightCache(NETWORK, rules.population)
     for _ in range(count):
         brood = ask(rules, population)
-        scores = fitness(nursery.weights(brood)[:, : NETWORK.size].astype(float))
+        scores = fitness(cache.weights(brood)[:, : NETWORK.size].astype(float))
         niches = (np.arange(len(brood)) + population.evaluations) % 1000
         population = tell(rules, population, brood, Outcome(scores, niches, np.ones(len(brood), int)))
         yield brood, population

@@ -1,4 +1,3 @@
-import time
 from contextlib import closing
 from dataclasses import replace
 
@@ -6,9 +5,10 @@ import numpy as np
 import pytest
 
 from discovery.agents.genetic.agents import GA, SimpleGA
+from discovery.agents.genetic.engine_scorer import EngineScorer
 from discovery.agents.genetic.network import Network
 from discovery.agents.genetic.population import Population, ask, tell
-from discovery.agents.genetic.scoring import EngineScorer, Trial
+from discovery.agents.genetic.scoring import ScoringTask
 from discovery.agents.interface import Task
 from discovery.engines import engine
 
@@ -17,7 +17,7 @@ NETWORK = Network(2, 1024, 8, 2.5, 1.0)
 
 
 def scorer(threads, parents=100):
-    return closing(EngineScorer(Trial(TASK, NETWORK, parents), TASK.engine, threads))
+    return closing(EngineScorer(ScoringTask(TASK, NETWORK, parents), TASK.engine, threads))
 
 
 @pytest.mark.parametrize(
@@ -28,15 +28,13 @@ def scorer(threads, parents=100):
 def test_threads_that_keep_their_parents_score_as_one_that_grows_them_from_their_seeds(agent, threads):
     rules, population = agent.breeding(TASK, NETWORK, seed=1), Population()
     with scorer(threads, agent.population if agent.crossover else agent.elites) as shared:
-        for generation in range(12):
+        for _ in range(12):
             brood = ask(rules, population)
             outcome = shared.score(brood)
             with scorer(1) as fresh:
                 expected = fresh.score(replace(brood, parents=tuple(brood.parents)))
             assert all(map(np.array_equal, vars(outcome).values(), vars(expected).values()))
             population = tell(rules, population, brood, outcome)
-            if generation == 5:
-                time.sleep(0.02)  # long enough for the threads to fall asleep
 
 
 def test_a_scorer_takes_broods_of_any_size_in_any_order():
@@ -55,7 +53,8 @@ def test_a_scorer_can_be_used_again_after_ctrl_c():
     with scorer(2) as shared, scorer(1) as fresh:
         founders = ask(rules, Population())
         brood = ask(rules, tell(rules, Population(), founders, shared.score(founders)))
-        shared.crew.finish = interrupt
+        working, shared.scorers[0] = shared.scorers[0], interrupt
         with pytest.raises(KeyboardInterrupt):
             shared.score(brood)
+        shared.scorers[0] = working
         assert np.array_equal(shared.score(brood).steps, fresh.score(brood).steps)

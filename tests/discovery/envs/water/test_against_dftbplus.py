@@ -15,7 +15,7 @@ DFTBPLUS = run_path(str(Path(__file__).parents[4] / "benchmarks" / "dftbplus.py"
 
 
 def solved(positions, box):
-    simulation = Simulation(box, tolerance=1e-9)
+    simulation = Simulation(box * 1e-10, tolerance=1e-9)
     simulation.place(positions)
     return simulation
 
@@ -32,7 +32,7 @@ def test_a_cluster_without_a_box(seed, tmp_path):
 @pytest.mark.parametrize("box", [7, 20])
 @pytest.mark.parametrize("kelvin", [300, 10_000, 20_000])
 def test_a_frame_of_a_periodic_run(kelvin, box, tmp_path):
-    running = Simulation(box)
+    running = Simulation(box * 1e-10)
     running.start(np.random.default_rng(kelvin), 300)
     running.run(10_000, (kelvin, kelvin))
     ours = solved(running.system.positions, box)

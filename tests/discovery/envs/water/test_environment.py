@@ -69,14 +69,20 @@ def test_the_plot_shows_temperature_and_every_species(env):
     assert len(species.collections) == len(SPECIES)
 
 
-@pytest.mark.parametrize("box", [12, "12", 1.2e-9, "1.2 nm", "12 Å"])
-def test_the_box_is_in_angstrom_unless_it_has_a_unit(skf, box):
+@pytest.mark.parametrize("box", ["12 angstrom", "1.2e-9", 1.2e-9, "1.2 nm", "12 Å"])
+def test_the_box_is_in_metres_unless_it_has_a_unit(skf, box):
     assert WaterEnv(box=box).simulation.system.box == pytest.approx(12 * ANGSTROM)
 
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [({"box": 2.7}, "own image"), ({"box": "wide"}, "box"), ({"box": np.nan}, "box"), ({"bx": 9}, "'box'")],
+    [
+        ({"box": 2.7e-10}, "own image"),
+        ({"box": 20}, 'write box="20 angstrom"'),
+        ({"box": "wide"}, "box"),
+        ({"box": np.nan}, "box"),
+        ({"bx": 9}, "'box'"),
+    ],
 )
 def test_bad_settings_are_refused(skf, settings, message):
     with pytest.raises(InputError, match=message):

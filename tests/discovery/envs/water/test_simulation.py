@@ -13,14 +13,14 @@ TIGHT = 1e-10
 
 
 def heated(seed, kelvin, box=20.0):
-    simulation = Simulation(box)
+    simulation = Simulation(box * 1e-10)
     simulation.start(np.random.default_rng(seed), 300)
     simulation.run(5000, (300, kelvin))
     return simulation
 
 
 def solved(positions, box):
-    simulation = Simulation(box, TIGHT)
+    simulation = Simulation(box * 1e-10, TIGHT)
     simulation.place(positions)
     return simulation
 

@@ -2,10 +2,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from discovery.agents.genetic import nursery
+from discovery.agents.genetic import weights
 from discovery.agents.genetic.genomes import GENE, SEEDS, Genome, Offspring, crossed, noise_table
 from discovery.agents.genetic.network import Network
-from discovery.agents.genetic.nursery import Nursery, weights_of
+from discovery.agents.genetic.weights import WeightCache, weights_of
 
 NETWORK = Network(3, 12, 1, 1.0, 1.0)
 SIZE = NETWORK.size
@@ -66,7 +66,7 @@ def test_a_cross_is_one_parents_head_and_the_others_tail(head, tail, cut):
 
 
 def test_weights_do_not_depend_on_what_was_kept():
-    random, kept, family = np.random.default_rng(0), Nursery(NETWORK, 3), [Genome()]
+    random, kept, family = np.random.default_rng(0), WeightCache(NETWORK, 3), [Genome()]
     for _ in range(60):
         for _ in range(random.integers(1, 30)):
             family.append(
@@ -78,9 +78,9 @@ def test_weights_do_not_depend_on_what_was_kept():
 
 
 def test_a_parent_costs_one_mutation_however_old_its_line(monkeypatch):
-    applied, grow = [], nursery._grow
-    monkeypatch.setattr(nursery, "_grow", lambda *given: (applied.append(len(given[3])), grow(*given)))
-    kept, genome = Nursery(NETWORK, 1), Genome()
+    applied, grow = [], weights._grow
+    monkeypatch.setattr(weights, "_grow", lambda *given: (applied.append(len(given[3])), grow(*given)))
+    kept, genome = WeightCache(NETWORK, 1), Genome()
     for seed in range(300):
         genome = genome.extended(gene(seed))
         kept.rows([genome])

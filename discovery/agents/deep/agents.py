@@ -14,11 +14,11 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import nn
 
 from cycles.errors import unknown_name
-from discovery.agents.baselines import BaselinesEnv, drive, one_thread
+from discovery.agents.deep.baselines import BaselinesEnv, drive, one_thread
 from discovery.agents.interface import Task
 from discovery.agents.policies import NetworkPolicy, Policy
-from discovery.agents.reinforcement import ReinforcementAgent, Run, ValueAgent
-from discovery.agents.settings import check_range
+from discovery.agents.reinforcement import LearningRun, ReinforcementAgent, ValueAgent
+from discovery.settings import check_range
 
 MAX_WIDTH = 4096
 MAX_BATCH = 65_536
@@ -51,7 +51,7 @@ class DeepAgent(ReinforcementAgent):
             return {}
         return cls.on_engines | (ON_BUDGET if task.engine.budgeted else {})
 
-    def shared_keywords(self, run: Run) -> dict[str, Any]:
+    def shared_keywords(self, run: LearningRun) -> dict[str, Any]:
         return {
             "learning_rate": lambda _: self.learning_rate * (1 - 0.9 * run.share_spent),
             "batch_size": self.batch,
@@ -84,12 +84,12 @@ class DQN(DeepAgent, ValueAgent):
         check_range(self, 1, MAX_MEMORY, "gradient_steps", "target_interval", "memory", "warm_up")
         check_range(self, 0, 10**6, "temperature")
 
-    def improve(self, run: Run) -> None:
+    def improve(self, run: LearningRun) -> None:
         with one_thread():
             model = self.model(run)
             drive(model, run, lambda: run.check(self._snapshot(run, model.q_net.q_net)))
 
-    def model(self, run: Run) -> stable_baselines3.DQN:
+    def model(self, run: LearningRun) -> stable_baselines3.DQN:
         observations, actions = _spaces(run)
         model = _DQNModel(
             _QPolicy,
@@ -108,7 +108,7 @@ class DQN(DeepAgent, ValueAgent):
         model.exploration_schedule = lambda _: self.exploration(run)
         return model
 
-    def _snapshot(self, run: Run, network: nn.Module) -> Policy:
+    def _snapshot(self, run: LearningRun, network: nn.Module) -> Policy:
         if self.network == "mlp":
             return _plain_policy(run, network.modules(), activation="relu", temperature=self.temperature)
         arrays = {name: value.numpy().copy() for name, value in network.state_dict().items()}
@@ -120,7 +120,7 @@ class DQN(DeepAgent, ValueAgent):
 class DoubleDQN(DQN):
     """The online network picks the next action, and the target network values it."""
 
-    def model(self, run: Run) -> stable_baselines3.DQN:
+    def model(self, run: LearningRun) -> stable_baselines3.DQN:
         model = super().model(run)
 
         # DQN takes the largest value that the target network gives. It now gives only one.
@@ -129,6 +129,11 @@ class DoubleDQN(DQN):
 
         model.q_net_target.register_forward_hook(value_of_online_choice)
         return model
+
+
+@dataclass(frozen=True)
+class SatnetDQN(DoubleDQN):
+    network: str = "satnet"
 
 
 @dataclass(frozen=True)
@@ -151,7 +156,7 @@ class PPO(DeepAgent):
         check_range(self, 1, 1000, "epochs")
         check_range(self, 0, 100, "entropy")
 
-    def improve(self, run: Run) -> None:
+    def improve(self, run: LearningRun) -> None:
         with one_thread():
             model = self._model(run)
             actor = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
@@ -162,7 +167,7 @@ class PPO(DeepAgent):
 
             drive(model, run, check_and_anneal)
 
-    def _model(self, run: Run) -> stable_baselines3.PPO:
+    def _model(self, run: LearningRun) -> stable_baselines3.PPO:
         return stable_baselines3.PPO(
             "MlpPolicy",
             VecNormalize(BaselinesEnv(run), norm_obs=False, gamma=self.discount),
@@ -224,11 +229,11 @@ class _DQNModel(stable_baselines3.DQN):
         return np.where(explores, np.random.randint(choices, size=count), values.argmax(1)), None
 
 
-def _spaces(run: Run) -> tuple[Space, Space]:
+def _spaces(run: LearningRun) -> tuple[Space, Space]:
     return run.task.specimen.observation_space, run.task.specimen.action_space
 
 
-def _plain_policy(run: Run, modules: Iterable[nn.Module], **settings: Any) -> NetworkPolicy:
+def _plain_policy(run: LearningRun, modules: Iterable[nn.Module], **settings: Any) -> NetworkPolicy:
     arrays = {}
     for place, layer in enumerate(part for part in modules if isinstance(part, nn.Linear)):
         arrays[f"weights_{place}"] = layer.weight.detach().numpy().T.copy()

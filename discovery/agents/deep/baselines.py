@@ -12,8 +12,8 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
 
-from discovery.agents.episodes import Step
-from discovery.agents.reinforcement import Run
+from discovery.agents.episodes import BatchStep
+from discovery.agents.reinforcement import LearningRun
 from discovery.agents.spaces import decoder, encoder
 
 # Stable-Baselines3 wants finite limits on actions. These lie far outside the decoder's own.
@@ -23,7 +23,7 @@ OUTPUT_LIMIT = 1e3
 class BaselinesEnv(VecEnv):
     """A run's stream as a network sees it, so that the trained network is the whole policy."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: LearningRun) -> None:
         self.stream, self.rewards = run.stream, _reward_rule(run)
         observations = run.task.specimen.observation_space
         self.encode = encoder(observations)
@@ -69,10 +69,10 @@ class BaselinesEnv(VecEnv):
         return [False] * self.num_envs
 
 
-def _reward_rule(run: Run) -> Callable[[Any, Step], np.ndarray]:
+def _reward_rule(run: LearningRun) -> Callable[[Any, BatchStep], np.ndarray]:
     if run.task.engine is None:
         return lambda _, step: step.rewards
-    from discovery.agents.engine_rewards import EngineRewards  # Other tasks need no Numba.
+    from discovery.agents.deep.engine_rewards import EngineRewards  # Other tasks need no Numba.
 
     return EngineRewards(run.task.engine, run)
 
@@ -87,7 +87,7 @@ def _network_actions(space: Space) -> tuple[Space, Callable[[np.ndarray], Any]]:
     return Box(-OUTPUT_LIMIT, OUTPUT_LIMIT, (flatdim(space),), np.float32), decoder(space)
 
 
-def drive(model: BaseAlgorithm, run: Run, check: Callable[[], None]) -> None:
+def drive(model: BaseAlgorithm, run: LearningRun, check: Callable[[], None]) -> None:
     """Let the model learn until the run is over, and call `check` whenever a check is due."""
 
     def after_step(*_: Any) -> bool:

@@ -7,12 +7,16 @@ comes soon over a loop that is better by a part in a million.
 """
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from discovery.agents.episodes import Step
-from discovery.agents.learning_table import LearningTable, Moves, grown, update
-from discovery.agents.reinforcement import Run
+from discovery.agents.episodes import BatchStep
+from discovery.agents.reinforcement import LearningRun
+from discovery.agents.tabular.table import LearningTable, Moves, grown, update
+
+if TYPE_CHECKING:
+    from discovery.engines import Engine
 
 EXPLORING_PASSES = 30
 LEARNING_PASSES = 100
@@ -24,15 +28,15 @@ UNTRIED = -1e4
 
 
 class LoopLearner:
-    def __init__(self, run: Run, sides: int, energy_scale: float) -> None:
-        self.run, self.sides, self.energy_scale = run, sides, energy_scale
+    def __init__(self, run: LearningRun, sides: int, engine: "Engine") -> None:
+        self.run, self.sides, self.engine = run, sides, engine
         self.explorer = LearningTable(run, 1)
-        # An engine does the same every time, so one outcome, work and heat are kept for each move.
+        # An engine does the same every time, so one outcome, gain and cost are kept for each move.
         self.memory = np.zeros((0, self.explorer.actions.n, 3))
         self.values = np.zeros(0)
         self.lesson: tuple[float, int] | None = None
 
-    def learn(self, exploration: Callable[[Run], float]) -> None:
+    def learn(self, exploration: Callable[[LearningRun], float]) -> None:
         ones = np.ones(len(self.explorer.states))
         while not self.run.is_over:
             moves, step = self.explorer.step(exploration(self.run))
@@ -41,10 +45,10 @@ class LoopLearner:
             if self.run.is_check_due:
                 self._review()
 
-    def _remember(self, moves: Moves, step: Step) -> None:
+    def _remember(self, moves: Moves, step: BatchStep) -> None:
         if len(self.memory) < len(self.explorer.visits):
             self.memory = grown(self.memory, len(self.explorer.visits))
-        results = moves.outcomes, step.info["work"], step.info["heat_in"]
+        results = moves.outcomes, *self.engine.goal.terms(step.info)
         self.memory[moves.states, moves.actions] = np.column_stack(results)
 
     def _review(self) -> None:
@@ -58,23 +62,23 @@ class LoopLearner:
             self.run.check(self.explorer.policy(self.values))
 
     def _learn_at(self, price: float) -> None:
-        moves, work, heat_in = self._recall(idle_too=False)
+        moves, gain, cost = self._recall(idle_too=False)
         # Values without a discount grow without end, so those of an earlier lesson would mislead.
-        if self.lesson != (price, len(work)):
-            self.lesson = price, len(work)
+        if self.lesson != (price, len(gain)):
+            self.lesson = price, len(gain)
             self.values = np.full((len(self.memory), self.sides, self.explorer.actions.n), UNTRIED)
             self.values[moves.states, :, moves.actions] = 0
-        rewards = (work - price * heat_in) / self.energy_scale - STEP_COST
+        rewards = (gain - price * cost) / self.engine.energy_scale - STEP_COST
         _rehearse(self.values, moves, rewards, RATE, LEARNING_PASSES)
         # Left apart, two sides can each wait for ever on the other's stale choice.
         self.values[:] = self.values.mean(axis=1, keepdims=True)
 
     def _recall(self, idle_too: bool) -> tuple[Moves, np.ndarray, np.ndarray]:
-        """The moves made so far, shuffled, with their work and the heat that they took in."""
+        """The moves made so far, shuffled, with the gain and the cost of each."""
         states, actions = self.explorer.random.permutation(np.argwhere(self.explorer.visits)).T
-        outcomes, work, heat_in = self.memory[states, actions].T
+        outcomes, gain, cost = self.memory[states, actions].T
         kept = idle_too | (outcomes != states)
-        return Moves(states[kept], actions[kept], outcomes[kept].astype(int)), work[kept], heat_in[kept]
+        return Moves(states[kept], actions[kept], outcomes[kept].astype(int)), gain[kept], cost[kept]
 
 
 def _rehearse(values: np.ndarray, moves: Moves, rewards: np.ndarray, rate: float, passes: int) -> None:

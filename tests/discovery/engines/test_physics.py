@@ -13,7 +13,10 @@ from scipy.integrate import solve_ivp
 import cycles
 import discovery
 from cycles.algebra.symbols import T, V
+from cycles.processes.paths import Isobaric
 from discovery.engines import MOVES
+from discovery.engines.compiling import compiled
+from discovery.engines.moves import Move
 
 NR = 8.31446261815324 / 22.4
 # C_v grows with T, and beyond 0.6 L this fluid warms as it expands, as cold water does.
@@ -37,7 +40,9 @@ strokes = st.lists(st.tuples(st.integers(0, 7), st.floats(0, 1)), min_size=12, m
 
 
 def step(engine, state, name, size=None):
-    return engine.kernels.step(engine.numbers, *state, engine.moves.index(name), size or engine.sizes[0])
+    return compiled(engine).physics.step(
+        compiled(engine).numbers, *state, engine.moves.index(name), size or engine.sizes[0]
+    )
 
 
 @cache
@@ -58,7 +63,7 @@ def walk(engine, T0, V0, V1, insulated):
 
     def rates(share, y):
         P, slope, C, _, _ = measure(engine, y[0], V0 + share * (V1 - V0))
-        leak = -C * engine.leak * abs(V1 - V0)
+        leak = C * math.log1p(-engine.K) / engine.span * abs(V1 - V0)
         dS = leak if insulated else slope * (V1 - V0)
         return y[0] * (dS - slope * (V1 - V0)) / C, P * (V1 - V0), max(y[0] * dS, 0), max(-y[0] * dS, 0)
 
@@ -70,7 +75,7 @@ def episode(engine, strokes):
     state = engine.start[:2]
     for move, share in strokes:
         size = engine.sizes[0] if engine.sizes else share * engine.span
-        result = engine.kernels.step(engine.numbers, *state, move, size)
+        result = compiled(engine).physics.step(compiled(engine).numbers, *state, move, size)
         yield state, MOVES[engine.moves[move]], size, result
         state = result[:2]
 
@@ -79,7 +84,7 @@ def episode(engine, strokes):
 def test_every_step_obeys_both_laws(engine, strokes):
     for before, move, _, (T1, V1, work, heat_in, heat_out) in episode(engine, strokes):
         (*_, U0, S0), (*_, U1, S1) = measure(engine, *before), measure(engine, T1, V1)
-        reservoir = engine.T_h if move.contact == "T_h" else engine.T_c
+        reservoir = engine.T_h if move.reservoir == "T_h" else engine.T_c
         assert heat_in - heat_out - work == pytest.approx(U1 - U0, abs=1e-11 * engine.energy_scale)
         assert (S1 - S0) * reservoir - (heat_in - heat_out) >= -1e-11 * engine.energy_scale
         assert engine.T_c <= T1 <= engine.T_h and engine.V_min <= V1 <= engine.V_max
@@ -92,8 +97,8 @@ def test_every_step_matches_a_numerical_walk(engine, strokes):
         if engine.sizes and not engine.V_min - 1e-9 < V_end < engine.V_max + 1e-9:
             assert (T1, V1, *energies) == (T0, V0, 0, 0, 0)
             continue
-        T_start = getattr(engine, move.contact) if move.contact else T0
-        path = walk(engine, T_start, V0, np.clip(V_end, engine.V_min, engine.V_max), not move.contact)
+        T_start = getattr(engine, move.reservoir) if move.reservoir else T0
+        path = walk(engine, T_start, V0, np.clip(V_end, engine.V_min, engine.V_max), not move.reservoir)
         overshoot = max(engine.T_c - path[:, 0].min(), path[:, 0].max() - engine.T_h)
         if overshoot > 1e-6:
             assert (T1, V1, *energies) == (T0, V0, 0, 0, 0)
@@ -122,6 +127,14 @@ def test_contact_first_takes_the_gas_to_the_reservoir_at_fixed_volume():
     isothermal = NR * 500 * math.log(5.5 / 5)
     expected = (500, 5.5e-4, isothermal, 1.5 * NR * 200 + isothermal, 0)
     assert step(discovery.engine("carnot"), (300.0, 5e-4), "hot-expansion") == pytest.approx(expected)
+
+
+def test_a_move_along_another_path_needs_only_its_entry(monkeypatch):
+    monkeypatch.setitem(MOVES, "isobaric-expansion", Move(Isobaric(), "T_h", 1))
+    engine = discovery.engine("carnot", moves=[*MOVES])
+    expected = (330, 5.5e-4, NR * 30, 2.5 * NR * 30, 0)
+    assert step(engine, (300.0, 5e-4), "isobaric-expansion") == pytest.approx(expected, rel=1e-12)
+    assert step(engine, (490.0, 5e-4), "isobaric-expansion") == (490, 5e-4, 0, 0, 0)
 
 
 def test_heat_loss_follows_beelers_law():

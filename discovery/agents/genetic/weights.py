@@ -14,8 +14,8 @@ SHARED_ANCESTOR = 16
 ROWS_PER_PARENT = 3  # its nearest ancestor, the shared one and itself
 
 
-class Nursery:
-    """Rows of `pool` by genome, for broods of up to `parents` parents. The least used give way."""
+class WeightCache:
+    """Weights by genome, as rows of `pool`, for broods of up to `parents` parents. The oldest rows are reused."""
 
     def __init__(self, network: Network, parents: int) -> None:
         self.network, self.noise = network, noise_table(network.size)
@@ -48,11 +48,11 @@ class Nursery:
         return weights
 
     def forget(self) -> None:
-        """Give up every row, for someone else to write in."""
+        """Empty the cache, so that the caller may write to any row of the pool."""
         self.kept.clear()
 
     def _kept_row(self, genome: Genome) -> int:
-        """Or 0 if it is not kept."""
+        """The genome's row of the pool, or 0 if it is not kept."""
         if row := self.kept.get(genome, 0):
             self.kept.move_to_end(genome)
         return row
@@ -76,8 +76,8 @@ class Nursery:
 
 
 def weights_of(genome: Genome, network: Network) -> np.ndarray:
-    nursery = Nursery(network, 1)
-    return nursery.pool[nursery.rows([genome])[0], : network.size].copy()
+    cache = WeightCache(network, 1)
+    return cache.pool[cache.rows([genome])[0], : network.size].copy()
 
 
 @kernel

@@ -1,6 +1,5 @@
 """Scoring a brood on any Gymnasium environment, many episodes side by side."""
 
-from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -8,19 +7,17 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 from gymnasium.vector.utils import batch_space, iterate
 
+from discovery.agents.episodes import Act, play_together
 from discovery.agents.genetic.genomes import Brood, Outcome
-from discovery.agents.genetic.nursery import Nursery
-from discovery.agents.genetic.scoring import Scorer, Trial
+from discovery.agents.genetic.scoring import Scorer, ScoringTask
+from discovery.agents.genetic.weights import WeightCache
 from discovery.agents.spaces import decoder, encoder, stacked
 
 NATIVE_LANES = 2048
 SINGLE_LANES = 64
 
-# The actions in some lanes, each of which is one episode, given what those lanes observe.
-Act = Callable[[np.ndarray, Any], Any]
 
-
-def grain(trial: Trial, brood: Brood) -> int:
+def grain(trial: ScoringTask, brood: Brood) -> int:
     """How many networks must be scored together.
 
     A native vector environment has one seed for all its lanes, so an episode depends on its
@@ -33,8 +30,8 @@ def grain(trial: Trial, brood: Brood) -> int:
 class GymnasiumScorer(Scorer):
     """A score is the mean return over the brood's episodes."""
 
-    def __init__(self, trial: Trial) -> None:
-        self.trial, self.nursery = trial, Nursery(trial.network, trial.parents)
+    def __init__(self, trial: ScoringTask) -> None:
+        self.trial, self.cache = trial, WeightCache(trial.network, trial.parents)
         self.observation_space = trial.task.specimen.observation_space
         self.action_space = trial.task.specimen.action_space
         self.encode, self.decode = encoder(self.observation_space), decoder(self.action_space)
@@ -52,36 +49,30 @@ class GymnasiumScorer(Scorer):
             env.close()
 
     def _score_group(self, brood: Brood) -> Outcome:
-        weights, episodes = self.nursery.weights(brood), brood.episodes
+        weights, episodes = self.cache.weights(brood), brood.episodes
         seeds = np.add.outer(brood.episode_seeds, np.arange(episodes)).ravel()
 
         def act(lanes: np.ndarray, observations: Any) -> Any:
             return self.decode(self.trial.network.run(weights, lanes // episodes, self.encode(observations)))
 
-        returns, steps = np.zeros(len(seeds)), np.zeros(len(seeds), int)
         play = self._play_vector if self.trial.task.spec.vector_entry_point else self._play_singles
-        play(act, seeds, returns, steps)
+        returns, steps = play(act, seeds)
         scores = np.nan_to_num(returns.reshape(-1, episodes).mean(axis=1), nan=-np.inf, neginf=-np.inf)
         return Outcome(scores, np.zeros(len(brood), int), steps.reshape(-1, episodes).sum(axis=1))
 
-    def _play_vector(self, act: Act, seeds: np.ndarray, returns: np.ndarray, steps: np.ndarray) -> None:
+    def _play_vector(self, act: Act, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if len(seeds) not in self.vectors:
             self.vectors[len(seeds)] = self.trial.task.make_vector(len(seeds))
-        envs, lanes, running = self.vectors[len(seeds)], np.arange(len(seeds)), np.ones(len(seeds), bool)
-        observations, _ = envs.reset(seed=int(seeds[0]))
-        while running.any():
-            observations, rewards, terminated, truncated, _ = envs.step(act(lanes, observations))
-            returns += np.where(running, rewards, 0.0)
-            steps += running
-            running &= ~(terminated | truncated)
+        return play_together(self.vectors[len(seeds)], act, int(seeds[0]))
 
-    def _play_singles(self, act: Act, seeds: np.ndarray, returns: np.ndarray, steps: np.ndarray) -> None:
+    def _play_singles(self, act: Act, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Unlike Gymnasium's SyncVectorEnv, this spends no steps on lanes that have ended."""
         self.singles += [
             self.trial.task.make(disable_env_checker=True) for _ in range(len(self.singles), len(seeds))
         ]
         seen = {lane: self.singles[lane].reset(seed=seed)[0] for lane, seed in enumerate(seeds.tolist())}
         actions = batch_space(self.action_space, len(seeds))
+        returns, steps = np.zeros(len(seeds)), np.zeros(len(seeds), int)
         while seen:
             lanes = np.array(list(seen))
             batch = stacked(self.observation_space, list(seen.values()))
@@ -91,3 +82,4 @@ class GymnasiumScorer(Scorer):
                 returns[lane] += reward
                 if terminated or truncated:
                     del seen[lane]
+        return returns, steps

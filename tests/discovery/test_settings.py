@@ -6,7 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from cycles.errors import InputError
-from discovery.agents.settings import typed
+from discovery.settings import typed
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from discovery.agents.interface import Task
-from discovery.agents.learning_table import LearningTable
-from discovery.agents.loop_learning import LoopLearner
-from discovery.agents.reinforcement import Run, ValueAgent, seeks_efficiency
-from discovery.agents.settings import check_range
+from discovery.agents.reinforcement import LearningRun, ValueAgent, seeks_efficiency
+from discovery.agents.tabular.loops import LoopLearner
+from discovery.agents.tabular.table import LearningTable
+from discovery.settings import check_range
 
 ON_ENGINES = {"environments": 64, "checks": 100, "exploration_share": 0, "final_exploration": 0.02}
 
@@ -17,7 +17,7 @@ ON_ENGINES = {"environments": 64, "checks": 100, "exploration_share": 0, "final_
 class QLearning(ValueAgent):
     """Q(s, a) moves towards r + discount max Q(s', .), at the rate 1 / visits^`rate_power`.
 
-    An action that was never tried goes first. On an engine see `loop_learning`.
+    An action that was never tried goes first. On an engine see `loops.LoopLearner`.
     """
 
     sides: ClassVar[int] = 1
@@ -40,13 +40,13 @@ class QLearning(ValueAgent):
         # With heat loss, the states grow as the cube of the steps across the cylinder.
         return ON_ENGINES | {"steps": min(max(250 * task.engine.divisions**3, 200_000), 20_000_000)}
 
-    def improve(self, run: Run) -> None:
+    def improve(self, run: LearningRun) -> None:
         if run.task.engine is not None and seeks_efficiency(run.task):
-            LoopLearner(run, self.sides, run.task.engine.energy_scale).learn(self.exploration)
+            LoopLearner(run, self.sides, run.task.engine).learn(self.exploration)
         else:
             self._learn_online(run)
 
-    def _learn_online(self, run: Run) -> None:
+    def _learn_online(self, run: LearningRun) -> None:
         table = LearningTable(run, self.sides)
         while not run.is_over:
             moves, step = table.step(self.exploration(run))

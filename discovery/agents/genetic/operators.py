@@ -1,4 +1,4 @@
-"""The loops of `ask` and `tell` over the members of a generation. `draws` are uniform on [0, 1)."""
+"""Kernels for `ask` and `tell`: selection, mutation and descent. `draws` are uniform on [0, 1)."""
 
 import math
 

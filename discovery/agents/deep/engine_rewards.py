@@ -9,8 +9,8 @@ import numpy as np
 
 from cycles.algebra.evaluation import evaluate
 from cycles.algebra.symbols import T, V, symbol
-from discovery.agents.episodes import Step
-from discovery.agents.reinforcement import Run
+from discovery.agents.episodes import BatchStep
+from discovery.agents.reinforcement import LearningRun
 from discovery.engines import Engine
 
 REWARD_UNIT = 0.05  # of the engine's energy scale
@@ -29,18 +29,19 @@ BUDGET_PRICE = 0.5  # of Carnot's efficiency
 class EngineRewards:
     """The rewards of a step, given the observations before it."""
 
-    def __init__(self, engine: Engine, run: Run) -> None:
+    def __init__(self, engine: Engine, run: LearningRun) -> None:
         self.engine, self.run = engine, run
         self.exergy = engine.substance.energy - engine.T_c * engine.substance.entropy
         self.values = {symbol(name): value for name, value in engine.values}
 
-    def __call__(self, before: np.ndarray, step: Step) -> np.ndarray:
+    def __call__(self, before: np.ndarray, step: BatchStep) -> np.ndarray:
         temperatures, volumes = np.stack([before, step.outcomes]).T[:2]
         exergies = evaluate(self.exergy, self.values | {T: temperatures, V: volumes})
-        gain = step.info["work"] + exergies[:, 1] - exergies[:, 0]
+        gain, cost = self.engine.goal.terms(step.info)
+        gain = gain + exergies[:, 1] - exergies[:, 0]
         if self.engine.budgeted:
             gain = ADVANCE * gain + (1 - ADVANCE) * step.rewards
-        profit = (gain - self._price() * step.info["heat_in"]) / (REWARD_UNIT * self.engine.energy_scale)
+        profit = (gain - self._price() * cost) / (REWARD_UNIT * self.engine.energy_scale)
         return profit - IDLE_COST * (before == step.outcomes).all(axis=1)
 
     def _price(self) -> float:

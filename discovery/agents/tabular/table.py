@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from discovery.agents.episodes import Step
-from discovery.agents.reinforcement import Run
-from discovery.agents.tables import TablePolicy, state_keys
+from discovery.agents.episodes import BatchStep
+from discovery.agents.reinforcement import LearningRun
+from discovery.agents.tabular.policy import TablePolicy, state_keys
 from discovery.kernels import kernel
 
 # States met after the table has filled share row 0, which no policy uses.
@@ -68,7 +68,7 @@ def choose(
 class LearningTable:
     """Steps a run's stream, and numbers the states as it meets them."""
 
-    def __init__(self, run: Run, sides: int) -> None:
+    def __init__(self, run: LearningRun, sides: int) -> None:
         self.stream, self.env = run.stream, run.task.specimen
         self.random = np.random.default_rng(run.options.seed)
         self.actions = cast(Discrete, self.env.action_space)
@@ -77,7 +77,7 @@ class LearningTable:
         self.visits = np.zeros((1, self.actions.n), np.int64)
         self.states = self._number(self.stream.observations)
 
-    def step(self, exploration: float) -> tuple[Moves, Step]:
+    def step(self, exploration: float) -> tuple[Moves, BatchStep]:
         states, draws = self.states, self.random.random((2, len(self.states)))
         actions = choose(self.values, self.visits, states, draws, exploration)
         step = self.stream.step(actions + self.actions.start)

@@ -1,0 +1,135 @@
+"""Scoring a brood on one of our engines, by compiled rollouts on a pool of threads."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
+
+import numpy as np
+
+from discovery.agents.genetic import rollouts
+from discovery.agents.genetic.genomes import GENE, Brood, Genome, Offspring, Outcome
+from discovery.agents.genetic.network import LINE, Network
+from discovery.agents.genetic.scoring import Scorer, ScoringTask
+from discovery.agents.genetic.weights import WeightCache
+from discovery.agents.spaces import scaling
+from discovery.engines import Engine
+from discovery.engines.compiling import compiled
+from discovery.kernels import kernel
+
+SMALLEST_SHARE = 16  # networks that are worth a further thread
+
+# The parent is row `source` of the pool with `parent_gene` added, and is kept in `row`.
+# The brood's `member` is that parent with `gene` added. A job whose member is -1 only keeps the parent.
+JOB = np.dtype(
+    [("source", int), ("row", int), ("member", int), ("parent_gene", GENE), ("gene", GENE)], align=True
+)
+
+
+class EngineScorer(Scorer):
+    """The calling thread and a pool share a brood. Its parents are usually one gene away from the last's."""
+
+    def __init__(self, trial: ScoringTask, engine: Engine, threads: int) -> None:
+        network, kernels = trial.network, compiled(engine)
+        self.cache, self.threads = WeightCache(network, trial.parents), ThreadPoolExecutor(threads)
+        score_share = kernels.bind(rollouts, network=network.kernels).score_share
+        shared = kernels.numbers, _rig(engine, network), np.array(engine.sizes, float), self.cache.pool
+        self.scorers = [
+            partial(score_share, *shared, self.cache.noise, *_scratch(engine, network))
+            for _ in range(threads)
+        ]
+        self.latest: tuple[Sequence[Genome], np.ndarray] = (), np.empty(0, int)  # parents, and their rows
+
+    def score(self, brood: Brood) -> Outcome:
+        sources, genes = self._descent(brood.parents)
+        self.latest = (), sources  # Ctrl-C may leave the parents half made
+        jobs, rows = np.empty(len(sources) + len(brood), JOB), sources.copy()
+        _plan(len(self.cache.pool), sources, genes, brood.parent_of, brood.genes, rows, jobs)
+        columns = np.empty(len(brood)), np.empty(len(brood), int), np.empty(len(brood), int)
+        self._share(jobs, columns, min(len(self.scorers), max(1, len(brood) // SMALLEST_SHARE)))
+        self.latest = brood.parents, rows
+        return Outcome(*columns)
+
+    def close(self) -> None:
+        self.threads.shutdown()
+
+    def _share(self, jobs: np.ndarray, columns: tuple[np.ndarray, ...], threads: int) -> None:
+        shares = [jobs[len(jobs) * i // threads : len(jobs) * (i + 1) // threads] for i in range(threads)]
+        futures = [self.threads.submit(self.scorers[i], shares[i], *columns) for i in range(1, threads)]
+        try:
+            self.scorers[0](shares[0], *columns)
+            for future, share in zip(futures, shares[1:], strict=True):
+                if future.cancel():  # on a busy machine, its thread may not have started yet
+                    self.scorers[0](share, *columns)
+                else:
+                    future.result()
+        except BaseException:
+            wait(futures)
+            raise
+
+    def _descent(self, parents: Sequence[Genome]) -> tuple[np.ndarray, np.ndarray]:
+        """The row of the pool that each parent comes from, and the gene that it still lacks."""
+        elders, rows = self.latest
+        if isinstance(parents, Offspring) and parents.parents is elders:
+            self.cache.forget()
+            return rows[parents.parent_of], parents.genes
+        return self.cache.rows(parents), np.zeros(len(parents), GENE)
+
+
+@kernel
+def _plan(
+    pool_rows: int,
+    sources: np.ndarray,
+    parent_genes: np.ndarray,
+    parent_of: np.ndarray,
+    genes: np.ndarray,
+    rows: np.ndarray,
+    jobs: np.ndarray,
+) -> None:
+    """Write to `rows` where each parent is kept, and to `jobs` each parent followed by its children.
+
+    Parents go in the order of the pool, so that a line mostly stays with one thread and in its cache.
+    """
+    first_parent, next_parent = _chained(sources, pool_rows)
+    first_child, next_child = _chained(parent_of, len(sources))
+    count = free = 0
+    for source in range(pool_rows):
+        parent = first_parent[source]
+        while parent >= 0:
+            if parent_genes[parent].step != 0:
+                free += 1  # row 0 is BLANK's
+                while first_parent[free] >= 0:
+                    free += 1
+                rows[parent] = free
+            member, following = -1, first_child[parent]
+            while True:
+                job, count = jobs[count], count + 1
+                job.source, job.row, job.member = source, rows[parent], member
+                job.parent_gene, job.gene = parent_genes[parent], genes[member]
+                if following < 0:
+                    break
+                member, following = following, next_child[following]
+            parent = next_parent[parent]
+
+
+@kernel
+def _chained(groups: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each of `count` groups its first item, and for each item the next of its group; -1 for none."""
+    firsts, nexts = np.full(count, -1), np.full(len(groups), -1)
+    for item, group in enumerate(groups):
+        firsts[group], nexts[item] = item, firsts[group]
+    return firsts, nexts
+
+
+def _scratch(engine: Engine, network: Network) -> tuple[np.ndarray, ...]:
+    """What one thread works in: a network's weights, its signals, its path, and the steps that it recalls."""
+    padded = np.empty(network.inputs + network.outputs + 2 * LINE, np.float32)  # to share no cache line
+    path, memory = np.empty((4, engine.steps + 1)), np.zeros((2**rollouts.MEMORY_BITS, 8))
+    return network.blank(1)[0], padded[LINE:-LINE], path, memory
+
+
+def _rig(engine: Engine, network: Network) -> np.ndarray:
+    centre, radius = (np.resize(values, 4) for values in scaling(engine.observation_space))
+    counts = engine.steps, len(engine.moves), len(engine.sizes), network.inputs, network.outputs
+    return np.array(
+        [(engine.start[:2], engine.span, engine.Q_budget or 0, *counts, centre, radius)], rollouts.RIG
+    )

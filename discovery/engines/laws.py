@@ -1,0 +1,23 @@
+"""What the kernels may ask about a substance and a path. `compiled` swaps in `engine.source` for this.
+
+`path` is a place in `engine.paths`, and `sense` is the sign of dV. All is in SI, and heat goes into the gas.
+"""
+
+from collections.abc import Callable
+
+
+def _generated(*arguments: object) -> float:
+    raise NotImplementedError("Call this through `compiled(engine)`.")
+
+
+Law = Callable[..., float]
+pressure: Law = _generated  # (numbers, T, V)
+energy: Law = _generated  # (numbers, T, V)
+excluded_volume: Law = _generated  # (numbers)
+fall: Law = _generated  # (numbers, path, sense, T, V): -d ln T/dV
+heat_rate: Law = _generated  # (numbers, path, sense, T, V): dQ/dV
+heat_can_turn: Law = _generated  # (path): whether dQ may change sign on the way
+has_drop: Law = _generated  # (path): whether `drop` has a closed form
+drop: Law = _generated  # (numbers, path, sense, V0, V1): ln(T0/T1)
+has_heat: Law = _generated  # (path): whether `heat` has a closed form
+heat: Law = _generated  # (numbers, path, sense, T0, V0, T1, V1)
