@@ -74,7 +74,7 @@ class ValueAgent(ReinforcementAgent):
         check_range(self, 0, 1, "exploration_share", "final_exploration")
 
     def exploration(self, run: "LearningRun") -> float:
-        """The chance of a random action. It falls from 1 to `final_exploration` over `exploration_share` of the run."""
+        """The chance of a random action. It falls to `final_exploration` over `exploration_share` of a run."""
         if run.share_spent >= self.exploration_share:
             return self.final_exploration
         return 1 - (1 - self.final_exploration) * run.share_spent / self.exploration_share

@@ -56,7 +56,8 @@ def state_graph(
 ) -> "networkx.MultiDiGraph":
     """Every state that an engine can reach, as a NetworkX graph. The arguments are those of `engine`.
 
-    Nodes, from 0 at the start, have `T` (K) and `V` (m^3). Edges, keyed by move, have `work` and `heat_in` (J).
+    Nodes, from 0 at the start, have `T` (K) and `V` (m^3).
+    Edges, keyed by move, have `work` and `heat_in` (J).
 
     >>> len(state_graph("stirling", dV="0.4 L"))
     6

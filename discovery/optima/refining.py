@@ -99,7 +99,7 @@ class _Shape:
         return self.engine.goal.score(loop) if sound else -math.inf
 
     def _stays_in_range(self, leg: LoopLeg) -> bool:
-        engine, low, high = self.engine, self.engine.T_c * (1 - 1e-9), self.engine.T_h * (1 + 1e-9)
+        low, high = self.engine.T_c * (1 - 1e-9), self.engine.T_h * (1 + 1e-9)
         return math.isfinite(self.follow(leg, leg.start, leg.end[1], low, high)[0])
 
     def follow(

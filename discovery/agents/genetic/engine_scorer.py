@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -38,6 +39,7 @@ class EngineScorer(Scorer):
             for _ in range(threads)
         ]
         self.latest: tuple[Sequence[Genome], np.ndarray] = (), np.empty(0, int)  # parents, and their rows
+        self.head_start = 0
 
     def score(self, brood: Brood) -> Outcome:
         sources, genes = self._descent(brood.parents)
@@ -53,10 +55,14 @@ class EngineScorer(Scorer):
         self.threads.shutdown()
 
     def _share(self, jobs: np.ndarray, columns: tuple[np.ndarray, ...], threads: int) -> None:
-        shares = [jobs[len(jobs) * i // threads : len(jobs) * (i + 1) // threads] for i in range(threads)]
+        """Waking a thread is slow, so this one takes `head_start` more jobs: enough to seldom wait."""
+        extra = min(self.head_start, len(jobs) // 2)
+        ends = [extra + (len(jobs) - extra) * (i + 1) // threads for i in range(threads)]
+        shares = [jobs[start:end] for start, end in pairwise([0, *ends])]
         futures = [self.threads.submit(self.scorers[i], shares[i], *columns) for i in range(1, threads)]
         try:
             self.scorers[0](shares[0], *columns)
+            self.head_start = max(0, extra - 1) if all(each.done() for each in futures) else extra + 2
             for future, share in zip(futures, shares[1:], strict=True):
                 if future.cancel():  # on a busy machine, its thread may not have started yet
                     self.scorers[0](share, *columns)

@@ -15,7 +15,7 @@ ROWS_PER_PARENT = 3  # its nearest ancestor, the shared one and itself
 
 
 class WeightCache:
-    """Weights by genome, as rows of `pool`, for broods of up to `parents` parents. The oldest rows are reused."""
+    """Weights by genome, as rows of `pool`, for broods of up to `parents` parents. Old rows are reused."""
 
     def __init__(self, network: Network, parents: int) -> None:
         self.network, self.noise = network, noise_table(network.size)
