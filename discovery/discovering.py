@@ -99,14 +99,10 @@ class Discovery(Attempt):
 
     def draw_learning_curve(self, axes: "Axes") -> None:
         self.learned.draw_learning_curve(axes)
-        best, label = (
-            (self.optimum.work, "work (J)")
-            if self.engine.budgeted
-            else (self.optimum.efficiency, "efficiency")
-        )
-        axes.axhline(
-            best, color="#888888", linestyle="--", label="optimum" if self.optimum.certified else "best known"
-        )
+        best = self.optimum.work if self.engine.budgeted else self.optimum.efficiency
+        label = "work (J)" if self.engine.budgeted else "efficiency"
+        known = "optimum" if self.optimum.certified else "best known"
+        axes.axhline(best, color="#888888", linestyle="--", label=known)
         axes.set(ylabel=label, ylim=(axes.get_ylim()[0], 1.05 * max(best, self.learned.score)))
         axes.legend(frameon=False, fontsize="small", loc="lower right")
 

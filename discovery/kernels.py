@@ -98,6 +98,19 @@ def _compile_functions(module: ModuleType, original: dict[str, Any], options: Ma
             setattr(module, name, kernel(function, **options))
 
 
+def record(**fields: Any) -> np.ndarray:
+    """Named numbers for kernels, as an array of one record, which Numba takes faster than a bare record."""
+    arrays = {name: np.asarray(value) for name, value in fields.items()}
+    return np.array(
+        [tuple(arrays.values())], _layout(*((name, x.dtype, x.shape) for name, x in arrays.items()))
+    )
+
+
+@cache  # Numba would compare two equal layouts field by field on every call.
+def _layout(*fields: Any) -> np.dtype:
+    return np.dtype(list(fields), align=True)
+
+
 def cache_folder() -> Path:
     """CYCLESMITH_CACHE if it is set, else `cyclesmith` in the user's cache folder."""
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")

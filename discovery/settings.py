@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import field, fields, is_dataclass
 from numbers import Real
 from typing import Any, get_args, get_type_hints
 
@@ -23,13 +23,13 @@ def literal(value: Any) -> Any:
     return value
 
 
-def typed_settings(kind: type, settings: Mapping[str, Any], words: str = "setting") -> dict[str, Any]:
-    """The settings as the fields of the dataclass `kind` want them: bool, int, float or str."""
-    hints, names = get_type_hints(kind), [field.name for field in fields(kind)]
+def from_settings(kind: Any, settings: Mapping[str, Any], words: str = "setting") -> Any:
+    """The dataclass `kind`, with each setting turned into its field's type: bool, int, float or str."""
+    hints, names = get_type_hints(kind), [each.name for each in fields(kind)]
     for name in settings:
         if name not in names:
             raise unknown_name(words, name, names)
-    return {name: typed(name, value, hints[name]) for name, value in settings.items()}
+    return kind(**{name: typed(name, value, hints[name]) for name, value in settings.items()})
 
 
 def typed(name: str, given: Any, hint: Any) -> Any:
@@ -44,9 +44,19 @@ def typed(name: str, given: Any, hint: Any) -> Any:
     raise InputError(f"{name} must be {TYPE_WORDS[wanted]}, not {shown(given)}.")
 
 
-def check_range(owner: object, lowest: float, highest: float, *names: str) -> None:
-    """Refuse any of the named attributes that is set and lies outside [lowest, highest]."""
-    for name in names:
-        value = getattr(owner, name)
-        if value is not None and not lowest <= value <= highest:
-            raise InputError(f"{name} must lie between {lowest:,} and {highest:,}, not {value:,}.")
+def within(default: float | None, lowest: float, highest: float) -> Any:
+    """A field of a `Bounded` dataclass. Its bounds also hold in a subclass that gives another default."""
+    return field(default=default, metadata={"bounds": (lowest, highest)})
+
+
+class Bounded:
+    def __post_init__(self) -> None:
+        for kind in filter(is_dataclass, reversed(type(self).__mro__)):
+            for each in fields(kind):
+                if each.metadata:
+                    check_range(each.name, getattr(self, each.name), *each.metadata["bounds"])
+
+
+def check_range(name: str, value: float | None, lowest: float, highest: float) -> None:
+    if value is not None and not lowest <= value <= highest:
+        raise InputError(f"{name} must lie between {lowest:,} and {highest:,}, not {value:,}.")

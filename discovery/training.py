@@ -16,7 +16,7 @@ from discovery.agents.episodes import FRESH_SEEDS, MAX_EPISODES, play, working_l
 from discovery.agents.interface import Options, Task
 from discovery.agents.registry import make_agent, setting_names, split_settings
 from discovery.attempts import Attempt, learn_timed
-from discovery.settings import literal, typed
+from discovery.settings import check_range, literal, typed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -184,8 +184,7 @@ def _usual_target(task: Task) -> float | None:
 def _episode_count(task: Task, given: int | str | None) -> int:
     usual = task.specimen.metadata.get("test_episodes", TEST_EPISODES)
     count = usual if given is None else typed("test_episodes", given, int)
-    if not 2 <= count <= MAX_EPISODES:
-        raise InputError(f"test_episodes must lie between 2 and {MAX_EPISODES:,}, not {count:,}.")
+    check_range("test_episodes", count, 2, MAX_EPISODES)
     return count
 
 

@@ -15,7 +15,7 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import NameNotFound, NamespaceNotFound
 
 from cycles.errors import InputError, shown, unknown_name
-from discovery.settings import check_range
+from discovery.settings import Bounded, within
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 # Where nothing else ends an episode, a policy that walks into a wall would play for ever.
 DEFAULT_TIME_LIMIT = 1000
+MAX_WORKERS = 1024
 MAX_SEED = 2**63 - 1
 MAX_EVALUATIONS = 10**12
 
@@ -77,7 +78,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Options:
+class Options(Bounded):
     """How a search is run, whatever the agent.
 
     A score is a closed loop's efficiency on an engine without a heat budget, and a mean return
@@ -85,18 +86,14 @@ class Options:
     agents) or episodes (the others). `progress(evaluations, best_score)` is called now and then.
     """
 
-    seed: int = 0
-    evaluations: int | None = None
-    workers: int | None = None
+    seed: int = within(0, 0, MAX_SEED)
+    evaluations: int | None = within(None, 1, MAX_EVALUATIONS)
+    workers: int | None = within(None, 1, MAX_WORKERS)
     scheduler: str | None = None
     resume: str | Path | None = None
     out: str | Path | None = None
     target: float | None = None
     progress: Callable[[int, float], None] | None = None
-
-    def __post_init__(self) -> None:
-        check_range(self, 0, MAX_SEED, "seed")
-        check_range(self, 1, MAX_EVALUATIONS, "evaluations")
 
 
 @dataclass(frozen=True)
@@ -129,7 +126,7 @@ class Learned:
 
 
 @dataclass(frozen=True)
-class Agent(ABC):
+class Agent(Bounded, ABC):
     """A way of learning. Its fields are its settings, and each has a default."""
 
     @classmethod

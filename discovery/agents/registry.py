@@ -11,7 +11,7 @@ from gymnasium.spaces import Discrete
 from cycles.errors import InputError, require, unknown_name
 from discovery.agents.interface import Agent, Task
 from discovery.agents.spaces import is_numeric, leaves
-from discovery.settings import typed_settings
+from discovery.settings import from_settings
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,6 @@ class Entry:
     summary: str
     place: str
     requirement: Requirement
-    is_deep: bool = False
 
 
 AGENTS = {
@@ -61,16 +60,16 @@ AGENTS = {
     "simple-ga": Entry("Beeler's genetic algorithm", "genetic.agents:SimpleGA", NUMBERS),
     "q": Entry("tabular Q-learning", "tabular.agents:QLearning", TABLE),
     "double-q": Entry("tabular double Q-learning", "tabular.agents:DoubleQLearning", TABLE),
-    "dqn": Entry("deep Q-network", "deep.agents:DQN", ONE_CHOICE, is_deep=True),
-    "double-dqn": Entry("double deep Q-network", "deep.agents:DoubleDQN", ONE_CHOICE, is_deep=True),
-    "ppo": Entry("proximal policy optimisation", "deep.agents:PPO", NUMBERS, is_deep=True),
-    "satnet-dqn": Entry("double DQN with a SATNet layer", "deep.agents:SatnetDQN", ONE_CHOICE, is_deep=True),
+    "dqn": Entry("deep Q-network", "deep.agents:DQN", ONE_CHOICE),
+    "double-dqn": Entry("double deep Q-network", "deep.agents:DoubleDQN", ONE_CHOICE),
+    "ppo": Entry("proximal policy optimisation", "deep.agents:PPO", NUMBERS),
+    "satnet-dqn": Entry("double DQN with a SATNet layer", "deep.agents:SatnetDQN", ONE_CHOICE),
 }
 
 
 def agent_class(name: str) -> type[Agent]:
     entry = _entry(name)
-    if entry.is_deep:
+    if entry.place.startswith("deep."):
         require("stable_baselines3", "deep")
     return resolve_name(f"discovery.agents.{entry.place}")
 
@@ -97,7 +96,7 @@ def make_agent(name: str, task: Task, settings: Mapping[str, Any]) -> Agent:
     _check_suits(name, task)
     kind = agent_class(name)
     recommended = task.specimen.metadata.get("agent_settings", {}).get(name, {})
-    return kind(**typed_settings(kind, {**kind.defaults_for(task), **recommended, **settings}))
+    return from_settings(kind, {**kind.defaults_for(task), **recommended, **settings})
 
 
 def _entry(name: str) -> Entry:

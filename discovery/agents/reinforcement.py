@@ -17,7 +17,7 @@ from cycles.errors import InputError
 from discovery.agents.episodes import CHECK_SEEDS, MAX_EPISODES, Stream, play, working_loop
 from discovery.agents.interface import Agent, Learned, Options, Task
 from discovery.agents.policies import Policy
-from discovery.settings import check_range
+from discovery.settings import within
 
 MAX_ENVIRONMENTS = 4096
 MAX_STEPS = 10**12
@@ -30,17 +30,11 @@ class ReinforcementAgent(Agent):
     Its greedy policy is scored `checks` times on the way, over `check_episodes` episodes.
     """
 
-    steps: int = 200_000
-    environments: int = 16
-    discount: float = 0.99
-    checks: int = 20
-    check_episodes: int = 50
-
-    def __post_init__(self) -> None:
-        check_range(self, 1, MAX_STEPS, "steps", "checks")
-        check_range(self, 1, MAX_ENVIRONMENTS, "environments")
-        check_range(self, 1, MAX_EPISODES, "check_episodes")
-        check_range(self, 0, 1, "discount")
+    steps: int = within(200_000, 1, MAX_STEPS)
+    environments: int = within(16, 1, MAX_ENVIRONMENTS)
+    discount: float = within(0.99, 0, 1)
+    checks: int = within(20, 1, MAX_STEPS)
+    check_episodes: int = within(50, 1, MAX_EPISODES)
 
     @abstractmethod
     def improve(self, run: "LearningRun") -> None:
@@ -66,15 +60,11 @@ class ReinforcementAgent(Agent):
 class ValueAgent(ReinforcementAgent):
     """Takes the action of highest value, or by chance a random one."""
 
-    exploration_share: float = 0.3
-    final_exploration: float = 0.05
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_range(self, 0, 1, "exploration_share", "final_exploration")
+    exploration_share: float = within(0.3, 0, 1)
+    final_exploration: float = within(0.05, 0, 1)
 
     def exploration(self, run: "LearningRun") -> float:
-        """The chance of a random action. It falls to `final_exploration` over `exploration_share` of a run."""
+        """The chance of a random action. It falls to `final_exploration` in `exploration_share` of a run."""
         if run.share_spent >= self.exploration_share:
             return self.final_exploration
         return 1 - (1 - self.final_exploration) * run.share_spent / self.exploration_share

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 from types import ModuleType
-from typing import Any
 
 import numpy as np
 
@@ -45,7 +44,6 @@ def compiled(engine: Engine) -> Compiled:
 
 
 def _numbers(engine: Engine) -> np.ndarray:
-    """One record of named fields, in an array, because Numba takes an array faster than a bare record."""
     moves, idling = (
         [MOVES[name] for name in engine.moves],
         0.01 * engine.carnot_efficiency * engine.energy_scale,
@@ -60,21 +58,12 @@ def _numbers(engine: Engine) -> np.ndarray:
         "budget": engine.Q_budget or math.inf,
         "price": usual_price if engine.heat_price is None else engine.heat_price,
         "idle_cost": idling if engine.idle_cost is None else engine.idle_cost,
-        "pays_ratio": engine.reward == "efficiency",
         "starts": np.resize([getattr(engine, x.starts_at) if x.starts_at else 0 for x in moves], MAX_MOVES),
         "directions": np.resize([move.direction for move in moves], MAX_MOVES),
     }
-    places = {
-        "gain": goals.FLOWS.index(engine.goal.gain),
-        "cost": goals.FLOWS.index(engine.goal.cost),
-        "paths": np.resize([engine.paths.index(path) for path in engine.move_paths], MAX_MOVES),
-    }
-    fields: dict[str, Any] = reals | places
-    layout = tuple((name, float if name in reals else int, np.shape(x)) for name, x in fields.items())
-    return np.array([tuple(fields.values())], _record_type(layout))
-
-
-@lru_cache
-def _record_type(layout: tuple[Any, ...]) -> np.dtype:
-    """One object for each layout, since Numba compares equal ones field by field on every call."""
-    return np.dtype(list(layout), align=True)
+    return kernels.record(
+        **{name: np.asarray(value, float) for name, value in reals.items()},
+        **{name: goals.FLOWS.index(flow) for name, flow in engine.goal._asdict().items()},
+        paths=np.resize([engine.paths.index(path) for path in engine.move_paths], MAX_MOVES),
+        pays_ratio=engine.reward == "efficiency",
+    )

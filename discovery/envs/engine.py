@@ -11,7 +11,7 @@ from cycles.diagrams import PV_LABELS, colour_of, new_figure
 from discovery import engines
 from discovery.engines.compiling import compiled
 from discovery.engines.loops import Action, drawable, legs_along
-from discovery.envs.modes import checked_render_mode
+from discovery.envs.batches import checked_render_mode
 
 
 class EngineEnv(gymnasium.Env):

@@ -5,17 +5,16 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_space
+from gymnasium.vector import AutoresetMode
 
 from cycles.errors import InputError, shown
 from discovery import engines
 from discovery.engines.compiling import compiled
+from discovery.envs.batches import BatchEnv, checked_autoreset_mode, checked_render_mode
 from discovery.envs.engine import EngineEnv, frame, observe
-from discovery.envs.modes import checked_autoreset_mode, checked_render_mode
 
 
-class EngineVectorEnv(VectorEnv):
+class EngineVectorEnv(BatchEnv):
     """The vector form of `EngineEnv`. All copies begin and end their episodes together."""
 
     def __init__(
@@ -27,16 +26,11 @@ class EngineVectorEnv(VectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **settings: Any,
     ) -> None:
-        if num_envs < 1:
-            raise InputError(f"num_envs must be at least 1, not {num_envs}.")
         self.autoreset_mode = checked_autoreset_mode(autoreset_mode)
         self.engine = engines.engine(engine, **settings)
-        self.num_envs, self.render_mode = num_envs, checked_render_mode(render_mode, EngineEnv.metadata)
+        self.render_mode = checked_render_mode(render_mode, EngineEnv.metadata)
         self.metadata = EngineEnv.metadata | {"autoreset_mode": self.autoreset_mode}
-        self.single_action_space = self.engine.action_space
-        self.single_observation_space = self.engine.observation_space
-        self.action_space = batch_space(self.single_action_space, num_envs)
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        super().__init__(num_envs, self.engine.observation_space, self.engine.action_space)
         self._steps = min(self.engine.steps, max_episode_steps or self.engine.steps)
         self._kernels = compiled(self.engine)
         self._columns: Any = None

@@ -5,10 +5,10 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Discrete
-from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_space
+from gymnasium.vector import AutoresetMode
 
 from cycles.errors import InputError, shown
+from discovery.envs.batches import BatchEnv
 from discovery.envs.grid_world_rules import MOVES, GridRules, rules_from
 
 PLAYER, GOAL, OBSTACLE = 1.0, 0.5, -0.5
@@ -109,7 +109,7 @@ class GridWorldEnv(gymnasium.Env):
         return picture.repeat(PIXELS_PER_CELL, axis=0).repeat(PIXELS_PER_CELL, axis=1)
 
 
-class GridWorldVectorEnv(VectorEnv):
+class GridWorldVectorEnv(BatchEnv):
     """Episodes have one length, so all the boards end and start again together."""
 
     def __init__(
@@ -118,11 +118,9 @@ class GridWorldVectorEnv(VectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **settings: Any,
     ) -> None:
-        self.num_envs, self.rules = num_envs, rules_from(settings)
+        self.rules = rules_from(settings)
         self.metadata = {"autoreset_mode": AutoresetMode(autoreset_mode)}
-        self.single_observation_space, self.single_action_space = _spaces(self.rules)
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
-        self.action_space = batch_space(self.single_action_space, num_envs)
+        super().__init__(num_envs, *_spaces(self.rules))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

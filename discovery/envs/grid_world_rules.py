@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cycles.errors import InputError, unknown_name
-from discovery.settings import check_range, typed_settings
+from discovery.settings import Bounded, check_range, from_settings, within
 
 MAX_SIDE = 100
 MAX_EPISODE_LENGTH = 100_000
@@ -22,21 +22,20 @@ CHANCE_OF_OBEYING = {"direct": 1.0, "probabilistic": 0.5}
 
 
 @dataclass(frozen=True)
-class GridRules:
+class GridRules(Bounded):
     """A grid that wraps round. The goal pays 1 and deals a new board. An obstacle costs 1, once."""
 
     control: str = "direct"
-    rows: int = 5
-    columns: int = 5
+    rows: int = within(5, 2, MAX_SIDE)
+    columns: int = within(5, 2, MAX_SIDE)
     obstacles: int = 1
-    episode_length: int = 50
+    episode_length: int = within(50, 1, MAX_EPISODE_LENGTH)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.control not in CHANCE_OF_OBEYING:
             raise unknown_name("control", self.control, CHANCE_OF_OBEYING)
-        check_range(self, 2, MAX_SIDE, "rows", "columns")
-        check_range(self, 0, self.cells - 2, "obstacles")
-        check_range(self, 1, MAX_EPISODE_LENGTH, "episode_length")
+        check_range("obstacles", self.obstacles, 0, self.cells - 2)
 
     @property
     def cells(self) -> int:
@@ -56,7 +55,7 @@ class GridRules:
 
 
 def rules_from(settings: dict[str, Any]) -> GridRules:
-    return GridRules(**typed_settings(GridRules, settings, "Grid-World setting"))
+    return from_settings(GridRules, settings, "Grid-World setting")
 
 
 def best_return(**settings: Any) -> float:

@@ -55,18 +55,15 @@ class Optimum(Totals, Result):
         return Account(f"Best cycle of the {self.engine.name} engine", [*self._summary(), *self._details()])
 
     def to_json(self) -> dict[str, Any]:
-        return _loop_json(self) | {
+        front = [_loop_json(x) | {"work_per_step": x.work_per_step} for x in self.front]
+        described = _loop_json(self) | {
             "certified": self.certified,
             "upper_bound": self.upper_bound,
             "states": len(self.certificate.potentials) if self.certificate else None,
             "notes": list(self.notes),
             "engine": self.engine.to_json(),
-            **(
-                {"front": [_loop_json(x) | {"work_per_step": x.work_per_step} for x in self.front]}
-                if self.front
-                else {}
-            ),
         }
+        return described | ({"front": front} if front else {})
 
     def figure(self) -> "Figure":
         figure, panels = new_figure(2 if self.front else 1, self.account().title)

@@ -18,7 +18,7 @@ from discovery.agents.deep.baselines import BaselinesEnv, drive, one_thread
 from discovery.agents.interface import Task
 from discovery.agents.policies import NetworkPolicy, Policy
 from discovery.agents.reinforcement import LearningRun, ReinforcementAgent, ValueAgent
-from discovery.settings import check_range
+from discovery.settings import check_range, within
 
 MAX_WIDTH = 4096
 MAX_BATCH = 65_536
@@ -35,15 +35,9 @@ class DeepAgent(ReinforcementAgent):
 
     on_engines: ClassVar[dict[str, Any]]
 
-    width: int = 64
-    batch: int = 128
-    learning_rate: float = 1e-3
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_range(self, 1, MAX_WIDTH, "width")
-        check_range(self, 2, MAX_BATCH, "batch")
-        check_range(self, 0, 1, "learning_rate")
+    width: int = within(64, 1, MAX_WIDTH)
+    batch: int = within(128, 2, MAX_BATCH)
+    learning_rate: float = within(1e-3, 0, 1)
 
     @classmethod
     def defaults_for(cls, task: Task) -> Mapping[str, Any]:
@@ -73,16 +67,11 @@ class DQN(DeepAgent, ValueAgent):
 
     steps: int = 100_000
     network: str = "mlp"
-    gradient_steps: int = 2
-    target_interval: int = 1000
-    memory: int = 100_000
-    warm_up: int = 1000
-    temperature: float = 0.0
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_range(self, 1, MAX_MEMORY, "gradient_steps", "target_interval", "memory", "warm_up")
-        check_range(self, 0, 10**6, "temperature")
+    gradient_steps: int = within(2, 1, MAX_MEMORY)
+    target_interval: int = within(1000, 1, MAX_MEMORY)
+    memory: int = within(100_000, 1, MAX_MEMORY)
+    warm_up: int = within(1000, 1, MAX_MEMORY)
+    temperature: float = within(0.0, 0, 10**6)
 
     def improve(self, run: LearningRun) -> None:
         with one_thread():
@@ -147,14 +136,12 @@ class PPO(DeepAgent):
 
     batch: int = 256
     rollout: int = 64
-    epochs: int = 8
-    entropy: float = 0.01
+    epochs: int = within(8, 1, 1000)
+    entropy: float = within(0.01, 0, 100)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_range(self, 2, MAX_MEMORY // self.environments, "rollout")
-        check_range(self, 1, 1000, "epochs")
-        check_range(self, 0, 100, "entropy")
+        check_range("rollout", self.rollout, 2, MAX_MEMORY // self.environments)
 
     def improve(self, run: LearningRun) -> None:
         with one_thread():

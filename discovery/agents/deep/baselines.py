@@ -32,6 +32,7 @@ class BaselinesEnv(VecEnv):
         super().__init__(self.stream.envs.num_envs, features, actions)
 
     def reset(self) -> np.ndarray:
+        """The stream resets itself, so this only reads its observations."""
         return self.encode(self.stream.observations)
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -46,12 +47,7 @@ class BaselinesEnv(VecEnv):
         for place in np.flatnonzero(ended):
             infos[place]["terminal_observation"] = outcomes[place]
             infos[place]["TimeLimit.truncated"] = not step.terminated[place]
-        return (
-            self.encode(self.stream.observations),
-            self.rewards(before, step).astype(np.float32),
-            ended,
-            infos,
-        )
+        return self.reset(), self.rewards(before, step).astype(np.float32), ended, infos
 
     def close(self) -> None:
         """The run owns the stream, and closes it."""

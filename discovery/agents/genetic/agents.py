@@ -19,15 +19,14 @@ from discovery.agents.genetic.scoring import Scorer, ScoringTask
 from discovery.agents.genetic.search import Search
 from discovery.agents.genetic.weights import weights_of
 from discovery.agents.genetic.workers import ClusterScorer, ProcessScorer, local_scorer
-from discovery.agents.interface import MAX_EVALUATIONS, Agent, Options, Task
-from discovery.settings import check_range
+from discovery.agents.interface import MAX_EVALUATIONS, MAX_WORKERS, Agent, Options, Task
+from discovery.settings import check_range, within
 
 MAX_POPULATION = 100_000
 MAX_HIDDEN = 65_536
 MAX_SIGNALS = 4096  # inputs and outputs together: each is written out in the kernel
 MAX_PARENT_WEIGHTS = 2**27  # parents times weights, which takes 1.5 GB
 MAX_EPISODES = 1000
-MAX_WORKERS = 1024
 
 ON_GYMNASIUM = {
     "population": 330,
@@ -65,45 +64,33 @@ class GA(Agent):
     rescales: ClassVar[bool] = True  # a mutation keeps the weights' variance at one
     keeps_niches: ClassVar[bool] = True  # on an engine, one elite for each range of volumes
 
-    population: int = 356
-    elites: int = 100
-    hidden: int = 1024
-    gain: float = 2.5
-    output_gain: float = 1.0
-    tournament: int = 5
+    population: int = within(356, 1, MAX_POPULATION)
+    elites: int = within(100, 1, MAX_POPULATION)
+    hidden: int = within(1024, 1, MAX_HIDDEN)
+    gain: float = within(2.5, 0.01, 100)
+    output_gain: float = within(1.0, 0.01, 100)
+    tournament: int = within(5, 1, 100)
     step_min: float = 0.025
-    step_max: float = 0.35
-    focus: float = 0.0
-    crossover: float = 0.0
-    patience: int | None = 20_000
-    episodes: int = 1
-    ramp: int = 0
-    check_episodes: int = 100
-    budget: int = 1_000_000
-    threads: int | None = None
-    task_timeout: float = 600.0
-    checkpoint_seconds: float = 5.0
+    step_max: float = within(0.35, 1e-9, 1)
+    focus: float = within(0.0, 0, 1)
+    crossover: float = within(0.0, 0, 1)
+    patience: int | None = within(20_000, 1, MAX_EVALUATIONS)
+    episodes: int = within(1, 1, MAX_EPISODES)
+    ramp: int = within(0, 0, 10**6)
+    check_episodes: int = within(100, 1, 100 * MAX_EPISODES)
+    budget: int = within(1_000_000, 1, MAX_EVALUATIONS)
+    threads: int | None = within(None, 1, MAX_WORKERS)
+    task_timeout: float = within(600.0, 0.001, 10**6)
+    checkpoint_seconds: float = within(5.0, 0, 10**6)
 
     def __post_init__(self) -> None:
-        check_range(self, 1, MAX_POPULATION, "population", "elites")
+        super().__post_init__()
         if self.elites >= self.population:
             raise InputError(
                 f"{self.elites:,} elites leave no room for children in a population of {self.population:,}. "
                 "Set elites lower."
             )
-        check_range(self, 1, 100, "tournament")
-        check_range(self, 1, MAX_HIDDEN, "hidden")
-        check_range(self, 0.01, 100, "gain", "output_gain")
-        check_range(self, 1e-9, 1, "step_max")
-        check_range(self, 1e-9, self.step_max, "step_min")
-        check_range(self, 0, 1, "focus", "crossover")
-        check_range(self, 1, MAX_EVALUATIONS, "patience", "budget")
-        check_range(self, 1, MAX_EPISODES, "episodes")
-        check_range(self, 0, 10**6, "ramp")
-        check_range(self, 1, 100 * MAX_EPISODES, "check_episodes")
-        check_range(self, 1, MAX_WORKERS, "threads")
-        check_range(self, 0.001, 10**6, "task_timeout")
-        check_range(self, 0, 10**6, "checkpoint_seconds")
+        check_range("step_min", self.step_min, 1e-9, self.step_max)
 
     @classmethod
     def defaults_for(cls, task: Task) -> Mapping[str, Any]:
@@ -147,7 +134,6 @@ class GA(Agent):
         return ScoringTask(task, network, parents)
 
     def _scorer(self, trial: ScoringTask, options: Options) -> Scorer:
-        check_range(options, 1, MAX_WORKERS, "workers")
         if options.scheduler is not None:
             if options.workers is not None:
                 raise InputError("Give workers or a scheduler, not both: a cluster has its own workers.")

@@ -50,10 +50,8 @@ class Checkpoints:
     def begin(self) -> tuple[Standing, Record]:
         """Where to start. A folder that cannot be written is found now, before the search."""
         begun = (Standing(), Record()) if self.resume is None else self._read(self.resume / FILE_NAME)
-        is_elsewhere = self.out is not None and (
-            self.resume is None or self.out.resolve() != self.resume.resolve()
-        )
-        if self.out is not None and is_elsewhere and (self.out / FILE_NAME).exists():
+        is_resumed = self.out and self.resume and self.out.resolve() == self.resume.resolve()
+        if self.out and not is_resumed and (self.out / FILE_NAME).exists():
             raise InputError(
                 f"{self.out} already holds a checkpoint. Resume from it, or choose another folder."
             )
@@ -64,11 +62,8 @@ class Checkpoints:
         if (folder := self.out or self.resume) is None:
             return
         archive = io.BytesIO()
-        np.savez(
-            archive,
-            allow_pickle=False,
-            **self._arrays(standing, record.until(standing.population.generation)),
-        )
+        arrays = self._arrays(standing, record.until(standing.population.generation))
+        np.savez(archive, allow_pickle=False, **arrays)
         try:
             folder.mkdir(parents=True, exist_ok=True)
             write_atomically(folder / FILE_NAME, archive.getvalue())

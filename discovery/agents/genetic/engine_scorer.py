@@ -14,8 +14,9 @@ from discovery.agents.genetic.scoring import Scorer, ScoringTask
 from discovery.agents.genetic.weights import WeightCache
 from discovery.agents.spaces import scaling
 from discovery.engines import Engine
+from discovery.engines.checks import MAX_SIZES
 from discovery.engines.compiling import compiled
-from discovery.kernels import kernel
+from discovery.kernels import kernel, record
 
 SMALLEST_SHARE = 16  # networks that are worth a further thread
 
@@ -33,11 +34,8 @@ class EngineScorer(Scorer):
         network, kernels = trial.network, compiled(engine)
         self.cache, self.threads = WeightCache(network, trial.parents), ThreadPoolExecutor(threads)
         score_share = kernels.bind(rollouts, network=network.kernels).score_share
-        shared = kernels.numbers, _rig(engine, network), np.array(engine.sizes, float), self.cache.pool
-        self.scorers = [
-            partial(score_share, *shared, self.cache.noise, *_scratch(engine, network))
-            for _ in range(threads)
-        ]
+        shared = kernels.numbers, _rig(engine, network), self.cache.pool, self.cache.noise
+        self.scorers = [partial(score_share, *shared, *_scratch(engine, network)) for _ in range(threads)]
         self.latest: tuple[Sequence[Genome], np.ndarray] = (), np.empty(0, int)  # parents, and their rows
         self.head_start = 0
 
@@ -62,7 +60,7 @@ class EngineScorer(Scorer):
         futures = [self.threads.submit(self.scorers[i], shares[i], *columns) for i in range(1, threads)]
         try:
             self.scorers[0](shares[0], *columns)
-            self.head_start = max(0, extra - 1) if all(each.done() for each in futures) else extra + 2
+            self.head_start = max(0, extra - 1) if all(each.done() for each in futures) else extra + 4
             for future, share in zip(futures, shares[1:], strict=True):
                 if future.cancel():  # on a busy machine, its thread may not have started yet
                     self.scorers[0](share, *columns)
@@ -134,8 +132,13 @@ def _scratch(engine: Engine, network: Network) -> tuple[np.ndarray, ...]:
 
 
 def _rig(engine: Engine, network: Network) -> np.ndarray:
+    """What a rollout needs to know beside the engine's numbers."""
     centre, radius = (np.resize(values, 4) for values in scaling(engine.observation_space))
-    counts = engine.steps, len(engine.moves), len(engine.sizes), network.inputs, network.outputs
-    return np.array(
-        [(engine.start[:2], engine.span, engine.Q_budget or 0, *counts, centre, radius)], rollouts.RIG
-    )
+    limits = {"start": engine.start[:2], "span": engine.span, "budget": engine.Q_budget or 0.0}
+    actions = {
+        "moves": len(engine.moves),
+        "choices": len(engine.sizes),
+        "sizes": np.resize(engine.sizes, MAX_SIZES),
+    }
+    signals = {"inputs": network.inputs, "outputs": network.outputs, "centre": centre, "radius": radius}
+    return record(steps=engine.steps, **limits, **actions, **signals)

@@ -43,9 +43,7 @@ class GymnasiumScorer(Scorer):
         return Outcome.joined([self._score_group(group) for group in brood.parts(size)])
 
     def close(self) -> None:
-        for envs in self.vectors.values():
-            envs.close()
-        for env in self.singles:
+        for env in [*self.vectors.values(), *self.singles]:
             env.close()
 
     def _score_group(self, brood: Brood) -> Outcome:

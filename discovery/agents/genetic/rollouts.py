@@ -11,27 +11,10 @@ MEMORY_BITS = 12  # of the row in which a step is kept
 _MIXER = 0x61C8864680B583EB  # Knuth's multiplicative hash
 NICHE_PARTS = 50  # of the span of volumes
 
-# What a rollout needs to know of an engine, beside its numbers.
-RIG = np.dtype(
-    [
-        ("start", float, 2),
-        ("span", float),
-        ("budget", float),
-        ("steps", int),
-        ("moves", int),
-        ("choices", int),
-        ("inputs", int),
-        ("outputs", int),
-        ("centre", float, 4),
-        ("radius", float, 4),
-    ]
-)
-
 
 def score_share(
     numbers: np.ndarray,
     rigs: np.ndarray,
-    sizes: np.ndarray,
     pool: np.ndarray,
     noise: np.ndarray,
     weights: np.ndarray,
@@ -56,14 +39,13 @@ def score_share(
         row = job.row
         if job.member >= 0:
             mutate(pool[row], job.gene, noise, weights)
-            scores[job.member], first, last = roll_out(numbers, rig, sizes, weights, signals, path, memory)
+            scores[job.member], first, last = roll_out(numbers, rig, weights, signals, path, memory)
             niches[job.member], steps[job.member] = niche(rig, path[1, first : last + 1]), last
 
 
 def roll_out(
     numbers: np.ndarray,
     rig: np.record,
-    sizes: np.ndarray,
     weights: np.ndarray,
     signals: np.ndarray,
     path: np.ndarray,
@@ -82,7 +64,7 @@ def roll_out(
         for place in range(rig.inputs):
             features[place] = (observation[place] - rig.centre[place]) / rig.radius[place]
         network.forward(weights, features, outputs)
-        move, size = largest(outputs, 0, rig.moves), chosen_size(rig, sizes, outputs)
+        move, size = largest(outputs, 0, rig.moves), chosen_size(rig, outputs)
         T, V, work, heat_in = recalled_step(numbers, memory, state[0], state[1], move, size)
         state, _, _, reward = rewards.book(numbers, state, T, V, work, heat_in)
         path[0, now], path[1, now], path[2, now], path[3, now] = state
@@ -92,9 +74,9 @@ def roll_out(
                 if rig.budget:
                     return paid, 0, now
                 cost, gain = state[2] - path[2, then], state[3] - path[3, then]
-                return (
-                    (max(gain / cost, STUCK), then, now) if goals.counts(numbers, cost) else (STUCK, 0, now)
-                )
+                if goals.counts(numbers, cost):
+                    return max(gain / cost, STUCK), then, now
+                return STUCK, 0, now
     return paid if rig.budget else STUCK, 0, rig.steps
 
 
@@ -108,17 +90,16 @@ def recalled_step(
         memory[row, 0] == T and memory[row, 1] == V and memory[row, 2] == move and memory[row, 3] == size
     ):
         memory[row, 0], memory[row, 1], memory[row, 2], memory[row, 3] = T, V, move, size
-        memory[row, 4], memory[row, 5], memory[row, 6], memory[row, 7], _ = physics.step(
-            numbers, T, V, move, size
-        )
+        stepped = physics.step(numbers, T, V, move, size)
+        memory[row, 4], memory[row, 5], memory[row, 6], memory[row, 7], _ = stepped
     return memory[row, 4], memory[row, 5], memory[row, 6], memory[row, 7]
 
 
-def chosen_size(rig: np.record, sizes: np.ndarray, outputs: np.ndarray) -> float:
+def chosen_size(rig: np.record, outputs: np.ndarray) -> float:
     """The step in m^3, exactly as `spaces.decoder` reads it from the outputs after the moves."""
     if rig.choices == 0:
         return min(max(rig.span / 2 + rig.span / 2 * outputs[rig.moves], 0.0), rig.span)
-    return sizes[largest(outputs, rig.moves, rig.outputs) - rig.moves]
+    return rig.sizes[largest(outputs, rig.moves, rig.outputs) - rig.moves]
 
 
 def largest(outputs: np.ndarray, start: int, stop: int) -> int:

@@ -36,15 +36,8 @@ class WeightCache:
     def weights(self, brood: Brood) -> np.ndarray:
         """A row of weights for each network of the brood."""
         sources, weights = self.rows(brood.parents)[brood.parent_of], self.network.blank(len(brood))
-        _grow(
-            self.pool,
-            sources,
-            np.ones(len(brood), int),
-            brood.genes,
-            self.noise,
-            weights,
-            np.arange(len(brood)),
-        )
+        counts, targets = np.ones(len(brood), int), np.arange(len(brood))
+        _grow(self.pool, sources, counts, brood.genes, self.noise, weights, targets)
         return weights
 
     def forget(self) -> None:

@@ -8,7 +8,7 @@ from discovery.agents.interface import Task
 from discovery.agents.reinforcement import LearningRun, ValueAgent, seeks_efficiency
 from discovery.agents.tabular.loops import LoopLearner
 from discovery.agents.tabular.table import LearningTable
-from discovery.settings import check_range
+from discovery.settings import within
 
 ON_ENGINES = {"environments": 64, "checks": 100, "exploration_share": 0, "final_exploration": 0.02}
 
@@ -27,11 +27,7 @@ class QLearning(ValueAgent):
     discount: float = 0.97
     exploration_share: float = 0.5
     final_exploration: float = 0.1
-    rate_power: float = 0.6
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_range(self, 0, 1, "rate_power")
+    rate_power: float = within(0.6, 0, 1)
 
     @classmethod
     def defaults_for(cls, task: Task) -> Mapping[str, Any]:

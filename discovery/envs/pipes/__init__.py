@@ -6,12 +6,4 @@ from discovery.envs.pipes.solving import best_episode, solve
 from discovery.envs.pipes.tiles import as_board, as_text
 from discovery.envs.pipes.vector import PipesVectorEnv
 
-__all__ = [
-    "PipesEnv",
-    "PipesVectorEnv",
-    "as_board",
-    "as_text",
-    "best_episode",
-    "picture",
-    "solve",
-]
+__all__ = ["PipesEnv", "PipesVectorEnv", "as_board", "as_text", "best_episode", "picture", "solve"]

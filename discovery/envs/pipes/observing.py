@@ -24,18 +24,6 @@ ONE_HOT = np.arange(16)[:, None] == TILES
 SIDES = (np.arange(16)[:, None] >> np.arange(4) & 1).astype(bool)
 
 
-def _tiles(boards: np.ndarray, wet: np.ndarray) -> np.ndarray:
-    return KIND_AND_ANGLE[boards]
-
-
-def _one_hot(boards: np.ndarray, wet: np.ndarray) -> np.ndarray:
-    return _channels(wet, ONE_HOT[boards])
-
-
-def _compact(boards: np.ndarray, wet: np.ndarray) -> np.ndarray:
-    return _channels(wet, KIND[boards], ANGLE[boards])
-
-
 def _flow(boards: np.ndarray, wet: np.ndarray) -> np.ndarray:
     draining = draining_tiles(boards)
     fed = facing(boards * wet)
@@ -52,9 +40,9 @@ def _channels(*parts: np.ndarray) -> np.ndarray:
 
 FORMS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "flow": _flow,
-    "one-hot": _one_hot,
-    "compact": _compact,
-    "tiles": _tiles,
+    "one-hot": lambda boards, wet: _channels(wet, ONE_HOT[boards]),
+    "compact": lambda boards, wet: _channels(wet, KIND[boards], ANGLE[boards]),
+    "tiles": lambda boards, _: KIND_AND_ANGLE[boards],
 }
 
 

@@ -10,21 +10,21 @@ from cycles.errors import InputError, unknown_name
 from discovery.envs.pipes.dealing import deal
 from discovery.envs.pipes.flooding import wet_tiles
 from discovery.envs.pipes.observing import FORMS
-from discovery.envs.pipes.tiles import check_size, turned
-from discovery.settings import typed_settings
+from discovery.envs.pipes.tiles import LARGEST_SIZE, SMALLEST_SIZE, turned
+from discovery.settings import Bounded, from_settings, within
 
 REWARDS = ("steps", "shaped")
 REPEAT_PENALTY = 100
 
 
 @dataclass(frozen=True)
-class PipesRules:
-    size: int = 3
+class PipesRules(Bounded):
+    size: int = within(3, SMALLEST_SIZE, LARGEST_SIZE)
     observation: str = "flow"
     reward: str = "steps"
 
     def __post_init__(self) -> None:
-        check_size(self.size)
+        super().__post_init__()
         if self.observation not in FORMS:
             raise unknown_name("observation", self.observation, FORMS)
         if self.reward not in REWARDS:
@@ -32,7 +32,7 @@ class PipesRules:
 
 
 def read_rules(settings: Mapping[str, Any]) -> PipesRules:
-    return PipesRules(**typed_settings(PipesRules, settings, "Pipes setting"))
+    return from_settings(PipesRules, settings, "Pipes setting")
 
 
 class Games:

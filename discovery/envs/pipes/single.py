@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from cycles.errors import InputError
-from discovery.envs.modes import checked_render_mode
+from discovery.envs.batches import checked_render_mode
 from discovery.envs.pipes.drawing import RENDERING, render
 from discovery.envs.pipes.observing import observation_space
 from discovery.envs.pipes.recommending import recommendations

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from cycles.errors import InputError, shown
+from discovery.settings import check_range
 
 SMALLEST_SIZE, LARGEST_SIZE = 2, 32
 
@@ -29,18 +30,13 @@ def turned(tile: Any, turns: int = 1) -> Any:
     return (tile << turns | tile >> 4 - turns) & 0b1111
 
 
-def check_size(size: int) -> None:
-    if not SMALLEST_SIZE <= size <= LARGEST_SIZE:
-        raise InputError(f"A board's size must lie between {SMALLEST_SIZE} and {LARGEST_SIZE}, not {size}.")
-
-
 def as_board(given: Any) -> np.ndarray:
     """A checked copy of a board, given as text or as a square array of tiles."""
     rows = _read_glyphs(given) if isinstance(given, str) else given
     cells = np.array(rows, dtype=object)
     if cells.ndim != 2 or cells.shape[0] != cells.shape[1]:
         raise InputError("A board must be square: as many rows as there are tiles in each.")
-    check_size(len(cells))
+    check_range("A board's size", len(cells), SMALLEST_SIZE, LARGEST_SIZE)
     for tile in cells.flat:
         if tile not in TILES:
             raise InputError(f"{shown(tile)} is no tile. The tiles are {' '.join(GLYPHS.values())}.")

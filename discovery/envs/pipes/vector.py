@@ -4,16 +4,15 @@ from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Discrete
-from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_space
+from gymnasium.vector import AutoresetMode
 
-from discovery.envs.modes import checked_autoreset_mode, checked_render_mode
+from discovery.envs.batches import BatchEnv, checked_autoreset_mode, checked_render_mode
 from discovery.envs.pipes.drawing import RENDERING, render
 from discovery.envs.pipes.observing import observation_space
 from discovery.envs.pipes.rules import new_games, read_rules
 
 
-class PipesVectorEnv(VectorEnv):
+class PipesVectorEnv(BatchEnv):
     """A board whose episode has ended is dealt anew, on the next step or on the same one."""
 
     metadata = RENDERING
@@ -27,13 +26,11 @@ class PipesVectorEnv(VectorEnv):
         **settings: Any,
     ) -> None:
         self.metadata = {**RENDERING, "autoreset_mode": checked_autoreset_mode(autoreset_mode)}
-        self.num_envs, self.max_episode_steps = num_envs, max_episode_steps
+        self.max_episode_steps = max_episode_steps
         self.render_mode = checked_render_mode(render_mode, RENDERING)
         self.rules = read_rules(settings)
-        self.single_observation_space = observation_space(self.rules.observation, self.rules.size)
-        self.single_action_space = Discrete(self.rules.size**2)
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
-        self.action_space = batch_space(self.single_action_space, num_envs)
+        observations = observation_space(self.rules.observation, self.rules.size)
+        super().__init__(num_envs, observations, Discrete(self.rules.size**2))
         self._games = new_games(self.rules, num_envs)
         self._steps = np.zeros(num_envs, int)
         self._ended = np.zeros(num_envs, bool)

@@ -2,13 +2,7 @@
 
 import numpy as np
 
-from discovery.envs.water.system import (
-    ATOM_OF_ORBITAL,
-    ATOMS,
-    ELECTRONIC_KT,
-    ORBITALS,
-    System,
-)
+from discovery.envs.water.system import ATOM_OF_ORBITAL, ATOMS, ELECTRONIC_KT, ORBITALS, System
 from discovery.kernels import kernel
 
 

@@ -69,10 +69,8 @@ def test_an_engine_survives_the_journey_to_a_worker(name, gas):
         Engine.from_json(json.loads(json.dumps(engine.to_json()))),
         pickle.loads(pickle.dumps(engine)),
     ):
-        assert (copy.source, compiled.__wrapped__(copy).numbers.tobytes()) == (
-            engine.source,
-            compiled(engine).numbers.tobytes(),
-        )
+        assert copy.source == engine.source
+        assert compiled.__wrapped__(copy).numbers == compiled(engine).numbers
         assert copy.substance.declared == engine.substance.declared
         assert copy.substance.role_of("n") == engine.substance.role_of("n")
 

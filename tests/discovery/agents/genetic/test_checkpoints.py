@@ -8,6 +8,7 @@ import pytest
 
 import discovery
 from cycles.errors import InputError
+from discovery.agents.genetic.checkpoints import Checkpoints
 
 search = partial(discovery.discover, "carnot", evaluations=4000, patience=1000)
 
@@ -76,6 +77,16 @@ def test_a_damaged_checkpoint_is_refused(checkpoint, damage):
     with pytest.raises(InputError, match="damaged"):
         search(resume=checkpoint.parent)
     assert checkpoint.read_bytes() == damaged
+
+
+def test_a_water_box_that_was_saved_in_bare_angstroms_resumes_with_its_unit(tmp_path):
+    def begin(box, resume):
+        return Checkpoints({"environment": "cyclesmith/Water-v0", "box": box}, {}, resume, tmp_path).begin()
+
+    begin(12, None)
+    with pytest.raises(InputError, match="box was '12 angstrom'"):
+        begin("20 angstrom", tmp_path)
+    assert begin("12 angstrom", tmp_path)[0].steps == 0
 
 
 def test_another_format_version_is_refused(checkpoint):
