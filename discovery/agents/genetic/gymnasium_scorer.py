@@ -43,7 +43,8 @@ class GymnasiumScorer(Scorer):
         return Outcome.joined([self._score_group(group) for group in brood.parts(size)])
 
     def close(self) -> None:
-        for env in [*self.vectors.values(), *self.singles]:
+        opened: list[Any] = [*self.vectors.values(), *self.singles]
+        for env in opened:
             env.close()
 
     def _score_group(self, brood: Brood) -> Outcome:
