@@ -15,13 +15,14 @@ def _column(meaning: str) -> Any:
 
 
 Volume = Annotated[str | None, _column("volume, by its name or its number from 1")]
-Pressure = Annotated[str | None, _column("pressure")]
-Temperature = Annotated[str | None, _column("temperature")]
-Time = Annotated[str | None, _column("time")]
+Pressure = Annotated[str | None, _column("pressure; a range such as 2-61 for cycles side by side")]
+Temperature = Annotated[str | None, _column("temperature, or none")]
+Time = Annotated[str | None, _column("time, or none")]
 Angle = Annotated[str | None, _column("crank angle; set bore, stroke, rod and compression_ratio")]
 Length = Annotated[str | None, _column("the gas column's length; set bore")]
 Travel = Annotated[str | None, _column("piston travel from the bottom; set bore and stroke")]
 Sheet = Annotated[str | None, Option(metavar="NAME|NUMBER", help="The sheet of a workbook.")]
+Run = Annotated[int | None, Option(metavar="N", help="One of the runs that a file holds, from 1.")]
 
 
 def command_for(name: str) -> Callable[..., None]:
@@ -39,14 +40,16 @@ def command_for(name: str) -> Callable[..., None]:
         length: Length = None,
         travel: Travel = None,
         sheet: Sheet = None,
+        run: Run = None,
         out: o.Out = None,
         formats: o.Formats = None,
         json: o.Json = False,
     ) -> None:
         import fitting
 
-        columns = {"volume": volume, "pressure": pressure, "temperature": temperature, "time": time}
-        columns |= {"angle": angle, "length": length, "travel": travel, "sheet": sheet}
+        columns: dict[str, object] = {"volume": volume, "pressure": pressure, "temperature": temperature}
+        columns |= {"time": time, "angle": angle, "length": length, "travel": travel}
+        columns |= {"sheet": sheet, "run": run}
         exit_if_invalid(
             Invocation(settings, out, formats, json).call(getattr(fitting, name), file, gas=gas, **columns)
         )

@@ -3,6 +3,6 @@
 from fitting.reading.settings import SETTING_NAMES
 from fitting.reading.sources import read
 
-OPTION_NAMES = ("volume", "pressure", "temperature", "time", "sheet", "angle", "length", "travel")
+OPTION_NAMES = ("volume", "pressure", "temperature", "time", "angle", "length", "travel", "sheet", "run")
 
 __all__ = ["OPTION_NAMES", "SETTING_NAMES", "read"]

@@ -1,20 +1,23 @@
 """The numbers in a grid's cells."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from cycles.errors import InputError, shown
-from cycles.inputs.units import find_unit
+from cycles.inputs.units import column_unit
 from cycles.trace import Array
 from fitting.reading import numerals
 from fitting.reading.grid import is_blank, is_comment, numeric_columns
-from fitting.reading.headers import Header, parse_header
+from fitting.reading.headers import parse_header
+from fitting.reading.heading import Heading, cell_at
 from fitting.reading.layout import Layout
-from fitting.reading.tables import Column
+from fitting.reading.tables import Column, Readings
 
 _BLOCK_ROWS = 20_000
 _SWAP_MARKS = str.maketrans(".,", ",.")
@@ -25,50 +28,66 @@ class GridTable:
     """`decimal` is the decimal mark, or None to tell it from the cells."""
 
     layout: Layout
+    heading: Heading
     decimal: str | None = None
 
     @cached_property
     def columns(self) -> list[Column]:
-        rows = self.layout.grid.sample_numbers
-        numeric = frozenset().union(*(row for row in rows if row & self.layout.numeric))
-        return [
-            Column.of(index, self._header(index), self._first_numbers(index)) for index in sorted(numeric)
-        ]
+        grid = self.layout.grid
+        numeric = frozenset().union(*(row for row in grid.sample_numbers if row & self.layout.numeric))
+        clocks = [index for index in range(self.layout.width) if self._is_clock(index)]
+        return [self._column(index, index in clocks) for index in sorted(numeric.union(clocks))]
 
-    def numbers(self, columns: Sequence[Column]) -> tuple[list[Array], list[str]]:
+    def read(self, needed: Sequence[Collection[Column]], optional: Collection[Column]) -> Readings:
         self._check_header_width()
+        columns = list(dict.fromkeys(chain(*needed, optional)))
         mark = self.decimal or self._decimal_mark(columns)
-        start, stop = self.layout.start, self.layout.stop([column.index for column in columns])
-        grid, blocks, skipped = self.layout.grid, [], list[int]()
-        for first in range(start, stop, _BLOCK_ROWS):
-            rows = range(first, min(first + _BLOCK_ROWS, stop))
-            lines = grid.lines[first : rows.stop]
+        stop = max(self.layout.stop([column.index for column in group]) for group in needed)
+        grid, blocks, kept, skipped = self.layout.grid, [], [], list[int]()
+        for first in range(self.layout.start, stop, _BLOCK_ROWS):
+            rows = np.arange(first, min(first + _BLOCK_ROWS, stop))
+            lines = grid.lines[first : first + len(rows)]
+            if "" in lines:
+                rows, lines = rows[list(map(bool, lines))], list(filter(None, lines))
             block = self._plain_block(lines, columns, mark)
             if block is None:
-                block = self._careful_block(dict(zip(rows, lines, strict=True)), columns, mark, skipped)
+                data = self._data_lines(dict(zip(rows.tolist(), lines, strict=True)), skipped)
+                rows, block = np.array([*data], int), self._careful_block(data, columns, optional, mark)
             blocks.append(block)
+            kept.append(rows + 1)
         notes = self._left_out(skipped, "among the numbers")
-        notes += self._left_out(list(grid.filled(range(stop, len(grid.lines)))), "at the end")
+        notes += self._left_out(list(grid.filled(range(stop, grid.rows.stop))), "at the end")
         notes += self._left_out(self._numbers_above(), "above the header")
-        notes += ["The comma was read as the decimal mark."] if mark == "," else []
-        return list(np.concatenate(blocks, axis=1)), notes
+        cells = (cell for column in columns if not column.is_clock for cell in self._sample(column.index))
+        notes += ["The comma was read as the decimal mark."] if mark == "," and "," in "".join(cells) else []
+        numbers = dict(zip(columns, np.concatenate(blocks, axis=1), strict=True))
+        return Readings(numbers, np.concatenate(kept), "Row", (*notes,))
+
+    def _sample(self, index: int) -> list[str]:
+        return [cell_at(row, index) for row in self.layout.grid.sample]
+
+    def _is_clock(self, index: int) -> bool:
+        cells = self._sample(index)[:10]
+        return 2 * sum(numerals.clock_seconds(cell) >= 0 for cell in cells) > len(cells)
+
+    def _column(self, index: int, is_clock: bool) -> Column:
+        header, cells = self.heading.header(index), self.heading.cells(index)
+        if is_clock:
+            return Column.clock(index, header, cells)
+        _, beside = numerals.parse_either(cell_at(self._first_row, index)) or (None, "")
+        header = parse_header(f"{header.text} ({beside})") if beside and not header.unit else header
+        return Column.of(index, header, self._first_numbers(index), cells)
 
     @cached_property
-    def _header_rows(self) -> list[list[str]]:
-        return self.layout.header_rows()
-
-    def _header(self, index: int) -> Header:
-        header = parse_header(" ".join(_cell(row, index) for row in self._header_rows))
-        first = self.layout.grid.cells(self.layout.start)
-        _, beside = numerals.parse_either(_cell(first, index)) or (None, "")
-        return parse_header(f"{header.text} ({beside})") if beside and not header.unit else header
+    def _first_row(self) -> list[str]:
+        return self.layout.grid.cells(self.layout.start)
 
     def _first_numbers(self, index: int) -> Iterator[float]:
-        readings = (numerals.parse_either(_cell(row, index)) for row in self.layout.grid.sample[:50])
+        readings = map(numerals.parse_either, self._sample(index)[:50])
         return (reading[0] for reading in readings if reading)
 
     def _check_header_width(self) -> None:
-        names = max(map(len, self._header_rows), default=0)
+        names = self.heading.width
         if self.layout.grid.separator == "," and 0 < names <= max(self.layout.numeric):
             raise InputError(
                 f"The header has {names} cells but the rows have {self.layout.width}. "
@@ -77,7 +96,7 @@ class GridTable:
 
     def _decimal_mark(self, columns: Sequence[Column]) -> str:
         grid = self.layout.grid
-        wanted = {column: [_cell(row, column.index) for row in grid.sample] for column in columns}
+        wanted = {column: self._sample(column.index) for column in columns}
         proven = numerals.proven_mark(cell for cells in wanted.values() for cell in cells)
         proven = proven or numerals.proven_mark(cell for row in grid.sample for cell in row)
         mark = proven or ("," if grid.separator == ";" else ".")
@@ -97,45 +116,52 @@ class GridTable:
         kinds = dict.fromkeys(range(self.layout.width), "U1")
         kinds |= {column.index: "f8" for column in columns}
         fields = [(str(index), kind) for index, kind in kinds.items()]
+        clocks: Any = {column.index: numerals.clock_seconds for column in columns if column.is_clock}
         try:
             delimiter = separator.strip(" ") or None
-            table = np.loadtxt(lines, fields, None, delimiter, quotechar='"', ndmin=1)
+            table = np.loadtxt(lines, fields, None, delimiter, clocks, quotechar='"', ndmin=1)
         except ValueError:
             return None
         block = np.array([table[str(column.index)] for column in columns])
-        is_whole = len(table) == len(lines) or len(table) == len(lines) - lines.count("")
-        return block if is_whole and np.isfinite(block).all() else None
+        return block if len(table) == len(lines) and not np.isinf(block).any() else None
 
-    def _careful_block(
-        self, lines: dict[int, str], columns: Sequence[Column], mark: str, skipped: list[int]
-    ) -> Array:
-        """Lines by row, read cell by cell if need be. Comments and repeats of the header go to `skipped`."""
+    def _data_lines(self, lines: dict[int, str], skipped: list[int]) -> dict[int, str]:
+        """Those of the lines, by row, that hold data. Comments and repeats of the header go to `skipped`."""
         kept = {}
         for row, line in lines.items():
             if is_blank(line):
                 continue
-            if is_comment(line) or line in self._heading:
+            if is_comment(line) or line in self.layout.lines_above:
                 skipped.append(row)
             else:
                 kept[row] = line
-        if (
-            len(kept) < len(lines)
-            and (block := self._plain_block([*kept.values()], columns, mark)) is not None
-        ):
-            return block
-        rows = zip(kept, map(self._aligned_cells, kept), strict=True)
-        numbers = [[_number(cells, column, mark, row) for column in columns] for row, cells in rows]
-        return np.array(numbers).reshape(-1, len(columns)).T
+        return kept
 
-    @cached_property
-    def _heading(self) -> set[str]:
-        return set(self.layout.grid.lines[: self.layout.start])
+    def _careful_block(
+        self, lines: dict[int, str], columns: Sequence[Column], optional: Collection[Column], mark: str
+    ) -> Array:
+        """Lines by row, with NaN for their empty cells, and read cell by cell if need be."""
+        text, separator = "\n".join(["", *lines.values(), ""]), self.layout.grid.separator
+        if separator != " ":
+            for left, right in ((separator, separator),) * 2 + ((separator, "\n"), ("\n", separator)):
+                text = text.replace(left + right, f"{left}nan{right}")
+        if (block := self._plain_block(text.split("\n")[1:-1], columns, mark)) is not None:
+            return block
+        rows = zip(lines, map(self._aligned_cells, lines), strict=True)
+        numbers = [
+            [
+                _number(cell_at(cells, column.index), column, mark, row, column in optional)
+                for column in columns
+            ]
+            for row, cells in rows
+        ]
+        return np.array(numbers).reshape(-1, len(columns)).T
 
     def _aligned_cells(self, row: int) -> list[str]:
         """A row's cells, unless a surplus or a gap may have shifted them into other columns."""
         cells, width = self.layout.grid.cells(row), self.layout.width
         is_spaced = self.layout.grid.separator == " "
-        named = max([width, *map(len, self._header_rows)])
+        named = max(width, self.heading.width)
         if numeric_columns(cells[named:]) or (is_spaced and len(cells) < width):
             raise InputError(
                 f"Row {row + 1} has {len(cells)} cells where the others have {width}: "
@@ -145,7 +171,7 @@ class GridTable:
 
     def _numbers_above(self) -> list[int]:
         grid, numeric = self.layout.grid, self.layout.numeric
-        above = grid.filled(range(self.layout.start))
+        above = grid.filled(range(grid.rows.start, self.layout.start))
         return [row for row in above if numeric_columns(grid.cells(row)) >= numeric]
 
     def _left_out(self, rows: Sequence[int], where: str) -> list[str]:
@@ -156,17 +182,16 @@ class GridTable:
         return [f"Left out {where}: row {rows[0] + 1} ({shown(text)}){more}."]
 
 
-def _cell(cells: list[str], index: int) -> str:
-    return cells[index] if index < len(cells) else ""
-
-
-def _number(cells: list[str], column: Column, mark: str, row: int) -> float:
-    cell = _cell(cells, column.index)
+def _number(cell: str, column: Column, mark: str, row: int, is_optional: bool) -> float:
+    if column.is_clock:
+        return numerals.clock_seconds(cell)
     value, unit = numerals.parse(cell, mark) or (math.nan, "")
-    if math.isfinite(value) and (not unit or find_unit(unit) == column.header.unit):
+    if math.isfinite(value) and (not unit or column_unit(unit) == column.header.unit):
         return value
-    if not cell:
-        fault = "the cell is empty or holds an error"
+    if cell == numerals.UNCALCULATED:
+        fault = "the formula has no stored value. Open the workbook in a spreadsheet program and save it once"
+    elif is_optional or numerals.is_missing(cell):
+        return math.nan
     elif unit:
         fault = f"{cell!r} is not in the column's unit"
     elif numerals.parse(cell, numerals.OTHER_MARK[mark]) and math.isnan(value):

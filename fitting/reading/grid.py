@@ -1,36 +1,32 @@
-"""A text file as a grid of cells."""
+"""Lines as a grid of cells."""
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
-from cycles.errors import InputError
 from fitting.reading.limits import MAX_COLUMNS, check_limit
-from fitting.reading.lines import Lines
+from fitting.reading.lines import TextLines
 from fitting.reading.numerals import is_number
 
-# The comma comes last, since it may be a decimal mark between any of the others.
-_SEPARATORS = "\t;| ,"
 _SAMPLE_ROWS = 150
 _BLOCK_ROWS = 500
-_HEAD_LENGTH = 10_000
 _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//)")
-_WRAPPED_CELL = re.compile(r'(?:^|(?<=[,;\t]))"[^"\n]{1,80}\n[^"]{1,80}"', re.MULTILINE)
+_SPACED_CELL = re.compile(r'(?:"[^"]*"|[^ \t])+')
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Lines, split into cells only on demand. A space as separator stands for any white space."""
+    """The `rows` of some lines, split into cells on demand. A space as separator is any white space."""
 
-    lines: Sequence[str]
+    lines: TextLines
     separator: str
+    rows: range
 
     def split(self, line: str) -> list[str]:
         if self.separator == " ":
-            return [cell.strip('"') for cell in re.findall(r'"[^"]*"|[^ \t]+', line)]
+            return [cell.strip('"') for cell in _SPACED_CELL.findall(line)]
         cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True))
         return [cell.strip() for cell in cells]
 
@@ -58,11 +54,10 @@ class Grid:
 
     @cached_property
     def _sampled(self) -> list[tuple[list[str], frozenset[int]]]:
-        stride = max(1, len(self.lines) // _SAMPLE_ROWS)
-        lines = [*self.lines[:_SAMPLE_ROWS], *self.lines[_SAMPLE_ROWS::stride]]
-        parted = [
-            line for line in lines if self.separator in line or (self.separator == " " and "\t" in line)
-        ]
+        rest = self.rows[_SAMPLE_ROWS :: max(1, len(self.rows) // _SAMPLE_ROWS)]
+        lines = [self.lines[row] for row in (*self.rows[:_SAMPLE_ROWS], *rest)]
+        gap = re.compile(r"[ \t]" if self.separator == " " else re.escape(self.separator))
+        parted = [line for line in lines if gap.search(re.sub(r'"[^"]*"', "", line))]
         rows = [self.split(line) for line in parted if not is_comment(line)]
         check_limit("columns", max(map(len, rows), default=0), MAX_COLUMNS)
         return [
@@ -81,18 +76,3 @@ def is_blank(line: str) -> bool:
 def is_comment(line: str) -> bool:
     """Whether a line starts with a comment sign, which the `#` of `#DIV/0!` is not."""
     return bool(_COMMENT.match(line))
-
-
-def read_grid(path: Path) -> Grid:
-    return grid_of_text(path.read_text(encoding="utf-8-sig", errors="replace"))
-
-
-def grid_of_text(text: str) -> Grid:
-    """Split at the first separator that leaves most rows with numbers in them."""
-    head = _WRAPPED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text[:_HEAD_LENGTH])
-    lines = Lines(text if text.startswith(head) else head + text[_HEAD_LENGTH:])
-    grids = [Grid(lines, separator) for separator in _SEPARATORS]
-    most = max(len(grid.sample) for grid in grids)
-    if most == 0:
-        raise InputError("No row holds two or more numbers. A table is needed, saved as UTF-8 text or xlsx.")
-    return next(grid for grid in grids if 2 * len(grid.sample) > most)

@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
-from cycles.inputs.units import Unit, find_unit
+from cycles.inputs.units import Unit, column_unit
 
 DIMENSIONS = {
     "volume": "volume",
@@ -16,10 +18,11 @@ DIMENSIONS = {
     "travel": "length",
 }
 _MAX_LENGTH = 200
-_SUBSCRIPT = r"(\d*|meas|gas|cyl|abs|tot)\b"
+_SUBSCRIPT = r"(\d*|meas|gas|cyl|abs|rel|tot)\b"
 _NAMES = {
     "volume": rf"^v{_SUBSCRIPT}|\bvol\b|volum|objem|объем|体积|体積",
-    "pressure": rf"^p{_SUBSCRIPT}|\bpress?\b|press[uia]|presi|druc?k|tlak|tryck|давлен|压[力强]|圧力",
+    "pressure": rf"^p{_SUBSCRIPT}|\bpress?\b|press[uia]|presi|druc?k"
+    r"|tlak|tryck|давлен|压[力强]|圧力",
     "temperature": rf"^t{_SUBSCRIPT}|\btemp\d*\b|temperat|teplota|температур|温度",
     "time": r"^t$|\b(time|timestamp|zeit|temps|tiempo|tempo|tijd|cas|время)\b|时间|時間",
     "angle": r"\b(angle|crank|ca|theta|θ)\b|winkel",
@@ -32,10 +35,22 @@ _NOT_THE_GAS = re.compile(
     r"|sigma|σ|ln|log|inverse|flow|rate|ambient|amb|room|atmospheric|barometric|wall|bath|hot"
     r"|cold|water|coolant|oil|inlet|intake|exhaust)\b"
 )
-_BRACKETS = re.compile(r"[(\[]((?:[^()\[\]]|\(\w\))*)[)\]]")
-_NO_UNIT = re.compile(
-    r"|-+|a\.?u\.?|arb.*|abs\w*|gauge|measured|mean|average|(run|trial)? ?#?\d", re.IGNORECASE
+_GAUGE = re.compile(
+    r"gau?ge press|[(\[,)\]] ?gau?ge|^p ?(gau?ge|g|rel)\b|\brel\b|relati[vf]|differen[tz]i|differenz"
+    r"|manometri[cq]|ue?berdruck|over ?press|surpress|избыточ|表压"
 )
+# A gauge may be the instrument, and a vacuum is counted downwards or upwards.
+_PERHAPS_GAUGE = re.compile(r"gau?ge|vacuum|unterdruck")
+_FACTOR = re.compile(
+    r"10 ?(\^|\*\*) ?\(?[-+]?\d+|(?<![a-z])x?([\d.]+e[-+]?|e[-+])\d+|\b(thousand|million)s?\b"
+    r"|((?<![a-z])x|[×*/·]) ?(10+(-\d+)?|0[.,]0*1)\b",
+    re.IGNORECASE,
+)
+_BRACKETS = re.compile(r"[(\[]((?:[^()\[\]]|\(\w+\))*)[)\]]")
+_NO_UNIT = re.compile(
+    r"|-+|a\.?u\.?|arb.*|abs\w*\.?|rel\w*\.?|gauge|measured|mean|average|(run|trial)? ?#?\d", re.IGNORECASE
+)
+_SIGNAL = re.compile(r"m?v|volts?|ma|counts?|raw|adc", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -48,13 +63,9 @@ class Header:
     quantities: tuple[str, ...]
     named: bool
 
-    @property
+    @cached_property
     def unit(self) -> Unit | None:
-        return find_unit(self.unit_text)
-
-    @property
-    def says_gauge(self) -> bool:
-        return bool(re.search(r"gauge pressure|[(\[]gauge|^p gauge", _words(self.text)))
+        return column_unit(self.unit_text)
 
     def answers_to(self, name: str) -> bool:
         """Whether `name` is this header, with or without its unit, in any letter case."""
@@ -65,17 +76,40 @@ def parse_header(text: str) -> Header:
     """Understand `Pressure (kPa)`, `V [cm³]`, `P/bar`, `volume_mL`, `T, °C` and their like."""
     text = _tidy(text)[:_MAX_LENGTH]
     name, unit_text = _split_unit(text)
-    if factor := re.search(r"10\^-?\d+|\b1e-?\d+|[x×*/] ?10+", text.replace(unit_text, ""), re.IGNORECASE):
+    if factor := _FACTOR.search(text.replace(unit_text, "", 1)):
         # In `V x 10^6 (m3)` the factor may multiply the volume or its unit, so that is no known unit.
         unit_text = f"{unit_text} with a factor {factor[0]}".strip()
     if _NOT_THE_GAS.search(_words(name)):
         return Header(text, name, unit_text, (), named=False)
-    quantities, unit = _named_quantities(name), find_unit(unit_text)
+    quantities, unit = _named_quantities(name), column_unit(unit_text)
     if unit is None:
         return Header(text, name, unit_text, quantities, bool(quantities))
     agreeing = tuple(each for each in quantities if DIMENSIONS[each] == unit.dimension)
     implied = (unit.dimension,) if unit.dimension not in ("length", "angle") else ()
     return Header(text, name, unit_text, agreeing or quantities or implied, bool(quantities))
+
+
+def quantities_named(texts: Iterable[str]) -> int:
+    """How many different quantities these headers name."""
+    return len({header.quantities for header in map(parse_header, texts) if header.named})
+
+
+def is_gauge(text: str) -> bool | None:
+    """Whether a header says that its pressure is counted from the atmosphere's. None if it only may be."""
+    words = _words(text)
+    if re.search(r"\babs", words):
+        return False
+    return True if _GAUGE.search(words) else None if _PERHAPS_GAUGE.search(words) else False
+
+
+def is_signal(unit_text: str) -> bool:
+    """Whether this is the unit of a sensor's raw output."""
+    return bool(_SIGNAL.fullmatch(unit_text))
+
+
+def is_prefixed(unit_text: str) -> bool:
+    """Whether this is a common unit behind one more letter, as `Nm3`, `dL` and `Mbar` are."""
+    return unit_text[:1].isalpha() and column_unit(unit_text[1:]) is not None
 
 
 def _tidy(text: str) -> str:
@@ -99,9 +133,9 @@ def _named_quantities(name: str) -> tuple[str, ...]:
 
 
 def _split_unit(text: str) -> tuple[str, str]:
-    brackets = [each.strip() for each in _BRACKETS.findall(text)]
+    brackets = [each.strip().removeprefix("in ") for each in _BRACKETS.findall(text)]
     name = " ".join(_BRACKETS.sub(" ", text).split())
-    known = [each for each in brackets if find_unit(each)]
+    known = [each for each in brackets if column_unit(each)]
     if known:
         return name, known[0]
     unknown = [each for each in brackets if not _NO_UNIT.fullmatch(each)]
@@ -109,12 +143,16 @@ def _split_unit(text: str) -> tuple[str, str]:
 
 
 def _split_trailing_unit(text: str) -> tuple[str, str] | None:
-    """A last word is the unit only where it suits the name: the `m` of `V_m` is no metre."""
+    """A last word is the unit only where it suits the name: the `m` of `V_m` is no metre.
+
+    A word after a slash, or a suitable unit with another prefix, is a unit too, though it may be unknown.
+    """
     if re.fullmatch(r"T_?[ch]|T_?H", text):
         return None
     for gap in re.finditer(r" in | ?[,/] ?|(?<![x×*]) (?![x×*] )|_", text):
-        name, unit = text[: gap.start()], find_unit(text[gap.end() :])
+        name, last = text[: gap.start()], text[gap.end() :]
         dimensions = [DIMENSIONS[quantity] for quantity in _named_quantities(name)]
-        if unit and unit.dimension in dimensions:
-            return name, text[gap.end() :]
+        unit = column_unit(last) or (column_unit(last[1:]) if is_prefixed(last) else None)
+        if (unit and unit.dimension in dimensions) or (dimensions and "/" in gap[0] and last):
+            return name, last
     return None

@@ -1,12 +1,17 @@
-"""Numbers as people write them: either decimal mark, thousands marks, a unit beside them."""
+"""Numbers as people write them: either decimal mark, thousands marks, a unit beside them, clock times."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 
 from cycles.errors import InputError
-from cycles.inputs.units import find_unit
+from cycles.inputs.units import column_unit
 
 OTHER_MARK = {".": ",", ",": "."}
+# Stands for a workbook's formula that has no stored value. It counts as a number, but is too large to read.
+UNCALCULATED = "9e999"
+_MISSING = re.compile(r"|-*|[-+]?nan|n\.?/?a\.?|null|none|#n/?[av]|#[a-z/0]+[!?]", re.IGNORECASE)
+_CLOCK = re.compile(r"(?<![\d:+-])(?:(\d{1,6}):|(?=\d+:\d\d[.,]\d))(\d\d?):(\d\d)(?:[.,:](\d{1,9}))?")
 _SPACERS = " '\u2019\u00a0\u2009\u202f"
 
 
@@ -37,9 +42,22 @@ def is_number(cell: str) -> bool:
     return bool(_match(cell, ".") or _match(cell, ","))
 
 
+def is_missing(cell: str) -> bool:
+    """Whether a cell is empty, or says that it has no value as `NaN`, `n/a` and `#DIV/0!` do."""
+    return bool(_MISSING.fullmatch(cell))
+
+
+def clock_seconds(cell: str) -> float:
+    """The seconds in `1:02:03.5` or `02:03.5`, whatever date is beside it. NaN if there is no such time."""
+    if match := _CLOCK.search(cell):
+        hours, minutes, seconds, fraction = match.groups("0")
+        return 3600 * int(hours) + 60 * int(minutes) + float(f"{seconds}.{fraction}")
+    return math.nan
+
+
 def _match(cell: str, mark: str) -> re.Match[str] | None:
     match = _NUMERALS[mark].fullmatch(cell)
-    return None if match is None or (match["unit"] and find_unit(match["unit"]) is None) else match
+    return None if match is None or (match["unit"] and column_unit(match["unit"]) is None) else match
 
 
 def proven_mark(cells: Iterable[str]) -> str | None:

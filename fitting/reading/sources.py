@@ -2,23 +2,36 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from cycles.errors import InputError
 from cycles.trace import Trace
-from fitting.reading.cells import GridTable
-from fitting.reading.choosing import choose
-from fitting.reading.converting import settle_units, to_trace
-from fitting.reading.grid import Grid, read_grid
-from fitting.reading.layout import find_layout
+from fitting.reading.choices import OPTIONAL, choose, is_unwanted, side_by_side
+from fitting.reading.conversion import joined, settle_units, to_trace
+from fitting.reading.gaps import without_gaps
+from fitting.reading.grid import Grid
 from fitting.reading.limits import MAX_BYTES, MAX_ROWS, MIN_SAMPLES, check_limit
+from fitting.reading.runs import first_table, table_of_run, timed_run
 from fitting.reading.settings import Settings, parse_settings
-from fitting.reading.tables import Table, table_of_arrays
+from fitting.reading.tables import ColumnSource, table_of_arrays
+from fitting.reading.text import read_grid
 
 Selector = str | int | None
+# How a zip archive (xlsx, ods) and an xls file begin. Instruments also give the name .xls to plain text.
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+@dataclass(frozen=True)
+class _Wish:
+    """What the user asked for: columns by quantity, a run, and settings."""
+
+    columns: Mapping[str, object]
+    run: int | None
+    settings: Settings
 
 
 def read(
@@ -29,27 +42,50 @@ def read(
     temperature: Selector = None,
     time: Selector = None,
     sheet: Selector = None,
+    run: int | None = None,
     angle: Selector = None,
     length: Selector = None,
     travel: Selector = None,
     **settings: object,
 ) -> Trace:
-    """A trace in SI from a text or xlsx file, a data frame, a mapping, arrays (V, P[, T]) or a Trace.
+    """A measured record as a trace in SI: V in m^3, P in Pa, T in K, time in s and angle in rad.
 
-    Columns are recognised from their headers. `volume` and its like override that, as `"COL"` or
-    `"COL:UNIT"`, where COL is a header or a number from 1. The settings are `bore`, `stroke`, `rod`,
-    `compression_ratio`, `V_offset`, `P_offset`, `T` and `decimal`. `notes` says what was taken.
+    Columns and their units are recognised from the headers. The trace's `notes` say what was taken and
+    what was left out. Input that is damaged or ambiguous raises an `InputError` that names the cause.
+
+    Args:
+        source: A text file or workbook, a data frame, a mapping of columns, arrays (V, P[, T]) or a Trace.
+        volume, pressure, temperature, time: `"COL"` or `"COL:UNIT"`, to override the headers. COL is a
+            header, a number from 1, or a range such as `2-4` for cycles side by side. UNIT may be a
+            calibration such as `2.5*x + 1 bar`. `"none"` leaves the temperature or the time out.
+        angle, length, travel: Likewise, the column of a piston's place, from which the volume is built.
+        sheet: The name of a workbook's sheet, or its number from 1.
+        run: One of the runs that are stacked in a file, from 1.
+        **settings: `bore`, `stroke`, `rod` (m), `compression_ratio`, `V_offset` (m^3), `P_offset` (Pa) and
+            `T` (K), as numbers in SI or as text with a unit, and `decimal`, "point" or "comma".
+
+    >>> trace = read({"V (mL)": [60, 40, 20], "CH1": [0.4, 0.6, 1.2]}, pressure="CH1:250*x kPa", T="20 °C")
+    >>> trace.P.tolist(), trace.T.tolist()
+    ([100000.0, 150000.0, 300000.0], [293.15, 293.15, 293.15])
     """
     columns = {"volume": volume, "pressure": pressure, "temperature": temperature, "time": time}
     columns |= {"angle": angle, "length": length, "travel": travel}
     asked = {quantity: column for quantity, column in columns.items() if column is not None}
     parsed = parse_settings(settings)
     if isinstance(source, str | os.PathLike):
-        return _read_file(Path(source), sheet, asked, parsed)
-    if sheet is not None:
-        raise InputError("Only a workbook has sheets.")
+        return _read_file(Path(source), sheet, _Wish(asked, run, parsed))
+    if sheet is not None or run is not None:
+        raise InputError("Only a file has sheets or runs.")
     if not isinstance(source, Trace):
-        return _read_table(table_of_arrays(source), asked, parsed)
+        return _read_table(table_of_arrays(source), _Wish(asked, None, parsed))
+    if unwanted := [quantity for quantity in OPTIONAL if is_unwanted(asked.get(quantity))]:
+        dropped: dict[str, Any] = {
+            "T" if quantity == "temperature" else quantity: None for quantity in unwanted
+        }
+        source, asked = (
+            replace(source, **dropped),
+            {each: asked[each] for each in asked.keys() - set(unwanted)},
+        )
     if asked:
         raise InputError(f"A Trace has no columns to choose the {', '.join(asked)} from.")
     parsed.check_sizes_are_used(())
@@ -57,14 +93,17 @@ def read(
     return _checked(parsed.applied_to(source))
 
 
-def _read_file(path: Path, sheet: Selector, asked: Mapping[str, object], settings: Settings) -> Trace:
+def _read_file(path: Path, sheet: Selector, wish: _Wish) -> Trace:
     try:
         _check_file(path)
-        if path.suffix.lower() in (".xlsx", ".xlsm"):
-            return _read_workbook(path, sheet, asked, settings)
+        content = path.read_bytes()
+        if content.startswith(_WORKBOOK_STARTS):
+            return _read_workbook(content, sheet, wish)
         if sheet is not None:
-            raise InputError("Only an xlsx workbook has sheets.")
-        return _read_table(_table(read_grid(path), settings), asked, settings)
+            raise InputError("Only a workbook has sheets.")
+        grid = read_grid(content)
+        del content  # The grid has its own copy, and a file may be large.
+        return _read_grid(grid, wish)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}.") from error
     except InputError as error:
@@ -80,40 +119,57 @@ def _check_file(path: Path) -> None:
     check_limit("bytes", size, MAX_BYTES)
 
 
-def _read_workbook(path: Path, sheet: Selector, asked: Mapping[str, object], settings: Settings) -> Trace:
+def _read_workbook(content: bytes, sheet: Selector, wish: _Wish) -> Trace:
     """Read the one sheet that holds a trace, or failing that the one with numbers, to say what it lacks."""
     from fitting.reading.workbook import read_sheets
 
-    tables = {name: _table(grid, settings) for name, grid in read_sheets(path, sheet).items() if grid.sample}
-    names = [name for name, table in tables.items() if _has_trace(table, asked)] or list(tables)
+    grids = {name: grid for name, grid in read_sheets(content, sheet).items() if grid.sample}
+    names = [name for name, grid in grids.items() if _has_trace(first_table(grid), wish)] or list(grids)
     if not names:
-        raise InputError("No row of a sheet holds two or more numbers.")
+        raise InputError(
+            "No row of a sheet holds two or more numbers. If the cells are formulas, open the workbook in "
+            "a spreadsheet program and save it once."
+        )
     if len(names) > 1:
         raise InputError(f"The data could be in the sheets {names}. Choose one with --sheet NAME.")
-    trace = _read_table(tables[names[0]], asked, settings)
+    trace = _read_grid(grids[names[0]], wish)
     return replace(trace, notes=(f"Sheet: {names[0]!r}.", *trace.notes))
 
 
-def _has_trace(table: Table, asked: Mapping[str, object]) -> bool:
+def _has_trace(table: ColumnSource, wish: _Wish) -> bool:
     try:
-        choose(table.columns, asked)
+        choose(table.columns, side_by_side(table.columns, wish.columns)[0])
     except InputError:
         return False
     return True
 
 
-def _table(grid: Grid, settings: Settings) -> Table:
-    return GridTable(find_layout(grid), settings.decimal)
+def _read_grid(grid: Grid, wish: _Wish) -> Trace:
+    table, note = table_of_run(grid, wish.run, wish.settings.decimal)
+    if not note:
+        return _read_table(table, wish)
+    trace = _read_table(table, replace(wish, run=None))
+    return replace(trace, notes=(note, *trace.notes))
 
 
-def _read_table(table: Table, asked: Mapping[str, object], settings: Settings) -> Trace:
-    choices, passed_over = choose(table.columns, asked)
-    arrays, left_out = table.numbers([choice.column for choice in choices.values()])
-    _check_length(len(arrays[0]))
-    numbers = dict(zip(choices, arrays, strict=True))
-    choices, in_doubt = settle_units(choices, numbers, asked)
-    trace = settings.applied_to(to_trace(choices, numbers, settings))
-    return _checked(replace(trace, notes=(*trace.notes, *passed_over, *in_doubt, *left_out)))
+def _read_table(table: ColumnSource, wish: _Wish) -> Trace:
+    cycles = [choose(table.columns, asked) for asked in side_by_side(table.columns, wish.columns)]
+    columns = [{quantity: choice.column for quantity, choice in choices.items()} for choices, _ in cycles]
+    unasked = set(OPTIONAL) - wish.columns.keys()
+    optional = {column for each in columns for quantity, column in each.items() if quantity in unasked}
+    readings = table.read([[c for c in each.values() if c not in optional] for each in columns], optional)
+    readings = timed_run(readings, columns[0].get("time"), wish.run)
+    _check_length(len(readings.rows))
+    traces = []
+    for (choices, passed_over), each in zip(cycles, columns, strict=True):
+        numbers, on_gaps = without_gaps(readings, each, optional)
+        _check_length(len(numbers["pressure"]))
+        choices, in_doubt = settle_units({name: choices[name] for name in numbers}, numbers, wish.columns)
+        trace = to_trace(choices, numbers, wish.settings)
+        traces.append(
+            replace(trace, notes=(*trace.notes, *passed_over, *in_doubt, *on_gaps, *readings.notes))
+        )
+    return _checked(wish.settings.applied_to(joined(traces)))
 
 
 def _check_length(samples: int) -> None:

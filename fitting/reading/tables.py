@@ -1,12 +1,13 @@
 """Tables of named columns, from a grid of cells or from arrays."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from numbers import Real
 from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cycles.errors import InputError
 from cycles.trace import Array
@@ -14,32 +15,55 @@ from fitting.reading.headers import Header, parse_header
 from fitting.reading.limits import MAX_ROWS, check_limit
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
+    """`cells` are all that stand above its numbers, top first. A clock holds times such as `12:00:05`."""
+
     index: int
     header: Header
+    cells: tuple[str, ...] = ()
+    is_clock: bool = False
 
     @classmethod
-    def of(cls, index: int, header: Header, first_numbers: Iterable[float]) -> "Column":
+    def clock(cls, index: int, header: Header, cells: tuple[str, ...] = ()) -> "Column":
+        return cls(index, replace(header, unit_text="s", quantities=("time",)), cells, is_clock=True)
+
+    @classmethod
+    def of(
+        cls, index: int, header: Header, first_numbers: Iterable[float], cells: tuple[str, ...] = ()
+    ) -> "Column":
         """A bare `t` or `T` is a time if it rises like one, and else a temperature."""
         if header.quantities == ("temperature", "time"):
             sample = list(first_numbers)
             rises = len(sample) > 1 and bool(np.all(np.diff(sample) > 0))
             is_time = rises and (header.name == "t" or sample[0] == 0)
             header = replace(header, quantities=("time" if is_time else "temperature",))
-        return cls(index, header)
+        return cls(index, header, cells)
 
     def __str__(self) -> str:
         return f"column {self.index + 1}" + (f" {self.header.text!r}" if self.header.text else "")
 
 
-class Table(Protocol):
+@dataclass(frozen=True)
+class Readings:
+    """The numbers of some columns, with NaN where one is missing. `notes` name what was left out.
+
+    A message calls a row by `row_word` and its number in `rows`.
+    """
+
+    numbers: dict[Column, Array]
+    rows: NDArray[np.intp]
+    row_word: str
+    notes: tuple[str, ...] = ()
+
+
+class ColumnSource(Protocol):
     @property
     def columns(self) -> Sequence[Column]:
-        """The columns that hold numbers."""
+        """The columns that hold numbers or clock times."""
 
-    def numbers(self, columns: Sequence[Column]) -> tuple[list[Array], list[str]]:
-        """The finite numbers of each column, and notes on any rows that were left out."""
+    def read(self, needed: Sequence[Collection[Column]], optional: Collection[Column]) -> Readings:
+        """The rows that any group of `needed` columns fills. Text in an `optional` column is a gap."""
 
 
 @dataclass(frozen=True)
@@ -47,12 +71,13 @@ class ArrayTable:
     columns: list[Column]
     arrays: list[Any]
 
-    def numbers(self, columns: Sequence[Column]) -> tuple[list[Array], list[str]]:
-        arrays = [_finite(self.arrays[column.index], column) for column in columns]
-        if len({len(array) for array in arrays}) > 1:
-            lengths = ", ".join(f"{c} has {len(a)}" for c, a in zip(columns, arrays, strict=True))
-            raise InputError(f"The columns differ in length: {lengths}.")
-        return arrays, []
+    def read(self, needed: Sequence[Collection[Column]], optional: Collection[Column]) -> Readings:
+        numbers = {column: _numbers(self.arrays[column.index], column) for column in chain(*needed, optional)}
+        lengths = {len(array) for array in numbers.values()}
+        if len(lengths) > 1:
+            listed = ", ".join(f"{column} has {len(array)}" for column, array in numbers.items())
+            raise InputError(f"The columns differ in length: {listed}.")
+        return Readings(numbers, np.arange(lengths.pop()), "Sample")
 
 
 def table_of_arrays(source: Any) -> ArrayTable:
@@ -64,7 +89,9 @@ def table_of_arrays(source: Any) -> ArrayTable:
     else:
         pairs = list(zip("VPT", _positional(source), strict=False))
     columns = [
-        Column.of(index, parse_header(str(name)), _first_numbers(values))
+        Column.clock(index, parse_header(str(name)))
+        if getattr(getattr(values, "dtype", None), "kind", "") in ("m", "M")
+        else Column.of(index, parse_header(str(name)), _first_numbers(values))
         for index, (name, values) in enumerate(pairs)
     ]
     return ArrayTable(columns, [array for _, array in pairs])
@@ -86,15 +113,17 @@ def _positional(source: Any) -> Any:
     )
 
 
-def _finite(values: Any, column: Column) -> Array:
+def _numbers(values: Any, column: Column) -> Array:
     try:
+        if column.is_clock:
+            values = (values - values.min()) / np.timedelta64(1, "s")
         array = np.asarray(values, dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError(f"Only numbers can be in {column}: {error}.") from error
     if array.ndim != 1:
         raise InputError(f"One row of numbers is needed, but {column} has the shape {array.shape}.")
     check_limit("samples", len(array), MAX_ROWS)
-    bad = np.flatnonzero(~np.isfinite(array))
+    bad = np.flatnonzero(np.isinf(array))
     if bad.size:
         raise InputError(f"Sample {bad[0]} of {column} is {array[bad[0]]}, not a finite number.")
     return array

@@ -11,6 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cycles.errors import InputError
+from cycles.inputs.dimensions import NAMED
+from cycles.inputs.quantities import to_si
 from cycles.inputs.units import find_unit
 from cycles.trace import Trace
 from fitting.reading import read
@@ -21,6 +23,8 @@ GAS = {"V (L)": V, "P (bar)": P}
 COMMON = (
     "L mL uL in^3 ft^3 hPa kPa mbar bar MPa atm torr mmHg inHg cmH2O psi degC degF ms us min cm mm inch deg"
 )
+GAUGES = ["P (barg)", "Gauge pressure (bar)", "P [bar(g)]", "Relative pressure (bar)", "P rel (bar)"]
+GAUGES += ["Überdruck in bar", "p_rel_bar", "P (bar, gauge)", "P (bar rel.)", "Pression relative (bar)"]
 ENGINE = {"bore": "80 mm", "stroke": "90 mm", "rod": "150 mm", "compression_ratio": 10}
 
 
@@ -28,6 +32,83 @@ ENGINE = {"bore": "80 mm", "stroke": "90 mm", "rod": "150 mm", "compression_rati
 def test_the_common_units_agree_with_pint(text):
     unit = find_unit(text)
     assert 7 * unit.scale + unit.offset == pytest.approx(pint.Quantity(7, text).to_base_units().m, rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("text", "dimension", "expected"),
+    [
+        ("2 Mbar", "pressure", 2e11),
+        ("5 mPa", "pressure", 5e-3),
+        ("5 MPA", "pressure", 5e6),
+        ("2 MBAR", "pressure", 200),
+        ("1 psia", "pressure", 0.45359237 * 9.80665 / 0.0254**2),
+        *((f"540 {name}", "temperature", 300) for name in ("R", "°R", "degR")),
+        ("2 lbm", "mass", 0.90718474),
+        ("2 g", "mass", 2e-3),
+        ("2 MJ", "energy", 2e6),
+        ("2 mJ", "energy", 2e-3),
+        ("1 Btu", "energy", 4.1868 * 453.59237 / 1.8),
+    ],
+)
+def test_the_units_of_values(text, dimension, expected):
+    assert to_si("x", text, NAMED[dimension][0]) == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("quantity", "header", "unit"),
+    [
+        ("pressure", "P (mPa abs)", "mPa abs"),
+        ("pressure", "P (Mbar)", "Mbar"),
+        ("pressure", "P_mPa", "mPa"),
+        ("pressure", "P / wombats", "wombats"),
+        ("pressure", "P (Pa) ×10⁵", "10"),
+        ("volume", "V (Nm3)", "Nm3"),
+        ("volume", "Volume in NL", "NL"),
+        ("volume", "V (L) x 0.001", "0.001"),
+        ("volume", "V (cm3/g)", "cm3/g"),
+    ],
+)
+@pytest.mark.parametrize("is_asked", [False, True])
+def test_a_unit_that_is_not_wholly_understood_is_refused_by_name(quantity, header, unit, is_asked):
+    other = {"V (L)": V} if quantity == "pressure" else {"P (bar)": P}
+    with pytest.raises(InputError, match=f"', .*{unit}.*--{quantity} 1:UNIT"):
+        read({header: P} | other, **({quantity: 1} if is_asked else {}))
+
+
+@pytest.mark.parametrize(
+    ("calibration", "expected"),
+    [
+        ("250*(x - 0.5) kPa", 250e3 * (P - 0.5)),
+        ("2.5x+1bar", 2.5e5 * P + 1e5),
+        ("4 - x/2 barg", (4 - P / 2) * 1e5 + 101325),
+        ("1e-2*x MPa", 1e4 * P),
+        ("1e5 Pa", 1e5 * P),
+    ],
+)
+def test_a_sensor_in_volts_takes_its_calibration(calibration, expected):
+    trace = read(
+        {"V (L)": V, "a (V)": P, "b (V)": V}, pressure=f"a:{calibration}", temperature="b:100*x degC"
+    )
+    assert trace.has_units
+    assert trace.P == pytest.approx(expected)
+    assert trace.T == pytest.approx(100 * V + 273.15)
+
+
+@pytest.mark.parametrize("source", [GAS | {"T (K)": P, "t (s)": P}, Trace(V, P, P, P)])
+def test_the_temperature_and_the_time_can_be_left_out(source):
+    assert (read(source, temperature="none").T, read(source, time="None").time) == (None, None)
+    assert read(source, time="none").T is not None
+
+
+def test_a_frame_s_dates_and_durations_are_seconds():
+    steps = pd.to_timedelta([0, 250, 500], unit="ms")
+    for times in (steps, pd.Timestamp("2030-01-01", tz="UTC") + steps):
+        assert read(pd.DataFrame(GAS | {"when": times})).time.tolist() == [0, 0.25, 0.5]
+
+
+def test_what_is_said_of_a_gauge_outlasts_a_unit_that_says_nothing():
+    assert read({"V (L)": V, "P (kPag)": P}, pressure="P:bar").P[0] == 201325
+    assert read({"V (L)": V, "P rel": P}, pressure="2:bara").P[0] == 1e5
 
 
 def test_an_uncommon_unit_goes_to_pint():
@@ -68,7 +149,7 @@ def test_a_sensor_in_volts_can_be_asked_for_and_has_no_units():
     assert not read({"a (V)": V, "b (V)": P}, volume="a", pressure="b").has_units
 
 
-@pytest.mark.parametrize("header", ["P (barg)", "Gauge pressure (bar)", "P [bar(g)]"])
+@pytest.mark.parametrize("header", GAUGES)
 def test_the_atmosphere_is_added_to_a_gauge_pressure_once(header):
     assert read({"V (L)": V, header: P}).P[0] == pytest.approx(201325)
     assert read({"V (L)": V, header: P}, P_offset="1 bar").P[0] == pytest.approx(2e5)
@@ -117,6 +198,12 @@ def test_length_and_travel():
         (GAS, {"V_ofset": 1}, "Did you mean 'V_offset'"),
         (GAS, {"bore": 0.1}, "does not depend on bore"),
         (GAS, {"T": "-5 K"}, "absolute zero"),
+        (GAS, {"pressure": "2:x*x bar"}, "straight line"),
+        (GAS, {"pressure": "2:0*x bar"}, "straight line"),
+        (GAS, {"pressure": "2:2*x"}, "ends with its unit"),
+        (GAS, {"pressure": "3-2"}, "run upwards"),
+        (GAS, {"volume": "1:Nm3"}, "'Nm3' is not a known unit"),
+        ({"V (L)": V, "Pressure gauge (bar)": P}, {}, "P_offset=0"),
         (GAS, {"sheet": 1}, "sheets"),
         (GAS, {"angle": "1:deg", "bore": 0.1}, "needs stroke, rod, compression_ratio"),
         (GAS, {"angle": "1:deg", **ENGINE, "rod": "4 cm"}, "longer than half"),
@@ -124,7 +211,7 @@ def test_length_and_travel():
         ((V, P), {"angle": 1, **ENGINE}, "angle .* has no unit"),
         ((V, P), {"P_offset": "1 atm"}, "the pressure has none"),
         ((V, P[:2]), {}, "differ in length"),
-        ((V, [1, np.nan, 2]), {}, "Sample 1 of column 2"),
+        ((V, [1, np.nan, 2]), {}, "Sample 1, column 2"),
         ((V, ["1", "x", "2"]), {}, "'x'"),
         (3.5, {}, "Cannot read a trace"),
     ],

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.io import savemat
 
 from cycles.errors import InputError
 from fitting.reading import grid, lines, read, sources
@@ -75,6 +76,15 @@ SAME_TABLE = {
     "derived column": with_column(0.001, "1/V (1/mL)," + HEADER.strip()),
     "comment among rows": PLAIN.replace("950", "# paused\n950"),
     "repeated header": PLAIN.replace("950", HEADER + "950"),
+    "title that names both": "Pressure, volume and all that\nV,P\nmL,kPa\n" + ROWS,
+    "title about something relative": "Bench 4,Relative humidity 40 %\n" + PLAIN,
+    "long names, short names, units": "Latest\nVolume,Pressure\nV,Pres\nmL,kPa\n\n" + ROWS,
+    "units in words above": "(in mL),(in kPa)\nVolume,Pressure\n" + ROWS,
+    "notes with commas and units": with_column('"at 20 °C, 3 bar and 5 s"', "Notes," + HEADER.strip()),
+    "notes with other separators": with_column('"1;2;3|4|5|6"', "Notes," + HEADER.strip()),
+    "notes without quotes": with_column("at 20 g and 3 s later", "Notes," + HEADER.strip()),
+    "notes of two lines": with_column('"a ""b"",\n1,2"', "Notes," + HEADER.strip()),
+    "an inch mark": 'A 5" syringe\n' + PLAIN,
 }
 
 REFUSALS = {
@@ -91,6 +101,13 @@ REFUSALS = {
     "comma may group": ("V (mL)\tP (Pa)\n15\t101,325\n20\t79,200\n25\t64,010\n", "'101,325'.*thousands"),
     "points among commas": ("V (mL);P (bar)\n60,5;1.013\n50;1.215\n40;1.519\n", "'1.013'.*thousands"),
     "factor on the name": ("V x 10^6 (m3),P (kPa)\n" + ROWS, "factor.*--volume 1:UNIT"),
+    "factor after the unit": ("V (m3) x1e-6,P (kPa)\n" + ROWS, "factor x1e-6.*--volume 1:UNIT"),
+    "a legend is no header": (
+        "# Data : Pressure [Pa]\n# Column 2: Cylinder A\n" + ROWS.replace(",", " "),
+        "among column 1, column 2\\.",
+    ),
+    "xml": ('<?xml version="1.0"?>\n<log>\n<r> 1 2 </r>\n<r> 3 4 </r>\n</log>\n', "not a table"),
+    "json": ("[\n[1, 2, 3, 4],\n[3, 4, 5, 6]\n]", "not a table"),
     "text in the last row": (PLAIN + "700,leak\n", "Row 6, column 2"),
     "two pressures": (with_column(5, "P2 (kPa)," + HEADER.strip()), "column 1 'P2.*column 3 'Pressure"),
     "no header": (ROWS, "No volume was found among column 1, column 2.*--volume"),
@@ -101,16 +118,6 @@ REFUSALS = {
     "header only": (HEADER, "No row holds"),
     "nothing changes": (HEADER + "1,2\n" * 4, "Neither"),
 }
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(text, encoding="utf-8"):
-        path = tmp_path / "data.csv"
-        path.write_bytes(text.encode(encoding))
-        return path
-
-    return save
 
 
 @pytest.mark.parametrize("text", SAME_TABLE.values(), ids=SAME_TABLE)
@@ -138,13 +145,48 @@ def test_the_decimal_setting_settles_an_ambiguous_mark(saved):
     assert read(path, decimal="point").P[0] == pytest.approx(100.3)
 
 
-def test_text_that_is_not_utf8_is_read_or_refused_but_never_misread(saved):
-    assert read(saved("Essai n°1\n" + PLAIN, "cp1252")).V[0] == pytest.approx(1250.5e-6)
-    assert read(saved(PLAIN.replace("mL", "µL"), "cp1252")).V[0] == pytest.approx(1250.5e-9)
-    trace = read(saved("V (cm³),P (kPa),T (°C)\n3,100,20\n2,150,21\n1,300,22\n", "cp1252"))
-    assert (trace.V[0], trace.T[0]) == pytest.approx((3e-6, 293.15))
-    with pytest.raises(InputError, match="UTF-8"):
-        read(saved(PLAIN, "utf-16"))
+@pytest.mark.parametrize(
+    ("header", "encoding", "scale"),
+    [
+        ("V (cm³),P (kPa),T (°C)", "cp1252", 1e-6),
+        ("V (µL),P (kPa),T (°C)", "cp1252", 1e-9),
+        ("Volume (m³),Pression (kPa),Température (°C)", "cp1252", 1),
+        ("Objem (ml),Tlak (kPa),Teplota měřená (°C)", "cp1250", 1e-6),
+        ("Объем (mL),Давление (kPa),Температура (°C)", "cp1251", 1e-6),
+        ("体积 (mL),压力 (kPa),温度 (℃)", "gbk", 1e-6),
+        ("体積 (mL),圧力 (kPa),温度 (℃)", "cp932", 1e-6),
+        ("V (cm³),P (kPa),T (°C)", "utf-16", 1e-6),
+        ("V (cm³),P (kPa),T (°C)", "utf-16-be", 1e-6),
+    ],
+)
+def test_windows_code_pages_and_utf16(saved, header, encoding, scale):
+    trace = read(saved(header + "\r\n3,100,20\r\n2,150,21\r\n1,300,22\r\n", encoding))
+    assert (trace.V[0], trace.P[0], trace.T[0]) == pytest.approx((3 * scale, 1e5, 293.15))
+
+
+def test_a_matlab_file_is_not_a_table(tmp_path):
+    savemat(tmp_path / "run.mat", {"V": np.linspace(1, 2, 500), "P": np.linspace(2, 1, 500)})
+    with pytest.raises(InputError, match="binary file, not a table"):
+        read(tmp_path / "run.mat")
+
+
+def test_the_decimal_comma_is_noted_only_where_there_is_one(saved):
+    assert "comma" in read(saved(CONTINENTAL)).notes[-1]
+    assert "comma" not in " ".join(read(saved("V;P\nmL;hPa\n30;1003\n20;1505\n09;3343\n")).notes)
+
+
+@pytest.mark.parametrize("above", ["", "Bench 2,22.5 °C\n,,\n", "n,load,gap,force,reading\n"])
+def test_one_letter_names_are_not_units_and_each_is_found(saved, above):
+    path = saved(above + "trial,m,L,F,P\n1,0,120,0,100\n2,500,110,4.9,107\n3,900,100,9.8,115\n")
+    trace = read(path, length="L:mm", pressure="P:kPa", bore="2 cm")
+    assert (trace.V[0], trace.P[0], trace.T) == (pytest.approx(np.pi * 1e-4 * 0.12), 1e5, None)
+    with pytest.raises(InputError, match="No volume"):
+        read(path, pressure="5:kPa")
+
+
+def test_a_long_name_above_a_short_one_still_counts(saved):
+    trace = read(saved("Syringe,Relative pressure\nV,p\nmL,kPa\n" + ROWS), volume="Syringe")
+    assert trace.P[0] == pytest.approx(2 * 101325)
 
 
 def test_a_bad_cell_far_down_a_long_file_is_found_by_its_row(saved):

@@ -1,6 +1,11 @@
+import datetime
+
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
+import xlsxwriter
+import xlwt
 
 from cycles.errors import InputError
 from fitting.reading import read, workbook
@@ -55,8 +60,75 @@ def test_a_workbook_past_a_limit_is_refused(saved, monkeypatch, limit):
         read(saved(Data=TABLE))
 
 
+def test_a_stray_far_cell_is_refused_before_the_sheet_is_loaded(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1000000"] = "V", "oops"  # Loading this would take 500 GB.
+    book.save(tmp_path / "stray.xlsx")
+    with pytest.raises(InputError, match="row 1,000,000 and column 16,384"):
+        read(tmp_path / "stray.xlsx")
+
+
+def test_hidden_sheets_and_far_cells_that_are_only_formatted_do_not_count(saved):
+    path = saved(Old=[TABLE[0], *TABLE[:0:-1]], Data=TABLE)
+    book = openpyxl.load_workbook(path)
+    book["Old"].sheet_state, book["Data"]["XFD9000"].number_format = "hidden", "0.00"
+    book.save(path)
+    assert read(path).V[0] == read(path, sheet=1).V[0] == read(path, sheet="Old").V[-1]
+
+
+def test_xls_ods_and_text_that_is_called_xls(tmp_path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Data")
+    for (row, column), cell in np.ndenumerate(np.array(TABLE, object)):
+        sheet.write(row, column, cell)
+    book.save(tmp_path / "old.xls")
+    frame = pd.DataFrame(TABLE[1:], columns=TABLE[0])
+    frame.to_excel(tmp_path / "open.ods")
+    frame.to_csv(tmp_path / "text.xls", sep="\t")
+    for name in ("old.xls", "open.ods", "text.xls"):
+        assert read(tmp_path / name).P == pytest.approx([101325, 151988, 303975])
+
+
+@pytest.mark.parametrize("header", ["P (kPa)", "T (K)"])
+def test_formulas_without_values_ask_for_the_workbook_to_be_saved(saved, header):
+    names = ["V (mL)", "x" if header == "P (kPa)" else "P (kPa)", header]
+    with pytest.raises(InputError, match=r"Row 2, column 3 .*save it once"):
+        read(saved(Data=[names, *([*row, "=2*A2"] for row in TABLE[1:])]))
+
+
+def test_formulas_stored_as_zero_are_refused_only_where_they_are_used(tmp_path):
+    def with_values(values):
+        with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+            sheet = book.add_worksheet()
+            for row, (cells, value) in enumerate(zip(TABLE, ["other", *values], strict=True)):
+                sheet.write_row(row, 0, cells)
+                sheet.write(row, 2, *(("=A2", None, value) if row else (value,)))
+        return tmp_path / "a.xlsx"
+
+    assert read(with_values([0, 1, 2]), pressure="other:Pa").P.tolist() == [0, 1, 2]
+    assert read(with_values([0, 0, 0])).P[0] == 101325
+    with pytest.raises(InputError, match="save it once"):
+        read(with_values([0, 0, 0]), pressure="other:Pa")
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        lambda step: step,
+        lambda step: datetime.timedelta(hours=30) + step,
+        lambda step: datetime.datetime(2030, 1, 1, 23, 59, 59, 500_000) + step,
+        lambda step: (datetime.datetime(2030, 1, 1, 9) + step).time(),
+    ],
+    ids=["duration", "long duration", "date and time", "time"],
+)
+def test_time_cells_are_seconds(saved, cell):
+    times = ["Time", *(cell(datetime.timedelta(seconds=step / 2)) for step in range(3))]
+    trace = read(saved(Data=[[time, *row] for time, row in zip(times, TABLE, strict=True)]))
+    assert trace.time == pytest.approx([0, 0.5, 1], abs=1e-3)
+
+
 def test_a_damaged_workbook_is_refused(saved):
     path = saved(Data=TABLE)
     path.write_bytes(path.read_bytes()[:-200])
-    with pytest.raises(InputError, match="no readable xlsx"):
+    with pytest.raises(InputError, match="damaged workbook"):
         read(path)

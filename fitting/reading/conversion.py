@@ -1,16 +1,17 @@
 """From the chosen columns to a trace in SI."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from cycles.errors import InputError
-from cycles.inputs.units import ATMOSPHERE, find_unit
+from cycles.inputs.units import ATMOSPHERE, column_unit
 from cycles.trace import Array, Trace
-from fitting.reading.choosing import VOLUME_SOURCES, Choice
+from fitting.reading.choices import VOLUME_SOURCES, Choice
 from fitting.reading.cylinder import DIMENSIONS_NEEDED, cylinder_volume
-from fitting.reading.headers import DIMENSIONS
+from fitting.reading.headers import DIMENSIONS, is_gauge, parse_header
 from fitting.reading.settings import Settings
 
 # Below this, a temperature without a unit may as well be in degrees Celsius or Fahrenheit.
@@ -28,7 +29,7 @@ def settle_units(
         if choice.unit or quantity in ("volume", "pressure"):
             settled[quantity] = choice
         elif unit := _evident_unit(quantity, numbers[quantity]):
-            settled[quantity] = replace(choice, unit=find_unit(unit), unit_text=f"{unit} (assumed)")
+            settled[quantity] = replace(choice, unit=column_unit(unit), unit_text=f"{unit} (assumed)")
         elif quantity == "temperature" and quantity not in asked:
             notes.append(f"No temperature was taken. {fault}")
         else:
@@ -54,7 +55,7 @@ def to_trace(choices: Mapping[str, Choice], numbers: Mapping[str, Array], settin
         f"{quantity.capitalize()}: {choices[quantity]}." for quantity in DIMENSIONS if quantity in choices
     ]
     si = {quantity: _in_si(numbers[quantity], choice) for quantity, choice in choices.items()}
-    if _is_gauge(choices["pressure"]) and "P_offset" not in settings.values:
+    if "P_offset" not in settings.values and _is_gauge(choices["pressure"]):
         si["pressure"] = si["pressure"] + ATMOSPHERE
         notes.append("The pressure is a gauge pressure, so 1 atm was added. Set P_offset to add another.")
     V = si[source] if source == "volume" else cylinder_volume(source, si[source], settings.values)
@@ -63,10 +64,47 @@ def to_trace(choices: Mapping[str, Choice], numbers: Mapping[str, Array], settin
     )
 
 
+def joined(cycles: Sequence[Trace]) -> Trace:
+    """Cycles that stood side by side, one after the other. Times that they share run on."""
+    first = cycles[0]
+    if len(cycles) == 1:
+        return first
+    if len({cycle.has_units for cycle in cycles}) > 1:
+        raise InputError("Only some of the columns side by side have a unit. Give it with FIRST-LAST:UNIT.")
+    parts = {name: [getattr(cycle, name) for cycle in cycles] for name in ("V", "P", "T", "time", "angle")}
+    parts = {
+        name: arrays if all(each is not None for each in arrays) else [] for name, arrays in parts.items()
+    }
+    if parts["time"] and all(time[0] == parts["time"][0][0] for time in parts["time"]):
+        # A cycle lasts one step longer than its rows, unless its last row repeats its first.
+        steps = len(first) - (first.V[0] == first.V[-1])
+        period = np.ptp(parts["time"][0]) * steps / (len(first) - 1)
+        parts["time"] = [time + number * period for number, time in enumerate(parts["time"])]
+    columns: dict[str, Any] = {name: np.concatenate(each) if each else None for name, each in parts.items()}
+    note = f"{len(cycles)} cycles stand side by side, and were read one after another from those columns on."
+    others = (note for cycle in cycles[1:] for note in cycle.notes if note.startswith("Left out"))
+    return replace(first, **columns, notes=(*dict.fromkeys([*first.notes, note, *others]),))
+
+
 def _in_si(numbers: Array, choice: Choice) -> Array:
     with np.errstate(over="ignore"):
         return numbers * choice.unit.scale + choice.unit.offset if choice.unit else numbers
 
 
 def _is_gauge(pressure: Choice) -> bool:
-    return pressure.unit is not None and (pressure.unit.gauge or pressure.column.header.says_gauge)
+    """What the unit says, or else the header."""
+    column = pressure.column
+    if pressure.unit is None:
+        return False
+    for unit in (pressure.unit, column.header.unit):
+        if unit and (unit.gauge or unit.absolute):
+            return unit.gauge
+    # Of the other cells above it, a title such as "Relative humidity 40 %" says nothing of the pressure.
+    cells = (cell for cell in column.cells if " " not in cell or "pressure" in parse_header(cell).quantities)
+    said = is_gauge(" ".join([column.header.text, *cells]))
+    if said is None:
+        raise InputError(
+            f"The pressure in {column} may be absolute or counted from the atmosphere's. "
+            "Say which with --set P_offset=0 or --set P_offset=1atm."
+        )
+    return said

@@ -1,0 +1,93 @@
+"""The rows above the numbers: which of them are names, which are units, and which only a title."""
+
+import re
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+
+from cycles.inputs.units import column_unit
+from fitting.reading.grid import is_comment
+from fitting.reading.headers import Header, is_signal, parse_header, quantities_named
+from fitting.reading.layout import Layout
+
+_ROWS = 4
+_SPACED_NAMES = (r"\S+(?: +[(\[][^)\]]*[)\]])?", r"[^\s,]+(?: [^\s,]+)*", r"[^\s,][^)\]]*[)\]]")
+
+
+@dataclass(frozen=True)
+class Heading:
+    """`rows` are all that stand above the columns, top first, and `texts` each column's name and unit."""
+
+    rows: list[list[str]]
+    texts: list[str]
+
+    @property
+    def width(self) -> int:
+        return len(self.texts)
+
+    def header(self, index: int) -> Header:
+        return parse_header(cell_at(self.texts, index))
+
+    def cells(self, index: int) -> tuple[str, ...]:
+        return tuple(cell for row in self.rows if (cell := cell_at(row, index)))
+
+
+def cell_at(cells: list[str], index: int) -> str:
+    return cells[index] if index < len(cells) else ""
+
+
+def find_heading(layout: Layout) -> Heading:
+    """The names are in the lowest row that is not one of units, and in rows above that add to them."""
+    above = layout.grid.filled(range(layout.grid.rows.start, layout.start)[::-1])
+    rows = [cells for row in islice(above, _ROWS) if (cells := _cells(layout, row))]
+    has_names = any(quantities_named(cell for cell in row if not is_signal(cell)) for row in rows)
+    names, units = list[str](), list[str]()
+    for row in rows:
+        if _is_units_row(row, has_names):
+            units = units or [f"({_bare(cell)})" if cell else "" for cell in row]
+        elif not names or _adds_to(row, names):
+            names = _stacked(row, names)
+    return Heading(rows[::-1], _stacked(names, units))
+
+
+def _cells(layout: Layout, row: int) -> list[str]:
+    """A row's cells, or none if it is a title or a comment of the form `key: value`."""
+    line = layout.grid.lines[row]
+    bare = line.lstrip("#%/ ") if is_comment(line) else line
+    cells = layout.grid.split(bare)
+    if layout.grid.separator == " ":
+        # Names have spaces in them too: keep the way of splitting that gives one name a column.
+        ways = [*(re.findall(pattern, bare) for pattern in _SPACED_NAMES), cells]
+        cells = next((way for way in ways if len(way) == layout.width), [])
+    is_detail = is_comment(line) and re.search("[:=]", line) and quantities_named(cells) < 2
+    return cells if any(cells[min(layout.numeric) + 1 :]) and not is_detail else []
+
+
+def _is_units_row(cells: list[str], has_names: bool) -> bool:
+    """Single letters such as `m`, `L` and `F` are units only if another row has the names."""
+    filled = [_bare(cell) for cell in cells if cell]
+    units = [cell for cell in filled if column_unit(cell) or is_signal(cell)]
+    if quantities_named(cell for cell in filled if cell not in units):
+        return False
+    is_plain = any(len(unit) > 1 for unit in units) and 2 * len(units) >= len(filled)
+    return is_plain or (has_names and bool(units) and 2 * len(units) >= len(set(filled) - {"-"}) - 1)
+
+
+def _bare(cell: str) -> str:
+    is_bracketed = cell[:1] in "([" and cell[-1:] in ")]"
+    return (cell[1:-1] if is_bracketed else cell).removeprefix("in ")
+
+
+def _adds_to(upper: list[str], names: list[str]) -> bool:
+    """Whether a row names quantities, and without changing those that the row below it names."""
+    stacked = _stacked(upper, names)
+    pairs = zip(map(parse_header, names), map(parse_header, stacked), strict=False)
+    agrees = all(set(new.quantities) <= set(old.quantities) for old, new in pairs if old.named)
+    return (
+        agrees
+        and quantities_named(upper) > 0
+        and quantities_named(stacked) >= max(2, quantities_named(names))
+    )
+
+
+def _stacked(upper: list[str], lower: list[str]) -> list[str]:
+    return [f"{above} {below}".strip() for above, below in zip_longest(upper, lower, fillvalue="")]

@@ -1,0 +1,125 @@
+"""Runs that are stacked in one file, each under a heading of its own or with a clock that starts again."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from cycles.errors import InputError, shown
+from fitting.reading.cells import GridTable
+from fitting.reading.grid import Grid, is_comment, numeric_columns
+from fitting.reading.headers import parse_header
+from fitting.reading.heading import find_heading
+from fitting.reading.layout import Layout, find_layout
+from fitting.reading.limits import MAX_RUNS, check_limit
+from fitting.reading.numerals import is_missing
+from fitting.reading.tables import Column, Readings
+
+
+def first_table(grid: Grid, decimal: str | None = None) -> GridTable:
+    layout = find_layout(grid)
+    return GridTable(layout, find_heading(layout), decimal)
+
+
+def table_of_run(grid: Grid, run: int | None, decimal: str | None) -> tuple[GridTable, str]:
+    """The chosen run and a note that names it, or the whole grid if no heading divides it.
+
+    A mere repeat of the header may be a page break, so it divides only if a run is asked for.
+    """
+    whole = first_table(grid, decimal)
+    key = _fullest_column(whole.layout)
+    headings = _headings(whole.layout, key)
+    if run is None and whole.layout.lines_above.issuperset(grid.lines[row] for row in headings):
+        return whole, ""
+    edges = pairwise([whole.layout.start - 1, *headings, grid.rows.stop])
+    bodies = [rows for above, below in edges if _has_data(grid, rows := range(above + 1, below), key)]
+    if len(bodies) < 2:
+        return whole, ""
+    check_limit("runs", len(bodies), MAX_RUNS)
+    spans = [range(*ends) for ends in pairwise([0, *(rows.stop for rows in bodies[:-1]), grid.rows.stop])]
+    titles = _titles(grid, [range(span.start, body.start) for span, body in zip(spans, bodies, strict=True)])
+    filled = [next(grid.filled(rows)) + 1 for rows in bodies]
+    index, note = _chosen([f"{title}from row {row}" for title, row in zip(titles, filled, strict=True)], run)
+    table = first_table(replace(grid, rows=spans[index]), decimal)
+    return table if _has_own_header(table, whole) else replace(table, heading=whole.heading), note
+
+
+def timed_run(readings: Readings, time: Column | None, run: int | None) -> Readings:
+    """The chosen run, where one ends at a row without data after which the time starts again."""
+    rows, starts = readings.rows, [0]
+    if time and len(rows) and rows[-1] - rows[0] >= len(rows):
+        times = readings.numbers[time]
+        is_restart = (np.diff(rows) > 1) & (times[1:] < times[:-1])
+        if time.is_clock:  # Midnight is no new start.
+            is_restart &= np.diff(times) > -23 * 3600
+        starts += (np.flatnonzero(is_restart) + 1).tolist()
+    if len(starts) == 1 and str(run) in ("None", "1"):
+        return readings
+    index, note = _chosen([f"from row {rows[start]}" for start in starts], run)
+    part = slice(*[*starts, len(rows)][index : index + 2])
+    numbers = {column: values[part] for column, values in readings.numbers.items()}
+    return replace(readings, numbers=numbers, rows=rows[part], notes=(note, *readings.notes))
+
+
+def _chosen(labels: Sequence[str], run: int | None) -> tuple[int, str]:
+    numbers = [str(number) for number in range(1, len(labels) + 1)]
+    if str(run) in numbers:
+        index = numbers.index(str(run))
+        return index, f"Run {run} of {len(labels)}: {labels[index]}."
+    listed = "; ".join(map(": ".join, zip(numbers[:12], labels, strict=False))) + "; ..." * (len(labels) > 12)
+    count = f"{len(labels)} runs" if len(labels) > 1 else "one run"
+    missing = "" if run is None else f"There is no run {shown(run)}. "
+    raise InputError(f"{missing}The file holds {count} ({listed}). Choose one with --run N.")
+
+
+def _fullest_column(layout: Layout) -> int:
+    rows = layout.grid.sample_numbers
+    return max(sorted(layout.numeric), key=lambda index: sum(index in row for row in rows))
+
+
+def _headings(layout: Layout, key: int) -> list[int]:
+    """The rows among the data that hold words and no data. A comment counts if it repeats the heading."""
+    grid, separator = layout.grid, re.escape(layout.grid.separator)
+    before = (
+        r"[ \t]*+\S++[ \t]" if grid.separator == " " else rf'(?:"[^"\n]*+")?+[^{separator}\n]*+{separator}'
+    )
+    indent = r'[ \t"]' if grid.separator == " " else '[ "]'
+    # One pass of a regular expression spares splitting the rows whose key cell starts like a number.
+    suspects = grid.lines.matching(rf"(?!{before * key}{indent}*+[-+.]*+\d)[^\n]*?[^-+\d\s.,;|\"]")
+
+    def is_heading(row: int) -> bool:
+        if is_comment(line := grid.lines[row]):
+            return line in layout.lines_above
+        cells = grid.split(line)
+        return not numeric_columns(cells) & layout.numeric and not all(
+            is_missing(cell) or (":" in cell[:14] and cell[0].isdigit()) for cell in cells
+        )
+
+    return [row for row in suspects if row > layout.start and is_heading(row)]
+
+
+def _has_data(grid: Grid, rows: range, key: int) -> bool:
+    numbers = (
+        numeric_columns(grid.cells(row)) for row in grid.filled(rows) if not is_comment(grid.lines[row])
+    )
+    return any(key in numeric and len(numeric) >= 2 for numeric in numbers)
+
+
+def _titles(grid: Grid, headings: Sequence[range]) -> list[str]:
+    """For each run, the last line above it that no other run has."""
+    blocks = [
+        [" ".join(filter(None, grid.cells(row))) for row in grid.filled(rows[-20:])] for rows in headings
+    ]
+    counts = Counter(line for block in blocks for line in set(block))
+    own = ([line for line in block if counts[line] == 1] for block in blocks)
+    return [f"{shown(lines[-1])}, " if lines else "" for lines in own]
+
+
+def _has_own_header(table: GridTable, whole: GridTable) -> bool:
+    """A label such as `Run 2, warm` is no header. One has units, or names that the first run has too."""
+    texts = [text for text in table.heading.texts if text]
+    known = [header for header in map(parse_header, texts) if header.named or header.unit]
+    return len(known) >= 2 or not set(texts).isdisjoint(whole.heading.texts)

@@ -1,0 +1,121 @@
+"""Files that hold more or less than one whole table: runs, cycles side by side, gaps and clocks."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cycles.errors import InputError
+from fitting.reading import read
+
+TIME = np.arange(60) / 10
+V, P = 100 + 5 * np.cos(TIME), 101 + 2 * np.sin(TIME)
+HEADER = "Time (s),Volume (mL),Pressure (kPa)\n"
+
+
+def rows(*columns, missing=""):
+    return "".join(",".join(map(str, row)) + "\n" for row in zip(*columns, strict=True)).replace(
+        "nan", missing
+    )
+
+
+def only(values, kept):
+    sparse = np.full(len(values), np.nan)
+    sparse[kept] = values[kept]
+    return sparse
+
+
+def without(values, lost):
+    return only(values, np.delete(np.arange(len(values)), lost))
+
+
+FIRST, SECOND = rows(TIME, V, P), rows(TIME, V, 2 * P)
+STACKED = {
+    "titles": f"Export\nCold\n{HEADER}\n{FIRST}\nExport\nWarm\n{HEADER}\n{SECOND}",
+    "labels": f"{HEADER}{FIRST}Run 2, higher pressure\n{SECOND}",
+    "headers": HEADER + FIRST + HEADER + SECOND,
+    "comment headers": f"# {HEADER}{FIRST}# {HEADER}{SECOND}",
+    "empty row": f"{HEADER}{FIRST}\n{SECOND}",
+    "comment": f"{HEADER}{FIRST}# again\n{SECOND}",
+    "other columns and units": f"{HEADER}{FIRST}Mean,100,101\nP (bar),V (mL)\n{rows(P / 50, V)}",
+    "one more column": f"{HEADER}{FIRST}{HEADER.strip()},T (K)\n{rows(TIME, V, 2 * P, P)}",
+}
+
+
+@pytest.mark.parametrize("text", STACKED.values(), ids=STACKED)
+def test_stacked_runs_are_named_and_chosen(saved, text):
+    path = saved(text)
+    with pytest.raises(InputError, match=r"holds 2 runs \(1: .*; 2: .*--run N"):
+        read(path)
+    for run in (1, 2):
+        trace = read(path, run=run)
+        assert (trace.V, trace.P) == (pytest.approx(V * 1e-6), pytest.approx(run * P * 1e3))
+        assert any(note.startswith(f"Run {run} of 2") for note in trace.notes)
+    with pytest.raises(InputError, match="There is no run 3"):
+        read(path, run=3)
+
+
+def test_runs_go_by_their_titles_and_one_damaged_run_spoils_no_other(saved, run):
+    path = saved(STACKED["titles"].replace("105.0", "leak", 1))
+    with pytest.raises(InputError, match="1: 'Cold', from row 5; 2: 'Warm', from row 70"):
+        read(path)
+    work = np.trapezoid(2 * P, V) * 1e-3
+    assert run(f"fit {path} --run 2 --json").json()["work"] == pytest.approx(work, rel=0.1)
+
+
+def test_a_file_of_one_run_has_no_second(saved):
+    assert len(read(saved(HEADER + FIRST), run=1)) == 60
+    with pytest.raises(InputError, match="holds one run"):
+        read(saved(HEADER + FIRST), run=2)
+
+
+@pytest.mark.parametrize("header", ["", "Time,Volume,1,2,3\n"])
+def test_cycles_side_by_side_follow_one_another(saved, header):
+    path = saved(header + rows(TIME, V, P, 2 * P, only(3 * P, slice(50))))
+    trace = read(path, time="1:s", volume="2:mL", pressure="3-5:kPa")
+    assert trace.P == pytest.approx(np.concatenate([P, 2 * P, 3 * P[:50]]) * 1e3)
+    assert trace.V == pytest.approx(np.tile(V, 3)[:170] * 1e-6)
+    assert trace.time == pytest.approx(np.arange(170) / 10)
+
+
+@pytest.mark.parametrize("missing", ["", "NaN", "n/a", "#N/A", "-", "#DIV/0!"])
+def test_a_lone_missing_reading_drops_its_row(saved, missing):
+    trace = read(saved(HEADER + rows(without(TIME, 9), V, without(P, 20), missing=missing)))
+    assert trace.P == pytest.approx(np.delete(P, 20) * 1e3)
+    assert trace.time == pytest.approx(np.delete(TIME, 20))
+    assert "row 22 (column 3" in trace.notes[-1]
+
+
+def test_a_long_gap_is_refused(saved):
+    with pytest.raises(InputError, match=r"Row 22, column 3 .*next 9"):
+        read(saved(HEADER + rows(TIME, V, without(P, slice(20, 30)))))
+
+
+@given(st.integers(2, 12), st.integers(0, 11))
+def test_a_slower_sensor_keeps_its_rows(step, first):
+    kept = slice(first % step, None, step)
+    trace = read({"V (mL)": V, "P (kPa)": only(P, kept)})
+    assert (trace.V, trace.P) == (pytest.approx(V[kept] * 1e-6), pytest.approx(P[kept] * 1e3))
+
+
+def test_sensors_that_take_turns_are_interpolated(saved):
+    trace = read(saved(HEADER + rows(TIME, only(V, slice(0, None, 2)), only(P, slice(1, None, 4)))))
+    assert trace.P == pytest.approx(P[1::4] * 1e3)
+    assert trace.V == pytest.approx(V[1::4] * 1e-6, rel=3e-4)
+
+
+def test_a_slow_thermometer_costs_no_rows_unless_it_is_asked_for(saved):
+    path = saved("V (mL),P (kPa),T (K)\n" + rows(V, P, only(3 * P, slice(0, None, 5))))
+    assert (len(read(path)), read(path).T) == (60, None)
+    assert "--temperature" in read(path).notes[-1]
+    assert read(path, temperature="T").T == pytest.approx(3 * P[::5])
+
+
+@pytest.mark.parametrize(
+    "form", ["%Y-%m-%dT%H:%M:%S.%f+01:00", "%d.%m.%Y %H:%M:%S.%f", "%I:%M:%S.%f %p", "%M:%S.%f", "%H:%M:%S"]
+)
+def test_a_clock_that_turns_over_gives_seconds(saved, form):
+    start = np.datetime64("2030-01-31T23:59:57.300")
+    stamps = [(start + np.timedelta64(100 * step, "ms")).item().strftime(form) for step in range(60)]
+    time = read(saved(HEADER + rows(stamps, V, P))).time
+    assert time - time[0] == pytest.approx(TIME)
