@@ -5,19 +5,18 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
 from cycles.errors import InputError, shown
 from cycles.inputs.units import column_unit
 from cycles.trace import Array
-from fitting.reading import numerals
+from fitting.reading import clocks, numerals
 from fitting.reading.grid import is_blank, is_comment, numeric_columns
 from fitting.reading.headers import parse_header
 from fitting.reading.heading import Heading, cell_at
 from fitting.reading.layout import Layout
-from fitting.reading.tables import Column, Readings
+from fitting.reading.tables import LEFT_OUT, Column, Readings
 
 _BLOCK_ROWS = 20_000
 _SWAP_MARKS = str.maketrans(".,", ",.")
@@ -35,8 +34,8 @@ class GridTable:
     def columns(self) -> list[Column]:
         grid = self.layout.grid
         numeric = frozenset().union(*(row for row in grid.sample_numbers if row & self.layout.numeric))
-        clocks = [index for index in range(self.layout.width) if self._is_clock(index)]
-        return [self._column(index, index in clocks) for index in sorted(numeric.union(clocks))]
+        timed = set(filter(self._is_clock, range(self.layout.width)))
+        return [self._column(index, index in timed) for index in sorted(numeric | timed)]
 
     def read(self, needed: Sequence[Collection[Column]], optional: Collection[Column]) -> Readings:
         self._check_header_width()
@@ -47,7 +46,7 @@ class GridTable:
         for first in range(self.layout.start, stop, _BLOCK_ROWS):
             rows = np.arange(first, min(first + _BLOCK_ROWS, stop))
             lines = grid.lines[first : first + len(rows)]
-            if "" in lines:
+            if not all(lines):
                 rows, lines = rows[list(map(bool, lines))], list(filter(None, lines))
             block = self._plain_block(lines, columns, mark)
             if block is None:
@@ -67,8 +66,8 @@ class GridTable:
         return [cell_at(row, index) for row in self.layout.grid.sample]
 
     def _is_clock(self, index: int) -> bool:
-        cells = self._sample(index)[:10]
-        return 2 * sum(numerals.clock_seconds(cell) >= 0 for cell in cells) > len(cells)
+        cells = [cell_at(row, index) for row in self.layout.grid.sample[:20]]
+        return 2 * sum(clocks.seconds(cell) >= 0 for cell in cells) > len(cells)
 
     def _column(self, index: int, is_clock: bool) -> Column:
         header, cells = self.heading.header(index), self.heading.cells(index)
@@ -114,15 +113,17 @@ class GridTable:
             separator = separator.translate(_SWAP_MARKS)
         # Naming every field, wanted or not, makes loadtxt refuse a row of another width.
         kinds = dict.fromkeys(range(self.layout.width), "U1")
-        kinds |= {column.index: "f8" for column in columns}
+        kinds |= {column.index: "U40" if column.is_clock else "f8" for column in columns}
         fields = [(str(index), kind) for index, kind in kinds.items()]
-        clocks: Any = {column.index: numerals.clock_seconds for column in columns if column.is_clock}
         try:
             delimiter = separator.strip(" ") or None
-            table = np.loadtxt(lines, fields, None, delimiter, clocks, quotechar='"', ndmin=1)
+            table = np.loadtxt(lines, fields, None, delimiter, quotechar='"', ndmin=1)
         except ValueError:
             return None
-        block = np.array([table[str(column.index)] for column in columns])
+        fields_read = ((table[str(column.index)], column.is_clock) for column in columns)
+        block = np.array(
+            [clocks.all_seconds(cells) if is_clock else cells for cells, is_clock in fields_read]
+        )
         return block if len(table) == len(lines) and not np.isinf(block).any() else None
 
     def _data_lines(self, lines: dict[int, str], skipped: list[int]) -> dict[int, str]:
@@ -179,12 +180,12 @@ class GridTable:
             return []
         more = f" and {len(rows) - 1} more" if len(rows) > 1 else ""
         text = " ".join(self.layout.grid.lines[rows[0]].split())
-        return [f"Left out {where}: row {rows[0] + 1} ({shown(text)}){more}."]
+        return [f"{LEFT_OUT} {where}: row {rows[0] + 1} ({shown(text)}){more}."]
 
 
 def _number(cell: str, column: Column, mark: str, row: int, is_optional: bool) -> float:
     if column.is_clock:
-        return numerals.clock_seconds(cell)
+        return clocks.seconds(cell)
     value, unit = numerals.parse(cell, mark) or (math.nan, "")
     if math.isfinite(value) and (not unit or column_unit(unit) == column.header.unit):
         return value

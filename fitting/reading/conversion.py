@@ -13,6 +13,7 @@ from fitting.reading.choices import VOLUME_SOURCES, Choice
 from fitting.reading.cylinder import DIMENSIONS_NEEDED, cylinder_volume
 from fitting.reading.headers import DIMENSIONS, is_gauge, parse_header
 from fitting.reading.settings import Settings
+from fitting.reading.tables import LEFT_OUT
 
 # Below this, a temperature without a unit may as well be in degrees Celsius or Fahrenheit.
 _COLDEST_BARE_KELVIN = 150.0
@@ -82,7 +83,7 @@ def joined(cycles: Sequence[Trace]) -> Trace:
         parts["time"] = [time + number * period for number, time in enumerate(parts["time"])]
     columns: dict[str, Any] = {name: np.concatenate(each) if each else None for name, each in parts.items()}
     note = f"{len(cycles)} cycles stand side by side, and were read one after another from those columns on."
-    others = (note for cycle in cycles[1:] for note in cycle.notes if note.startswith("Left out"))
+    others = (note for cycle in cycles[1:] for note in cycle.notes if note.startswith(LEFT_OUT))
     return replace(first, **columns, notes=(*dict.fromkeys([*first.notes, note, *others]),))
 
 

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from cycles.errors import InputError
 from cycles.trace import Array
+from fitting.reading import clocks
 from fitting.reading.limits import MIN_SAMPLES
-from fitting.reading.tables import Column, Readings
+from fitting.reading.tables import LEFT_OUT, Column, Readings
 
 # In a shorter table every row may be a corner of the path.
 _LONG_RECORD = 10
@@ -51,7 +52,7 @@ def without_gaps(
             f"{readings.row_word.lower()} {readings.rows[first]}",
             f" and {count - 1} more" * (count > 1),
         )
-        notes.append(f"Left out for a missing reading: {place} ({column}){more}.")
+        notes.append(f"{LEFT_OUT} for a missing reading: {place} ({column}){more}.")
     return {quantity: values[keep] for quantity, values in numbers.items()}, notes
 
 
@@ -79,10 +80,8 @@ def _whole_time(time: Array, is_clock: bool) -> Array | None:
     places = np.flatnonzero(~np.isnan(time))
     known = time[places]
     if is_clock:
+        known = clocks.elapsed(known)
         steps = np.diff(known)
-        # A clock turns over at midnight, at one o'clock or at the hour, depending on what it shows.
-        steps = np.where((steps < 0) & (steps % 3600 < 1800), steps % 3600, steps)
-        known = np.append(0, steps.cumsum())[: len(known)]
         if (steps == 0).any():  # A clock coarser than the rows is right only at the rows where it ticks.
             places, known = places[1:][steps != 0], known[1:][steps != 0]
     if len(places) == len(time):

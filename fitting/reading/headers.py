@@ -43,7 +43,7 @@ _GAUGE = re.compile(
 _PERHAPS_GAUGE = re.compile(r"gau?ge|vacuum|unterdruck")
 _FACTOR = re.compile(
     r"10 ?(\^|\*\*) ?\(?[-+]?\d+|(?<![a-z])x?([\d.]+e[-+]?|e[-+])\d+|\b(thousand|million)s?\b"
-    r"|((?<![a-z])x|[×*/·]) ?(10+(-\d+)?|0[.,]0*1)\b",
+    r"|((?<![a-z])x|[×*/·]) ?(10+(-\d+)?|0[.,]0*1)\b|^100+ |(?<=[)\]]) ?([×*/·]|per\b|x ?\d).*",
     re.IGNORECASE,
 )
 _BRACKETS = re.compile(r"[(\[]((?:[^()\[\]]|\(\w+\))*)[)\]]")
@@ -78,7 +78,7 @@ def parse_header(text: str) -> Header:
     name, unit_text = _split_unit(text)
     if factor := _FACTOR.search(text.replace(unit_text, "", 1)):
         # In `V x 10^6 (m3)` the factor may multiply the volume or its unit, so that is no known unit.
-        unit_text = f"{unit_text} with a factor {factor[0]}".strip()
+        unit_text = f"{unit_text} with a factor {factor[0].strip()}".strip()
     if _NOT_THE_GAS.search(_words(name)):
         return Header(text, name, unit_text, (), named=False)
     quantities, unit = _named_quantities(name), column_unit(unit_text)
@@ -105,6 +105,11 @@ def is_gauge(text: str) -> bool | None:
 def is_signal(unit_text: str) -> bool:
     """Whether this is the unit of a sensor's raw output."""
     return bool(_SIGNAL.fullmatch(unit_text))
+
+
+def is_scale(text: str) -> bool:
+    """Whether this is nothing but a unit or a factor."""
+    return bool(column_unit(text) or _FACTOR.fullmatch(text))
 
 
 def is_prefixed(unit_text: str) -> bool:
@@ -137,7 +142,8 @@ def _split_unit(text: str) -> tuple[str, str]:
     name = " ".join(_BRACKETS.sub(" ", text).split())
     known = [each for each in brackets if column_unit(each)]
     if known:
-        return name, known[0]
+        whole = f"{known[0]} ({brackets[-1]})"  # As in `P (kPa) (g)`.
+        return name, whole if column_unit(whole) else known[0]
     unknown = [each for each in brackets if not _NO_UNIT.fullmatch(each)]
     return _split_trailing_unit(name) or (name, unknown[-1] if unknown else "")
 

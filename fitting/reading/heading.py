@@ -6,7 +6,7 @@ from itertools import islice, zip_longest
 
 from cycles.inputs.units import column_unit
 from fitting.reading.grid import is_comment
-from fitting.reading.headers import Header, is_signal, parse_header, quantities_named
+from fitting.reading.headers import Header, is_scale, is_signal, parse_header, quantities_named
 from fitting.reading.layout import Layout
 
 _ROWS = 4
@@ -39,7 +39,7 @@ def find_heading(layout: Layout) -> Heading:
     """The names are in the lowest row that is not one of units, and in rows above that add to them."""
     above = layout.grid.filled(range(layout.grid.rows.start, layout.start)[::-1])
     rows = [cells for row in islice(above, _ROWS) if (cells := _cells(layout, row))]
-    has_names = any(quantities_named(cell for cell in row if not is_signal(cell)) for row in rows)
+    has_names = any(quantities_named(cell for cell in row if not is_signal(cell)) >= 2 for row in rows)
     names, units = list[str](), list[str]()
     for row in rows:
         if _is_units_row(row, has_names):
@@ -50,7 +50,7 @@ def find_heading(layout: Layout) -> Heading:
 
 
 def _cells(layout: Layout, row: int) -> list[str]:
-    """A row's cells, or none if it is a title or a comment of the form `key: value`."""
+    """A row's cells, or none if it is a title, a rule or a comment of the form `key: value`."""
     line = layout.grid.lines[row]
     bare = line.lstrip("#%/ ") if is_comment(line) else line
     cells = layout.grid.split(bare)
@@ -59,7 +59,8 @@ def _cells(layout: Layout, row: int) -> list[str]:
         ways = [*(re.findall(pattern, bare) for pattern in _SPACED_NAMES), cells]
         cells = next((way for way in ways if len(way) == layout.width), [])
     is_detail = is_comment(line) and re.search("[:=]", line) and quantities_named(cells) < 2
-    return cells if any(cells[min(layout.numeric) + 1 :]) and not is_detail else []
+    is_title = not any(cell.strip("-=_") for cell in cells[min(layout.numeric) + 1 :])
+    return [] if is_detail or (is_title and not any(is_scale(_bare(cell)) for cell in cells)) else cells
 
 
 def _is_units_row(cells: list[str], has_names: bool) -> bool:
@@ -73,7 +74,7 @@ def _is_units_row(cells: list[str], has_names: bool) -> bool:
 
 
 def _bare(cell: str) -> str:
-    is_bracketed = cell[:1] in "([" and cell[-1:] in ")]"
+    is_bracketed = cell.startswith(("(", "[")) and cell.endswith((")", "]"))
     return (cell[1:-1] if is_bracketed else cell).removeprefix("in ")
 
 

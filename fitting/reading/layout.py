@@ -32,11 +32,14 @@ class Layout:
     def stop(self, wanted: list[int]) -> int:
         """The row after the last one that is data and fills each wanted column."""
         for row in self.grid.filled(range(self.start, self.grid.rows.stop)[::-1]):
-            if not is_comment(self.grid.lines[row]) and self._is_data(row, wanted):
+            if self.is_data(row, wanted):
                 return row + 1
         return self.grid.rows.stop
 
-    def _is_data(self, row: int, wanted: list[int]) -> bool:
+    def is_data(self, row: int, wanted: list[int]) -> bool:
+        """Whether a row fills the wanted columns, and is neither a comment nor a summary."""
+        if is_comment(self.grid.lines[row]):
+            return False
         cells = self.grid.cells(row)
         numbers = numeric_columns(cells)
         labels = [cell for cell in cells[: min(numbers, default=0)] if cell]

@@ -19,12 +19,11 @@ class TextLines(Sequence[str]):
     """
 
     def __init__(self, text: str) -> None:
-        check_limit("rows", text.count("\n"), MAX_ROWS)
         self._bytes = text.encode()
-        self._breaks = np.concatenate([[-1], self._places("\n"), [len(self._bytes)]])
-        if '"' in text and (np.searchsorted(self._places('"'), self._breaks) % 2).any():
+        self._breaks = self._find_breaks()
+        if '"' in text and (np.searchsorted(np.flatnonzero(self._is('"')), self._breaks) % 2).any():
             self._bytes = _QUOTED_CELL.sub(lambda cell: cell[0].replace(b"\n", b" "), self._bytes)
-            self._breaks = np.concatenate([[-1], self._places("\n"), [len(self._bytes)]])
+            self._breaks = self._find_breaks()
         for row in np.flatnonzero(np.diff(self._breaks) > MAX_LINE_LENGTH):
             check_limit("characters in one line", len(self[row]), MAX_LINE_LENGTH)
 
@@ -33,8 +32,13 @@ class TextLines(Sequence[str]):
         places = [match.start() for match in re.finditer(rf"\n(?={pattern})".encode(), self._bytes)]
         return np.searchsorted(self._breaks, places).tolist()
 
-    def _places(self, character: str) -> NDArray[np.intp]:
-        return np.flatnonzero(np.frombuffer(self._bytes, np.uint8) == ord(character))
+    def _find_breaks(self) -> NDArray[np.intp]:
+        is_break = self._is("\n")
+        check_limit("rows", int(np.count_nonzero(is_break)), MAX_ROWS)
+        return np.concatenate([[-1], np.flatnonzero(is_break), [len(self._bytes)]])
+
+    def _is(self, character: str) -> NDArray[np.bool_]:
+        return np.frombuffer(self._bytes, np.uint8) == ord(character)
 
     def __len__(self) -> int:
         return len(self._breaks) - 1

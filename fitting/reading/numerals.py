@@ -1,6 +1,5 @@
-"""Numbers as people write them: either decimal mark, thousands marks, a unit beside them, clock times."""
+"""Numbers as people write them: either decimal mark, thousands marks, a unit beside them."""
 
-import math
 import re
 from collections.abc import Iterable, Sequence
 
@@ -11,7 +10,6 @@ OTHER_MARK = {".": ",", ",": "."}
 # Stands for a workbook's formula that has no stored value. It counts as a number, but is too large to read.
 UNCALCULATED = "9e999"
 _MISSING = re.compile(r"|-*|[-+]?nan|n\.?/?a\.?|null|none|#n/?[av]|#[a-z/0]+[!?]", re.IGNORECASE)
-_CLOCK = re.compile(r"(?<![\d:+-])(?:(\d{1,6}):|(?=\d+:\d\d[.,]\d))(\d\d?):(\d\d)(?:[.,:](\d{1,9}))?")
 _SPACERS = " '\u2019\u00a0\u2009\u202f"
 
 
@@ -45,14 +43,6 @@ def is_number(cell: str) -> bool:
 def is_missing(cell: str) -> bool:
     """Whether a cell is empty, or says that it has no value as `NaN`, `n/a` and `#DIV/0!` do."""
     return bool(_MISSING.fullmatch(cell))
-
-
-def clock_seconds(cell: str) -> float:
-    """The seconds in `1:02:03.5` or `02:03.5`, whatever date is beside it. NaN if there is no such time."""
-    if match := _CLOCK.search(cell):
-        hours, minutes, seconds, fraction = match.groups("0")
-        return 3600 * int(hours) + 60 * int(minutes) + float(f"{seconds}.{fraction}")
-    return math.nan
 
 
 def _match(cell: str, mark: str) -> re.Match[str] | None:

@@ -24,18 +24,17 @@ def first_table(grid: Grid, decimal: str | None = None) -> GridTable:
     return GridTable(layout, find_heading(layout), decimal)
 
 
-def table_of_run(grid: Grid, run: int | None, decimal: str | None) -> tuple[GridTable, str]:
+def table_of_run(whole: GridTable, run: int | None) -> tuple[GridTable, str]:
     """The chosen run and a note that names it, or the whole grid if no heading divides it.
 
     A mere repeat of the header may be a page break, so it divides only if a run is asked for.
     """
-    whole = first_table(grid, decimal)
-    key = _fullest_column(whole.layout)
+    grid, key = whole.layout.grid, _fullest_column(whole.layout)
     headings = _headings(whole.layout, key)
     if run is None and whole.layout.lines_above.issuperset(grid.lines[row] for row in headings):
         return whole, ""
     edges = pairwise([whole.layout.start - 1, *headings, grid.rows.stop])
-    bodies = [rows for above, below in edges if _has_data(grid, rows := range(above + 1, below), key)]
+    bodies = [rows for above, below in edges if _has_data(whole.layout, rows := range(above + 1, below), key)]
     if len(bodies) < 2:
         return whole, ""
     check_limit("runs", len(bodies), MAX_RUNS)
@@ -43,7 +42,7 @@ def table_of_run(grid: Grid, run: int | None, decimal: str | None) -> tuple[Grid
     titles = _titles(grid, [range(span.start, body.start) for span, body in zip(spans, bodies, strict=True)])
     filled = [next(grid.filled(rows)) + 1 for rows in bodies]
     index, note = _chosen([f"{title}from row {row}" for title, row in zip(titles, filled, strict=True)], run)
-    table = first_table(replace(grid, rows=spans[index]), decimal)
+    table = first_table(replace(grid, rows=spans[index]), whole.decimal)
     return table if _has_own_header(table, whole) else replace(table, heading=whole.heading), note
 
 
@@ -94,18 +93,15 @@ def _headings(layout: Layout, key: int) -> list[int]:
         if is_comment(line := grid.lines[row]):
             return line in layout.lines_above
         cells = grid.split(line)
-        return not numeric_columns(cells) & layout.numeric and not all(
-            is_missing(cell) or (":" in cell[:14] and cell[0].isdigit()) for cell in cells
-        )
+        words = [cell for cell in cells if not is_missing(cell) and not cell[0].isdigit()]
+        return bool(words) and not numeric_columns(cells) & layout.numeric
 
     return [row for row in suspects if row > layout.start and is_heading(row)]
 
 
-def _has_data(grid: Grid, rows: range, key: int) -> bool:
-    numbers = (
-        numeric_columns(grid.cells(row)) for row in grid.filled(rows) if not is_comment(grid.lines[row])
-    )
-    return any(key in numeric and len(numeric) >= 2 for numeric in numbers)
+def _has_data(layout: Layout, rows: range, key: int) -> bool:
+    data = (row for row in layout.grid.filled(rows) if layout.is_data(row, [key]))
+    return any(len(numeric_columns(layout.grid.cells(row))) >= 2 for row in data)
 
 
 def _titles(grid: Grid, headings: Sequence[range]) -> list[str]:

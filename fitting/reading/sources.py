@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,11 @@ from fitting.reading.grid import Grid
 from fitting.reading.limits import MAX_BYTES, MAX_ROWS, MIN_SAMPLES, check_limit
 from fitting.reading.runs import first_table, table_of_run, timed_run
 from fitting.reading.settings import Settings, parse_settings
-from fitting.reading.tables import ColumnSource, table_of_arrays
+from fitting.reading.tables import LEFT_OUT, ColumnSource, table_of_arrays
 from fitting.reading.text import read_grid
 
 Selector = str | int | None
+_HEAD_BYTES = 2**18
 # How a zip archive (xlsx, ods) and an xls file begin. Instruments also give the name .xls to plain text.
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -96,14 +98,13 @@ def read(
 def _read_file(path: Path, sheet: Selector, wish: _Wish) -> Trace:
     try:
         _check_file(path)
-        content = path.read_bytes()
-        if content.startswith(_WORKBOOK_STARTS):
-            return _read_workbook(content, sheet, wish)
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+        if head.startswith(_WORKBOOK_STARTS):
+            return _read_workbook(path.read_bytes(), sheet, wish)
         if sheet is not None:
             raise InputError("Only a workbook has sheets.")
-        grid = read_grid(content)
-        del content  # The grid has its own copy, and a file may be large.
-        return _read_grid(grid, wish)
+        return _read_grid(read_grid(path, head), wish)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}.") from error
     except InputError as error:
@@ -145,9 +146,16 @@ def _has_trace(table: ColumnSource, wish: _Wish) -> bool:
 
 
 def _read_grid(grid: Grid, wish: _Wish) -> Trace:
-    table, note = table_of_run(grid, wish.run, wish.settings.decimal)
+    """Runs are looked for only if need be: a heading among the rows is either left out or refused."""
+    whole, trace = first_table(grid, wish.settings.decimal), None
+    if wish.run is None:
+        with suppress(InputError):
+            trace = _read_table(whole, wish)
+    if trace and not any(note.startswith(LEFT_OUT) for note in trace.notes):
+        return trace
+    table, note = table_of_run(whole, wish.run)
     if not note:
-        return _read_table(table, wish)
+        return trace or _read_table(whole, wish)
     trace = _read_table(table, replace(wish, run=None))
     return replace(trace, notes=(note, *trace.notes))
 

@@ -14,6 +14,9 @@ from cycles.trace import Array
 from fitting.reading.headers import Header, parse_header
 from fitting.reading.limits import MAX_ROWS, check_limit
 
+# How every note about rows that were not used begins.
+LEFT_OUT = "Left out"
+
 
 @dataclass(frozen=True, eq=False)
 class Column:

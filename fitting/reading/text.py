@@ -1,6 +1,7 @@
 """A text file as a grid of cells."""
 
 import re
+from pathlib import Path
 
 import chardet
 
@@ -21,18 +22,19 @@ _ENCODINGS = (
     "gb18030",
     "cp932",
 )
-_DOCUMENT = re.compile(r"\s*(<.*>|\{.*\}|\[.*\])\s*", re.DOTALL)
+_DOCUMENT = re.compile(r"\s*(<.*>|\{.*\}|\[\s*[\[{].*\])\s*", re.DOTALL)
 _NO_TABLE = "Export the data as CSV, as text columns or as a workbook."
 
 
-def read_grid(content: bytes) -> Grid:
-    encoding = chardet.detect(content, include_encodings=_ENCODINGS)["encoding"]
-    text = content.decode(encoding, "replace") if encoding else ""
-    if not text or "\0" in text[:1000]:
+def read_grid(path: Path, head: bytes) -> Grid:
+    """`head` is the start of the file, perhaps with the zeros that loggers pad a file with."""
+    encoding = chardet.detect(head.rstrip(b"\0"), include_encodings=_ENCODINGS)["encoding"]
+    text = path.read_text(encoding, "replace") if encoding else ""
+    if not text:
         raise InputError(f"This is a binary file, not a table. {_NO_TABLE}")
-    if _DOCUMENT.fullmatch(text[:100] + text[100:][-100:]):
+    if _DOCUMENT.fullmatch(text[:100] + text[-100:]):
         raise InputError(f"This is a document such as XML or JSON, not a table. {_NO_TABLE}")
-    return _split(TextLines(text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text))
+    return _split(TextLines(text))
 
 
 def _split(lines: TextLines) -> Grid:

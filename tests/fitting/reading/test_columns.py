@@ -23,7 +23,14 @@ GAS = {"V (L)": V, "P (bar)": P}
 COMMON = (
     "L mL uL in^3 ft^3 hPa kPa mbar bar MPa atm torr mmHg inHg cmH2O psi degC degF ms us min cm mm inch deg"
 )
-GAUGES = ["P (barg)", "Gauge pressure (bar)", "P [bar(g)]", "Relative pressure (bar)", "P rel (bar)"]
+GAUGES = [
+    "P (barg)",
+    "P (bar) (g)",
+    "Gauge pressure (bar)",
+    "P [bar(g)]",
+    "Relative pressure (bar)",
+    "P rel (bar)",
+]
 GAUGES += ["Überdruck in bar", "p_rel_bar", "P (bar, gauge)", "P (bar rel.)", "Pression relative (bar)"]
 ENGINE = {"bore": "80 mm", "stroke": "90 mm", "rod": "150 mm", "compression_ratio": 10}
 
@@ -65,6 +72,7 @@ def test_the_units_of_values(text, dimension, expected):
         ("volume", "V (Nm3)", "Nm3"),
         ("volume", "Volume in NL", "NL"),
         ("volume", "V (L) x 0.001", "0.001"),
+        ("volume", "V (cm3)/g", "/g"),
         ("volume", "V (cm3/g)", "cm3/g"),
     ],
 )

@@ -35,6 +35,7 @@ STACKED = {
     "labels": f"{HEADER}{FIRST}Run 2, higher pressure\n{SECOND}",
     "headers": HEADER + FIRST + HEADER + SECOND,
     "comment headers": f"# {HEADER}{FIRST}# {HEADER}{SECOND}",
+    "label in a column that is not used": f"{HEADER}{FIRST}Again,,\n{rows(TIME + 6, V, 2 * P)}",
     "empty row": f"{HEADER}{FIRST}\n{SECOND}",
     "comment": f"{HEADER}{FIRST}# again\n{SECOND}",
     "other columns and units": f"{HEADER}{FIRST}Mean,100,101\nP (bar),V (mL)\n{rows(P / 50, V)}",
@@ -84,6 +85,11 @@ def test_a_lone_missing_reading_drops_its_row(saved, missing):
     assert trace.P == pytest.approx(np.delete(P, 20) * 1e3)
     assert trace.time == pytest.approx(np.delete(TIME, 20))
     assert "row 22 (column 3" in trace.notes[-1]
+
+
+def test_a_pause_overnight_is_counted(saved):
+    text = HEADER + rows(["16:59:00", "17:00:00", "09:10:00"], V[:3], P[:3])
+    assert read(saved(text)).time.tolist() == [0, 60, 60 + 16 * 3600 + 600]
 
 
 def test_a_long_gap_is_refused(saved):

@@ -84,6 +84,10 @@ SAME_TABLE = {
     "notes with other separators": with_column('"1;2;3|4|5|6"', "Notes," + HEADER.strip()),
     "notes without quotes": with_column("at 20 g and 3 s later", "Notes," + HEADER.strip()),
     "notes of two lines": with_column('"a ""b"",\n1,2"', "Notes," + HEADER.strip()),
+    "zeros at the end": PLAIN + "\0" * 400,
+    "a rule under the names": "V,P\nmL,kPa\n---,---\n" + ROWS,
+    "sections": f"[Header]\nRate=10\n[Data]\n{PLAIN}[End]\n",
+    "titled summary": with_column("A", "Point," + HEADER.strip()) + "\nStatistics\nMean,1025.3,640.4\n",
     "an inch mark": 'A 5" syringe\n' + PLAIN,
 }
 
@@ -102,6 +106,7 @@ REFUSALS = {
     "points among commas": ("V (mL);P (bar)\n60,5;1.013\n50;1.215\n40;1.519\n", "'1.013'.*thousands"),
     "factor on the name": ("V x 10^6 (m3),P (kPa)\n" + ROWS, "factor.*--volume 1:UNIT"),
     "factor after the unit": ("V (m3) x1e-6,P (kPa)\n" + ROWS, "factor x1e-6.*--volume 1:UNIT"),
+    "factor in a row of its own": ("Volume,Pressure\nm3,kPa\nx1e-6,\n" + ROWS, "factor x1e-6"),
     "a legend is no header": (
         "# Data : Pressure [Pa]\n# Column 2: Cylinder A\n" + ROWS.replace(",", " "),
         "among column 1, column 2\\.",
