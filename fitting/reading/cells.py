@@ -13,8 +13,8 @@ from cycles.inputs.units import column_unit
 from cycles.trace import Array
 from fitting.reading import clocks, numerals
 from fitting.reading.grid import is_blank, is_comment, numeric_columns
+from fitting.reading.header_rows import HeaderRows, cell_at
 from fitting.reading.headers import parse_header
-from fitting.reading.heading import Heading, cell_at
 from fitting.reading.layout import Layout
 from fitting.reading.tables import LEFT_OUT, Column, Readings
 
@@ -27,7 +27,7 @@ class GridTable:
     """`decimal` is the decimal mark, or None to tell it from the cells."""
 
     layout: Layout
-    heading: Heading
+    header_rows: HeaderRows
     decimal: str | None = None
 
     @cached_property
@@ -70,7 +70,7 @@ class GridTable:
         return 2 * sum(clocks.seconds(cell) >= 0 for cell in cells) > len(cells)
 
     def _column(self, index: int, is_clock: bool) -> Column:
-        header, cells = self.heading.header(index), self.heading.cells(index)
+        header, cells = self.header_rows.header(index), self.header_rows.cells(index)
         if is_clock:
             return Column.clock(index, header, cells)
         _, beside = numerals.parse_either(cell_at(self._first_row, index)) or (None, "")
@@ -86,7 +86,7 @@ class GridTable:
         return (reading[0] for reading in readings if reading)
 
     def _check_header_width(self) -> None:
-        names = self.heading.width
+        names = self.header_rows.width
         if self.layout.grid.separator == "," and 0 < names <= max(self.layout.numeric):
             raise InputError(
                 f"The header has {names} cells but the rows have {self.layout.width}. "
@@ -162,7 +162,7 @@ class GridTable:
         """A row's cells, unless a surplus or a gap may have shifted them into other columns."""
         cells, width = self.layout.grid.cells(row), self.layout.width
         is_spaced = self.layout.grid.separator == " "
-        named = max(width, self.heading.width)
+        named = max(width, self.header_rows.width)
         if numeric_columns(cells[named:]) or (is_spaced and len(cells) < width):
             raise InputError(
                 f"Row {row + 1} has {len(cells)} cells where the others have {width}: "

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, takewhile
 
+from cycles.errors import InputError
 from fitting.reading.grid import Grid, is_comment, numeric_columns
 from fitting.reading.headers import parse_header, quantities_named
 
@@ -49,6 +50,8 @@ class Layout:
 
 def find_layout(grid: Grid) -> Layout:
     """Data starts at the first usual row below the names, or at damaged rows just above that one."""
+    if not grid.sample:
+        raise InputError("No row holds two or more numbers.")
     usual = Counter(grid.sample_numbers).most_common(1)[0][0]
 
     def numbers_in(row: int) -> frozenset[int]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -11,8 +12,8 @@ import numpy as np
 from cycles.errors import InputError, shown
 from fitting.reading.cells import GridTable
 from fitting.reading.grid import Grid, is_comment, numeric_columns
-from fitting.reading.headers import parse_header
-from fitting.reading.heading import find_heading
+from fitting.reading.header_rows import cells_of_header, find_header_rows
+from fitting.reading.headers import parse_header, quantities_named
 from fitting.reading.layout import Layout, find_layout
 from fitting.reading.limits import MAX_RUNS, check_limit
 from fitting.reading.numerals import is_missing
@@ -21,7 +22,7 @@ from fitting.reading.tables import Column, Readings
 
 def first_table(grid: Grid, decimal: str | None = None) -> GridTable:
     layout = find_layout(grid)
-    return GridTable(layout, find_heading(layout), decimal)
+    return GridTable(layout, find_header_rows(layout), decimal)
 
 
 def table_of_run(whole: GridTable, run: int | None) -> tuple[GridTable, str]:
@@ -43,7 +44,7 @@ def table_of_run(whole: GridTable, run: int | None) -> tuple[GridTable, str]:
     filled = [next(grid.filled(rows)) + 1 for rows in bodies]
     index, note = _chosen([f"{title}from row {row}" for title, row in zip(titles, filled, strict=True)], run)
     table = first_table(replace(grid, rows=spans[index]), whole.decimal)
-    return table if _has_own_header(table, whole) else replace(table, heading=whole.heading), note
+    return table if _has_own_header(table, whole) else replace(table, header_rows=whole.header_rows), note
 
 
 def timed_run(readings: Readings, time: Column | None, run: int | None) -> Readings:
@@ -80,7 +81,7 @@ def _fullest_column(layout: Layout) -> int:
 
 
 def _headings(layout: Layout, key: int) -> list[int]:
-    """The rows among the data that hold words and no data. A comment counts if it repeats the heading."""
+    """The rows among the data that hold words and no data. A comment counts if it is a header."""
     grid, separator = layout.grid, re.escape(layout.grid.separator)
     before = (
         r"[ \t]*+\S++[ \t]" if grid.separator == " " else rf'(?:"[^"\n]*+")?+[^{separator}\n]*+{separator}'
@@ -89,14 +90,16 @@ def _headings(layout: Layout, key: int) -> list[int]:
     # One pass of a regular expression spares splitting the rows whose key cell starts like a number.
     suspects = grid.lines.matching(rf"(?!{before * key}{indent}*+[-+.]*+\d)[^\n]*?[^-+\d\s.,;|\"]")
 
-    def is_heading(row: int) -> bool:
-        if is_comment(line := grid.lines[row]):
-            return line in layout.lines_above
+    @cache
+    def is_heading(line: str) -> bool:
+        if is_comment(line):  # Parsing is slow and comments may be many, so a sign of units is sought first.
+            cells = cells_of_header(layout, line) if re.search(r"\w ?[(\[/_]", line) else []
+            return line in layout.lines_above or quantities_named(cells) >= 2
         cells = grid.split(line)
         words = [cell for cell in cells if not is_missing(cell) and not cell[0].isdigit()]
         return bool(words) and not numeric_columns(cells) & layout.numeric
 
-    return [row for row in suspects if row > layout.start and is_heading(row)]
+    return [row for row in suspects if row > layout.start and is_heading(grid.lines[row])]
 
 
 def _has_data(layout: Layout, rows: range, key: int) -> bool:
@@ -116,6 +119,6 @@ def _titles(grid: Grid, headings: Sequence[range]) -> list[str]:
 
 def _has_own_header(table: GridTable, whole: GridTable) -> bool:
     """A label such as `Run 2, warm` is no header. One has units, or names that the first run has too."""
-    texts = [text for text in table.heading.texts if text]
+    texts = [text for text in table.header_rows.texts if text]
     known = [header for header in map(parse_header, texts) if header.named or header.unit]
-    return len(known) >= 2 or not set(texts).isdisjoint(whole.heading.texts)
+    return len(known) >= 2 or not set(texts).isdisjoint(whole.header_rows.texts)

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -80,16 +79,9 @@ def read(
         raise InputError("Only a file has sheets or runs.")
     if not isinstance(source, Trace):
         return _read_table(table_of_arrays(source), _Wish(asked, None, parsed))
-    if unwanted := [quantity for quantity in OPTIONAL if is_unwanted(asked.get(quantity))]:
-        dropped: dict[str, Any] = {
-            "T" if quantity == "temperature" else quantity: None for quantity in unwanted
-        }
-        source, asked = (
-            replace(source, **dropped),
-            {each: asked[each] for each in asked.keys() - set(unwanted)},
-        )
-    if asked:
-        raise InputError(f"A Trace has no columns to choose the {', '.join(asked)} from.")
+    if chosen := [each for each in asked if each not in OPTIONAL or not is_unwanted(asked[each])]:
+        raise InputError(f"A Trace has no columns to choose the {', '.join(chosen)} from.")
+    source = replace(source, T=None if temperature else source.T, time=None if time else source.time)
     parsed.check_sizes_are_used(())
     parsed.check_offsets(source.has_units, source.has_units)
     return _checked(parsed.applied_to(source))

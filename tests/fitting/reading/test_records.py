@@ -39,6 +39,7 @@ STACKED = {
     "empty row": f"{HEADER}{FIRST}\n{SECOND}",
     "comment": f"{HEADER}{FIRST}# again\n{SECOND}",
     "other columns and units": f"{HEADER}{FIRST}Mean,100,101\nP (bar),V (mL)\n{rows(P / 50, V)}",
+    "other units in a comment": f"{HEADER}{FIRST}# t (s),V (mL),P (bar)\n{rows(TIME + 6, V, P / 50)}",
     "one more column": f"{HEADER}{FIRST}{HEADER.strip()},T (K)\n{rows(TIME, V, 2 * P, P)}",
 }
 

@@ -14,7 +14,7 @@ _SPACED_NAMES = (r"\S+(?: +[(\[][^)\]]*[)\]])?", r"[^\s,]+(?: [^\s,]+)*", r"[^\s
 
 
 @dataclass(frozen=True)
-class Heading:
+class HeaderRows:
     """`rows` are all that stand above the columns, top first, and `texts` each column's name and unit."""
 
     rows: list[list[str]]
@@ -35,10 +35,10 @@ def cell_at(cells: list[str], index: int) -> str:
     return cells[index] if index < len(cells) else ""
 
 
-def find_heading(layout: Layout) -> Heading:
+def find_header_rows(layout: Layout) -> HeaderRows:
     """The names are in the lowest row that is not one of units, and in rows above that add to them."""
     above = layout.grid.filled(range(layout.grid.rows.start, layout.start)[::-1])
-    rows = [cells for row in islice(above, _ROWS) if (cells := _cells(layout, row))]
+    rows = [cells for row in islice(above, _ROWS) if (cells := cells_of_header(layout, layout.grid.lines[row]))]
     has_names = any(quantities_named(cell for cell in row if not is_signal(cell)) >= 2 for row in rows)
     names, units = list[str](), list[str]()
     for row in rows:
@@ -46,12 +46,11 @@ def find_heading(layout: Layout) -> Heading:
             units = units or [f"({_bare(cell)})" if cell else "" for cell in row]
         elif not names or _adds_to(row, names):
             names = _stacked(row, names)
-    return Heading(rows[::-1], _stacked(names, units))
+    return HeaderRows(rows[::-1], _stacked(names, units))
 
 
-def _cells(layout: Layout, row: int) -> list[str]:
-    """A row's cells, or none if it is a title, a rule or a comment of the form `key: value`."""
-    line = layout.grid.lines[row]
+def cells_of_header(layout: Layout, line: str) -> list[str]:
+    """A line's cells, or none if it is a title, a rule or a comment of the form `key: value`."""
     bare = line.lstrip("#%/ ") if is_comment(line) else line
     cells = layout.grid.split(bare)
     if layout.grid.separator == " ":
