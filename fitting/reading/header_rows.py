@@ -38,7 +38,9 @@ def cell_at(cells: list[str], index: int) -> str:
 def find_header_rows(layout: Layout) -> HeaderRows:
     """The names are in the lowest row that is not one of units, and in rows above that add to them."""
     above = layout.grid.filled(range(layout.grid.rows.start, layout.start)[::-1])
-    rows = [cells for row in islice(above, _ROWS) if (cells := cells_of_header(layout, layout.grid.lines[row]))]
+    rows = [
+        cells for row in islice(above, _ROWS) if (cells := cells_of_header(layout, layout.grid.lines[row]))
+    ]
     has_names = any(quantities_named(cell for cell in row if not is_signal(cell)) >= 2 for row in rows)
     names, units = list[str](), list[str]()
     for row in rows:

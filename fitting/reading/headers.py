@@ -142,8 +142,8 @@ def _split_unit(text: str) -> tuple[str, str]:
     name = " ".join(_BRACKETS.sub(" ", text).split())
     known = [each for each in brackets if column_unit(each)]
     if known:
-        whole = f"{known[0]} ({brackets[-1]})"  # As in `P (kPa) (g)`.
-        return name, whole if column_unit(whole) else known[0]
+        is_marked = brackets[-1] == "g" and column_unit(f"{known[0]}g")  # As in `P (kPa) (g)`.
+        return name, f"{known[0]} (g)" if is_marked else known[0]
     unknown = [each for each in brackets if not _NO_UNIT.fullmatch(each)]
     return _split_trailing_unit(name) or (name, unknown[-1] if unknown else "")
 
@@ -159,6 +159,7 @@ def _split_trailing_unit(text: str) -> tuple[str, str] | None:
         name, last = text[: gap.start()], text[gap.end() :]
         dimensions = [DIMENSIONS[quantity] for quantity in _named_quantities(name)]
         unit = column_unit(last) or (column_unit(last[1:]) if is_prefixed(last) else None)
-        if (unit and unit.dimension in dimensions) or (dimensions and "/" in gap[0] and last):
+        is_divisor = "/" in gap[0] and last[:1] not in ("", name[:1])  # But `V/V0` is a ratio.
+        if (unit and unit.dimension in dimensions) or (dimensions and is_divisor):
             return name, last
     return None

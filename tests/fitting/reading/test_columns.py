@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from cycles.errors import InputError
 from cycles.inputs.dimensions import NAMED
 from cycles.inputs.quantities import to_si
-from cycles.inputs.units import find_unit
+from cycles.inputs.units import UNITS, find_unit
 from cycles.trace import Trace
 from fitting.reading import read
 from fitting.reading.headers import DIMENSIONS, parse_header
@@ -117,6 +117,15 @@ def test_a_frame_s_dates_and_durations_are_seconds():
 def test_what_is_said_of_a_gauge_outlasts_a_unit_that_says_nothing():
     assert read({"V (L)": V, "P (kPag)": P}, pressure="P:bar").P[0] == 201325
     assert read({"V (L)": V, "P rel": P}, pressure="2:bara").P[0] == 1e5
+
+
+@pytest.mark.parametrize("form", ["Reading ({})", "Reading [{}] Run #1", "Reading ({}) (mean)"])
+def test_every_common_unit_is_itself_in_a_header(form):
+    assert {text: parse_header(form.format(text)).unit for text in UNITS} == UNITS
+
+
+def test_ratios_have_no_unit():
+    assert not read({"V/V0": V, "P/P_atm": P}, pressure=2).has_units
 
 
 def test_an_uncommon_unit_goes_to_pint():
