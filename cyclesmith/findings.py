@@ -1,4 +1,4 @@
-"""The main job: search an engine, fit its loop blind, derive the formula, and check all three."""
+"""The main job: search an engine, fit its loop, derive the formula, and check all three."""
 
 import os
 from collections.abc import Callable
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _FOUND_BY_THE_FITTER = ("n", "a", "b")
 _SAME_EFFICIENCY = 1e-6
+_THESIS_MOVES = {"cold-compression", "hot-expansion", "insulated-expansion"}  # a hot stroke heats first
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -49,20 +50,21 @@ class Finding(Result):
     @cached_property
     def refined(self) -> Optimum | None:
         """The best cycle as the step goes to zero, where the engine has one."""
-        if self.search.optimum.cycle:  # With a free step, the search was already set beside that cycle.
+        if not self.search.engine.sizes:  # With a free step, the search was already set beside that cycle.
             return self.search.optimum
         try:
-            best = discovery.optimum(self.search.engine, continuous=True)
+            return discovery.optimum(self.search.engine, continuous=True)
         except InputError:
             return None
-        return best if best.cycle else None
 
     @cached_property
     def thesis_cycle(self) -> cycles.Cycle | None:
-        """Beeler's Heat Loss cycle between this engine's limits, if it loses heat and the cycle fits."""
+        """Beeler's Heat Loss cycle between this engine's limits, if it loses heat and can run that cycle."""
         engine = self.search.engine
         try:
-            return cycle_within(engine, "heat-loss") if engine.K else None
+            return (
+                cycle_within(engine, "heat-loss") if engine.K and _THESIS_MOVES <= set(engine.moves) else None
+            )
         except InputError:
             return None
 
@@ -73,7 +75,10 @@ class Finding(Result):
             *opening,
             *self._against_the_thesis(),
             Table(("Loop", "Efficiency", "Work (J)"), self._rivals()),
-            Heading("The trace, fitted blind"),
+            *self._caveats(),
+            Heading("The trace, fitted"),
+            f"The fitter was told the substance ({self.search.engine.substance.name}) and the engine's "
+            "limits. It found the legs, their corners and any loss of heat by itself.",
             *self.validation.blocks(),
         ]
         return Account(search.title, blocks)
@@ -91,13 +96,22 @@ class Finding(Result):
             f"This {verb} the Heat Loss cycle of Beeler's thesis, whose efficiency derives to {theirs:.10f}."
         ]
 
+    def _caveats(self) -> list[str]:
+        """The optimum's own. A refined loop that has any is no limit, and so has no row in the table."""
+        stepped = self.search.optimum.notes
+        refined = [note for note in self.refined.notes if note not in stepped] if self.refined else []
+        return [
+            *(f"Of the optimum: {x}" for x in stepped),
+            *(f"Of the best loop as dV goes to 0: {x}" for x in refined),
+        ]
+
     def _rivals(self) -> list[tuple[str, str, float]]:
         best = self.search.optimum
         loops: dict[str, Any] = {
             "the agent's": self.search,
             "certified optimum" if best.certified else "best known": best,
         }
-        if self.refined and self.refined.cycle:
+        if self.refined and self.refined.cycle and not self.refined.notes:
             loops[f"refined as dV goes to 0 ({self.refined.cycle.name})"] = self.refined
         if self.thesis_cycle:
             loops["the thesis's Heat Loss cycle"] = self.thesis_cycle.evaluate()

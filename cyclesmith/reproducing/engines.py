@@ -31,11 +31,15 @@ _PUBLISHED_FREE_STEP = (
 def heat_engines(trial: SearchOptions) -> Reproduction:
     """The agent's efficiency on each engine, with figures 4.3 to 4.6, 4.9 and 4.10."""
     rows: list[Row] = []
+    uncertified: list[str] = []
+
+    def add(label: str, published: float | None, found: Discovery) -> Discovery:
+        rows.append(Row(label, published, found.efficiency, None, found.optimum.upper_bound, found.work))
+        uncertified.extend([] if found.optimum.certified else [label])
+        return found
 
     def search(label: str, name: str, published: float, **settings: float) -> Discovery:
-        found = trial.run(discovery.discover, label, name, **settings)
-        rows.append(Row(label, published, found.efficiency, None, found.optimum.upper_bound, found.work))
-        return found
+        return add(label, published, trial.run(discovery.discover, label, name, **settings))
 
     stepped = {
         (name, step): search(f"{name}, dV = {step:g}", name, published, dV=step)
@@ -45,16 +49,7 @@ def heat_engines(trial: SearchOptions) -> Reproduction:
     for name, K, published in _PUBLISHED_FREE_STEP:
         search(f"{name}, K = {K:g}" if K else name, name, published, K=K)
     lossy = discover("heat-loss", seed=trial.seed, evaluations=trial.evaluations)
-    rows.append(
-        Row(
-            "heat-loss, dV = 5e-05",
-            None,
-            lossy.efficiency,
-            None,
-            lossy.search.optimum.upper_bound,
-            lossy.search.work,
-        )
-    )
+    add("heat-loss, dV = 5e-05", None, lossy.search)
     drawings = {
         f"4.{number}": cycle_within(discovery.engine(name), name).figure
         for number, name in enumerate(_PUBLISHED, 3)
@@ -64,7 +59,8 @@ def heat_engines(trial: SearchOptions) -> Reproduction:
         "4.9": partial(_fitted_loop, lossy),
         "4.10": _against_K,
     }
-    note = "With a fixed step the optimum is certified. With a free step it is Carnot's bound."
+    bounded = "; ".join(uncertified) or "none"
+    note = f"The optimum is only an upper bound for: {bounded}. The others are certified."
     return Reproduction("Efficiencies of the heat engines (Beeler 2019, chapter 4)", rows, [note], drawings)
 
 

@@ -41,6 +41,28 @@ def test_textbook_engines_give_their_cycles(run, engine, efficiency):
     assert Path(f"results/{engine}-1/result.json").exists()
 
 
+def test_discover_says_what_the_fitter_was_told(run):
+    out = run("discover stirling --set dV=0.4L --gas air").out
+    assert "told the substance (air)" in out
+    assert "blind" not in out
+
+
+def test_the_thesis_cycle_is_no_rival_where_the_engine_cannot_run_it(run):
+    line = "discover heat-loss --set K=0.2 --json --set moves=insulated-expansion,cold-compression,"
+    assert run(line + "heating").json()["thesis"] is None
+    assert run(line + "hot-expansion").json()["thesis"]["value"] == pytest.approx(0.319621, abs=1e-6)
+
+
+def test_discover_repeats_the_caveats_of_the_optimum_and_calls_no_cut_off_a_limit(run):
+    engine = (
+        "carnot --set T_h=700 --set moves=insulated-compression,insulated-expansion,cold-compression,heating"
+    )
+    notes, out = run(f"optimum {engine} --continuous --json").json()["notes"], run(f"discover {engine}").out
+    assert notes
+    assert all(note in out for note in notes)
+    assert "refined as dV goes to 0" not in out
+
+
 def test_derive(run):
     assert "efficiency = 1 - T_c/T_h\n" in run("derive carnot").out
     assert run("derive carnot --json").json()["efficiency"]["value"] is None
@@ -104,7 +126,9 @@ def test_heavy_libraries_load_only_when_needed(line, unwanted):
 
 
 def test_reproduce_draws_the_figures_of_the_heat_engines(run):
-    rows = run("reproduce --evaluations 6000 --json --out here").json()["rows"]
+    table = run("reproduce --evaluations 6000 --json --out here").json()
+    rows, (note,) = table["rows"], table["notes"]
+    assert "for: variable-carnot; continuous-carnot; variable-carnot, K = 0.4. The others" in note
     assert len(rows) == 13
     assert all(0 < row["ours"] <= row["optimum"] + 1e-10 for row in rows)
     figures = {path.stem.removeprefix("figure-") for path in Path("here").glob("*.png")}
