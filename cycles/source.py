@@ -14,8 +14,8 @@ from cycles.processes import Path, State, Stroke
 from cycles.substances import Substance
 
 _T0, _V0, _T1, _V1 = (sympy.Dummy(name, positive=True) for name in ("T0", "V0", "T1", "V1"))
-_SENSE = sympy.Dummy("sense", real=True)
-_ARGUMENTS = {each: each.name for each in (T, V, _T0, _V0, _T1, _V1, _SENSE)}
+_SENSE, SPEED = sympy.Dummy("sense", real=True), sympy.Dummy("speed", positive=True)
+_ARGUMENTS = {each: each.name for each in (T, V, _T0, _V0, _T1, _V1, _SENSE, SPEED)}
 
 
 class Source(NamedTuple):
@@ -31,10 +31,12 @@ def parameters_of(substance: Substance) -> list[Symbol]:
 
 
 @cache
-def laws_source(substance: Substance, paths: tuple[Path, ...]) -> Source:
+def laws_source(
+    substance: Substance, paths: tuple[Path, ...], more: tuple[tuple[str, Expr], ...] = ()
+) -> Source:
     """Functions in SI: `pressure`, `energy`, `excluded_volume`, and those of `_path_laws`.
 
-    The latter take `path`, which is a place in `paths`.
+    The latter take `path`, which is a place in `paths`. Each of `more` is a function's head and formula.
     """
     functions = {
         "pressure(numbers, T, V)": [substance.pressure],
@@ -43,6 +45,7 @@ def laws_source(substance: Substance, paths: tuple[Path, ...]) -> Source:
     }
     laws = [_path_laws(substance, path) for path in paths]
     functions |= {head: [each[head] for each in laws] for head in laws[0]}
+    functions |= {head: [formula] for head, formula in more}
     printer = _SourcePrinter()
     try:
         texts = [printer.function(head, formulas) for head, formulas in functions.items()]

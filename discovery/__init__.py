@@ -13,6 +13,7 @@ ENGINE_IDS = {
     "variable-carnot": "cyclesmith/VariableCarnot-v0",
     "continuous-carnot": "cyclesmith/ContinuousCarnot-v0",
     "budget-carnot": "cyclesmith/BudgetCarnot-v0",
+    "endoreversible": "cyclesmith/Endoreversible-v0",
 }
 
 for _name, _id in ENGINE_IDS.items():

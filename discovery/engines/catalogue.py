@@ -6,18 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cycles.algebra.symbols import symbol
 from cycles.errors import InputError, unknown_name
-from cycles.inputs.parameters import VOLUME, Parameter
+from cycles.inputs.parameters import VOLUME, Parameter, declared_by
 from cycles.inputs.toml_files import check_keys, read_toml
 from cycles.source import parameters_of
 from cycles.substances import Substance, substance, substance_from_table
 from discovery.engines.checks import check_engine
+from discovery.engines.goals import GOALS
 from discovery.engines.model import Engine
-from discovery.engines.moves import MOVES
+from discovery.engines.moves import MOVES, OBLIQUES, own_move
+from discovery.engines.own_laws import LAWS, SPEED_OF_PISTON, declaration, in_state
 from discovery.settings import literal, typed
 
 DEFAULT_VALUES = {"n": 1 / 22.4, "gamma": 5 / 3}
-SETTINGS = (*Engine.declared(), "dV", "moves", "reward", "name")
+SETTINGS = (*Engine.declared(), "dV", "moves", "reward", "name", "goal", *LAWS)
+TIMED_PARTS = 32  # of the span: a timed engine's default dV
 _SUBSTANCE_NUMBERS = ("n", "gamma", "a", "b", "T_crit", "omega")
 
 
@@ -38,27 +42,42 @@ ENGINES = {
     "variable-carnot": Preset("the agent picks one of five steps", {"dV": [1e-4, 1e-5, 1e-6, 1e-7, 1e-8]}),
     "continuous-carnot": Preset("the agent picks any step", {"dV": "any"}),
     "budget-carnot": Preset("a fixed supply of heat; the reward is work", {"Q_budget": 500}),
+    "endoreversible": Preset(
+        "heat flows at a finite rate; the goal is power",
+        {
+            "goal": "power",
+            "q_hot": "kappa_h*(T_h - T)",
+            "q_cold": "kappa_c*(T_c - T)",
+            "kappa_h": 1,
+            "kappa_c": 2,
+        },
+    ),
 }
 
 
-def engine(
-    source: str | os.PathLike[str] | Engine = "carnot", /, gas: str | Substance | None = None, **settings: Any
-) -> Engine:
+Described = str | os.PathLike[str] | Engine | Mapping[str, Any]
+
+
+def engine(source: Described = "carnot", /, gas: str | Substance | None = None, **settings: Any) -> Engine:
     """Make an engine and check it.
 
-    `source` is a name from `cyclesmith list`, the path of a TOML file, or an engine to change.
+    `source` is a name from `cyclesmith list`, the path of a TOML file, or an engine or its JSON.
     `gas` is a substance or its name. Each of `settings` is a number in SI or text with a unit:
     `T_c`, `T_h` (K), `V_min`, `V_max`, `dV` (m^3), `Q_budget`, `idle_cost` (J), `K`, `heat_price`,
-    `noise`, `steps`, or a symbol of the substance such as `n` (mol). `moves`, `reward` and `name` are words.
+    `noise`, `steps`, or a symbol of the substance such as `n` (mol). `moves`, `reward`, `goal` and
+    `name` are words. The laws `q_hot`, `q_cold`, `bypass`, `friction` (W), `max_speed` (m^3/s) and `loss`
+    (J/m^3) are expressions, or "none", and their symbols are settings too.
 
     >>> engine("stirling", T_h="327 degC", dV="100 mL").sizes
     (0.0001,)
     """
+    source = Engine.from_json(source) if isinstance(source, Mapping) else source
     base, own = (source, {}) if isinstance(source, Engine) else _described(source)
     if gas is not None:
-        own = {name: value for name, value in own.items() if name in SETTINGS or name == "n"}
+        former = {each.name for each in parameters_of(base.substance)} - {"n"}
+        own = {name: value for name, value in own.items() if name not in former}
         base = _filled_with(base, substance(gas))
-    changed = _with_settings(base, own | settings)
+    changed = _with_settings(base, own, settings)
     check_engine(changed)
     return base if changed == base else changed  # the old one has its numbers worked out
 
@@ -86,21 +105,77 @@ def _filled_with(base: Engine, gas: Substance) -> Engine:
     return replace(base, substance=gas, values=tuple((name, known[name]) for name in names if name in known))
 
 
-def _with_settings(base: Engine, settings: Mapping[str, Any]) -> Engine:
-    symbols = [name.name for name in parameters_of(base.substance)]
-    if clashes := set(symbols) & set(SETTINGS):
+def _with_settings(base: Engine, own: Mapping[str, Any], overrides: Mapping[str, Any]) -> Engine:
+    """`own` are the settings of a preset or a file, and may hold numbers for laws that are overridden."""
+    settings, of_gas = {**own, **overrides}, base.substance.declared
+    if clashes := of_gas.keys() & set(SETTINGS):
         raise InputError(f"The substance's symbol {min(clashes)} is also an engine setting. Rename it.")
-    values, changes = dict(base.values), {}
+    changed = _with_formulas(base, settings)
+    of_laws, spare = _symbols_of_laws(changed), _symbols_of_laws(_with_formulas(base, own)).keys() - overrides
+    declared, values, changes = of_gas | of_laws, dict(base.values + base.law_values), {}
     for name, given in settings.items():
-        if name in symbols:
-            values[name] = base.substance.declared[name].read(name, given)
-        elif name in SETTINGS:
+        if name in declared:
+            values[name] = declared[name].read(name, given)
+        elif name not in SETTINGS and name not in spare:
+            raise unknown_name("engine setting", name, [*SETTINGS, *declared])
+        elif name not in (*LAWS, *spare, "moves"):
             changes["sizes" if name == "dV" else name] = _read(name, given)
-        else:
-            raise unknown_name("engine setting", name, [*SETTINGS, *symbols])
-    if missing := [name for name in symbols if name not in values]:
-        raise InputError(f"The {base.substance.name} substance needs a value for {', '.join(missing)}.")
-    return replace(base, values=tuple(sorted(values.items())), **changes)
+    for owner, names in ((f"The {base.substance.name} substance", of_gas), ("The engine", of_laws)):
+        if missing := [name for name in names if name not in values]:
+            raise InputError(f"{owner} needs a value for {', '.join(missing)}.")
+    gas_values, law_values = (tuple(sorted((x, values[x]) for x in names)) for names in (of_gas, of_laws))
+    changed = replace(changed, values=gas_values, law_values=law_values, **changes)
+    return _with_timed_defaults(base, changed, settings)
+
+
+def _with_formulas(base: Engine, settings: Mapping[str, Any]) -> Engine:
+    """The engine with the laws and the moves of `settings`, which decide what symbols it has."""
+    laws = dict(base.laws)
+    for name in LAWS.keys() & settings.keys():
+        laws.pop(name, None)
+        if str(settings[name]).lower() != "none":
+            laws[name] = declaration(name, base.substance).formula(name, settings[name])
+    changed = replace(base, laws=tuple(sorted(laws.items())))
+    if "moves" not in settings:
+        return changed
+    names, own = [], dict(base.own_moves)
+    for item in _listed("moves", settings["moves"]):
+        if isinstance(item, Mapping):
+            name, own[name] = own_move(item)
+        names += [name] if isinstance(item, Mapping) else [word.strip() for word in str(item).split(",")]
+    return replace(
+        changed, moves=tuple(names), own_moves=tuple(sorted(x for x in own.items() if x[0] in names))
+    )
+
+
+def _symbols_of_laws(engine: Engine) -> dict[str, Parameter]:
+    """The symbols that the laws and the moves bring, beside the substance's and the limits."""
+    gas = engine.substance
+    uses = [(in_state(law, gas), declaration(name, gas)) for name, law in engine.laws]
+    uses += [use for move in engine.definitions for use in move.path.uses.values()]
+    known = [(symbol(name), meant) for name, meant in (gas.declared | Engine.declared()).items()]
+    known += [(SPEED_OF_PISTON, declaration("max_speed", gas))]
+    found = declared_by([*uses, *known]) if engine.laws or engine.own_moves else {}
+    taken = {*gas.declared, *engine.symbol_values.keys() - dict(engine.law_values), "speed", "P"}
+    if clashes := {each.name for entry, _ in uses for each in entry.free_symbols} & set(SETTINGS) - taken:
+        raise InputError(f"A law's symbol {min(clashes)} is also an engine setting. Rename it.")
+    return {name: meant for name, meant in found.items() if name not in taken and name not in SETTINGS}
+
+
+def _with_timed_defaults(base: Engine, changed: Engine, settings: Mapping[str, Any]) -> Engine:
+    """A timed engine's dV follows its span, and its moves its laws, unless they are set."""
+    if changed.is_timed and "dV" not in settings:
+        changed = replace(changed, sizes=(changed.span / (base.divisions if base.is_timed else TIMED_PARTS),))
+    if "moves" not in settings and base.moves == _usual_moves(base):
+        changed = replace(changed, moves=_usual_moves(changed))
+    return changed
+
+
+def _usual_moves(engine: Engine) -> tuple[str, ...]:
+    """Where speed is free, isotherms and adiabats make the best loop. Where it is not, any stroke may."""
+    if engine.has("friction", "max_speed"):
+        return (*MOVES, *OBLIQUES)
+    return tuple(_moves_without("heating", "cooling") if engine.is_timed else MOVES)
 
 
 def _read(name: str, given: Any) -> Any:
@@ -110,8 +185,10 @@ def _read(name: str, given: Any) -> Any:
         return declared.read(name, given)
     if name == "dV":
         return () if str(given) == "any" else tuple(VOLUME.read(name, size) for size in _listed(name, given))
-    if name == "moves":
-        return tuple(move.strip() for item in _listed(name, given) for move in str(item).split(","))
+    if name == "goal":
+        if str(given) not in GOALS:
+            raise unknown_name("goal", given, GOALS)
+        return GOALS[given]
     return str(given)
 
 

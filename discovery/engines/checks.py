@@ -6,12 +6,16 @@ import numpy as np
 
 from cycles.errors import InputError, unknown_name
 from cycles.substances.stability import instability
+from discovery.engines.goals import EFFICIENCY, POWER
+from discovery.engines.law_checks import check_laws
 from discovery.engines.model import MAX_MOVES, Engine
-from discovery.engines.moves import MOVES
+from discovery.engines.moves import MOVES, OBLIQUES
+from discovery.engines.pacing import SPEEDS, pace_of
 
 MAX_SIZES = 32
 MAX_DIVISIONS = 10**9
 MAX_RATIO = 1e6  # of the two temperatures, and of the two volumes
+MAX_LATTICE = 1_000_000
 REWARDS = ("work", "efficiency")
 
 
@@ -27,6 +31,9 @@ def check_engine(engine: Engine) -> None:
     _check_sizes(engine)
     _check_reward(engine)
     _check_substance(engine)
+    check_laws(engine)
+    if engine.is_timed:
+        _check_timed(engine)
 
 
 def _check_interval(lower: str, low: float, upper: str, high: float, unit: str) -> None:
@@ -38,14 +45,21 @@ def _check_interval(lower: str, low: float, upper: str, high: float, unit: str) 
 
 def _check_moves(engine: Engine) -> None:
     for move in engine.moves:
-        if move not in MOVES:
-            raise unknown_name("move", move, MOVES)
+        if move in OBLIQUES and not engine.is_timed:
+            raise InputError(f"The move {move} is a step on the lattice of a timed engine, and this is none.")
+        if engine.is_timed and move not in MOVES | OBLIQUES:
+            raise InputError(f"A timed engine moves on its lattice, which the move {move} would leave.")
         if engine.moves.count(move) > 1:
             raise InputError(f"The move {move} is listed twice.")
     if len(engine.moves) > MAX_MOVES:
         raise InputError(f"An engine may have {MAX_MOVES} moves, not {len(engine.moves)}.")
-    if engine.K and all(MOVES[move].reservoir for move in engine.moves):
-        raise InputError(f"K is the loss of insulated moves, and the {engine.name} engine has none.")
+    losses = ["K"] * bool(engine.K) + ["loss"] * engine.has("loss")
+    if len(losses) > 1:
+        raise InputError("K is one law of loss, and `loss` is another. Give one of them.")
+    if losses and all(move.path != engine.insulated for move in engine.definitions):
+        raise InputError(
+            f"{losses[0]} is the loss of insulated moves, and the {engine.name} engine has none."
+        )
 
 
 def _check_sizes(engine: Engine) -> None:
@@ -68,8 +82,31 @@ def _divides(step: float, length: float) -> bool:
 def _check_reward(engine: Engine) -> None:
     if engine.reward not in REWARDS:
         raise unknown_name("reward", engine.reward, REWARDS)
-    if engine.budgeted and (engine.reward, engine.heat_price, engine.idle_cost) != ("work", None, None):
-        raise InputError("With a Q_budget the reward is work alone: drop reward, heat_price and idle_cost.")
+    prices = engine.heat_price, engine.price, engine.idle_cost
+    if engine.budgeted and (engine.reward, *prices) != ("work", None, None, None):
+        raise InputError("With a Q_budget the reward is work alone: drop reward, the price and idle_cost.")
+    if engine.budgeted and (engine.is_timed or engine.goal != EFFICIENCY):
+        raise InputError("A Q_budget suits only an engine whose goal is efficiency, and that is not timed.")
+    if engine.heat_price is not None and (engine.goal != EFFICIENCY or engine.price is not None):
+        raise InputError(
+            f"heat_price is the price for the goal of efficiency. For {engine.goal.name}, set price."
+        )
+    if not engine.is_timed and (engine.goal == POWER or engine.has("bypass")):
+        needy = "A bypass" if engine.has("bypass") else "Power"
+        raise InputError(f"{needy} needs strokes that take time: give q_hot, q_cold, max_speed or friction.")
+
+
+def _check_timed(engine: Engine) -> None:
+    if len(engine.sizes) != 1:
+        raise InputError("A timed engine moves on a lattice, so it needs one fixed dV.")
+    if engine.lattice.states > MAX_LATTICE:
+        raise InputError(
+            f"This engine's lattice has {engine.lattice.states:,} states, and the limit is {MAX_LATTICE:,}. "
+            "Use a larger dV, or limits of V about as far apart as an adiabat from T_h to T_c is long."
+        )
+    is_unbounded = pace_of(engine).cruise >= engine.span * SPEEDS[-1]
+    if engine.goal == POWER and is_unbounded and not engine.has("q_hot", "q_cold", "max_speed"):
+        raise InputError("This friction does not limit the power. Give max_speed, q_hot or q_cold too.")
 
 
 def _check_substance(engine: Engine) -> None:

@@ -1,16 +1,19 @@
 """An engine's compiled form: the kernel modules bound to its laws, and its settings as they read them."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 
 from discovery import kernels
-from discovery.engines import goals, physics, rewards, strokes
+from discovery.engines import goals, physics, rewards, stepping, strokes, timing
 from discovery.engines.model import MAX_MOVES, Engine
-from discovery.engines.moves import MOVES
+from discovery.engines.moves import Move
+from discovery.engines.pacing import pace_of
 
 LEAST_COST = 1e-6  # of the energy scale: below it, rounding could pass for work
 # These kernels allocate nothing, and counting references to `numbers` would slow every call.
@@ -19,11 +22,15 @@ OPTIONS = {"_nrt": False, "forceinline": True}
 
 @dataclass(frozen=True)
 class Compiled:
-    """Each module is the one of its name in this package, compiled. Its kernels take `numbers` first."""
+    """Each module is the one of its name in this package, compiled. Its kernels take `numbers` first.
+
+    A timed engine's `stepping` is `timing`.
+    """
 
     numbers: np.ndarray
     laws: ModuleType
     strokes: ModuleType
+    stepping: ModuleType
     physics: ModuleType
     goals: ModuleType
     rewards: ModuleType
@@ -38,32 +45,74 @@ class Compiled:
 def compiled(engine: Engine) -> Compiled:
     """Engines of one substance formula share their machine code, and differ only in `numbers`."""
     modules = {"laws": kernels.load(engine.source, **OPTIONS)}
-    for module in (strokes, physics, goals, rewards):
-        modules[module.__name__.rpartition(".")[2]] = kernels.bind(module, modules, **OPTIONS)
+    moving = {"strokes": strokes, "stepping": timing if engine.is_timed else stepping}
+    for name, module in (moving | {"physics": physics, "goals": goals, "rewards": rewards}).items():
+        modules[name] = kernels.bind(module, modules, **OPTIONS)
     return Compiled(_numbers(engine), **modules)
 
 
+def cost_scale(engine: Engine) -> float:
+    """The size of the goal's cost on a large loop, in J or s."""
+    return engine.energy_scale / (pace_of(engine).power if engine.goal == goals.POWER else 1)
+
+
+def price_of(engine: Engine) -> float:
+    """What the reward charges for a unit of cost. By default good loops pay at it, and poor ones do not."""
+    if (given := engine.price if engine.heat_price is None else engine.heat_price) is not None:
+        return given
+    if engine.goal == goals.EFFICIENCY:
+        return 1 - math.sqrt(engine.T_c / engine.T_h)  # Curzon and Ahlborn's
+    return (pace_of(engine).power if engine.goal == goals.POWER else engine.carnot_bound) / 2
+
+
+def touched_by(engine: Engine, move: Move) -> int:
+    """What a timed move touches, as `timing` numbers it."""
+    if move.reservoir:
+        return timing.HOT if move.reservoir == "T_h" else timing.COLD
+    return timing.INSULATED if move.path == engine.insulated else timing.EITHER
+
+
 def _numbers(engine: Engine) -> np.ndarray:
-    moves, idling = (
-        [MOVES[name] for name in engine.moves],
-        0.01 * engine.carnot_efficiency * engine.energy_scale,
-    )
-    # The Curzon-Ahlborn efficiency: a price at which good loops pay and poor ones do not.
-    usual_price = 1 - math.sqrt(engine.T_c / engine.T_h)
+    goal, idling = engine.goal, 0.01 * engine.carnot_efficiency * engine.energy_scale
     reals = {
         **{name: getattr(engine, name) for name in ("T_c", "T_h", "V_min", "V_max")},
-        **{field: engine.value_of(name) for field, name in engine.laws.constants.items()},
-        "lattice": engine.span / engine.divisions if engine.sizes else 0,
-        "least_cost": LEAST_COST * engine.energy_scale,
+        **engine.constants,
+        "least_cost": LEAST_COST * cost_scale(engine),
         "budget": engine.Q_budget or math.inf,
-        "price": usual_price if engine.heat_price is None else engine.heat_price,
+        "price": price_of(engine),
+        "sign": goal.sign,
         "idle_cost": idling if engine.idle_cost is None else engine.idle_cost,
-        "starts": np.resize([getattr(engine, x.starts_at) if x.starts_at else 0 for x in moves], MAX_MOVES),
-        "directions": np.resize([move.direction for move in moves], MAX_MOVES),
+        "starts": _per_move(getattr(engine, x.starts_at) if x.starts_at else 0 for x in engine.definitions),
+        "directions": _per_move(move.direction for move in engine.definitions),
     }
     return kernels.record(
         **{name: np.asarray(value, float) for name, value in reals.items()},
-        **{name: goals.FLOWS.index(flow) for name, flow in engine.goal._asdict().items()},
-        paths=np.resize([engine.paths.index(path) for path in engine.move_paths], MAX_MOVES),
+        **(_timed_numbers(engine) if engine.is_timed else _stepped_numbers(engine)),
+        gain=goals.FLOWS.index(goal.gain),
+        cost=goals.FLOWS.index(goal.cost),
         pays_ratio=engine.reward == "efficiency",
     )
+
+
+def _stepped_numbers(engine: Engine) -> dict[str, Any]:
+    return {
+        "spacing": engine.span / engine.divisions if engine.sizes else 0.0,
+        "paths": _per_move(engine.paths.index(move.path) for move in engine.definitions),
+    }
+
+
+def _timed_numbers(engine: Engine) -> dict[str, Any]:
+    lattice, moves = engine.lattice, engine.definitions
+    rises = (x.direction * lattice.slope if x.path == engine.insulated else x.rise for x in moves)
+    return lattice._asdict() | {
+        "spacing": engine.span / (lattice.columns + 1),
+        "cruise": pace_of(engine).cruise,
+        "insulated": engine.paths.index(engine.insulated),
+        "rises": _per_move(rises),
+        "touches": _per_move(touched_by(engine, move) for move in moves),
+    }
+
+
+def _per_move(values: Iterable[float]) -> np.ndarray:
+    """An array of one length for every engine, since another length would be compiled anew."""
+    return np.resize(list(values), MAX_MOVES)

@@ -21,3 +21,13 @@ has_drop: Law = _generated  # (path): whether `drop` has a closed form
 drop: Law = _generated  # (numbers, path, sense, V0, V1): ln(T0/T1)
 has_heat: Law = _generated  # (path): whether `heat` has a closed form
 heat: Law = _generated  # (numbers, path, sense, T0, V0, T1, V1)
+
+# Only a timed engine has these. A law that is left out is infinite or zero, whichever costs nothing.
+entropy: Law = _generated  # (numbers, T, V)
+heat_capacity: Law = _generated  # (numbers, T, V)
+pressure_rise: Law = _generated  # (numbers, T, V): dP/dT
+q_hot: Law = _generated  # (numbers, T, V)
+q_cold: Law = _generated  # (numbers, T, V)
+bypass: Law = _generated  # (numbers, T, V)
+max_speed: Law = _generated  # (numbers, T, V)
+friction: Law = _generated  # (numbers, T, V, speed)

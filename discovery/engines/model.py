@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from operator import index
-from typing import Any, ClassVar, cast
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -23,11 +23,14 @@ from cycles.processes import Path
 from cycles.source import Source, laws_source
 from cycles.substances import Substance
 from discovery import ENGINE_IDS
-from discovery.engines.goals import EFFICIENCY, Goal
-from discovery.engines.moves import CONTACT, INSULATED, MOVES
+from discovery.engines import own_laws
+from discovery.engines.goals import COOLING, EFFICIENCY, GOALS, Goal
+from discovery.engines.lattice import Lattice, fitted_lattice
+from discovery.engines.moves import CONTACT, INSULATED, MOVES, Move, OwnMove, move_called
+from discovery.engines.own_laws import LAWS, SPEED_OF_PISTON, TIMING, without_numbers
 
 FORMAT_VERSION = 1
-MAX_MOVES = 32
+MAX_MOVES = 40
 NOISE_MARGIN = 6  # standard deviations of room for a noisy reading, which is clipped beyond
 _FORMULAS = ("helmholtz", "excluded_volume")
 
@@ -44,14 +47,13 @@ class Engine:
     `values` are the numbers of the substance's symbols. `sizes` are the steps dV to choose from;
     with none, any step will do. A step's reward is W - heat_price Q_in, or -idle_cost if nothing
     changed; with `reward="efficiency"` it is the episode's W/Q_in so far. With a `Q_budget`
-    it is the work so far, paid on each return to the start.
+    it is the work so far, paid on each return to the start. Another `goal` has its own gain, cost and
+    `price`. `laws` are the expressions that were given, and `law_values` the numbers of their symbols.
 
     >>> import discovery
     >>> discovery.engine("otto").carnot_efficiency
     0.8
     """
-
-    goal: ClassVar[Goal] = EFFICIENCY
 
     name: str
     substance: Substance = field(repr=False)
@@ -69,6 +71,11 @@ class Engine:
     heat_price: float | None = setting(None, Parameter(PURE, at_least=0, at_most=1))
     idle_cost: float | None = setting(None, Parameter(ENERGY, at_least=0))
     noise: float = setting(0.0, Parameter(PURE, at_least=0, at_most=0.1))
+    goal: Goal = EFFICIENCY
+    price: float | None = setting(None, Parameter(None, at_least=0))
+    laws: tuple[tuple[str, Expr], ...] = ()
+    law_values: tuple[tuple[str, float], ...] = ()
+    own_moves: tuple[tuple[str, OwnMove], ...] = ()
 
     @classmethod
     def declared(cls) -> dict[str, Parameter]:
@@ -81,15 +88,16 @@ class Engine:
 
     @property
     def symbol_values(self) -> dict[str, float]:
-        """The numbers that a cycle on this engine has for its symbols: the substance's, the limits and K."""
-        return dict(self.values) | {
+        """The numbers of the substance's and the laws' symbols, of the limits and of K."""
+        return dict(self.values + self.law_values) | {
             name: getattr(self, name) for name in ("T_c", "T_h", "V_min", "V_max", "K")
         }
 
     def value_of(self, expression: Expr) -> float:
         """The number for an expression in the names of `symbol_values`."""
         meant = expression.meaning if isinstance(expression, Abbreviation) else expression
-        return float(meant.xreplace({symbol(name): value for name, value in self.symbol_values.items()}))
+        values = self.symbol_values | self._generated[1] if meant.free_symbols else {}
+        return float(meant.xreplace({symbol(name): value for name, value in values.items()}))
 
     @property
     def divisions(self) -> int:
@@ -99,6 +107,35 @@ class Engine:
     @property
     def carnot_efficiency(self) -> float:
         return 1 - self.T_c / self.T_h
+
+    @property
+    def carnot_bound(self) -> float:
+        """The best score that the second law allows. It puts no limit on power."""
+        bounds = {EFFICIENCY: self.carnot_efficiency, COOLING: self.T_c / (self.T_h - self.T_c)}
+        return bounds.get(self.goal, math.inf)
+
+    def has(self, *laws: str) -> bool:
+        """Whether any of these laws was given."""
+        return any(name in laws for name, _ in self.laws)
+
+    @cached_property
+    def is_timed(self) -> bool:
+        """Whether strokes take time. Such an engine moves on its `lattice`."""
+        return self.has(*TIMING)
+
+    @cached_property
+    def lattice(self) -> Lattice:
+        gas, middle = self.substance, (math.sqrt(self.T_c * self.T_h), math.sqrt(self.V_min * self.V_max))
+        exponent = self.at((V - gas.excluded_volume) * gas.pressure.diff(T) / gas.heat_capacity, *middle)
+        floor = self.value_of(gas.excluded_volume)
+        ratios = self.T_h / self.T_c, (self.V_max - floor) / (self.V_min - floor)
+        return fitted_lattice(*ratios, float(exponent), self.divisions, self.goal == COOLING)
+
+    @cached_property
+    def T_range(self) -> tuple[float, float]:
+        """The lowest and highest temperature. A timed refrigerator must go beyond its reservoirs'."""
+        beyond = math.sqrt(self.T_h / self.T_c) if self.is_timed and self.goal == COOLING else 1
+        return self.T_c / beyond, self.T_h * beyond
 
     @cached_property
     def budgeted(self) -> bool:
@@ -117,37 +154,70 @@ class Engine:
     @cached_property
     def grid(self) -> Sequence[np.ndarray]:
         """Temperatures and volumes that cover the engine's range, a row for each isotherm."""
-        volumes, temperatures = np.geomspace(self.V_min, self.V_max, 65), np.linspace(self.T_c, self.T_h, 5)
+        volumes, temperatures = np.geomspace(self.V_min, self.V_max, 65), np.linspace(*self.T_range, 5)
         return np.meshgrid(temperatures, volumes, indexing="ij")
 
     def everywhere(self, expression: Expr) -> np.ndarray:
         """A property of the substance on the grid."""
-        numbers = {symbol(name): value for name, value in self.values}
+        return self.at(expression, *self.grid)
+
+    def at(self, expression: Expr, temperatures: Any, volumes: Any, speeds: Any = 0.0) -> np.ndarray:
+        """An expression in T, V and the piston's speed, for arrays of them."""
+        numbers = {symbol(name): value for name, value in self.symbol_values.items()}
+        states = {SPEED_OF_PISTON: speeds} | numbers | {T: temperatures, V: volumes}
         with np.errstate(all="ignore"):
-            return evaluate(expression, numbers | dict(zip((T, V), self.grid, strict=True)))
+            return evaluate(expression, states) + np.zeros(np.broadcast(temperatures, volumes, speeds).shape)
+
+    def law(self, name: str) -> Expr:
+        """One of `LAWS` in T, V and `speed`, or the number that holds without it."""
+        return own_laws.in_state(dict(self.laws).get(name, LAWS[name].absent), self.substance)
+
+    def law_at(self, name: str, temperatures: Any, volumes: Any, speeds: Any = 0.0) -> np.ndarray:
+        return self.at(self.law(name), temperatures, volumes, speeds)
+
+    @cached_property
+    def insulated(self) -> Path:
+        """The path of an insulated stroke. With K = 0 it is the adiabat."""
+        return INSULATED if self.K else cast(Path, INSULATED.singularity()[1])
+
+    @cached_property
+    def definitions(self) -> tuple[Move, ...]:
+        """What each of `moves` is, at these settings."""
+        moves = (move_called(name, dict(self.own_moves)) for name in self.moves)
+        return tuple(move._replace(path=self.insulated) if move.path == INSULATED else move for move in moves)
 
     @cached_property
     def paths(self) -> tuple[Path, ...]:
-        """CONTACT, and every path that any move can follow, so that a choice of moves compiles nothing."""
-        named = [CONTACT, *(move.path for move in MOVES.values())]
-        limits = [cast(Path, limit[1]) for path in named if (limit := path.singularity())]
-        return tuple(dict.fromkeys(named + limits))
+        """CONTACT, and the paths of the usual moves and of this engine's: the usual need no new code."""
+        usual = [CONTACT, *(move.path for move in MOVES.values()), INSULATED.singularity()[1], self.insulated]
+        own = [] if self.is_timed else [move.path for move in self.definitions]
+        return tuple(dict.fromkeys(cast(list[Path], usual + own)))
 
     @cached_property
-    def move_paths(self) -> tuple[Path, ...]:
-        """The path of each of `moves` at these settings. With K = 0, an insulated move's is the adiabat."""
-        limits = {path: path.singularity() for path in self.paths}
-        simpler = {path: cast(Path, x[1]) for path, x in limits.items() if x and self.value_of(x[0]) == 0}
-        return tuple(simpler.get(MOVES[name].path, MOVES[name].path) for name in self.moves)
+    def _generated(self) -> tuple[Source, dict[str, float]]:
+        """The source, and the numbers that were taken out of its formulas."""
+        found: dict[str, float] = {}
+        paths = [
+            path
+            if path == INSULATED
+            else replace(
+                path, **{x.name: without_numbers(getattr(path, x.name), found) for x in fields(path)}
+            )
+            for path in self.paths
+        ]
+        laws = {name: without_numbers(self.law(name), found) for name in (*TIMING, "bypass") if self.is_timed}
+        more = own_laws.timed_functions(self.substance, laws) if laws else ()
+        return laws_source(self.substance, tuple(paths), more), found
 
     @property
-    def laws(self) -> Source:
-        return laws_source(self.substance, self.paths)
+    def constants(self) -> dict[str, float]:
+        """The number for each field that `source` reads."""
+        return {name: self.value_of(meant) for name, meant in self._generated[0].constants.items()}
 
     @property
     def source(self) -> str:
         """The substance's properties and each path's laws as plain Python. No setting's value is in it."""
-        return self.laws.text
+        return self._generated[0].text
 
     @property
     def env_id(self) -> str:
@@ -191,8 +261,8 @@ class Engine:
     def observation_space(self) -> spaces.Box:
         """T and V; with a budget, also the heat that is left and the work not yet paid."""
         margin = NOISE_MARGIN * self.noise
-        low = [self.T_c * (1 - margin), self.V_min * (1 - margin)]
-        high = [self.T_h * (1 + margin), self.V_max * (1 + margin)]
+        low = [self.T_range[0] * (1 - margin), self.V_min * (1 - margin)]
+        high = [self.T_range[1] * (1 + margin), self.V_max * (1 + margin)]
         if self.Q_budget is not None:
             # All heat leaves at T_h or below, and takes away entropy that was there or came in.
             entropy = np.ptp(self.everywhere(self.substance.entropy)) + self.Q_budget / self.T_c
@@ -208,6 +278,10 @@ class Engine:
             "values": dict(self.values),
             "sizes": list(self.sizes),
             "moves": list(self.moves),
+            "goal": self.goal.name,
+            "laws": {name: _text(law) for name, law in self.laws},
+            "law_values": dict(self.law_values),
+            "own_moves": {name: dict(entries) for name, entries in self.own_moves},
         }
 
     @classmethod
@@ -217,9 +291,21 @@ class Engine:
         if settings.pop("format_version", None) != FORMAT_VERSION:
             raise InputError(f"This engine was not saved in format version {FORMAT_VERSION}.")
         settings["substance"] = _substance_from(settings["substance"])
-        settings["values"] = tuple(sorted(settings["values"].items()))
+        settings["goal"] = GOALS[settings.get("goal", EFFICIENCY.name)]
+        readers: dict[str, Any] = {
+            "values": float,
+            "law_values": float,
+            "laws": parse_expression,
+            "own_moves": _pairs,
+        }
+        for key, read in readers.items():
+            settings[key] = _pairs({name: read(each) for name, each in settings.get(key, {}).items()})
         settings |= {key: tuple(settings[key]) for key in ("sizes", "moves")}
         return cls(**settings)
+
+
+def _pairs(table: Mapping[str, Any]) -> tuple[tuple[str, Any], ...]:
+    return tuple(sorted(table.items()))
 
 
 def _substance_json(gas: Substance) -> dict[str, Any]:

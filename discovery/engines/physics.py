@@ -1,65 +1,26 @@
-"""Kernels: what a move does to the engine. Work is done by the gas, and both heats are positive, in J."""
-
-import math
+"""Kernels: what a move does to any engine. For a timed one, `compiled` swaps in `timing` for `stepping`."""
 
 import numpy as np
 
-from discovery.engines import laws, strokes
+from discovery.engines import stepping
+from discovery.engines.goals import FlowTuple
+from discovery.engines.stepping import TOLERANCE
 
-TOLERANCE = 1e-12  # temperatures closer than this, relatively, differ only by rounding
-CONTACT = 0  # the place of `moves.CONTACT` in `engine.paths`
+
+def outcome(
+    numbers: np.ndarray, T: float, V: float, move: int, size: float
+) -> tuple[float, float, FlowTuple]:
+    """T, V and the `goals.Flows` after a move of `size` m^3. A void move changes nothing."""
+    return stepping.outcome(numbers, T, V, move, size)
 
 
 def step(
     numbers: np.ndarray, T: float, V: float, move: int, size: float
 ) -> tuple[float, float, float, float, float]:
-    """T, V, work, heat_in and heat_out after a move of `size` m^3. A void move changes nothing."""
-    engine = numbers[0]
-    V_end = target_volume(numbers, V, engine.directions[move] * size)
-    if math.isnan(V_end):
-        return T, V, 0.0, 0.0, 0.0
-    T_start = engine.starts[move] if engine.starts[move] else T
-    low, high = engine.T_c * (1 - TOLERANCE), engine.T_h * (1 + TOLERANCE)
-    T_end, heat_in, heat_out = strokes.follow(numbers, engine.paths[move], T_start, V, V_end, low, high)
-    if math.isnan(T_end):
-        return T, V, 0.0, 0.0, 0.0
-    if T_start != T:
-        heating = laws.heat(numbers, CONTACT, 0.0, T, V, T_start, V)
-        heat_in, heat_out = heat_in + max(heating, 0.0), heat_out + max(-heating, 0.0)
-    T_end = settled(numbers, T_end)
-    work = heat_in - heat_out - (laws.energy(numbers, T_end, V_end) - laws.energy(numbers, T, V))
-    return T_end, V_end, work if V_end != V else 0.0, heat_in, heat_out
-
-
-def target_volume(numbers: np.ndarray, V: float, change: float) -> float:
-    """V + change, or NaN past a limit. An engine with no fixed steps stops at the limit.
-
-    Volumes are counted in whole steps, so that a piston that comes back comes back exactly.
-    """
-    V_min, V_max, lattice = numbers[0].V_min, numbers[0].V_max, numbers[0].lattice
-    if lattice == 0:
-        return min(max(V + change, V_min), V_max)
-    V = V_max - np.rint((V_max - V - change) / lattice) * lattice
-    if not V_min - lattice / 2 < V <= V_max:
-        return math.nan
-    return V_min if V < V_min + lattice / 2 else V
-
-
-def settled(numbers: np.ndarray, T: float) -> float:
-    """A reservoir's temperature if T differs from it only by rounding, and otherwise T."""
-    if T <= numbers[0].T_c * (1 + TOLERANCE):
-        return numbers[0].T_c
-    return numbers[0].T_h if T >= numbers[0].T_h * (1 - TOLERANCE) else T
+    """T, V, work, heat_in and heat_out."""
+    T, V, (work, heat_in, _, hot, cold) = outcome(numbers, T, V, move, size)
+    return T, V, work, heat_in, heat_in - hot - cold
 
 
 def same_state(T0: float, V0: float, T1: float, V1: float) -> bool:
     return V0 == V1 and abs(T0 - T1) <= TOLERANCE * T0
-
-
-def sample_path(numbers: np.ndarray, path: int, rows: np.ndarray) -> None:
-    """Complete rows of (V, P, T): P always, and where V has changed, T from the row before."""
-    for row in range(len(rows)):
-        if row > 0 and rows[row, 0] != rows[row - 1, 0]:
-            T, V = rows[row - 1, 2], rows[row - 1, 0]
-            rows[row, 2] = strokes.follow(numbers, path, T, V, rows[row, 0], 0.0, math.inf)[0]
-        rows[row, 1] = laws.pressure(numbers, rows[row, 2], rows[row, 0])

@@ -4,25 +4,29 @@ import math
 
 import numpy as np
 
-from discovery.engines import goals, physics
+from discovery.engines import goals, laws, physics
+from discovery.engines.goals import FLOWS, NO_FLOWS, FlowTuple
 
 Ledger = tuple[float, float, float, float]  # T, V, the goal's cost so far, and its gain not yet paid
+REPORT = ("T", "V", "spent", "gained", "reward", "P", *FLOWS)  # the rows that `advance_all` writes
 
 
-def advance(numbers: np.ndarray, state: Ledger, move: int, size: float) -> tuple[Ledger, float, float, float]:
-    """The next state of an episode, with the step's work, heat_in and reward."""
-    T, V, work, heat_in, _ = physics.step(numbers, state[0], state[1], move, size)
-    return book(numbers, state, T, V, work, heat_in)
+def advance(
+    numbers: np.ndarray, state: Ledger, move: int, size: float
+) -> tuple[Ledger, float, float, FlowTuple]:
+    """The next state of an episode, with the step's reward, the pressure there and the step's flows."""
+    T, V, flows = physics.outcome(numbers, state[0], state[1], move, size)
+    after, reward = enter(numbers, state, T, V, flows)
+    is_made = after[0] == T and after[1] == V
+    return after, reward, laws.pressure(numbers, after[0], after[1]), flows if is_made else NO_FLOWS
 
 
-def book(
-    numbers: np.ndarray, state: Ledger, T: float, V: float, work: float, heat_in: float
-) -> tuple[Ledger, float, float, float]:
-    """As `advance`, for a step that is already worked out."""
+def enter(numbers: np.ndarray, state: Ledger, T: float, V: float, flows: FlowTuple) -> tuple[Ledger, float]:
+    """The next state and the reward, given a move's outcome. A move that the budget cannot pay is void."""
     engine, (T0, V0, spent, gained) = numbers[0], state
-    gain, cost = goals.terms(numbers, (work, heat_in))
+    gain, cost = goals.terms(numbers, flows)
     if spent + cost > engine.budget:
-        T, V, work, heat_in, gain, cost = T0, V0, 0.0, 0.0, 0.0, 0.0
+        T, V, gain, cost = T0, V0, 0.0, 0.0
     spent, gained = spent + cost, gained + gain
     if engine.budget < math.inf:
         reward = gained if T == engine.T_c and V == engine.V_max else 0.0
@@ -33,14 +37,23 @@ def book(
         reward = -engine.idle_cost
     else:
         reward = gain - engine.price * cost
-    return (T, V, spent, gained), work, heat_in, reward
+    return (T, V, spent, gained), reward
+
+
+def book(
+    numbers: np.ndarray, state: Ledger, T: float, V: float, work: float, heat_in: float
+) -> tuple[Ledger, float, float, float]:
+    """As `enter`, for the goal of efficiency."""
+    state, reward = enter(numbers, state, T, V, (work, heat_in, 0.0, 0.0, 0.0))
+    return state, work, heat_in, reward
 
 
 def advance_all(
     numbers: np.ndarray, before: np.ndarray, moves: np.ndarray, sizes: np.ndarray, after: np.ndarray
 ) -> None:
-    """`advance` for many engines. Each has a column: its state, and then the work, heat_in and reward."""
+    """`advance` for many engines. Each has a column, whose rows are those of `REPORT`."""
     for i in range(len(moves)):
         state = before[0, i], before[1, i], before[2, i], before[3, i]
-        state, after[4, i], after[5, i], after[6, i] = advance(numbers, state, moves[i], sizes[i])
+        state, after[4, i], after[5, i], flows = advance(numbers, state, moves[i], sizes[i])
         after[0, i], after[1, i], after[2, i], after[3, i] = state
+        after[6, i], after[7, i], after[8, i], after[9, i], after[10, i] = flows

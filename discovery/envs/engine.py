@@ -1,38 +1,69 @@
 """An engine as a Gymnasium environment."""
 
-import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from cycles.diagrams import PV_LABELS, colour_of, new_figure
+from cycles.errors import InputError, shown
 from discovery import engines
 from discovery.engines.compiling import compiled
-from discovery.engines.loops import Action, drawable, legs_along
+from discovery.engines.goals import FLOWS
+from discovery.engines.legs import Action, drawable, legs_along
 from discovery.envs.batches import checked_render_mode
 
+INFO = ("V", "T", "P", *FLOWS)
+_OPTIONS = ("render_mode", "box_actions", "num_envs", "vectorization_mode", "max_episode_steps")
 
-class EngineEnv(gymnasium.Env):
+
+class PlainSpec:
+    """Gives `spec` plain keywords, which `spec.to_json()` needs, however the engine was described."""
+
+    engine: engines.Engine
+    _spec: EnvSpec | None = None
+
+    @property
+    def spec(self) -> Any:
+        if self._spec is None or all(
+            isinstance(x, str | float | int | None) for x in self._spec.kwargs.values()
+        ):
+            return self._spec
+        options = {key: value for key, value in self._spec.kwargs.items() if key in _OPTIONS}
+        modes = {"autoreset_mode": mode.value} if (mode := getattr(self, "autoreset_mode", None)) else {}
+        return replace(self._spec, kwargs={"engine": self.engine.to_json(), **options, **modes})
+
+    @spec.setter
+    def spec(self, given: EnvSpec | None) -> None:
+        self._spec = given
+
+
+class EngineEnv(PlainSpec, gymnasium.Env):
     """Keywords are those of `discovery.engine`. An episode is truncated after `steps` moves.
 
-    `info` holds the true `V` and `T`, and the step's `work` and `heat_in`, in SI.
+    `info` holds the true `V`, `T` and `P`, and the step's `work`, `heat_in`, `duration`, `heat_hot` and
+    `heat_cold`, in SI. With `box_actions`, an engine that takes any step has the actions of `box_of`.
     """
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
 
     def __init__(
         self,
-        engine: str | os.PathLike[str] | engines.Engine = "carnot",
+        engine: engines.Described = "carnot",
         render_mode: str | None = None,
+        box_actions: bool = False,
         **settings: Any,
     ) -> None:
         self.engine = engines.engine(engine, **settings)
         self.render_mode = checked_render_mode(render_mode, self.metadata)
-        self.action_space = self.engine.action_space
+        self.action_space = box_of(self.engine) if box_actions else self.engine.action_space
         self.observation_space: gymnasium.spaces.Box = self.engine.observation_space
+        self._decode = self._unboxed if box_actions else self.engine.decode
         self._advance, self._numbers = compiled(self.engine).rewards.advance, compiled(self.engine).numbers
+        self._first = first_info(self.engine)
         self._state: Any = None
         self._elapsed = 0
         self._strokes: list[Action] = []
@@ -42,23 +73,49 @@ class EngineEnv(gymnasium.Env):
     ) -> tuple[np.ndarray, dict[str, float]]:
         super().reset(seed=seed)
         self._state, self._elapsed, self._strokes = self.engine.start, 0, []
-        info = {"V": self.engine.V_max, "T": self.engine.T_c, "work": 0.0, "heat_in": 0.0}
-        return observe(self, self._state), info
+        return observe(self, self._state), dict(self._first)
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, float]]:
         if self._state is None:
             raise gymnasium.error.ResetNeeded("Call reset before step.")
-        move, size = self.engine.decode(action)
-        state, work, heat_in, reward = self._advance(self._numbers, self._state, move, size)
+        move, size = self._decode(action)
+        state, reward, P, (W, Q, time, hot, cold) = self._advance(self._numbers, self._state, move, size)
         if self.render_mode and state != self._state:
             self._strokes.append((move, size))
         self._state = state
         self._elapsed += 1
-        info = {"V": state[1], "T": state[0], "work": work, "heat_in": heat_in}
+        info = {"V": state[1], "T": state[0], "P": P, "work": W, "heat_in": Q}
+        info["duration"], info["heat_hot"], info["heat_cold"] = time, hot, cold
         return observe(self, state), reward, False, self._elapsed >= self.engine.steps, info
+
+    def _unboxed(self, action: Any) -> Action:
+        try:
+            (move,), (size,) = unboxed(self.engine, np.reshape(action, (1, -1)))
+        except (TypeError, ValueError):
+            raise InputError(f"The action {shown(action)} is outside {self.action_space}.") from None
+        return move, size
 
     def render(self) -> Any:
         return frame(self.engine, self._strokes) if self.render_mode else None
+
+
+def first_info(engine: engines.Engine) -> dict[str, float]:
+    T, V, kernels = *engine.start[:2], compiled(engine)
+    return dict.fromkeys(INFO, 0.0) | {"V": V, "T": T, "P": kernels.laws.pressure(kernels.numbers, T, V)}
+
+
+def box_of(engine: engines.Engine) -> gymnasium.spaces.Box:
+    """A number for each move, of which the largest wins, and then the step: none at -1, the span at 1."""
+    if engine.sizes:
+        raise InputError('box_actions is for an engine with dV="any". This one\'s actions are whole numbers.')
+    return gymnasium.spaces.Box(-1, 1, (len(engine.moves) + 1,), np.float32)
+
+
+def unboxed(engine: engines.Engine, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The move and the size of each row, which is an action of `box_of`."""
+    if rows.shape[1] != len(engine.moves) + 1 or not (abs(rows) <= 1).all():
+        raise ValueError
+    return rows[:, :-1].argmax(axis=1), (rows[:, -1].astype(float) + 1) / 2 * engine.span
 
 
 def observe(env: Any, state: Any) -> np.ndarray:

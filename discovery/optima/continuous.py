@@ -9,7 +9,8 @@ import cycles
 from cycles.account import Block, Formula, quantity_json
 from cycles.assembly import Outline
 from discovery.engines import Engine
-from discovery.engines.loops import LoopLeg, from_coldest_corner
+from discovery.engines.legs import LoopLeg
+from discovery.engines.loops import from_coldest_corner
 from discovery.optima.refining import NEGLIGIBLE
 from discovery.optima.results import Optimum
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from discovery.engines import physics
+from discovery.engines.goals import NO_FLOWS
 
 
 def explore(
@@ -13,11 +14,12 @@ def explore(
     headings: np.ndarray,
     states: np.ndarray,
     targets: np.ndarray,
-    work: np.ndarray,
-    heat_in: np.ndarray,
+    kept: np.ndarray,
+    flows: np.ndarray,
 ) -> int:
     """Fill the arrays, a row for each state. Return the count, or 0 if they are too short.
 
+    `flows` gets those of a move's flows whose places are `kept`.
     A state's heading is the direction of the insulated move that found it.
     Unless the piston `may_turn`, an insulated move against it is left void.
     """
@@ -26,13 +28,15 @@ def explore(
     while state < count:
         for move in range(targets.shape[1]):
             heading = numbers[0].directions[move] * (numbers[0].starts[move] == 0)
-            target, W, Q = state, 0.0, 0.0
+            target, given = state, NO_FLOWS
             if may_turn or heading * headings[state] >= 0:
-                T, V, W, Q, _ = physics.step(numbers, states[state, 0], states[state, 1], move, size)
+                T, V, given = physics.outcome(numbers, states[state, 0], states[state, 1], move, size)
                 target = add_state(numbers, table, states, count, T, V)
                 if target == count:
                     headings[count], count = heading * (numbers[0].T_c < T < numbers[0].T_h), count + 1
-            targets[state, move], work[state, move], heat_in[state, move] = target, W, Q
+            targets[state, move] = target
+            for place in range(len(kept)):
+                flows[place, state, move] = given[kept[place]]
             if count == len(states):
                 return 0
         state += 1
@@ -47,7 +51,7 @@ def add_state(
     `table` is a hash table of state numbers plus one, keyed by volume and band of temperature.
     A temperature at the edge of a band may have its twin in the next, so both are searched.
     """
-    position = int((numbers[0].V_max - V) / numbers[0].lattice + 0.5)
+    position = int((numbers[0].V_max - V) / numbers[0].spacing + 0.5)
     band, margin = T / numbers[0].T_h * 2**30, 2 * physics.TOLERANCE * 2**30
     slot = 0
     for key in range(int(band - margin), int(band + margin) + 1):

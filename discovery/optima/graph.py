@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from cycles.substances import Substance
 from discovery import engines
 from discovery.engines import Engine, Loop
 from discovery.engines.compiling import compiled
+from discovery.engines.goals import FLOWS
 from discovery.optima import exploring
 
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ CHOSEN_STEP_PARTS = 80  # few enough for the loop to fit in an episode
 class StateGraph:
     """Moves of one `size`. Each array has a row for each state, and state 0 is the start.
 
-    `states` holds T and V. `targets`, `work` and `heat_in` have a column for each move,
+    `states` holds T and V. `targets` and each of `flows` have a column for each move,
     and an edge is numbered state * moves + move. A void move is an edge to its own state.
     The graph of the smallest step is whole, since a longer one ends where a run of those does.
     """
@@ -37,13 +39,15 @@ class StateGraph:
     is_whole: bool
     states: np.ndarray
     targets: np.ndarray
-    work: np.ndarray
-    heat_in: np.ndarray
+    flows: dict[str, np.ndarray]
 
-    @property
+    work = property(lambda self: self.flows["work"])
+    heat_in = property(lambda self: self.flows["heat_in"])
+
+    @cached_property
     def terms(self) -> tuple[np.ndarray, np.ndarray]:
         """The gain and the cost of each edge, by the engine's goal."""
-        return self.engine.goal.terms(self)
+        return self.engine.goal.terms(self.flows)
 
     def loop(self, edges: np.ndarray) -> Loop:
         states, moves = np.divmod(edges, len(self.engine.moves))
@@ -57,7 +61,8 @@ def state_graph(
     """Every state that an engine can reach, as a NetworkX graph. The arguments are those of `engine`.
 
     Nodes, from 0 at the start, have `T` (K) and `V` (m^3).
-    Edges, keyed by move, have `work` and `heat_in` (J).
+    Edges, keyed by move, have `work` and `heat_in` (J), `duration` (s) if the engine is timed,
+    and `heat_cold` (J) if the goal is cooling.
 
     >>> len(state_graph("stirling", dV="0.4 L"))
     6
@@ -68,16 +73,16 @@ def state_graph(
     network = networkx.MultiDiGraph()
     network.add_nodes_from((state, {"T": T, "V": V}) for state, (T, V) in enumerate(graph.states.tolist()))
     for move, name in enumerate(graph.engine.moves):
-        columns = (array[:, move].tolist() for array in (graph.targets, graph.work, graph.heat_in))
-        for state, (target, work, heat_in) in enumerate(zip(*columns, strict=True)):
+        columns = (array[:, move].tolist() for array in (graph.targets, *graph.flows.values()))
+        for state, (target, *flows) in enumerate(zip(*columns, strict=True)):
             if target != state:
-                network.add_edge(state, target, name, work=work, heat_in=heat_in)
+                network.add_edge(state, target, name, **dict(zip(graph.flows, flows, strict=True)))
     return network
 
 
 def whole_graph(engine: Engine, limit: int) -> StateGraph:
     graph = finest_graph(engine, limit)
-    if not graph.is_whole:
+    if not graph.is_whole or len(graph.states) > limit:
         raise InputError(f"{too_many_states(engine, limit)} This needs them all: use a larger, fixed dV.")
     return graph
 
@@ -91,12 +96,20 @@ def too_many_states(engine: Engine, limit: int = MAX_STATES) -> str:
 
 def finest_graph(engine: Engine, limit: int = MAX_STATES) -> StateGraph:
     """The whole graph if it has at most `limit` states, or else a part of it."""
+    if engine.is_timed:
+        return lattice_graph(engine)
     part = partial_graph(engine, FIXED_STEP_PARTS if len(engine.sizes) == 1 else CHOSEN_STEP_PARTS)
     smallest, limit = min(engine.sizes, default=0), _affordable(engine, limit)
     # Each volume that the part's step passes over has about as many states as those it visits.
     if len(part.states) * part.size / 2 > limit * smallest:
         return part
     return _explore(engine, smallest, limit, is_whole=True) or part
+
+
+def lattice_graph(engine: Engine) -> StateGraph:
+    graph = _explore(engine, engine.sizes[0], engine.lattice.states, is_whole=True)
+    assert graph is not None
+    return graph
 
 
 def partial_graph(engine: Engine, parts: int) -> StateGraph:
@@ -127,9 +140,17 @@ def _explore(engine: Engine, size: float, limit: int, is_whole: bool) -> StateGr
     """The graph of moves of this size, or None if it has more than `limit` states."""
     stepped = engine if engine.sizes else replace(engine, sizes=(size,))
     # Memory is only taken up as rows are written.
-    shape = (limit + 1, len(engine.moves))
-    arrays = np.empty((limit + 1, 2)), np.empty(shape, np.int32), np.empty(shape), np.empty(shape)
+    goal, shape = engine.goal, (limit + 1, len(engine.moves))
+    names = list(dict.fromkeys(["work", "heat_in", goal.gain, goal.cost] + ["duration"] * engine.is_timed))
+    states, targets, flows = (
+        np.empty((limit + 1, 2)),
+        np.empty(shape, np.int32),
+        np.empty((len(names), *shape)),
+    )
     table, headings = np.zeros(2 << limit.bit_length(), np.int32), np.zeros(limit + 1, np.int8)
-    kernels = compiled(stepped)
-    count = kernels.bind(exploring).explore(kernels.numbers, size, is_whole, table, headings, *arrays)
-    return StateGraph(engine, size, is_whole, *(array[:count] for array in arrays)) if count else None
+    kernels, kept = compiled(stepped), np.array([FLOWS.index(name) for name in names])
+    explore = kernels.bind(exploring).explore
+    if not (count := explore(kernels.numbers, size, is_whole, table, headings, states, targets, kept, flows)):
+        return None
+    by_name = dict(zip(names, flows[:, :count], strict=True))
+    return StateGraph(engine, size, is_whole, states[:count], targets[:count], by_name)

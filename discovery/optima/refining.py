@@ -10,7 +10,9 @@ from scipy.optimize import minimize
 
 from discovery.engines import Engine, Loop
 from discovery.engines.compiling import Compiled, compiled
-from discovery.engines.loops import LoopLeg, Totals
+from discovery.engines.goals import Flows
+from discovery.engines.legs import LoopLeg
+from discovery.engines.loops import Totals
 from discovery.engines.moves import CONTACT
 
 MAX_LEGS = 10
@@ -55,7 +57,7 @@ class _Shape:
         for leg, following in zip(loop.legs, loop.legs[1:] + loop.legs[:1], strict=True):
             legs.append(leg)
             if leg.path.holds not in ("T", "V") and following.path.holds != "V":
-                legs.append(LoopLeg(CONTACT, leg.end, leg.end, 0.0, 0.0))
+                legs.append(LoopLeg(CONTACT, leg.end, leg.end))
         first = 1 + max(number for number, leg in enumerate(legs) if leg.path.holds == "V")
         return cls(loop.engine, compiled(loop.engine), tuple(legs[first:] + legs[:first]), stepped_work)
 
@@ -144,7 +146,7 @@ def _moved(shape: _Shape, model: LoopLeg, start: tuple[float, float], V: float) 
     energy, numbers, T = shape.kernels.laws.energy, shape.kernels.numbers, model.end[0]
     if model.path.holds == "V":
         gained = energy(numbers, T, V) - energy(numbers, *start)
-        return LoopLeg(model.path, start, (T, V), 0.0, gained if T == shape.engine.T_h else 0.0)
+        return LoopLeg(model.path, start, (T, V), Flows(0.0, gained if T == shape.engine.T_h else 0.0))
     T, heat_in, heat_out = shape.follow(model, (T, start[1]) if model.path.holds == "T" else start, V)
     gained = energy(numbers, T, V) - energy(numbers, *start)
-    return LoopLeg(model.path, start, (T, V), heat_in - heat_out - gained, heat_in)
+    return LoopLeg(model.path, start, (T, V), Flows(heat_in - heat_out - gained, heat_in))

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 from cycles.account import Account, Block, Heading, Result, Table
 from cycles.diagrams import PV_LABELS, draw_legs, new_figure
 from discovery.engines import Engine, Loop
-from discovery.engines.loops import LoopLeg, Totals, drawable
+from discovery.engines.legs import LoopLeg, drawable
+from discovery.engines.loops import Totals
 from discovery.optima.certificate import Certificate
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ class Optimum(Totals, Result):
     def to_json(self) -> dict[str, Any]:
         front = [_loop_json(x) | {"work_per_step": x.work_per_step} for x in self.front]
         described = _loop_json(self) | {
+            "goal": self.engine.goal.name,
             "certified": self.certified,
             "upper_bound": self.upper_bound,
             "states": len(self.certificate.potentials) if self.certificate else None,
@@ -109,5 +111,8 @@ class Optimum(Totals, Result):
 
 
 def _loop_json(loop: Totals) -> dict[str, Any]:
-    figures = {name: getattr(loop, name) for name in ("efficiency", "work", "heat_in")}
+    figures = {
+        name: getattr(loop, name)
+        for name in ("efficiency", "work", "heat_in", "power", "period", "cop_cooling")
+    }
     return figures | {"legs": [leg.to_json() for leg in loop.legs]}

@@ -44,6 +44,10 @@ def optimum(
     built = engines.engine(engine, gas, **settings)
     if front and continuous:
         raise InputError("Ask for the front or the continuous optimum, not both: the front is per step.")
+    if continuous and (built.is_timed or built.goal.name != "efficiency"):
+        raise InputError(
+            "The continuous optimum needs the goal of efficiency, and an engine that is not timed."
+        )
     if front:
         return _with_front(built)
     if continuous or not (built.sizes or built.budgeted):
@@ -63,10 +67,10 @@ def _best_loop(graph: StateGraph) -> Optimum:
     certificate, engine = certify(graph), graph.engine
     loop = graph.loop(certificate.edges)
     if graph.is_whole and verify(certificate):
-        return Optimum(loop, loop.efficiency, certificate)
+        return Optimum(loop, loop.score, certificate)
     reason = "Rounding spoiled the proof." if graph.is_whole else too_many_states(engine)
     note = f"{reason} This loop has strokes of {graph.size:g} m^3, and the bound is Carnot's."
-    return Optimum(loop, engine.carnot_efficiency, notes=(note,))
+    return Optimum(loop, engine.carnot_bound, notes=(note,))
 
 
 def _with_front(engine: Engine) -> Optimum:

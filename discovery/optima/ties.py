@@ -42,7 +42,7 @@ def _disjoint_loops(graph: StateGraph, edges: np.ndarray) -> Iterator[np.ndarray
     states, (sources, targets) = np.unique(_ends(graph, edges), return_inverse=True)
     edge_between = dict(zip(zip(sources.tolist(), targets.tolist(), strict=True), edges, strict=True))
     heat = cost.flat[list(edge_between.values())]
-    costs = LEVELS + 2 - np.rint(LEVELS * heat / heat.max())
+    costs = LEVELS + 2 - np.rint(LEVELS * heat / abs(heat).max())
     matrix = csr_array((costs, tuple(np.transpose(list(edge_between)))), shape=(len(states),) * 2)
     rows, columns = min_weight_full_bipartite_matching(matrix + (LEVELS + 1) * eye_array(len(states)))
     successor = {row: column for row, column in zip(rows, columns, strict=True) if row != column}

@@ -13,10 +13,8 @@ from scipy.integrate import solve_ivp
 import cycles
 import discovery
 from cycles.algebra.symbols import T, V
-from cycles.processes.paths import Isobaric
 from discovery.engines import MOVES
 from discovery.engines.compiling import compiled
-from discovery.engines.moves import Move
 
 NR = 8.31446261815324 / 22.4
 # C_v grows with T, and beyond 0.6 L this fluid warms as it expands, as cold water does.
@@ -129,9 +127,8 @@ def test_contact_first_takes_the_gas_to_the_reservoir_at_fixed_volume():
     assert step(discovery.engine("carnot"), (300.0, 5e-4), "hot-expansion") == pytest.approx(expected)
 
 
-def test_a_move_along_another_path_needs_only_its_entry(monkeypatch):
-    monkeypatch.setitem(MOVES, "isobaric-expansion", Move(Isobaric(), "T_h", 1))
-    engine = discovery.engine("carnot", moves=[*MOVES])
+def test_an_isobar_is_a_move():
+    engine = discovery.engine("carnot", moves=[*MOVES, "isobaric-expansion"])
     expected = (330, 5.5e-4, NR * 30, 2.5 * NR * 30, 0)
     assert step(engine, (300.0, 5e-4), "isobaric-expansion") == pytest.approx(expected, rel=1e-12)
     assert step(engine, (490.0, 5e-4), "isobaric-expansion") == (490, 5e-4, 0, 0, 0)

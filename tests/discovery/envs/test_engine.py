@@ -1,10 +1,12 @@
 import math
 import subprocess
 import sys
+from functools import partial
 
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 
@@ -29,22 +31,51 @@ def test_gymnasiums_checker_passes(env_id, noise):
     check_env(gymnasium.make(env_id, noise=noise).unwrapped, skip_render_check=env_id != IDS[0])
 
 
-@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+@pytest.mark.parametrize("limit", [None, -1, 9])
+@pytest.mark.parametrize("mode", list(AutoresetMode))
 @pytest.mark.parametrize("env_id", IDS)
-def test_the_vector_form_agrees_with_single_environments(env_id, mode):
-    ours = gymnasium.make_vec(env_id, 5, steps=40, autoreset_mode=mode)
-    singles = gymnasium.make_vec(env_id, 5, "sync", {"autoreset_mode": mode}, steps=40)
+def test_the_vector_form_agrees_with_single_environments(env_id, mode, limit):
+    options = {"steps": 14, "max_episode_steps": limit}
+    ours = gymnasium.make_vec(env_id, 4, autoreset_mode=mode, **options)
+    singles = gymnasium.make_vec(env_id, 4, "sync", {"autoreset_mode": mode}, **options)
     ours.action_space.seed(1)
+    random = np.random.default_rng(2)
     np.testing.assert_equal(ours.reset(), singles.reset())
-    for _ in range(100):
+    for _ in range(50):
         actions = ours.action_space.sample()
-        (*mine, my_info), (*theirs, their_info) = ours.step(actions), singles.step(actions)
-        np.testing.assert_equal(mine, theirs)
+        mine, theirs = ours.step(actions), singles.step(actions)
         assert mine[0] in ours.observation_space
-        if "final_obs" in their_info:
-            np.testing.assert_equal(my_info["final_obs"], np.stack(their_info["final_obs"]))
-            my_info, their_info = my_info["final_info"], their_info["final_info"]
-        np.testing.assert_equal(my_info, their_info)
+        mask = (random.random(4) < 0.05) | (mine[3] & (mode is AutoresetMode.DISABLED))
+        if mask.any():
+            np.testing.assert_equal(*(each.reset(options={"reset_mask": mask}) for each in (ours, singles)))
+        np.testing.assert_equal(*(list(each[4].pop("final_obs", ())) for each in (mine, theirs)))
+        np.testing.assert_equal(mine, theirs)
+
+
+@pytest.mark.parametrize("count", [0, 2])
+def test_a_spec_goes_through_json(count):
+    engine = discovery.engine("endoreversible", "argon:van-der-waals", max_speed="1 L/s")
+    make = partial(gymnasium.make_vec, num_envs=count) if count else gymnasium.make
+    env = make(IDS[0], engine=engine)
+    assert make(EnvSpec.from_json(env.spec.to_json())).unwrapped.engine.to_json() == engine.to_json()
+
+
+def test_box_actions_are_a_move_and_a_step():
+    env_id, action = "cyclesmith/ContinuousCarnot-v0", np.float32([0, 0, 0, 0, 0.3, 0, 0, 0, -0.5])
+    boxed, plain = gymnasium.make(env_id, box_actions=True), gymnasium.make(env_id)
+    vector = gymnasium.make_vec(env_id, 1, box_actions=True)
+    for each in (boxed, plain, vector):
+        each.reset()
+    assert boxed.step(action)[4] == pytest.approx(plain.step((4, [2e-4]))[4])
+    assert vector.step([action])[4]["V"] == pytest.approx([8e-4])
+    with pytest.raises(InputError, match="outside"):
+        boxed.step(4 * action)
+
+
+def test_stable_baselines_trains_on_the_continuous_engine():
+    baselines = pytest.importorskip("stable_baselines3")
+    env = gymnasium.make("cyclesmith/ContinuousCarnot-v0", box_actions=True)
+    assert baselines.PPO("MlpPolicy", env, n_steps=32, batch_size=32).learn(32).num_timesteps == 32
 
 
 def test_the_default_reward_prices_heat_and_idling():

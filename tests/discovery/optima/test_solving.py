@@ -95,8 +95,8 @@ def test_the_verifier_rejects_a_false_certificate():
     worse = discovery.optimum("heat-loss", dV=1e-4).efficiency
     assert discovery.verify(true)
     for change in (
-        {"efficiency": worse},
-        {"efficiency": true.efficiency + 1e-8},
+        {"score": worse},
+        {"score": true.efficiency + 1e-8},
         {"potentials": bent},
         {"edges": true.edges[1:]},
     ):
