@@ -1,7 +1,7 @@
 """The legs that a run of moves draws, and the samples along each."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
