@@ -77,7 +77,7 @@ def test_list_names_every_kind(run):
     names = run("list --json").json()
     assert "otto" in names["cycles"]
     assert "photon" in names["substances"]
-    assert len(names["environments"]) == 10
+    assert len(names["environments"]) == len(names["engines"]) + 3
     assert all(names["environments"].values())
 
 
