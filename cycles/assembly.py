@@ -11,6 +11,7 @@ from cycles.errors import InputError
 from cycles.inputs.parameters import LIMITS
 from cycles.processes import Leg
 from cycles.processes.legs import Levels
+from cycles.solving.description import Circuit
 from cycles.solving.plan import plan
 from cycles.substances import Substance
 
@@ -50,12 +51,17 @@ class Outline:
         raise refusal
 
     def _begun_at(self, first: int, name: str, uses_limits: bool) -> Cycle:
-        legs, corners = ([*each[first:], *each[:first]] for each in (self.legs, self.corners))
+        corners = [*self.corners[first:], *self.corners[:first]]
+        legs = list(
+            map(_directed, [*self.legs[first:], *self.legs[:first]], corners, corners[1:] + corners[:1])
+        )
         given: list[_Level] = []
-        free = plan(self.substance, *_described(legs, given)).free
+        free = plan(Circuit(self.substance, *_described(legs, given))).free
         for level in self._at_limits(legs, corners)[: _LIMITS_TRIED * uses_limits]:
             # A level that frees no symbol is implied by the others, and would have to agree exactly.
-            if len(fewer := plan(self.substance, *_described(legs, [*given, level])).free) < len(free):
+            if len(fewer := plan(Circuit(self.substance, *_described(legs, [*given, level]))).free) < len(
+                free
+            ):
                 given, free = [*given, level], fewer
         cycle = Cycle(name, self.substance, *_described(legs, given), example=self.example)
         values = {name: value for name, value in self.values.items() if name in cycle.symbols}
@@ -77,6 +83,12 @@ class Outline:
             and legs[index - 1].law.holds != quantity
         ]
         return sorted(found, key=lambda level: legs[level[0]].law.holds != level[1])
+
+
+def _directed(leg: Leg, start: Point, end: Point) -> Leg:
+    """The leg, held to the way that it runs here, so that the cycle has one case."""
+    name = leg.law.progress
+    return leg.changed(direction=int(np.sign(end[name] - start[name]))) if name in start else leg
 
 
 def _described(legs: Sequence[Leg], given: Sequence[_Level]) -> tuple[Levels, tuple[Leg, ...]]:

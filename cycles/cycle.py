@@ -1,13 +1,16 @@
 """`Cycle`: a loop that is solved, with everything that can be asked of it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from cycles.account import Account, Result
-from cycles.analysis import optima, reversal, sweeps
+from cycles.analysis import optima, restating, reversal, sweeps, targets
+from cycles.processes import Reservoirs
 from cycles.reporting.derivation import Derivation
 from cycles.solving.problem import Problem
+from cycles.solving.symbolic.formulas import QUANTITIES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -16,9 +19,12 @@ if TYPE_CHECKING:
 class Cycle(Problem, Result):
     """A closed loop of `legs` on a `substance`, from the corner `start` and back to it.
 
-    `start` gives two of P, V and T. `values` are numbers for symbols, in SI or as text with units.
-    They decide which way each leg runs and where heat enters. For symbols that have none,
+    `start` gives two of P, V, T, S, H and the quality x. `values` are numbers for symbols, in SI or as
+    text with units. They decide which way each leg runs and where heat enters. For symbols that have none,
     `example` or else a search supplies ordinary ones, which never appear in a result.
+
+    `reservoirs` give the second law's figures, and `flow` marks a steady-flow cycle. `joined` are further
+    loops, whose shares the `exchangers` fix: multiples of the first, or with `split` parts of a whole.
 
     >>> from cycles import Leg
     >>> legs = [Leg("isochoric", ratio={"P": 2}), Leg("isobaric", ratio={"V": 2})]
@@ -26,6 +32,35 @@ class Cycle(Problem, Result):
     >>> Cycle("rectangle", "monatomic", {"P": "1 bar", "V": "1 L"}, legs).efficiency
     2/13
     """
+
+    def with_values(self, /, **values: object) -> Self:
+        """The same cycle with more set: numbers in SI, or text with units.
+
+        Besides a symbol, a name may be `hot` or `cold` for a reservoir, a corner's property such as `P_1`,
+        or a total such as `efficiency`, as for `solve`.
+        """
+        others = {name: values.pop(name) for name in list(values) if name not in self.symbols}
+        cycle = super().with_values(**values)
+        if stated := {name: others.pop(name) for name in ("hot", "cold") if name in others}:
+            cycle = replace(cycle, reservoirs=Reservoirs(**vars(cycle.reservoirs or Reservoirs()) | stated))
+        wanted = {name: others.pop(name) for name in QUANTITIES if name in others}
+        for name, value in others.items():
+            if name not in cycle.symbols and (place := restating.corner_named(cycle, name)):
+                cycle = restating.restated(cycle, name, *place)
+            cycle = Problem.with_values(cycle, **{name: value})
+        return cycle.solve(**wanted)
+
+    def solve(self, /, **wanted: object) -> Self:
+        """The cycle in which a total is as wanted. The one free symbol that it depends on is solved for.
+
+        >>> from cycles import named
+        >>> round(named("otto", gamma=1.4).solve(efficiency=0.6).values["r"], 6)
+        9.882118
+        """
+        cycle = self
+        for quantity, value in wanted.items():
+            cycle = targets.solve_for(cycle, quantity, value)
+        return cycle
 
     def reversed(self) -> "Cycle":
         """The loop run backwards, as a refrigerator or heat pump. Irreversible legs stay irreversible."""

@@ -9,11 +9,26 @@ from cycles.cycle import Cycle
 from cycles.errors import InputError
 from cycles.inputs.parameters import Parameter
 from cycles.inputs.toml_files import check_keys, read_toml
-from cycles.processes import PROCESSES
-from cycles.processes.legs import LEG_KEYS, Leg, Regenerator
+from cycles.processes import PROCESSES, Exchanger, Leg, Regenerator, Reservoirs
+from cycles.processes.legs import LEG_KEYS
+from cycles.solving.description import Circuit
 from cycles.substances import Substance, parameters_of, substance_from_table
 
-_KEYS = ("name", "summary", "reversed", "substance", "start", "leg", "regenerator", "values", "example")
+_SWITCHES = ("reversed", "flow", "split")
+_LOOP_KEYS = ("substance", "start", "leg")
+_KEYS = (
+    "name",
+    "summary",
+    *_SWITCHES,
+    *_LOOP_KEYS,
+    "regenerator",
+    "reservoirs",
+    "loop",
+    "exchanger",
+    "values",
+    "example",
+)
+_AMOUNTS = ("n", "mass")
 
 
 def load(path: str | os.PathLike[str], /, gas: str | Substance | None = None, **values: object) -> Cycle:
@@ -25,18 +40,23 @@ def load(path: str | os.PathLike[str], /, gas: str | Substance | None = None, **
     -T_c/T_h + 1
     """
     tables = check_keys(read_toml(path), _KEYS, Path(path).name)
-    for needed in ("start", "leg"):
-        if needed not in tables:
-            raise InputError(f"{Path(path).name} has no {'[[leg]]' if needed == 'leg' else '[start]'} table.")
-    if not isinstance(tables["leg"], list) or not isinstance(tables.get("reversed", False), bool):
-        raise InputError("Write each leg under [[leg]], and `reversed` as true or false.")
+    if wrong := [name for name in _SWITCHES if not isinstance(tables.get(name, False), bool)]:
+        raise InputError(f"Write `{wrong[0]}` as true or false.")
+    circuits = [_circuit(tables, _substance(tables.get("substance", {}), gas, values), Path(path).name, 0)]
+    for number, table in enumerate(_listed(tables, "loop"), 2):
+        own = check_keys(table, _LOOP_KEYS, f"loop {number}").get("substance")
+        filling = circuits[0].substance if own is None else substance_from_table(own)
+        circuits.append(_circuit(table, filling, f"Loop {number}", sum(len(each.legs) for each in circuits)))
     cycle = Cycle(
         str(tables.get("name", Path(path).stem)),
-        _substance(tables.get("substance", {}), gas, values),
-        check_keys(tables["start"], None, "[start]"),
-        [_leg(table, number) for number, table in enumerate(tables["leg"], 1)],
-        regenerator=_regenerator(tables.get("regenerator")),
+        **vars(circuits[0]),
+        regenerator=_made(Regenerator, tables.get("regenerator"), ("legs", "effectiveness")),
+        reservoirs=_made(Reservoirs, tables.get("reservoirs"), ("hot", "cold")),
         example=check_keys(tables.get("example", {}), None, "[example]"),
+        flow=tables.get("flow", False),
+        joined=circuits[1:],
+        exchangers=[_made(Exchanger, table, ("legs",)) for table in _listed(tables, "exchanger")],
+        split=tables.get("split", False),
     )
     saved = check_keys(tables.get("values", {}), None, "[values]")
     if gas is not None:  # The values of the replaced substance go with it.
@@ -44,19 +64,37 @@ def load(path: str | os.PathLike[str], /, gas: str | Substance | None = None, **
         saved = {
             name: value for name, value in saved.items() if name in cycle.symbols or name not in replaced
         }
-    cycle = cycle.with_values(**{**saved, **values})
-    return cycle.reversed() if tables.get("reversed") else cycle
+    return (cycle.reversed() if tables.get("reversed") else cycle).with_values(**{**saved, **values})
+
+
+def _circuit(tables: Mapping[str, Any], gas: Substance, where: str, first: int) -> Circuit:
+    for needed in ("start", "leg"):
+        if needed not in tables:
+            raise InputError(f"{where} has no {'[[leg]]' if needed == 'leg' else '[start]'} table.")
+    legs = [_leg(table, number) for number, table in enumerate(_listed(tables, "leg"), first + 1)]
+    return Circuit(gas, check_keys(tables["start"], None, "[start]"), legs)
+
+
+def _listed(tables: Mapping[str, Any], key: str) -> list[Any]:
+    if not isinstance(found := tables.get(key, []), list):
+        raise InputError(f"Write each {key} under [[{key}]].")
+    return found
 
 
 def _substance(table: object, gas: str | Substance | None, values: dict[str, object]) -> Substance:
-    """A value that overrides a number of the table is taken out of `values`."""
+    """A value for a parameter that is no symbol of the substance is taken out of `values`."""
     given = dict(check_keys(table, None, "[substance]"))
     if isinstance(gas, Substance):
         return gas
     if gas is not None:
         given = {"model": gas} | {name: given[name] for name in parameters_of(gas) if name in given}
-    for name in set(values) & set(given) - {"model"}:
-        if Parameter(None).entry(name, given[name]).is_number:
+    if values.keys() & _AMOUNTS:
+        given = {name: x for name, x in given.items() if name in values or name not in _AMOUNTS}
+    symbols = substance_from_table(given).declared
+    for name in values.keys() & parameters_of(
+        given.get("model", "custom" if "helmholtz" in given else "ideal")
+    ):
+        if name not in symbols and (name not in given or Parameter(None).entry(name, given[name]).is_number):
             given[name] = values.pop(name)
     return substance_from_table(given)
 
@@ -64,17 +102,13 @@ def _substance(table: object, gas: str | Substance | None, values: dict[str, obj
 def _leg(table: Any, number: int) -> Leg:
     try:
         if "process" not in check_keys(table, None, "a leg"):
-            taken = (name for kind in PROCESSES.values() for name in kind.chosen_by(table).declared())
-            check_keys(table, [*LEG_KEYS, *taken], "a leg")
+            taken = (name for kind in PROCESSES.values() for name in (kind.refined or kind).declared())
+            check_keys(table, [*LEG_KEYS, *taken, "loss"], "a leg")
             raise InputError("It needs a process.")
         return Leg(**table)
     except InputError as error:
         raise InputError(f"Leg {number}: {error}") from error
 
 
-def _regenerator(table: Mapping[str, Any] | None) -> Regenerator | None:
-    return (
-        None
-        if table is None
-        else Regenerator(**check_keys(table, ("legs", "effectiveness"), "[regenerator]"))
-    )
+def _made(kind: type, table: object, keys: tuple[str, ...]) -> Any:
+    return None if table is None else kind(**check_keys(table, keys, f"[{kind.__name__.lower()}]"))

@@ -41,10 +41,14 @@ def plain(text: str) -> str:
 
 
 def draw_legs(
-    axes: "Axes", legs: Iterable[tuple[str, Array, Array]], labels: tuple[str, str], legend: bool = True
+    axes: "Axes",
+    legs: Iterable[tuple[str, Array, Array]],
+    labels: tuple[str, str],
+    legend: bool = True,
+    first: int = 1,
 ) -> None:
     """Draw each (process, x, y) in its colour, with its number and an arrow at its middle."""
-    for number, (process, x, y) in enumerate(legs, 1):
+    for number, (process, x, y) in enumerate(legs, first):
         colour = colour_of(process)
         axes.plot(x, y, color=colour, linewidth=2, label=f"{number} {process}")
         axes.plot(x[:1], y[:1], "o", color="#333333", markersize=3, zorder=3)
@@ -53,7 +57,9 @@ def draw_legs(
         axes.annotate("", head, tail, arrowprops=arrow)
         axes.annotate(str(number), tail, (6, 6), textcoords="offset points", color=colour, weight="bold")
     axes.set(xlabel=labels[0], ylabel=labels[1])
-    axes.ticklabel_format(scilimits=(-2, 4), useMathText=True)
+    for name, scale in (("x", axes.get_xscale()), ("y", axes.get_yscale())):
+        if scale == "linear":
+            axes.ticklabel_format(axis=name, scilimits=(-2, 4), useMathText=True)  # type: ignore[arg-type]
     if legend:
         axes.legend(frameon=False, fontsize="small")
 

@@ -4,7 +4,7 @@ import discovery
 
 engine = discovery.engine(
     "carnot",
-    gas="nitrogen",  # van der Waals, with nitrogen's a, b and gamma
+    gas="nitrogen:van-der-waals",  # with nitrogen's a, b and gamma
     name="leaky nitrogen",
     n="2 mol",
     T_c="20 degC",

@@ -18,13 +18,14 @@ class Heading:
 
 @dataclass(frozen=True)
 class Formula:
-    """Reads `label = expression = value unit`, less whichever part is missing."""
+    """Reads `label = expression = value unit, if condition`, less whichever part is missing."""
 
     label: str | Basic
     expression: Basic | None
     value: float | None = None
     unit: str = ""
     digits: int = 10
+    condition: Basic | None = None
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,8 @@ class _PositiveTermsFirst:
 
 
 class _Text(_PositiveTermsFirst, StrPrinter):
-    pass
+    def _print_Exp1(self, _: Expr) -> str:
+        return "exp(1)"  # E is a symbol like any other.
 
 
 class _Latex(_PositiveTermsFirst, LatexPrinter):
@@ -50,3 +51,12 @@ def rounded(expression: Basic, digits: int = 6) -> Basic:
     return expression.xreplace(
         {number: sympy.Float(number, digits) for number in expression.atoms(sympy.Float)}
     )
+
+
+def symbol(name: str) -> sympy.Symbol:
+    """The symbol of this name as it stands in a result's formulas. It is SymPy's plain one.
+
+    >>> symbol("r") == sympy.Symbol("r")
+    True
+    """
+    return sympy.Symbol(name)

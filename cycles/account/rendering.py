@@ -64,7 +64,10 @@ def _formula(formula: Formula, show: Callable[[Cell], str]) -> str:
     # A number behind a long formula would be off the screen.
     is_long = formula.expression is not None and size(formula.expression) > _LONG_FORMULA
     parts = (value, formula.expression) if is_long else (formula.expression, value)
-    return " = ".join(dict.fromkeys(show(part) for part in (formula.label, *parts) if part not in (None, "")))
+    shown = " = ".join(
+        dict.fromkeys(show(part) for part in (formula.label, *parts) if part not in (None, ""))
+    )
+    return shown if formula.condition is None else f"{shown}, if {show(formula.condition)}"
 
 
 def _cell_text(cell: Cell) -> str:

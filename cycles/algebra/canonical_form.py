@@ -54,6 +54,12 @@ class Algebra:
             return math.log(argument) if (argument := self.value(expression.args[0])) > 0 else math.nan
         return float(evaluate(expression, self.example))
 
+    def forget(self, name: Symbol) -> None:
+        """Take a symbol out of the example, so that it can be given another value."""
+        del self.example[name]
+        self._known_values = {x: value for x, value in self._known_values.items() if not x.has(name)}
+        self._known_powers = {x: powers for x, powers in self._known_powers.items() if not x.has(name)}
+
     def tidy(self, expression: Expr) -> Expr:
         """The canonical form, in which equal factors look equal and so cancel."""
         return _product(self.powers(expression))

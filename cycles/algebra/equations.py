@@ -1,4 +1,4 @@
-"""Solving one equation for one unknown, in the few shapes that have a closed form."""
+"""Solving one equation for one unknown, and integrating, in the few shapes that have a closed form."""
 
 from collections import defaultdict
 
@@ -49,3 +49,18 @@ def _invert(factor: Expr, value: Expr, x: Symbol) -> list[Expr]:
     if isinstance(factor, log):
         return isolate(factor.args[0] - exp(value), x)
     return []
+
+
+def antiderivative(rate: Expr, x: Symbol) -> Expr | None:
+    """The integral of a sum of powers and exponentials of x > 0; None for any other shape."""
+    found = sympy.S.Zero
+    for factor, weight in parts(sympy.expand_power_base(rate), x).items():
+        base, exponent = sympy.powsimp(factor, force=True).as_base_exp()
+        if factor == ONE or (base == x and not exponent.has(x)):
+            power = ONE if factor == ONE else sympy.cancel(exponent + 1)
+            found += weight * (log(x) if power == 0 else x**power / power)
+        elif base == sympy.E and not (growth := exponent.diff(x)).has(x):
+            found += weight * factor / growth
+        else:
+            return None
+    return found

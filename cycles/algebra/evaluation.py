@@ -1,29 +1,98 @@
-"""SymPy expressions as NumPy functions."""
+"""The numbers of SymPy expressions, for scalars and arrays.
 
+An expression becomes a tree of closures. Most are evaluated a few times only, and generating code for
+them would take a hundred times as long as that.
+"""
+
+import operator
 from collections.abc import Callable, Mapping
-from functools import lru_cache
-from typing import Any
+from functools import lru_cache, reduce
+from typing import Any, ClassVar
 
 import numpy as np
 import sympy
-from sympy import Basic, Symbol
-from sympy.printing.numpy import NumPyPrinter
+from sympy import Basic, Expr
 
 from cycles.algebra.symbols import Abbreviation
 
-Numbers = Mapping[Symbol, Any]
+Numbers = Mapping[Any, Any]  # By symbol.
+_Closure = Callable[[Numbers], Any]
+NODES, WEIGHTS = np.polynomial.legendre.leggauss(48)
+
+
+class Numerical(sympy.Function):
+    """A function that is known by its `numbers` alone. A call that is a key of `Numbers` takes that value."""
+
+    numbers: ClassVar[Callable[..., Any]]
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return _partial(self.func, argindex - 1)(*self.args)
+
+
+@lru_cache(maxsize=256)
+def _partial(function: Any, index: int) -> type[Numerical]:
+    def difference(*arguments: Any) -> Any:
+        above, below = (
+            function.numbers(*(x * (1 + step) if i == index else x for i, x in enumerate(arguments)))
+            for step in (1e-6, -1e-6)
+        )
+        return (above - below) / (2e-6 * arguments[index])
+
+    return type(f"d{function.__name__}_{index + 1}", (Numerical,), {"numbers": staticmethod(difference)})
 
 
 def evaluate(expression: Basic, numbers: Numbers) -> Any:
-    """The value of `expression`, for scalars or arrays. It is NaN wherever it is not real."""
-    if isinstance(expression, Abbreviation) and expression not in numbers:
-        return evaluate(expression.meaning, numbers)
-    if expression.is_Symbol:
-        return numbers[expression]
-    if expression.is_Number:
-        return np.float64(expression)
-    arguments, function = _compiled(expression)
-    return function(*[np.float64(evaluate(argument, numbers)) for argument in arguments])
+    """The value of `expression`. It is NaN wherever it is not real."""
+    return _closure(expression)(numbers)
+
+
+@lru_cache(maxsize=2**15)
+def _closure(node: Basic) -> _Closure:
+    if isinstance(node, Abbreviation):
+        return lambda numbers: numbers[node] if node in numbers else evaluate(node.meaning, numbers)
+    if node.is_Symbol:
+        return lambda numbers: np.float64(numbers[node])
+    if node.is_Atom:
+        value = np.float64(node if node.is_extended_real else np.nan)
+        return lambda _: value
+    if node.is_Add:
+        return reduce(_joined(operator.add), map(_closure, node.args))
+    if node.is_Mul:
+        below = [each for each in node.args if each.is_Pow and each.exp == -1]
+        above = [each for each in node.args if each not in below] or [sympy.S.One]
+        product = reduce(_joined(operator.mul), map(_closure, above))
+        return reduce(_joined(operator.truediv), (_closure(each.base) for each in below), product)
+    if node.is_Pow:
+        return _joined(operator.pow)(*map(_closure, node.args))
+    if isinstance(node, sympy.Integral):
+        return lambda numbers: _integral(node, numbers)
+    if isinstance(node, Numerical):
+        call = _called(node.numbers, node.args)
+        return lambda numbers: numbers[node] if node in numbers else call(numbers)
+    if isinstance(node, sympy.hyper):
+        return _called(_kummer, (*node.ap, *node.bq, node.argument))
+    if type(node) in _FUNCTIONS:
+        return _called(_FUNCTIONS[type(node)], node.args)
+    arguments = list(node.free_symbols)  # `dummify` keeps users' names out of the generated code.
+    return _called(sympy.lambdify(arguments, node, ["scipy", "numpy"], dummify=True), arguments)
+
+
+def _joined(operation: Callable[[Any, Any], Any]) -> Callable[[_Closure, _Closure], _Closure]:
+    return lambda left, right: lambda numbers: operation(left(numbers), right(numbers))
+
+
+def _called(function: Callable[..., Any], arguments: Any) -> _Closure:
+    parts = list(map(_closure, arguments))
+    return lambda numbers: function(*[part(numbers) for part in parts])
+
+
+def _integral(node: sympy.Integral, numbers: Numbers) -> Any:
+    """Gauss's rule in the logarithm of the variable, which is positive."""
+    ((variable, *limits),) = node.limits
+    low, high = (np.log(evaluate(each, numbers))[..., None] for each in limits)
+    points = np.exp(low + (high - low) * (NODES + 1) / 2)
+    columns = {each: np.asarray(evaluate(each, numbers))[..., None] for each in node.free_symbols}
+    return (evaluate(node.function, columns | {variable: points}) * points * (high - low) / 2) @ WEIGHTS
 
 
 def _lambert_w(z: Any, branch: float = 0) -> Any:
@@ -33,26 +102,14 @@ def _lambert_w(z: Any, branch: float = 0) -> Any:
     return np.where(w.imag == 0, w.real, np.nan)[()]
 
 
-def _hyper(above: Any, below: Any, z: Any) -> Any:
+def _kummer(above: Any, below: Any, z: Any) -> Any:
     from scipy.special import hyp1f1
 
     # Beyond this the function overflows, and SciPy can take minutes to say so.
-    return hyp1f1(*above, *below, np.where(abs(z) < 700, z, np.nan))
+    return hyp1f1(above, below, np.where(abs(z) < 700, z, np.nan))
 
 
-class _Printer(NumPyPrinter):
-    def _print_Float(self, number: sympy.Float) -> str:
-        return repr(float(number))  # SymPy would round to 15 digits.
-
-
-@lru_cache(maxsize=4096)
-def _compiled(expression: Basic) -> tuple[tuple[Symbol, ...], Callable[..., Any]]:
-    arguments = tuple(sorted(expression.free_symbols, key=str))
-    # Users' names never reach the generated code.
-    stand_ins = {old: Symbol(f"argument{index}") for index, old in enumerate(arguments)}
-    with sympy.evaluate(False):
-        anonymous = expression.xreplace(stand_ins)
-    printer = _Printer({"fully_qualified_modules": False, "allow_unknown_functions": True, "order": "none"})
-    special = {"LambertW": _lambert_w, "hyper": _hyper}
-    function = sympy.lambdify(list(stand_ins.values()), anonymous, [special], printer, docstring_limit=0)
-    return arguments, function
+_FUNCTIONS: dict[type, Callable[..., Any]] = {
+    sympy.LambertW: _lambert_w,
+    **{getattr(sympy, name): getattr(np, name) for name in ("exp", "log", "sinh", "cosh", "tanh")},
+}

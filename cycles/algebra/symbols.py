@@ -1,17 +1,24 @@
-"""Every symbol is made here, because symbols of one name with different assumptions differ."""
+"""Every symbol is made here, because symbols of one name with different assumptions differ.
 
-from sympy import Expr, Symbol
+The algebra needs its symbols to be positive. What users get is in `plain` ones, which they can type.
+"""
+
+from functools import lru_cache
+from typing import Any, ClassVar, Self
+
+from sympy import Basic, Expr, Symbol
 
 GAS_CONSTANT = 8.31446261815324  # J/(mol K)
 
 
 def symbol(name: str) -> Symbol:
-    """The symbol of this name as it stands in formulas.
-
-    >>> symbol("r").is_positive
-    True
-    """
+    """The positive symbol of this name."""
     return Symbol(name, positive=True)
+
+
+def plain(expression: Any) -> Any:
+    """The expression in symbols with no assumptions, so that `subs("r", 8)` and `diff` find them."""
+    return expression.xreplace({each: Symbol(each.name) for each in expression.atoms(Symbol)})
 
 
 class Namesake(Symbol):
@@ -21,10 +28,11 @@ class Namesake(Symbol):
 class Abbreviation(Symbol):
     """A short name for a positive expression, which algebra carries along as one symbol."""
 
+    facts: ClassVar[dict[str, bool]] = {"positive": True}
     meaning: Expr
 
-    def __new__(cls, name: str, meaning: Expr) -> "Abbreviation":
-        made = Symbol.__xnew__(cls, name, positive=True)
+    def __new__(cls, name: str, meaning: Expr) -> Self:
+        made = Symbol.__xnew__(cls, name, **cls.facts)
         made.meaning = meaning
         return made
 
@@ -35,7 +43,27 @@ class Abbreviation(Symbol):
         return self.name, self.meaning
 
 
+class SignedAbbreviation(Abbreviation):
+    """A name for an expression of either sign."""
+
+    facts: ClassVar[dict[str, bool]] = {"real": True}
+
+
+class Tabulated(SignedAbbreviation):
+    """A real fluid's property at a corner, such as h_2. It stays in a formula, as it does in a book's."""
+
+
+@lru_cache(maxsize=1024)
+def spelled_out(expression: Basic) -> Any:
+    """The expression with every abbreviation replaced by its meaning."""
+    names = (name for name in expression.atoms(Abbreviation) if not isinstance(name, Tabulated))
+    return expression.xreplace({name: spelled_out(name.meaning) for name in names})
+
+
 T, V, P = symbol("T"), symbol("V"), symbol("P")
 R, n, gamma = symbol("R"), symbol("n"), symbol("gamma")
 a, b, K = symbol("a"), symbol("b"), symbol("K")
 NAMESAKES = {variable: Namesake(variable.name, positive=True) for variable in (T, V, P)}
+MASS = symbol("mass")
+# In an entry given per kilogram or per mole, these stand for the substance's amount.
+KILOGRAMS, MOLES = Namesake("kilograms", positive=True), Namesake("moles", positive=True)

@@ -1,11 +1,10 @@
-"""Searches over a cycle's values: its best ones, where it equals another, and where it ceases to exist."""
+"""Searches over a cycle's values: its best ones, and where it ceases to exist."""
 
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from cycles.errors import InputError, unknown_name
-from cycles.solving.numeric.curves import roots
+from cycles.errors import InputError
 from cycles.solving.problem import AnyProblem, Problem
 from cycles.solving.symbolic.conditions import conditions
 from cycles.trace import Array
@@ -20,10 +19,10 @@ def optimise(
     from scipy.optimize import minimize
 
     names = [names] if isinstance(names, str) else list(names)
-    score = _as_function(cycle, names, goal)
-    limits = np.array([_limits(cycle, name, bounds.get(name)) for name in names])
+    score = as_function(cycle, names, goal)
+    limits = np.array([range_of(cycle, name, bounds.get(name)) for name in names])
     start = _feasible_start(
-        score, np.array([cycle.solution.numbers[cycle.symbols[name]] for name in names]), limits
+        score, np.array([cycle.solution.numbers[cycle.solver_symbols[name]] for name in names]), limits
     )
     box = np.clip(np.log(np.maximum(limits, 1e-300) / start[:, None]), -_REACH, _REACH)
     scale, best = abs(score(start)) or 1.0, np.zeros(len(names))
@@ -48,7 +47,8 @@ def optimise(
     return cycle.with_values(**dict(zip(names, values.tolist(), strict=True)))
 
 
-def _limits(cycle: Problem, name: str, given: Sequence[object] | None) -> tuple[float, float]:
+def range_of(cycle: Problem, name: str, given: Sequence[object] | None) -> tuple[float, float]:
+    """The ends of a symbol's range in SI."""
     low, high = (0.0, np.inf) if given is None else (cycle.read(name, each) for each in given)
     if not 0 <= low < high:
         raise InputError(
@@ -66,16 +66,18 @@ def _feasible_start(score: Callable[[Array], float], example: Array, limits: Arr
     raise InputError("No values inside these bounds give a working cycle.")
 
 
-def _as_function(cycle: Problem, names: Sequence[str], quantity: str) -> Callable[[Array], float]:
+def as_function(cycle: Problem, names: Sequence[str], quantity: str) -> Callable[[Array], float]:
     """The quantity as a function of `names`; NaN where the cycle is refused."""
     for name in names:
         if name not in cycle.symbols:
-            raise unknown_name(f"symbol of the {cycle.name} cycle:", name, cycle.symbols)
+            raise cycle.no_such_symbol(name)
     if quantity != "efficiency" or set(cycle.free) - set(names):
         deciding = [cycle.derived(quantity), *(each.expression for each in conditions(cycle.formulas))]
         needed = {each.name for expression in deciding for each in cycle.formulas.depends_on(expression)}
         cycle.require_values(needed - set(names))
-    idle = {name: cycle.solution.numbers[cycle.symbols[name]] for name in cycle.free if name not in names}
+    idle = {
+        name: cycle.solution.numbers[cycle.solver_symbols[name]] for name in cycle.free if name not in names
+    }
 
     def function(values: Array) -> float:
         try:
@@ -84,31 +86,6 @@ def _as_function(cycle: Problem, names: Sequence[str], quantity: str) -> Callabl
             return np.nan
 
     return function
-
-
-def crossing(
-    first: Problem, second: Problem, name: str, between: Sequence[object], quantity: str = "efficiency"
-) -> float:
-    """The value of the symbol `name`, inside `between`, at which two cycles have the same `quantity`.
-
-    The ends of the range are in SI or text with units, and the answer is in SI.
-
-    >>> from cycles import named
-    >>> otto, carnot = named("otto", gamma=2, T_c=300, T_h=3000), named("carnot", T_c=300, T_h=600)
-    >>> round(crossing(otto, carnot.with_values(V_min=1, V_max=9, gamma=2), "r", between=(1.5, 4)), 6)
-    2.0
-    """
-    holders = [cycle for cycle in (first, second) if name in cycle.symbols] or [first]
-    one, other = (_as_function(cycle, [name] * (cycle in holders), quantity) for cycle in (first, second))
-    gap = np.vectorize(
-        lambda x: one(np.full(int(first in holders), x)) - other(np.full(int(second in holders), x))
-    )
-    with np.errstate(all="ignore"):
-        found = roots(gap, np.linspace(*_limits(holders[0], name, between), 65))
-    if len(found) != 1:
-        where = f"at {len(found)} values, the first {found[0]:.6g}" if found else "nowhere"
-        raise InputError(f"In this range of {name}, the two cycles have the same {quantity} {where}.")
-    return float(found[0])
 
 
 def limit(cycle: Problem, name: str, between: Sequence[object]) -> float:
@@ -120,8 +97,8 @@ def limit(cycle: Problem, name: str, between: Sequence[object]) -> float:
     >>> round(limit(named("otto", gamma=2, T_c=300, T_h=1200), "r", between=(2, 8)), 6)
     4.0
     """
-    score = _as_function(cycle, [name], "efficiency")
-    inside, outside = sorted(_limits(cycle, name, between), key=lambda x: np.isnan(score(np.array([x]))))
+    score = as_function(cycle, [name], "efficiency")
+    inside, outside = sorted(range_of(cycle, name, between), key=lambda x: np.isnan(score(np.array([x]))))
     if np.isnan(score(np.array([inside]))) or not np.isnan(score(np.array([outside]))):
         raise InputError(
             f"The {cycle.name} cycle must exist at one end of the range of {name}, and not at the other."

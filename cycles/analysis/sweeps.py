@@ -13,10 +13,10 @@ import sympy
 from sympy import Expr, Symbol
 
 from cycles.algebra.evaluation import evaluate
-from cycles.algebra.symbols import Abbreviation
-from cycles.errors import InputError, unknown_name
-from cycles.solving.numeric.solution import Solution
+from cycles.algebra.symbols import Abbreviation, P, T, V
+from cycles.errors import InputError
 from cycles.solving.problem import Problem
+from cycles.solving.symbolic.cases import regime_of
 from cycles.solving.symbolic.conditions import conditions, guards
 from cycles.substances.stability import can_condense, is_supercritical
 from cycles.trace import Array
@@ -30,13 +30,13 @@ def function(cycle: Problem, quantity: str) -> Callable[..., Any]:
     cycle.derived(quantity)
 
     def case_of(solved: Problem) -> _Case:
-        key = _regime(solved.solution)
+        key = regime_of(solved.formulas.solution, quantity)
         return cases.get(key) or cases.setdefault(key, _Case(solved, quantity))
 
     def swept(**values: Any) -> Any:
         arrays = {name: np.asarray(value, dtype=float) for name, value in (cycle.known | values).items()}
         for name in arrays.keys() - cycle.symbols.keys():
-            raise unknown_name(f"symbol of the {cycle.name} cycle:", name, cycle.symbols)
+            raise cycle.no_such_symbol(name)
         cycle.require_values(case_of(cycle).needs - set(arrays))
         shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
         points = {name: np.broadcast_to(x, shape).ravel() if x.ndim else x[()] for name, x in arrays.items()}
@@ -69,10 +69,11 @@ def _fill(
         try:
             there = cycle.with_values(**_select(points, index))
             case = case_of(there)
+            value = getattr(there.solution, quantity)
         except InputError:
             result[index] = np.nan
             continue
-        result[index] = getattr(there.solution, quantity) if case.needs <= set(points) else np.nan
+        result[index] = value if case.needs <= set(points) else np.nan
         if len(waiting) and case not in tried and case.needs <= set(points):
             tried.append(case)
             result[waiting], left_open = case.apply(_select(points, waiting))
@@ -83,17 +84,6 @@ def _any(masks: list[Any]) -> Any:
     return reduce(np.logical_or, masks) if masks else np.False_
 
 
-def _regime(solution: Solution) -> object:
-    """What two solutions share if one formula serves both."""
-    limiting = solution.exchange.limiting.path if solution.exchange else None
-    return (
-        solution.plan,
-        tuple(map(solution.direction, solution.paths)),
-        tuple((stretch.path.index, np.sign(stretch.heat)) for stretch in solution.stretches),
-        limiting and (limiting.start, limiting.end),
-    )
-
-
 class _Case:
     """The formula of one regime, with the tests of where it applies."""
 
@@ -101,17 +91,19 @@ class _Case:
         self.cycle, formulas = cycle, cycle.formulas
         self.formula = formulas.short(cycle.derived(quantity))
         self.needs = {each.name for each in formulas.depends_on(self.formula)}
-        self.conditions = [*conditions(formulas)]
+        self.conditions = conditions(formulas, quantity)
         self.guards = guards(formulas)
-        corners = [formulas.corners.states[each] for each in cycle.solution.plan.corners]
+        corners = [formulas.corners.state(path.start) for path in formulas.solution.paths]
         self.temperatures = [formulas.short(each.T) for each in corners]
-        self.ranges = [(entry, meant.allows) for leg in cycle.legs for entry, meant in leg.law.uses.values()]
-        if cycle.regenerator:
-            self.guards.append(1 + 1e-15 - cycle.regenerator.effectiveness)
+        self.ranges = [
+            (entry, meant.allows) for entry, meant in cycle.description.uses if not entry.has(P, V, T)
+        ]
 
     def apply(self, points: Mapping[str, Any]) -> tuple[Any, Any]:
         """The values, NaN where the cycle cannot exist, and which points this case leaves open."""
-        numbers: dict[Symbol, Any] = {self.cycle.symbols[name]: value for name, value in points.items()}
+        numbers: dict[Symbol, Any] = {
+            self.cycle.solver_symbols[name]: value for name, value in points.items()
+        }
         values = self._at(self.formula, numbers)
         if values is None:
             return np.nan, np.True_

@@ -25,7 +25,8 @@ def summaries() -> dict[str, str]:
 def named(name: str, /, gas: str | Substance | None = None, **values: object) -> Cycle:
     """The catalogue's cycle of this `name`. "reversed-NAME" runs it backwards.
 
-    `gas` is its substance, by default an ideal gas. `values` set symbols, in SI or as text with units.
+    `gas` is its substance, by default an ideal gas or the cycle's own fluid.
+    `values` set symbols, in SI or as text with units.
 
     >>> round(named("carnot", T_c="20 degC", T_h="100 degC").value("efficiency"), 6)
     0.214391
@@ -34,7 +35,8 @@ def named(name: str, /, gas: str | Substance | None = None, **values: object) ->
     forward = key.removeprefix("reversed-")
     if forward not in _FILES:
         raise unknown_name("cycle", name, _FILES)
-    cycle = load(_FILES[forward], gas)
+    of_gas = {name: values.pop(name) for name in ("n", "mass", "molar_mass", "c_v") if name in values}
+    cycle = load(_FILES[forward], gas, **of_gas)
     if {"V_min", "V_max"} <= set(values) and "r" not in values and {"r", "V_max"} <= set(cycle.symbols):
         # Engines are set by their volume limits, and textbooks by the ratio of the two.
         values["r"] = VOLUME.read("V_max", values["V_max"]) / (
@@ -64,7 +66,9 @@ def recognise(legs: Sequence[tuple[str, int]]) -> str | None:
 
 @cache
 def _signatures() -> dict[str, list[tuple[str, int]]]:
-    tables = {name: read_toml(path)["leg"] for name, path in _FILES.items()}
+    """A cycle on a fluid of its own has the legs of one on a gas, as Rankine's are Brayton's."""
+    files = {name: read_toml(path) for name, path in _FILES.items()}
+    tables = {name: each["leg"] for name, each in files.items() if "substance" not in each}
     return {
         name: [(leg["process"], DIRECTIONS[leg["direction"]]) for leg in legs]
         for name, legs in tables.items()

@@ -7,10 +7,11 @@ import sympy
 from sympy import Expr, Symbol
 
 Dimension: TypeAlias = Expr
-KILOGRAM, METRE, SECOND, KELVIN, MOLE, RADIAN = sympy.symbols("kg m s K mol rad", positive=True)
+KILOGRAM, METRE, SECOND, KELVIN, MOLE, AMPERE, RADIAN = sympy.symbols("kg m s K mol A rad", positive=True)
 PURE, VOLUME = sympy.S.One, METRE**3
 ENERGY = KILOGRAM * METRE**2 / SECOND**2
 PRESSURE, ENTROPY, POWER = ENERGY / VOLUME, ENERGY / KELVIN, ENERGY / SECOND
+TESLA = ENERGY / (AMPERE * METRE**2)
 
 # Each dimension that has a name, with its SI unit.
 NAMED: dict[str, tuple[Dimension, str]] = {
@@ -29,6 +30,12 @@ NAMED: dict[str, tuple[Dimension, str]] = {
     "conductance": (POWER / KELVIN, "W/K"),
     "molar heat capacity": (ENTROPY / MOLE, "J/(mol K)"),
     "molar volume": (VOLUME / MOLE, "m^3/mol"),
+    "molar mass": (KILOGRAM / MOLE, "kg/mol"),
+    "force": (ENERGY / METRE, "N"),
+    "stiffness": (ENERGY / METRE**2, "N/m"),
+    "current": (AMPERE, "A"),
+    "magnetic field": (TESLA, "T"),
+    "magnetic moment": (ENERGY / TESLA, "J/T"),
     "attraction": (PRESSURE * VOLUME**2 / MOLE**2, "Pa m^6/mol^2"),
 }
 _BY_DIMENSION = {dimension: (name, unit) for name, (dimension, unit) in NAMED.items()}

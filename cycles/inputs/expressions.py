@@ -21,7 +21,7 @@ MAX_MAGNITUDE = 1e150
 # Longer fractions are hard to read, and make SymPy's powers very slow.
 _MAX_NUMERATOR, _MAX_DENOMINATOR = 200, 100
 
-_FUNCTIONS = {"exp": sympy.exp, "log": sympy.log, "ln": sympy.log, "sqrt": sympy.sqrt}
+FUNCTIONS = {name: getattr(sympy, name) for name in ("exp", "log", "ln", "sqrt", "sinh", "cosh", "tanh")}
 _DASHES = str.maketrans("−–", "--")
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
 
@@ -31,7 +31,7 @@ class NotArithmetic(InputError):
 
 
 def parse_expression(given: object) -> Expr:
-    """A number, or text made of numbers, symbols, + - * / ** ^, exp, log, sqrt and pi."""
+    """A number, or text made of numbers, symbols, + - * / ** ^, exp, log, sqrt, sinh, cosh, tanh and pi."""
     if isinstance(given, Expr):
         return given.xreplace({old: symbol(old.name) for old in given.atoms(sympy.Symbol)})
     try:
@@ -43,17 +43,21 @@ def parse_expression(given: object) -> Expr:
 def _parse_text(text: str) -> Expr:
     if len(text) > MAX_LENGTH:
         raise InputError(f"{shown(text)} is longer than the limit of {MAX_LENGTH} characters.")
-    # The prefix lets keywords such as `lambda` serve as names.
-    source = _NAME.sub(r"_\g<0>", " ".join(text.split())).replace("^", "**").translate(_DASHES)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return _convert(ast.parse(source.replace("#", "?"), mode="eval").body, 0)
+        return _convert(syntax_tree(text), 0)
     except (RecursionError, MemoryError) as error:
         raise InputError(f"{shown(text)} is nested deeper than the limit of {MAX_DEPTH}.") from error
     except (SyntaxError, ValueError) as error:
         raise NotArithmetic(
-            f"{shown(text)} is not arithmetic. Use numbers, symbols, + - * / **, exp, log and sqrt."
+            f"{shown(text)} is not arithmetic. Use numbers, symbols, + - * / ** and {', '.join(FUNCTIONS)}."
         ) from error
+
+
+def syntax_tree(text: str) -> ast.expr:
+    """Each name in it starts with an underscore, which lets keywords such as `lambda` serve as names."""
+    source = _NAME.sub(r"_\g<0>", " ".join(text.split())).replace("^", "**").translate(_DASHES)
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(source.replace("#", "?"), mode="eval").body
 
 
 def _convert(node: ast.expr, depth: int) -> Expr:
@@ -68,10 +72,10 @@ def _convert(node: ast.expr, depth: int) -> Expr:
             return _convert(operand, depth + 1)
         case ast.UnaryOp(ast.USub(), operand):
             return -_convert(operand, depth + 1)
-        case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
-            return _checked(_OPERATORS[type(sign)](_convert(left, depth + 1), _convert(right, depth + 1)))
-        case ast.Call(ast.Name(name), [argument], []) if name[1:] in _FUNCTIONS:
-            return _checked(_FUNCTIONS[name[1:]](_convert(argument, depth + 1)))
+        case ast.BinOp(left, sign, right) if type(sign) in OPERATORS:
+            return _checked(OPERATORS[type(sign)](_convert(left, depth + 1), _convert(right, depth + 1)))
+        case ast.Call(ast.Name(name), [argument], []) if name[1:] in FUNCTIONS:
+            return _checked(FUNCTIONS[name[1:]](_convert(argument, depth + 1)))
     raise SyntaxError
 
 
@@ -105,7 +109,7 @@ def _checked(result: Expr) -> Expr:
     return result.xreplace({number: _number(float(number)) for number in result.atoms(sympy.Number)})
 
 
-_OPERATORS: dict[type, Callable[[Expr, Expr], Expr]] = {
+OPERATORS: dict[type, Callable[[Expr, Expr], Expr]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,

@@ -10,16 +10,24 @@ from typing import Any
 
 from sympy import Expr
 
-from cycles.algebra.symbols import NAMESAKES, P, T, V, symbol
+from cycles.algebra.symbols import KILOGRAMS, MOLES, NAMESAKES, P, T, V, symbol
 from cycles.errors import InputError
 from cycles.inputs import dimensions as si
 from cycles.inputs.dimensions import Dimension
 from cycles.inputs.expressions import NotArithmetic, parse_expression
-from cycles.inputs.quantities import to_si
+from cycles.inputs.quantities import dimension_of, to_si
 
 _BOUNDS = {"above": operator.gt, "at_least": operator.ge, "below": operator.lt, "at_most": operator.le}
 # A litre of gas at room temperature, which gives a typical value of any dimension.
-_SCALES = {si.KILOGRAM: 1e4, si.METRE: 0.1, si.SECOND: 1, si.KELVIN: 300, si.MOLE: 0.04, si.RADIAN: 1}
+_SCALES = {
+    si.KILOGRAM: 1e4,
+    si.METRE: 0.1,
+    si.SECOND: 1,
+    si.KELVIN: 300,
+    si.MOLE: 0.04,
+    si.AMPERE: 1e4,
+    si.RADIAN: 1,
+}
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,7 @@ class Parameter:
     at_least: float | None = None
     below: float | None = None
     at_most: float | None = None
+    is_extensive: bool = False  # Whether an entry may be given per kg or per mol.
 
     @property
     def unit(self) -> str:
@@ -56,8 +65,17 @@ class Parameter:
             return parse_expression(given)
         except NotArithmetic:
             if isinstance(given, str) and re.fullmatch(r"\s*[-+]?[\d.,]+[^_]*", given):
-                return parse_expression(to_si(name, given, self.dimension))
+                dimension, amount = self.per_amount(given)
+                return parse_expression(to_si(name, given, dimension)) * amount
             raise
+
+    def per_amount(self, given: object) -> tuple[Dimension | None, Expr]:
+        """The dimension to read `given` in, and the amount that multiplies it if it is per kg or per mol."""
+        if self.is_extensive and self.dimension is not None:
+            for unit, amount in ((si.KILOGRAM, KILOGRAMS), (si.MOLE, MOLES)):
+                if dimension_of(given) == self.dimension / unit:
+                    return self.dimension / unit, amount
+        return self.dimension, si.PURE
 
     def allows(self, values: Any) -> Any:
         """Whether a number, or each of an array, is within the bounds."""
@@ -80,7 +98,16 @@ NUMBER = Parameter(si.PURE)
 TEMPERATURE = Parameter(si.KELVIN, 300)
 VOLUME = Parameter(si.VOLUME, 1e-3)
 PRESSURE = Parameter(si.PRESSURE, 1e5)
-STATE = {"V": VOLUME, "T": TEMPERATURE, "P": PRESSURE}
+ENERGY = Parameter(si.ENERGY, 1e3, is_extensive=True)
+# What may be given of a corner, in the order in which they best fix one.
+STATE = {
+    "x": Parameter(si.PURE, 0.5, at_least=0, at_most=1),
+    "V": replace(VOLUME, is_extensive=True),
+    "T": TEMPERATURE,
+    "P": PRESSURE,
+    "H": ENERGY,
+    "S": Parameter(si.ENTROPY, 1, is_extensive=True),
+}
 
 # The names that the manual gives a meaning. A user's symbol of such a name and dimension starts from
 # its typical value, and takes nothing else from it.
@@ -95,23 +122,25 @@ CONVENTIONAL = {
     "r": Parameter(si.PURE, 3),
     "R": Parameter(si.ENTROPY / si.MOLE),
     "n": Parameter(si.MOLE, 0.04, above=0),
+    "mass": Parameter(si.KILOGRAM, 1, above=0),
     "gamma": Parameter(si.PURE, 1.5, above=1),
     "a": Parameter(si.NAMED["attraction"][0], 0.1, at_least=0),
     "b": Parameter(si.VOLUME / si.MOLE, 3e-5, at_least=0),
 }
 _VARIABLES = {T: si.KELVIN, V: si.VOLUME, P: si.PRESSURE}
-_USUAL = {symbol(name): CONVENTIONAL[name].dimension for name in ("R", *sum(LIMITS.values(), ()))}
+_USUAL = {symbol(name): CONVENTIONAL[name].dimension for name in ("R", "mass", *sum(LIMITS.values(), ()))}
 
 
-def declared_by(uses: Iterable[Use]) -> dict[str, Parameter]:
-    """The parameter that each symbol stands for, from how it is used.
+def declared_by(uses: Iterable[Use], coordinate: Dimension = si.VOLUME) -> dict[str, Parameter]:
+    """The parameter that each symbol stands for, from how it is used. V has the dimension `coordinate`.
 
     >>> found = declared_by([(symbol("P_0"), PRESSURE), (symbol("r") * symbol("P_0"), PRESSURE)])
     >>> found["P_0"].unit, found["r"].unit
     ('Pa', '')
     """
     uses = list(uses)
-    found = si.inferred(((entry, meant.dimension) for entry, meant in uses), _VARIABLES, _USUAL)
+    variables = _VARIABLES | {V: coordinate, P: si.ENERGY / coordinate}
+    found = si.inferred(((entry, meant.dimension) for entry, meant in uses), variables, _USUAL)
     alone = dict(reversed(uses))
     declared = {}
     for each in sorted(set().union(*(entry.free_symbols for entry, _ in uses)) - _VARIABLES.keys(), key=str):
@@ -125,4 +154,4 @@ def _of_dimension(dimension: Dimension | None) -> Parameter:
     if dimension is None or dimension == si.PURE:
         return Parameter(dimension)
     powers = dimension.as_powers_dict().items()
-    return Parameter(dimension, math.prod(_SCALES[unit] ** float(power) for unit, power in powers))
+    return Parameter(dimension, math.prod(_SCALES.get(unit, 1) ** float(power) for unit, power in powers))

@@ -16,6 +16,7 @@ _VALUE_AND_UNIT = re.compile(rf"((?:{_NUMBER}|[-−+*/^()\s])++)(.*)", re.DOTALL
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2},\d{3}(?!\d)")
 _FACTOR = r"(?:[^\W\d]|[°%])++(?:2O)?(?:\^-?\d(?:\.5)?)?"
 _UNIT = re.compile(rf"\(?{_FACTOR}\)?(?:[ */]{{1,3}}\(?{_FACTOR}\)?){{0,6}}")
+_ENGLISH = {"R": "degR", "F": "degF", "C": "degC", "lbm": "lb", "psia": "psi", "Btu": "ITBtu", "BTU": "ITBtu"}
 _PLAIN_CHARACTERS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻·⋅", "0123456789-**")
 
 
@@ -24,9 +25,13 @@ def to_si(name: str, value: object, dimension: Dimension | None) -> float:
     if isinstance(value, float) and abs(value) <= MAX_MAGNITUDE:
         return float(value)
     number, unit = value, ""
-    if isinstance(value, str) and len(value) <= MAX_LENGTH and (parts := _VALUE_AND_UNIT.fullmatch(value)):
-        number, unit = _with_decimal_points(parts[1]), parts[2].strip()
     try:
+        if (
+            isinstance(value, str)
+            and len(value) <= MAX_LENGTH
+            and (parts := _VALUE_AND_UNIT.fullmatch(value))
+        ):
+            number, unit = _with_decimal_points(parts[1]), parts[2].strip()
         magnitude = parse_expression(number)
         if not magnitude.is_number:
             raise InputError(f"{shown(value)} is not a number.")
@@ -36,7 +41,22 @@ def to_si(name: str, value: object, dimension: Dimension | None) -> float:
     return _without_last_bits(scale * float(magnitude) + offset) if unit else float(magnitude)
 
 
+def dimension_of(value: object) -> Dimension | None:
+    """The dimension of the unit in text such as "800 kJ/kg"; None if it has no unit that is known."""
+    parts = _VALUE_AND_UNIT.fullmatch(value) if isinstance(value, str) and len(value) <= MAX_LENGTH else None
+    if not parts or not (unit := parts[2].strip()):
+        return None
+    if common := find_unit(unit):
+        return NAMED[common.dimension][0]
+    try:
+        return _dimension_of(_parse_unit(unit, None))
+    except InputError:
+        return None
+
+
 def _with_decimal_points(number: str) -> str:
+    if re.search(r",\d*,", number):
+        raise InputError(f"{shown(number.strip())} is a list, but one number is needed.")
     if _THOUSANDS.search(number):
         raise InputError(f"The comma in {shown(number.strip())} is ambiguous. Write a point, or no mark.")
     return number.replace(",", ".")
@@ -62,6 +82,12 @@ def _without_last_bits(converted: float) -> float:
 def _parse_unit(unit: str, dimension: Dimension | None) -> Any:
     plain = unit.strip().translate(_PLAIN_CHARACTERS).replace("**", "^")
     plain = re.sub(r"(?<=[A-Za-z])(-?\d)(?![\dO])", r"^\1", plain)
+    # Engineers' spellings: R is a degree Rankine, and a degree inside a product is a difference.
+    plain = re.sub(
+        r"°?\b(?:deg)?[RFC]\b|\b(?:lbm|psia|Btu|BTU)\b",
+        lambda x: _ENGLISH[x[0].lstrip("°").removeprefix("deg")],
+        plain,
+    )
     known = [parsed for text in (plain, plain.lower()) if (parsed := _lookup(text)) is not None]
     for parsed in known:
         if dimension is None or _dimension_of(parsed) == dimension.subs(RADIAN, 1):
@@ -90,4 +116,6 @@ def _lookup(text: str) -> Any:
 def _registry() -> Any:
     import pint
 
-    return pint.UnitRegistry()
+    registry: Any = pint.UnitRegistry()
+    registry.define("ITBtu = Btu_it")  # The steam tables' Btu, 2.326 kJ/kg for each pound.
+    return registry

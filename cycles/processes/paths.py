@@ -1,7 +1,6 @@
 """The textbook paths. Their colours are Okabe and Ito's, which colour-blind readers can tell apart."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import sympy
 from sympy import Expr, log
@@ -9,7 +8,7 @@ from sympy import Expr, log
 from cycles.algebra.symbols import Abbreviation, P, T, V, symbol
 from cycles.inputs.dimensions import PURE, VOLUME
 from cycles.inputs.parameters import NUMBER, Parameter
-from cycles.processes.process import Path, Process, State, Stroke, Transition, parameter
+from cycles.processes.process import Path, Process, State, Stroke, parameter
 from cycles.substances import Substance
 
 
@@ -34,7 +33,7 @@ class Isochoric(Path, name="isochoric"):
     colour = "#009E73"
     suits_regenerator = True
     directions = ("heating", "cooling")
-    holds = "V"
+    holds, absorbs, progress = "V", "U", "T"
     heat_can_turn = False
 
     def conserved(self, stroke: Stroke) -> Expr:
@@ -50,13 +49,16 @@ class Isobaric(Path, name="isobaric"):
 
     colour = "#E69F00"
     suits_regenerator = True
-    holds = "P"
+    holds, absorbs = "P", "H"
 
     def conserved(self, stroke: Stroke) -> Expr:
         return P
 
     def work(self, stroke: Stroke) -> Expr:
         return stroke.start.P * (stroke.end.V - stroke.start.V)
+
+    def heat(self, stroke: Stroke) -> Expr:
+        return stroke.end.H - stroke.start.H if stroke.substance.is_tabulated else super().heat(stroke)
 
 
 @dataclass(frozen=True)
@@ -67,35 +69,12 @@ class Adiabatic(Path, name="adiabatic"):
     holds = "S"
     heat_can_turn = False
 
-    @classmethod
-    def chosen_by(cls, parameters: Any) -> type[Process]:
-        return Machine if parameters else cls
-
     def conserved(self, stroke: Stroke) -> Expr:
         adiabat = stroke.substance.adiabat
         return stroke.substance.entropy if adiabat is None else T * adiabat
 
     def heat(self, stroke: Stroke) -> Expr:
         return sympy.S.Zero
-
-
-@dataclass(frozen=True)
-class Machine(Transition):
-    """A real turbine or compressor: no heat flows, but friction makes entropy.
-
-    An expansion gives `efficiency` times the isentropic change of enthalpy at the same final pressure,
-    and a compression takes 1/`efficiency` times it. Where the final volume is given, U replaces H.
-    """
-
-    name, colour, ideal = Adiabatic.name, Adiabatic.colour, Adiabatic()
-    closes_corners = False
-
-    efficiency: Expr = parameter(Parameter(PURE, 0.85, above=0, at_most=1))
-
-    def balance(self, stroke: Stroke, given: str) -> tuple[Expr, Expr]:
-        content = stroke.substance.energy + (stroke.substance.pressure * V if given == "P" else 0)
-        before = stroke.start.at(content)
-        return content, before + self.efficiency**stroke.sense * (stroke.end.at(content) - before)
 
 
 @dataclass(frozen=True)
@@ -147,6 +126,28 @@ class Linear(Path, name="linear"):
 
     def work(self, stroke: Stroke) -> Expr:
         return (stroke.start.P + stroke.end.P) / 2 * (stroke.end.V - stroke.start.V)
+
+
+@dataclass(frozen=True)
+class LinearInEntropy(Path, name="linear-ts"):
+    """A straight line in the T-S plane."""
+
+    colour, directions = "#999933", ("heating", "cooling")
+    progress, straight_in = "S", "TS"
+    closes_corners = heat_can_turn = is_fitted = False
+
+    def conserved(self, stroke: Stroke) -> Expr:
+        start, end = stroke.start, stroke.end
+        return T * (end.S - start.S) - stroke.substance.entropy * (end.T - start.T)
+
+    def equation(self, stroke: Stroke) -> tuple[Expr, Expr]:
+        start, end = stroke.start, stroke.end
+        if (rise := end.S - start.S) == 0:
+            return symbol("S"), start.S
+        return sympy.Derivative(T, symbol("S")), (end.T - start.T) / rise
+
+    def heat(self, stroke: Stroke) -> Expr:
+        return (stroke.start.T + stroke.end.T) / 2 * (stroke.end.S - stroke.start.S)
 
 
 @dataclass(frozen=True)

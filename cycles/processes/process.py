@@ -3,6 +3,7 @@
 Work is done by the gas and heat goes into it, so heat = (change of U) + work.
 """
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -15,11 +16,17 @@ from cycles.inputs.parameters import Parameter, Use
 from cycles.substances import Substance
 
 PROCESSES: dict[str, type["Process"]] = {}
+ALIASES = {
+    "isentropic": "adiabatic",
+    "isometric": "isochoric",
+    "isenthalpic": "throttle",
+    "diffuser": "nozzle",
+}
 
 
 @dataclass
 class State:
-    """A substance at (T, V), as expressions. P, U and S are worked out when asked for, unless set."""
+    """A substance at (T, V), as expressions. P, U, H and S are worked out when asked for, unless set."""
 
     substance: Substance
     T: Expr
@@ -32,6 +39,10 @@ class State:
     @cached_property
     def U(self) -> Expr:
         return self.at(self.substance.energy)
+
+    @cached_property
+    def H(self) -> Expr:
+        return self.at(self.substance.enthalpy) if self.substance.is_tabulated else self.U + self.P * self.V
 
     @cached_property
     def S(self) -> Expr:
@@ -58,47 +69,74 @@ class Stroke:
         return cls(substance, start, end, sympy.Integer(sense))
 
 
-def parameter(declared: Parameter) -> Any:
-    """A field of a process, which a leg must give."""
-    return field(metadata={"declared": declared})
+def parameter(declared: Parameter, key: str = "", varies: bool = False) -> Any:
+    """A field of a process, which a leg gives by its name or `key`. If it `varies`, it may hold P, V and T."""
+    return field(metadata={"declared": declared, "key": key, "varies": varies})
 
 
 @dataclass(frozen=True)
 class Process:
-    """A subclass with a `name=` keyword is known by that name from then on. Its fields are `parameter`s."""
+    """A subclass with a `name=` keyword is known by that name from then on. Its fields are `parameter`s.
+
+    One that `refines=` another serves in its place on a leg that gives parameters.
+    """
 
     name: ClassVar[str]
     colour: ClassVar[str] = "#7B3294"
     directions: ClassVar[tuple[str, str]] = ("expansion", "compression")
-    holds: ClassVar[str | None] = None  # The one of P, V, T and S that stays constant.
+    holds: ClassVar[str | None] = None  # The one of P, V, T, H and S that stays constant.
+    absorbs: ClassVar[str | None] = None  # The one of U and H that rises by just the heat.
+    progress: ClassVar[str] = "V"  # What rises in the first of the `directions`; with a minus, falls.
+    straight_in: ClassVar[str | None] = None  # Two properties, if it is drawn as a line between its ends.
+    only_direction: ClassVar[int] = 0  # 1 or -1 if the second law allows no other.
+    drives_shaft: ClassVar[bool] = True  # False where enthalpy becomes the speed of a jet.
+    is_fitted: ClassVar[bool] = True  # Whether the fitter tries it on every trace.
     closes_corners: ClassVar[bool] = True  # False if knowing one end does not put the other on a curve.
     suits_regenerator: ClassVar[bool] = False
     is_path: ClassVar[bool]
     ideal: ClassVar["Path | None"] = None  # The path that a real machine is rated against.
+    refined: ClassVar[type["Process"] | None] = None
 
-    def __init_subclass__(cls, name: str | None = None) -> None:
+    def __init_subclass__(cls, name: str | None = None, refines: type["Process"] | None = None) -> None:
+        cls.refined = None
         if name is not None:
             cls.name, PROCESSES[name] = name, cls
+        if refines is not None:
+            cls.name, refines.refined = refines.name, cls
 
     @classmethod
     def declared(cls) -> dict[str, Parameter]:
-        """The parameters, by name."""
-        return {each.name: each.metadata["declared"] for each in fields(cls)}
+        """The parameters, by the keys under which a leg gives them."""
+        return {each.metadata["key"] or each.name: each.metadata["declared"] for each in fields(cls)}
+
+    @classmethod
+    def read(cls, given: Mapping[str, object]) -> Self:
+        """The process with these parameters: numbers, values with units, or expressions."""
+        pairs = zip(fields(cls), cls.declared().items(), strict=True)
+        return cls(
+            *((x.formula if f.metadata["varies"] else x.entry)(key, given[key]) for f, (key, x) in pairs)
+        )
 
     @classmethod
     def in_symbols(cls) -> Self:
         """The process with a symbol for each parameter."""
-        return cls(**{name: symbol(name) for name in cls.declared()})
+        return cls(*map(symbol, cls.declared()))
 
     @classmethod
-    def chosen_by(cls, parameters: Any) -> type["Process"]:
-        """The class that a leg of this name follows, given the names of its parameters."""
-        return cls
+    def chosen_by(cls, keys: Collection[str]) -> type["Process"]:
+        """The class that a leg of this name follows, given the keys of its parameters."""
+        return cls.refined if cls.refined and keys else cls
+
+    @property
+    def has_shaft(self) -> bool:
+        """Whether in steady flow it gives or takes shaft work, which is its heat less its change of H."""
+        return self.drives_shaft and "H" not in (self.absorbs, self.holds)
 
     @property
     def uses(self) -> dict[str, Use]:
         """What was given for each parameter, with its declaration."""
-        return {name: (getattr(self, name), declared) for name, declared in self.declared().items()}
+        pairs = zip(fields(self), self.declared().items(), strict=True)
+        return {key: (getattr(self, each.name), declared) for each, (key, declared) in pairs}
 
     def conserved(self, stroke: Stroke) -> Expr | None:
         """The function of P, V and T that is the same at both ends, and on a path all along."""
@@ -158,18 +196,15 @@ class Path(Process):
 
 @dataclass(frozen=True)
 class Transition(Process):
-    """Only the ends are in equilibrium. A subclass gives `conserved`, or an `ideal` path and a `balance`.
+    """Only the ends are in equilibrium. A subclass gives `conserved`, or an `ideal` path and a `rating`.
 
     No heat flows unless it gives `heat` too.
     """
 
     is_path = False
 
-    def balance(self, stroke: Stroke, given: str) -> tuple[Expr, Expr]:
-        """A function of P, V and T, and its value at the outlet, whose P or V is `given`.
-
-        `stroke` is the ideal one, from the inlet to that P or V.
-        """
+    def rating(self, sense: Expr) -> Expr:
+        """The change of H, as a multiple of that along the `ideal` path to the same pressure."""
         raise NotImplementedError
 
     def equation(self, stroke: Stroke) -> tuple[Expr, Expr]:

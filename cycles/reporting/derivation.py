@@ -3,15 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from cycles import diagrams
 from cycles.account import Account, Block, Result, quantity_json
 from cycles.account.notation import as_text
-from cycles.algebra.symbols import T, V
-from cycles.reporting import working
-from cycles.reporting.quantities import Quantities, Quantity
-from cycles.solving.symbolic.formulas import spelled_out
+from cycles.reporting import figures, working
+from cycles.reporting.quantities import Quantities, Row
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,59 +14,56 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Derivation(Quantities, Result):
-    """What `derive` returns. With `working`, its account has every step."""
+    """What `derive` returns. With `working`, its account has every step. It is shown in `units`."""
 
     working: bool = False
+    units: str = "si"
 
     def to_json(self) -> dict[str, Any]:
-        def as_json(quantities: dict[str, Quantity]) -> dict[str, Any]:
-            closed = self.cycle.formulas.closed
-            return {
-                name: quantity_json(closed(each.expression), each.value) for name, each in quantities.items()
-            }
-
-        described = zip(self.cycle.legs, self.equations, self.legs, strict=True)
+        cycle, totals = self.cycle, self.totals_worked
+        described = zip(cycle.description.legs, self.equations, self.legs_worked, strict=True)
+        regenerator, its_states = self.regenerator_worked
+        rows = [totals, *self.states_worked, *self.legs_worked, regenerator, *its_states.values()]
         return {
-            "cycle": self.cycle.name,
-            "substance": self.cycle.substance.name,
-            **as_json(self.totals),
-            "states": [as_json(state) for state in self.states],
+            "cycle": cycle.name,
+            "substance": cycle.substance.name,
+            **{name: quantity_json(cycle.formula(name), each.value) for name, each in totals.items()},
+            "states": [self._state_json(state) for state in self.states_worked],
             "legs": [
                 {
                     "process": leg.process,
-                    "equation": " = ".join(self._texts(equation.args)),
-                    **as_json(quantities),
+                    "equation": " = ".join(map(as_text, equation.args)),
+                    **self._json(row),
                 }
-                for leg, equation, quantities in described
+                for leg, equation, row in described
             ],
-            "conditions": self._texts(self.conditions),
-            "values": self.cycle.known,
-            "free": self.cycle.free,
+            "reservoirs": self._json(self.reservoirs_worked) or None,
+            "regenerator": self._json(regenerator) | {k: self._state_json(x) for k, x in its_states.items()}
+            or None,
+            "shares": list(self._json(dict(enumerate(self.shares_worked))).values()),  # type: ignore[arg-type]
+            "properties": self.tabulated([each.expression for row in rows for each in row.values()]),
+            "conditions": list(map(as_text, self.conditions)),
+            "values": cycle.known | cycle.implied,
+            "free": cycle.free,
         }
 
-    def _texts(self, expressions: Any) -> list[str]:
-        return [as_text(each) for each in map(spelled_out, expressions)]
+    def _json(self, row: Row) -> dict[str, Any]:
+        return {
+            name: quantity_json(self.cycle.formulas.closed(x.expression), x.value) for name, x in row.items()
+        }
+
+    def _state_json(self, state: Row) -> dict[str, Any]:
+        return self._json(state) | ({} if "x" in state else {"x": quantity_json(None, None)})
 
     def account(self) -> Account:
-        return working.account_of(self, self.working)
+        return working.account_of(self, self.units, self.working)
 
     def full_account(self) -> Account:
-        return working.account_of(self, with_working=True)
+        return working.account_of(self, self.units, with_working=True)
 
     def tables(self) -> list[Block]:
         """The states and the legs, for another result's account."""
-        return working.tables(self)
+        return working.Sheet(self, self.units).tables()
 
     def figure(self) -> "Figure":
-        solution, substance = self.cycle.solution, self.cycle.substance
-        note = f" (example values for {', '.join(self.cycle.free)})" if self.cycle.free else ""
-        figure, (pv, ts) = diagrams.new_figure(2, f"{self.cycle.name} cycle{note}")
-        shares = np.linspace(0, 1, 120)
-        for axes, x, y, labels in (
-            (pv, V, substance.pressure, diagrams.PV_LABELS),
-            (ts, substance.entropy - solution.states[0].S, T, diagrams.TS_LABELS),
-        ):
-            pairs = zip(self.cycle.legs, solution.paths, strict=True)
-            curves = [(leg.process, path.along(x, shares), path.along(y, shares)) for leg, path in pairs]
-            diagrams.draw_legs(axes, curves, labels, legend=axes is pv)
-        return figure
+        return figures.figure_of(self.cycle, self.units)

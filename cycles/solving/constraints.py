@@ -8,6 +8,7 @@ import sympy
 from sympy import Dummy, Expr, Symbol
 
 from cycles.algebra.symbols import T, V
+from cycles.substances import Substance
 
 
 class Corner(NamedTuple):
@@ -44,7 +45,7 @@ def sense(start: Corner, end: Corner) -> Sense:
 
 @dataclass(frozen=True)
 class Constraint:
-    """`quantity`(T, V) = `scale`, times the quantity at `origin` if there is one.
+    """`quantity`(T, V) = `scale`, times the quantity at `origin` if there is one, plus `shift`.
 
     Without a quantity it is the curve that leaves `origin` with dT/dV = `slope`.
     """
@@ -57,15 +58,27 @@ class Constraint:
     leg: int | None = None
     sense: Sense | None = None
     slope: Expr | None = None
+    shift: Expr = sympy.S.Zero
 
     @cached_property
     def value(self) -> Expr:
         """What the quantity must equal."""
-        return self.scale if self.origin is None else self.scale * self.origin.at(self.quantity)
+        return self.shift + self.scale * (1 if self.origin is None else self.origin.at(self.quantity))
 
 
 class Step(NamedTuple):
-    """A corner, and the two constraints that fix it."""
+    """A corner of a substance, and the two constraints that fix it. `place` is for a message."""
 
     corner: Corner
     constraints: tuple[Constraint, Constraint]
+    substance: Substance
+    place: str
+
+
+class Search(NamedTuple):
+    """`steps` that need a `pressure`, which is varied until the last one's corner meets `goal`."""
+
+    pressure: Symbol
+    steps: tuple[Step, ...]
+    goal: Constraint
+    inlet: Corner

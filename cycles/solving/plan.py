@@ -1,4 +1,4 @@
-"""The order in which a cycle's corners can be solved, each from two constraints."""
+"""The order in which a loop's corners can be solved, each from two constraints."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -8,28 +8,30 @@ from sympy import Expr, Symbol
 
 from cycles.algebra.symbols import T, V, symbol
 from cycles.errors import InputError
-from cycles.inputs.parameters import NUMBER, STATE, Parameter, Use
 from cycles.processes import Path, Process, State, Stroke, Transition
-from cycles.processes.legs import Leg, Levels
-from cycles.solving.constraints import Constraint, Corner, Step, corner, sense
-from cycles.substances import Substance
+from cycles.solving.constraints import Constraint, Corner, Search, Step, corner, sense
+from cycles.solving.description import Circuit
+from cycles.substances import Fluid
+from cycles.substances.fluids import lookup
+
+_ONE = sympy.S.One
 
 
 class Plan:
-    """`steps` solve the corners. `checks` are surplus constraints; `free` symbols stand for missing ones."""
+    """`steps` solve the corners. `checks` are surplus constraints; `free` symbols stand for missing ones.
 
-    def __init__(self, substance: Substance, start: Levels, legs: tuple[Leg, ...]) -> None:
-        self.substance, self.legs = substance, legs
-        self.corners = [corner(str(number)) for number in range(1, len(legs) + 1)]
-        self.steps: list[Step] = []
+    `first` legs come before this loop's, and the names in `taken` are not for free symbols.
+    """
+
+    def __init__(self, circuit: Circuit, first: int = 0, taken: frozenset[str] = frozenset()) -> None:
+        self.substance, self.legs, self.first = circuit.substance, circuit.legs, first
+        self.corners = [corner(str(first + number)) for number in range(1, len(self.legs) + 1)]
+        self.steps: list[Step | Search] = []
         self.free: dict[Symbol, tuple[int, str]] = {}  # With its corner, and which of T and V it is.
         self._solved: set[Corner] = set()
-        self._given = [[self.level(*level) for level in start + legs[-1].to]]
-        self._given += [[self.level(*level) for level in leg.to] for leg in legs[:-1]]
-        self._names = {
-            name.name for entry, _ in uses_of(substance, start, legs) for name in entry.free_symbols
-        }
-        self._balances: dict[int, Constraint] = {}
+        self._given = [[self.level(*level) for level in known] for known in circuit.given]
+        self._taken = taken
+        self._outlets: dict[int, Constraint] = {}
         self._paths: dict[tuple[int, Corner], Constraint] = {}
         while unsolved := [index for index, each in enumerate(self.corners) if each not in self._solved]:
             if not any(map(self._solve, unsolved)):
@@ -42,55 +44,96 @@ class Plan:
 
     def name(self, index: int) -> str:
         """The leg as messages name it."""
-        return f"leg {index + 1} ({self.legs[index].process})"
+        return f"leg {self.first + index + 1} ({self.legs[index].process})"
 
-    def stroke(self, index: int, end: Corner | None = None) -> Stroke:
-        """Leg `index` in the placeholders of its corners, or as far as another `end`."""
-        ends = self.corners[index], end or self.ends(index)[1]
-        start, stop = (State(self.substance, each.T, each.V) for each in ends)
-        return Stroke(self.substance, start, stop, sense(*ends).sign)
+    def place(self, here: Corner) -> str:
+        """A corner as messages name it."""
+        index = self.corners.index(here)
+        end = f"end of {self.name(index - 1)}" if index else f"start of {self.name(0)}"
+        return f"corner {here.label}, the {end}"
+
+    def stroke(self, index: int, start: Corner | None = None, end: Corner | None = None) -> Stroke:
+        """Leg `index` in the placeholders of its corners, or of others on it."""
+        ends = self.ends(index)
+        first, last = (State(self.substance, each.T, each.V) for each in (start or ends[0], end or ends[1]))
+        return Stroke(self.substance, first, last, sense(*ends).sign)
 
     def level(
         self, name: str, value: Expr, origin: Corner | None = None, leg: int | None = None
     ) -> Constraint:
-        """The constraint that P, V or T equals `value`, or `value` times its value at `origin`."""
-        quantity = {"P": self.substance.pressure, "V": V, "T": T}[name]
-        return Constraint(f"{name} is given", quantity, value, origin, name, leg)
+        """The constraint that a property equals `value`, or `value` times its value at `origin`."""
+        reason = f"{self.substance.coordinate.name_of(name)} is given"
+        return Constraint(reason, self.substance.quantity(name), value, origin, name, leg)
 
     def path(self, index: int, origin: Corner) -> Constraint:
         """The constraint of lying on leg `index`'s curve through `origin`."""
         if (index, origin) not in self._paths:
             law, stroke = self.legs[index].law, self.stroke(index)
             quantity = self._conserved(law, index)
-            slope = law.slope(stroke) if isinstance(law, Path) and law.holds != "V" else None
-            way = sense(*self.ends(index)) if slope is not None and slope.has(stroke.sense) else None
+            if (
+                quantity is None and not law.is_path
+            ):  # Inside a duct, the pressure is taken to be that at an end.
+                return self.level("P", _ONE, origin, index)
+            slope = law.slope(stroke) if isinstance(law, Path) and quantity is None else None
+            turns = any(each is not None and each.has(stroke.sense) for each in (quantity, slope))
+            way = sense(*self.ends(index)) if turns else None
             self._paths[index, origin] = Constraint(
-                self.name(index), quantity, sympy.S.One, origin, law.holds, index, way, slope
+                self.name(index), quantity, _ONE, origin, law.holds, index, way, slope
             )
         return self._paths[index, origin]
 
+    def heated(self, index: int, origin: Corner, heat: Expr) -> Constraint:
+        """The constraint of having taken in `heat` along leg `index` since `origin`."""
+        law, reason = self.legs[index].law, "the heat is given"
+        if law.absorbs or law.holds == "T":
+            name, rise = (law.absorbs, heat) if law.absorbs else ("S", heat / origin.T)
+            return replace(self.level(name, _ONE, origin, index), reason=reason, shift=rise)
+        taken = law.heat(self.stroke(index, origin, Corner("", T, V)))
+        if not taken.has(T, V) or not law.closes_corners:
+            raise InputError(
+                f"The heat cannot fix the end of {self.name(index)}. Give it by `to` or `ratio`."
+            )
+        return Constraint(reason, taken, heat, leg=index, sense=self.path(index, origin).sense)
+
     def _conserved(self, law: Process, index: int) -> Expr | None:
         conserved = law.conserved(self.stroke(index))
-        return None if conserved is None else self.substance.in_state(conserved)
-
-    def _known(self, index: int) -> list[Constraint]:
-        """What constrains a corner so far. Given values come first: their formulas are the shortest."""
-        given = self._given[index] + self._carried(index)
-        return given + self._from_neighbours(index, given)
+        if conserved is None:
+            return None
+        if not (conserved := self.substance.in_state(conserved)).has(T) and law.holds != "V":
+            raise InputError(f"What {self.name(index)} conserves does not depend on T. Use an isochoric leg.")
+        return conserved
 
     def _solve(self, index: int) -> bool:
         known = self._known(index)
         second = next((each for each in known[1:] if self._independent(known[0], each)), None)
         if second is not None:
-            self.steps.append(Step(self.corners[index], (known[0], second)))
-            self._solved.add(self.corners[index])
+            here = self.corners[index]
+            self.steps.append(Step(here, (known[0], second), self.substance, self.place(here)))
+            self._solved.add(here)
         return second is not None
+
+    def _known(self, index: int) -> list[Constraint]:
+        """What constrains a corner so far. Given values come first: their formulas are the shortest."""
+        found, before = self._given[index] + self._carried(index), (index - 1) % len(self.legs)
+        for leg, neighbour, way in ((before, self.corners[before], 1), (index, self.ends(index)[1], -1)):
+            found += self._of_leg(leg, neighbour, way) if neighbour in self._solved else []
+        ends = [each for name in "PVHTx" for each in found if each.holds == name]
+        if self.legs[before].law.ideal and self.corners[before] in self._solved and ends:
+            found.append(self._outlet(before, next((x for x in found if x.holds in ("P", "V")), ends[0])))
+        return found
 
     def _independent(self, first: Constraint, second: Constraint) -> bool:
         quantities = [each.quantity for each in (first, second)]
         if None in quantities:
             return True
+        if self._is_caloric() and {first.holds, second.holds} <= {"T", "U", "H"}:
+            return False
         return quantities[0] != quantities[1] and all(sympy.Tuple(*quantities).has(x) for x in (T, V))
+
+    def _is_caloric(self) -> bool:
+        """Whether H depends on T alone, as an ideal gas's does."""
+        gas = self.substance
+        return not gas.has_dome if isinstance(gas, Fluid) else not gas.enthalpy.has(V)
 
     def _carried(self, index: int) -> list[Constraint]:
         """Given values that reach this corner along legs that hold them constant."""
@@ -105,54 +148,86 @@ class Plan:
                 ]
         return found
 
-    def _from_neighbours(self, index: int, known: list[Constraint]) -> list[Constraint]:
-        before = (index - 1) % len(self.legs)
-        found = []
-        for leg, neighbour, power in ((before, self.ends(before)[0], 1), (index, self.ends(index)[1], -1)):
-            if neighbour in self._solved:
-                found += self._of_leg(leg, neighbour, power)
-        if self.legs[before].law.ideal and self.corners[before] in self._solved:
-            outlets = [each for each in known + found if each.holds in ("P", "V")]
-            found += [self._balanced(before, outlets[0])] if outlets else []
-        return found
-
-    def _of_leg(self, index: int, origin: Corner, power: int) -> list[Constraint]:
+    def _of_leg(self, index: int, origin: Corner, way: int) -> list[Constraint]:
+        """What leg `index` says of its other end. `way` is 1 from its start, and -1 from its end."""
         leg = self.legs[index]
-        found = [self.level(name, ratio**power, origin, index) for name, ratio in leg.ratio]
+        found = [self.level(name, ratio**way, origin, index) for name, ratio in leg.ratio]
+        found += [] if leg.heat is None else [self.heated(index, origin, way * leg.heat)]
+        if (work := self._shaft_work(index)) is not None:
+            found.append(
+                replace(self.level("H", _ONE, origin, index), reason="the work is given", shift=-way * work)
+            )
         return [*found, self.path(index, origin)] if leg.law.closes_corners else found
 
-    def _balanced(self, index: int, outlet: Constraint) -> Constraint:
-        """Solve the ideal outlet, and constrain the real one by the process's balance."""
-        if index not in self._balances:
-            (start, end), law = self.ends(index), self.legs[index].law
-            assert isinstance(law, Transition) and law.ideal and outlet.holds
-            ideal, holds = corner(f"{end.label}s"), law.ideal.holds
-            curve = Constraint(
-                f"{holds} is constant", self._conserved(law.ideal, index), origin=start, holds=holds
+    def _shaft_work(self, index: int) -> Expr | None:
+        """The work that a leg must give, if that is stated and can be known yet."""
+        if (number := self.legs[index].drives) is None:
+            return self.legs[index].work
+        driven = number - 1 - self.first
+        if not (
+            0 <= driven < len(self.legs)
+            and driven != index
+            and self.legs[driven].law.heat(self.stroke(driven)) == 0
+        ):
+            raise InputError(
+                f"{self.name(index).capitalize()} can drive only another adiabatic leg of its loop."
             )
-            self.steps.append(Step(ideal, (outlet, curve)))
-            content, reached = law.balance(self.stroke(index, ideal), outlet.holds)
-            self._balances[index] = Constraint(
-                self.name(index),
-                self.substance.in_state(content),
-                reached,
-                leg=index,
-                sense=sense(start, ideal),
-            )
-        return self._balances[index]
+        stroke = self.stroke(driven)
+        return stroke.end.H - stroke.start.H if set(self.ends(driven)) <= self._solved else None
+
+    def _outlet(self, index: int, end: Constraint) -> Constraint:
+        """Solve a machine's ideal outlet, and return what then constrains the real one besides `end`."""
+        if index in self._outlets:
+            return self._outlets[index]
+        (start, outlet), law = self.ends(index), self.legs[index].law
+        assert isinstance(law, Transition) and law.ideal
+        ideal, holds = corner(f"{outlet.label}s"), law.ideal.holds
+        curve = Constraint(
+            f"{holds} is constant", self._conserved(law.ideal, index), origin=start, holds=holds
+        )
+        name, way = "U" if end.holds == "V" else "H", sense(start, ideal)
+        content, rating, place = self.substance.quantity(name), law.rating(way.sign), self.place(outlet)
+        before = start.at(content)
+        rated = self.level(name, before + rating * (ideal.at(content) - before), leg=index)
+        rated = replace(rated, reason=self.name(index), sense=way)
+        found = replace(self.level("P", _ONE, ideal, index), reason=self.name(index))
+        if end.holds in ("P", "V"):
+            self.steps.append(Step(ideal, (end, curve), self.substance, place))
+            found = rated
+        elif (reached := self._enthalpy(end)) is not None:
+            needed = replace(rated, scale=before + (reached - before) / rating)
+            self.steps.append(Step(ideal, (needed, curve), self.substance, place))
+        else:
+            trial = self.level("P", pressure := sympy.Dummy(f"P_{outlet.label}", positive=True))
+            steps = (Step(x, (trial, y), self.substance, place) for x, y in ((ideal, curve), (outlet, rated)))
+            self.steps.append(Search(pressure, tuple(steps), end, start))
+        return self._outlets.setdefault(index, found)
+
+    def _enthalpy(self, end: Constraint) -> Expr | None:
+        """The H that a constraint implies by itself."""
+        gas = self.substance
+        if end.holds != "T" or not self._is_caloric():
+            return end.value if end.holds == "H" else None
+        if isinstance(gas, Fluid):
+            return gas.mass * lookup(gas.table, "H", "TV")(end.value, 1)
+        return gas.enthalpy.xreplace({T: end.value})
 
     def _free_one(self, index: int) -> None:
-        """Nothing fixes this corner, so its volume or temperature becomes a symbol."""
-        known = self._known(index)
-        name = "T" if any(each.holds == "V" for each in known) else "V"
+        """Nothing fixes this corner, so its V or T, or a real fluid's P, becomes a symbol."""
+        known = {each.holds for each in self._known(index)}
+        name = next(x for x in ("PTV" if self.substance.is_tabulated else "VT") if x not in known)
         if self.legs[index - 1].law.ideal and known:
-            raise InputError(f"With an efficiency, {self.name(index - 1)} needs its end given by P or V.")
-        label = f"{name}_{index + 1}"
-        self.free[free := symbol(f"{label}_free" if label in self._names else label)] = index, name
+            raise InputError(
+                f"With an efficiency, {self.name((index - 1) % len(self.legs))} needs a known inlet."
+            )
+        label = f"{self.substance.coordinate.name_of(name)}_{self.corners[index].label}"
+        self.free[free := symbol(f"{label}_free" if label in self._taken else label)] = index, name
         self._given[index].append(self.level(name, free))
 
     def _left_over(self) -> list[tuple[Corner, Constraint]]:
-        used = [(step.corner, each) for step in self.steps for each in step.constraints]
+        used = [
+            (step.corner, each) for step in self.steps if isinstance(step, Step) for each in step.constraints
+        ]
         used_legs = {(each.leg, each.reason) for _, each in used}
         checks = [
             (here, each) for here, given in zip(self.corners, self._given, strict=True) for each in given
@@ -160,26 +235,9 @@ class Plan:
         for index, leg in enumerate(self.legs):
             start, end = self.ends(index)
             own = self._of_leg(index, start, 1)
-            if leg.law.ideal:
-                own.append(self._balanced(index, self.level("P", sympy.S.One, end)))
+            own += [self._outlet(index, self.level("P", _ONE, end))] if leg.law.ideal else []
             checks += [(end, each) for each in own if (index, each.reason) not in used_legs]
         return [check for check in checks if check not in used]
 
 
 plan = lru_cache(maxsize=256)(Plan)
-
-
-def uses_of(substance: Substance, start: Levels, legs: tuple[Leg, ...]) -> list[Use]:
-    """Every entry of a description, with what it stands for."""
-    given = enumerate([start + legs[-1].to, *(leg.to for leg in legs[:-1])])
-    return [
-        *((entry, at_corner(index, name)) for index, levels in given for name, entry in levels),
-        *((entry, NUMBER) for leg in legs for _, entry in leg.ratio),
-        *(use for leg in legs for use in leg.law.uses.values()),
-        *substance.uses,
-    ]
-
-
-def at_corner(index: int, name: str) -> Parameter:
-    """P, V or T at a corner. Typical values differ from corner to corner, so that legs have a length."""
-    return replace(STATE[name], typical=STATE[name].typical * 1.4 ** (index % 9))

@@ -1,37 +1,45 @@
 """A closed loop of legs on a substance, and its solution in numbers and in formulas."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Self, TypeVar
 
 import numpy as np
+import sympy
 from sympy import Expr, Symbol
 
 from cycles.algebra.evaluation import evaluate
-from cycles.algebra.symbols import T, V
+from cycles.algebra.symbols import Abbreviation, P, T, V
 from cycles.errors import InputError, unknown_name
 from cycles.inputs.parameters import Parameter, declared_by
 from cycles.inputs.quantities import to_si
-from cycles.processes.legs import EFFECTIVENESS, Leg, Levels, Regenerator, levels
-from cycles.solving.numeric.examples import check_names, find_example
+from cycles.processes import Exchanger, Leg, Regenerator, Reservoirs
+from cycles.solving.amounts import one_kilogram, resolved
+from cycles.solving.description import MAX_LEGS, Circuit, Description, at_corner
+from cycles.solving.numeric.examples import check_names, find_example, oddness
+from cycles.solving.numeric.limits import approach, moved
 from cycles.solving.numeric.solution import Solution
-from cycles.solving.plan import at_corner, plan, uses_of
-from cycles.solving.symbolic.formulas import QUANTITIES, Formulas
-from cycles.substances import Substance, substance
+from cycles.solving.plan import plan
+from cycles.solving.symbolic.cases import Case, TooManyCases, cases_of, explored
+from cycles.solving.symbolic.formulas import AT_RESERVOIRS, QUANTITIES, Formulas
+from cycles.substances import Substance
 from cycles.trace import Trace
 
-MAX_LEGS = 200
+__all__ = ["MAX_LEGS", "AnyProblem", "Problem"]
 AnyProblem = TypeVar("AnyProblem", bound="Problem")
+_MISSING = {
+    "cop_cooling": "lifts no heat, so it has no cop_cooling. Reverse it first",
+    "cop_heating": "lifts no heat, so it has no cop_heating. Reverse it first",
+    "back_work_ratio": "has no back_work_ratio, which belongs to an engine with flow = true",
+    "mean_effective_pressure": "has several loops, and so no mean_effective_pressure",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Problem:
-    """`start` gives two of P, V and T, and the last leg returns there. `values` are numbers for symbols.
-
-    The values decide which way each leg runs and where heat enters. For symbols that have none,
-    `example` or else a search supplies ordinary ones, which never appear in a result.
-    """
+    """The fields of a `Cycle`, with its numbers and formulas."""
 
     name: str
     substance: Substance
@@ -40,80 +48,153 @@ class Problem:
     values: Mapping[str, Any] = field(default_factory=dict)
     regenerator: Regenerator | None = None
     example: Mapping[str, Any] = field(default_factory=dict)
+    reservoirs: Reservoirs | None = None
+    flow: bool = False
+    joined: Sequence[Circuit] = ()
+    exchangers: Sequence[Exchanger] = ()
+    split: bool = False
 
     def __post_init__(self) -> None:
-        vars(self).update(
-            substance=substance(self.substance), start=levels(self.start, "start"), legs=tuple(self.legs)
-        )
-        if not 2 <= len(self.legs) <= MAX_LEGS:
-            raise InputError(f"A cycle needs from 2 to {MAX_LEGS} legs, not {len(self.legs)}.")
-        if self.regenerator and not all(1 <= number <= len(self.legs) for number in self.regenerator.legs):
-            raise InputError(f"The regenerator's legs must be numbers from 1 to {len(self.legs)}.")
+        vars(self).update(vars(Circuit(self.substance, self.start, self.legs)))
+        if isinstance(self.reservoirs, Mapping):
+            vars(self).update(reservoirs=Reservoirs(**self.reservoirs))
+        # The symbols are first found with the amounts left as they are, since values may decide those.
+        plain = self._described(_as_written(each) for each in self.circuits)
+        vars(self).update(zip(("solver_symbols", "declared"), _declarations(plain), strict=True))
         vars(self).update(
             values={name: self.read(name, value) for name, value in self.values.items()},
-            example={name: self.read(name, x) for name, x in self.example.items() if name in self.symbols},
+            example={
+                name: self.read(name, x) for name, x in self.example.items() if name in self.solver_symbols
+            },
         )
-        self._check(self.known)
+        defaults = {name: x for each in self.circuits for name, x in each.substance.values.items()}
+        values, is_set = defaults | dict(self.values), set(self.values)
+        description = self._described(resolved(each, values, is_set) for each in self.circuits)
+        vars(self).update(zip(("solver_symbols", "declared"), _declarations(description), strict=True))
+        for each in self.circuits:
+            values = one_kilogram(each, bool(self.joined)) | values
+        known = {name: value for name, value in values.items() if name in self.solver_symbols}
+        vars(self).update(description=description, known=known)
+        self._check(known)
 
-    @property
-    def declared(self) -> dict[str, Parameter]:
-        """What each symbol stands for, by name."""
-        return _declarations(self.substance, self.start, tuple(self.legs), self.regenerator)[1]
+    description: Description = field(init=False)  # As the solver takes it.
+    solver_symbols: dict[str, Symbol] = field(init=False)
+    declared: dict[str, Parameter] = field(init=False)  # What each symbol stands for.
+    known: dict[str, float] = field(
+        init=False
+    )  # The values, with the constants that come with the substance.
 
     @cached_property
     def symbols(self) -> dict[str, Symbol]:
-        """Every symbol by name, with one for each corner that the description leaves free."""
-        return _declarations(self.substance, self.start, tuple(self.legs), self.regenerator)[0]
+        """Every symbol of the formulas by name, with one for each corner that the description leaves free."""
+        return {name: Symbol(name) for name in self.solver_symbols}
+
+    @property
+    def circuits(self) -> list[Circuit]:
+        """Every loop, as it was given."""
+        return [Circuit(self.substance, self.start, self.legs), *self.joined]
+
+    def _described(self, circuits: Iterable[Circuit]) -> Description:
+        exchangers = tuple(self.exchangers)
+        return Description(
+            tuple(circuits), self.regenerator, exchangers, self.reservoirs, self.flow, self.split
+        )
 
     def read(self, name: str, given: object) -> float:
         """A value for the symbol `name` in SI. A unit of another dimension is refused."""
-        if name not in self.symbols:
-            raise unknown_name(f"symbol of the {self.name} cycle:", name, sorted(self.symbols))
+        if name not in self.solver_symbols:
+            raise self.no_such_symbol(name)
         return to_si(name, given, self.declared[name].dimension)
 
-    @property
-    def known(self) -> dict[str, float]:
-        """The values, with the constants that come with the substance."""
-        return {
-            name: value
-            for name, value in (self.substance.values | dict(self.values)).items()
-            if name in self.symbols
-        }
+    def no_such_symbol(self, name: str) -> InputError:
+        """The error for a name that is not one of `symbols`."""
+        return unknown_name(f"symbol of the {self.name} cycle:", name, sorted(self.solver_symbols))
 
     @property
     def free(self) -> list[str]:
         """The symbols that have no value."""
-        known = self.known
-        return [name for name in self.symbols if name not in known]
+        return [name for name in self.solver_symbols if name not in self.known]
+
+    @property
+    def implied(self) -> dict[str, float]:
+        """The amount, where P, V and T at one corner fix it."""
+        pairs = zip(self.circuits, self.description.circuits, strict=True)
+        amounts = [
+            (a.substance.amount_symbol, x) for a, b in pairs for x in (b.substance.moles, b.substance.mass)
+        ]
+        return {
+            name.name: float(evaluate(amount, self.solution.numbers))
+            for name, amount in amounts
+            if name is not None
+            and isinstance(amount, Abbreviation)
+            and amount.name == name.name
+            and self.determines(amount)
+        }
 
     def _check(self, values: Mapping[str, float]) -> None:
         check_names(values)
-        for name in self.substance.declared.keys() & values.keys():
-            self.substance.declared[name].check(name, values[name])
+        for each in (self.substance, *(circuit.substance for circuit in self.joined)):
+            each.check(values)
 
     def with_values(self, /, **values: object) -> Self:
         """The same cycle with more symbols set: numbers in SI, or text with units."""
         return replace(self, values={**self.values, **values})
 
+    def _exactly_at(self, values: Mapping[str, float]) -> Solution:
+        self._check(values)
+        return Solution(
+            self.description, {each: np.float64(values[name]) for name, each in self.solver_symbols.items()}
+        )
+
     def solve_at(self, values: Mapping[str, float]) -> Solution:
         """The numbers of the loop with `values` (SI) added to its own; together they set every symbol."""
-        self._check(everything := self.known | dict(values))
-        numbers = {each: np.float64(everything[name]) for name, each in self.symbols.items()}
-        return Solution(self.substance, self.start, tuple(self.legs), self.regenerator, numbers)
+        solution = self._exactly_at(everything := self.known | dict(values))
+        if solution.is_empty:
+            approach(solution, self._exactly_at, everything)
+        return solution
 
     @cached_property
     def solution(self) -> Solution:
         """The numbers of the loop, with example values for the free symbols."""
-        unset, of_gas = (
-            {name: self.declared[name] for name in self.free},
-            self.substance.declared.keys() - {"n"},
-        )
-        return find_example(self.solve_at, unset, self.example, of_gas) if unset else self.solve_at({})
+        if not (unset := {name: self.declared[name] for name in self.free}):
+            return self.solve_at({})
+        found = [find_example(self.solve_at, unset, self.example, self.substance.declared.keys() - {"n"})]
+        if not all(leg.direction for leg in self.description.legs) and any(oddness(found[0])):
+            with suppress(TooManyCases):
+                for case in explored(Formulas(found[0]), self.solve_at, self._varied(unset), "efficiency"):
+                    found.append(case.solution)
+                    if not any(oddness(case.solution)):
+                        break
+        return min(found, key=oddness) if len(found) > 1 else found[0]
 
     @cached_property
     def formulas(self) -> Formulas:
-        """The working behind `efficiency`, `work` and `heat_in`."""
-        return Formulas(self.solution)
+        """The working behind the totals. A leg that the values shrink to nothing keeps its place in them."""
+        values = {name: self.solution.numbers[each] for name, each in self.solver_symbols.items()}
+        return Formulas(moved(self.solution, self._exactly_at, values)[0])
+
+    def _varied(self, names: Iterable[str]) -> dict[Symbol, Parameter]:
+        constants = {name for each in self.circuits for name in each.substance.values}
+        return {self.solver_symbols[name]: self.declared[name] for name in names if name not in constants}
+
+    def cases(self, quantity: str = "efficiency") -> list[Case]:
+        """The formulas of a total with where each holds, that of the cycle's own values first."""
+        self._check_quantity(quantity)
+        kind = "entropy_generated" if quantity in AT_RESERVOIRS and self.reservoirs else quantity
+        kind = kind if kind in AT_RESERVOIRS else "efficiency"
+        if kind not in self._explored:
+            self._explored[kind] = found = [self.formulas], False
+            with suppress(TooManyCases):
+                found[0].extend(explored(self.formulas, self.solve_at, self._varied(self.symbols), kind))
+                self._explored[kind] = found[0], True
+        listed, is_complete = self._explored[kind]
+        return cases_of(
+            [each for each in listed if quantity in each.solution.quantities], is_complete, quantity
+        )
+
+    @cached_property
+    def _explored(self) -> dict[str, tuple[list[Formulas], bool]]:
+        return {}
 
     def evaluate(self) -> Solution:
         """The numbers `efficiency`, `work`, `heat_in`, `states` and `legs`. Every symbol needs a value."""
@@ -126,21 +207,40 @@ class Problem:
             raise InputError(f"The {self.name} cycle needs a value for {', '.join(missing)}.")
 
     def derived(self, quantity: str) -> Expr:
-        """One of the loop's totals, in the canonical form of `formulas`."""
+        """One of the loop's totals in its own case, in the canonical form of `formulas`."""
         self._check_quantity(quantity)
-        return getattr(self.formulas, quantity)
+        with np.errstate(all="ignore"):
+            return getattr(self.formulas, quantity)
 
     def _check_quantity(self, quantity: str) -> None:
         if quantity not in QUANTITIES:
             raise unknown_name("quantity", quantity, QUANTITIES)
-        if quantity.startswith("cop") and not self.solution.is_reversed:
-            raise InputError(
-                f"The {self.name} cycle lifts no heat, so it has no {quantity}. Reverse it first."
-            )
+        if quantity not in self.solution.quantities:
+            reason = _MISSING.get(quantity, f"states no reservoirs, so it has no {quantity}")
+            raise InputError(f"The {self.name} cycle {reason}.")
+
+    def expression(self, quantity: str = "efficiency") -> Expr:
+        """A total in plain symbols. With several cases it is a Piecewise, which is NaN outside them all."""
+        cases = self.cases(quantity)
+        pieces = [(x.formulas.full(x.expression), x.condition(x.formulas.full)) for x in cases]
+        return (
+            pieces[0][0]
+            if pieces[0][1] == sympy.true
+            else sympy.Piecewise(*pieces, (sympy.nan, True), evaluate=False)
+        )
 
     def formula(self, quantity: str = "efficiency") -> Expr | None:
         """The closed form of a total in the user's own symbols, or None if there is none."""
-        return self.formulas.closed(self.derived(quantity))
+        if not self.formulas.is_closed(self.derived(quantity)):
+            return None
+        parts = [
+            (x, y)
+            for x in self.cases(quantity)
+            for y in (x.expression, *(z.expression for r in x.regions for z in r))
+        ]
+        return (
+            self.expression(quantity) if all(case.formulas.is_closed(part) for case, part in parts) else None
+        )
 
     def value(self, quantity: str = "efficiency") -> float | None:
         """The number of a total, or None while it depends on a symbol that has no value."""
@@ -157,35 +257,42 @@ class Problem:
     @property
     def efficiency(self) -> Expr:
         """W/Q_in. Without a closed form it keeps unknowns, whose equations the cycle prints."""
-        return self.formulas.full(self.formulas.efficiency)
+        return self.expression("efficiency")
 
     @property
     def work(self) -> Expr:
         """The net work done by the gas in one loop."""
-        return self.formulas.full(self.formulas.work)
+        return self.expression("work")
 
     @property
     def heat_in(self) -> Expr:
         """The integral of max(dQ, 0), less what a regenerator supplies."""
-        return self.formulas.full(self.formulas.heat_in)
+        return self.expression("heat_in")
 
     def trace(self, samples: int = 100) -> Trace:
-        """The closed loop with `samples` points on each leg, each corner among them."""
+        """The first loop with `samples` points on each leg, each corner among them."""
         solution, shares = self.evaluate(), np.arange(samples) / samples
-        points = [path.states(shares) for path in solution.paths] + [solution.paths[0].states(shares[:1])]
+        paths = solution.paths[: len(self.legs)]
+        points = [path.states(shares) for path in paths] + [paths[0].states(shares[:1])]
         temperatures, volumes = map(np.concatenate, zip(*points, strict=True))
-        pressures = evaluate(self.substance.pressure, {**solution.numbers, T: temperatures, V: volumes})
+        pressures = evaluate(
+            paths[0].plan.substance.pressure, {**solution.numbers, T: temperatures, V: volumes}
+        )
         return Trace(volumes, pressures, temperatures)
 
 
+def _as_written(circuit: Circuit) -> Circuit:
+    return circuit.in_solver_names().filled_with(circuit.substance.lettered or circuit.substance)
+
+
 @lru_cache(maxsize=256)
-def _declarations(
-    substance: Substance, start: Levels, legs: tuple[Leg, ...], regenerator: Regenerator | None
-) -> tuple[dict[str, Symbol], dict[str, Parameter]]:
-    uses = uses_of(substance, start, legs) + (
-        [(regenerator.effectiveness, EFFECTIVENESS)] if regenerator else []
-    )
-    described = set().union(*(entry.free_symbols for entry, _ in uses)) - {T, V}
-    free = plan(substance, start, legs).free
-    symbols = {each.name: each for each in [*sorted(described, key=str), *free]}
-    return symbols, declared_by(uses) | {each.name: at_corner(*place) for each, place in free.items()}
+def _declarations(description: Description) -> tuple[dict[str, Symbol], dict[str, Parameter]]:
+    described = set().union(*(entry.free_symbols for entry, _ in description.uses)) - {T, V, P}
+    symbols = {each.name: each for each in sorted(described, key=str)}
+    declared = declared_by(description.uses, description.circuits[0].substance.coordinate.parameter.dimension)
+    first = 0
+    for circuit in description.circuits:
+        for each, place in plan(circuit, first, description.names).free.items():
+            symbols[each.name], declared[each.name] = each, at_corner(circuit.substance, *place)
+        first += len(circuit.legs)
+    return symbols, declared

@@ -25,12 +25,14 @@ def instability(substance: Substance, values: Mapping[str, float], T: Any, V: An
 def fault(substance: Substance, numbers: Numbers, temperatures: Any, volumes: Any) -> str | None:
     """As `instability`, for numbers keyed by symbol and for flat arrays."""
     states = {**numbers, T: temperatures, V: volumes}
-    floor = evaluate(substance.excluded_volume, numbers)
-    too_small = f"V <= n b = {floor:.4g} m^3, the molecules' own volume" if floor else "V <= 0"
+    floor, own = evaluate(substance.excluded_volume, numbers), substance.coordinate
+    too_small = f"V <= n b = {floor:.4g} m^3, the molecules' own volume" if floor else f"{own.symbol} <= 0"
     tests = [
         (too_small, lambda: volumes > floor),
         ("T <= 0", lambda: temperatures > 0),
-        ("the heat capacity is not positive", lambda: evaluate(substance.heat_capacity, states) > 0),
+        ("the fluid is outside its range", lambda: np.isfinite(evaluate(substance.pressure, states)))
+        if substance.is_tabulated
+        else ("the heat capacity is not positive", lambda: evaluate(substance.heat_capacity, states) > 0),
     ]
     if can_condense(substance):
         tests += [
@@ -43,14 +45,19 @@ def fault(substance: Substance, numbers: Numbers, temperatures: Any, volumes: An
     for problem, test in tests:
         if not np.all(sound := test()):
             first = np.argmin(sound)
-            return f"{problem} at V = {volumes[first]:.4g} m^3, T = {temperatures[first]:.4g} K"
+            place = f"{own.symbol} = {volumes[first]:.4g} {own.parameter.unit}"
+            return f"{problem} at {place}, T = {temperatures[first]:.4g} K"
     return None
 
 
 @cache
 def can_condense(substance: Substance) -> bool:
-    """False where P plainly never rises with V."""
-    return not _stiffness(substance).is_nonnegative
+    """Whether the formula may describe states that part into two phases. Only a volume can be shared out."""
+    return (
+        not substance.is_tabulated
+        and substance.coordinate.is_volume
+        and not _stiffness(substance).is_nonnegative
+    )
 
 
 def is_supercritical(substance: Substance, numbers: Numbers, temperature: float, volume: float) -> bool:

@@ -111,6 +111,9 @@ def _check_timed(engine: Engine) -> None:
 
 def _check_substance(engine: Engine) -> None:
     gas, values = engine.substance, dict(engine.values)
+    if gas.is_tabulated:
+        cubic = f"{gas.name.partition(':')[0]}:peng-robinson"
+        raise InputError(f"An engine needs a formula for its substance. Use a cubic, such as {cubic}.")
     if problem := instability(gas, values, *map(np.ravel, engine.grid)):
         raise InputError(f"This engine can reach an impossible state: {problem}.")
     properties = (gas.pressure, gas.energy, gas.entropy, gas.heat_capacity)

@@ -74,7 +74,7 @@ def test_what_is_free_is_named_and_the_rest_is_given(derive):
 @pytest.mark.parametrize("name", ["gamma", "S", "N", "Q", "E", "I", "lambda", "k", "x", "ρ"])
 def test_any_name_serves_as_a_symbol(derive, name):
     found = derive(OTTO, ('"0.125 L"', f'"1e-3/{name}"'), ("1.4", '"g"'))
-    assert as_text(found.efficiency) == f"1 - {name}**(1 - g)"
+    assert as_text(found.efficiency.args[0].expr) == f"1 - {name}**(1 - g)"
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,9 @@ def test_bad_files_name_their_cause(derive, change, message):
 
 def test_a_leg_that_crosses_the_two_phase_region_between_sound_corners_is_refused():
     with pytest.raises(InputError, match=r"on leg 1 \(isothermal\).*two-phase"):
-        cycles.derive("stirling", "carbon-dioxide", n=1, T_c=280, T_h=500, V_min=6e-5, V_max=1e-3)
+        cycles.derive(
+            "stirling", "carbon-dioxide:van-der-waals", n=1, T_c=280, T_h=500, V_min=6e-5, V_max=1e-3
+        )
 
 
 VALUES = [

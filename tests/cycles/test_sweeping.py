@@ -51,7 +51,7 @@ def test_a_sweep_follows_the_heat_as_it_changes_sign():
 
 def test_a_sweep_never_passes_two_phases_off_as_gas():
     cycle, T_c = (
-        named("stirling", "carbon-dioxide", n=1, T_h=500, V_min=1.3e-4, V_max=1e-3),
+        named("stirling", "carbon-dioxide:van-der-waals", n=1, T_h=500, V_min=1.3e-4, V_max=1e-3),
         np.linspace(280, 340, 13),
     )
     found = cycle.function()(T_c=T_c)

@@ -152,6 +152,10 @@ def test_free_symbols_never_stand_in_the_way():
 
 @pytest.mark.parametrize("name", summaries())
 def test_every_cycle_reverses(name):
+    if name in ("rankine-feedwater", "vapour-compression"):
+        with pytest.raises(InputError, match="cannot run backwards"):
+            named(name).reversed()
+        return
     backwards = named(name).reversed()
     assert backwards.solution.work < 0
     assert backwards.solution.cop_heating == pytest.approx(backwards.solution.cop_cooling + 1)

@@ -180,7 +180,7 @@ def test_gauge_pressure_gets_the_work_and_no_exponent():
         ({"gamma": 1}, "gamma must be above 1"),
         ({"gama": 1.4}, "Did you mean 'gamma'"),
         ({"gas": "monatomic", "a": 0.1}, "monatomic gas"),
-        ({"gas": "argon", "n": 100}, "molecules' own"),
+        ({"gas": "argon:van-der-waals", "n": 100}, "molecules' own"),
         ({"span": "-1 L"}, "span must be above 0"),
     ],
 )

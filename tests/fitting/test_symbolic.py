@@ -18,7 +18,7 @@ from fitting.synthetic import loop_through, otto_loop, random_case, sampled
         ("heat-loss", None),
         ("carnot", None),
         ("otto", None),
-        ("heat-loss", "argon"),
+        ("heat-loss", "argon:van-der-waals"),
         ("heat-loss", "photon"),
         ("heat-loss", "nitrogen:redlich-kwong"),
     ],
@@ -37,7 +37,10 @@ def test_otto_gives_the_textbook_formula_with_or_without_T():
     trace = sampled(otto_loop(1.4), [20] * 4, start=33)
     ratio, gamma = symbol("V_max") / symbol("V_min"), symbol("gamma")
     for each in (trace, replace(trace, T=None)):
-        assert sympy.simplify(fitting.fit(each).cycle.efficiency - (1 - ratio ** (1 - gamma))) == 0
+        assert (
+            sympy.simplify(sympy.posify(fitting.fit(each).cycle.efficiency - (1 - ratio ** (1 - gamma)))[0])
+            == 0
+        )
 
 
 def test_gamma_stays_a_symbol_where_no_leg_shows_it():

@@ -4,91 +4,138 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from sympy import Symbol
 
 from cycles.algebra.evaluation import Numbers, evaluate
-from cycles.algebra.symbols import T, V
 from cycles.errors import InputError
-from cycles.solving.constraints import Constraint, Corner, Sense, Step
-from cycles.solving.numeric.curves import curve, meetings
+from cycles.solving.constraints import Constraint, Corner, Search, Sense, Step
+from cycles.solving.numeric.curves import curve, meetings, roots
 from cycles.solving.plan import Plan
+from cycles.substances import Fluid
 from cycles.substances.stability import fault
+from cycles.substances.tables import PROPERTIES
 
 TOLERANCE = 1e-8
-_UNITS = {"P": "Pa", "V": "m^3", "T": "K"}
+Found = dict[Any, Any]  # Numbers to add: a corner's T and V, and a fluid's properties there.
 
 
-def solve_step(plan: Plan, step: Step, numbers: dict[Symbol, Any]) -> None:
+def solve_step(step: Step | Search, numbers: Found) -> None:
     """Add the corner's T and V to `numbers`. Of several roots, it takes the nearest stable one."""
+    if isinstance(step, Search):
+        return _search(step, numbers)
     here = step.corner
-    senses = [each.sense for each in step.constraints if each.sense and each.sense.sign not in numbers]
+    senses = list({each.sense for each in step.constraints if each.sense and each.sense.sign not in numbers})
     origins = [numbers[each.origin.V] for each in step.constraints if each.origin]
-    options = []
+    options, problems = [], []
     for signs in product((1, -1), repeat=len(senses)):
         trial = {**numbers, **{way.sign: sign for way, sign in zip(senses, signs, strict=True)}}
-        for temperature, volume in _states(plan, step, trial, origins):
-            option = {**trial, here.T: temperature, here.V: volume}
-            options += [option] if all(_agrees(way, option) for way in senses) else []
+        try:
+            found = [trial | state for state in _states(step, trial, origins)]
+        except InputError as error:
+            problems.append(str(error))
+            continue
+        options += [option for option in found if all(_agrees(way, option) for way in senses)]
     options.sort(key=lambda option: sum(abs(np.log(abs(option[here.V] / origin))) for origin in origins))
-    faults = [_fault(plan, step, option) for option in options]
+    faults = [_fault(step, option) for option in options]
     if None not in faults:
-        raise InputError(_refusal(plan, step, next(iter(faults), None)))
-    numbers.update(options[faults.index(None)])
+        raise InputError(_refusal(step, next(iter(faults + problems), None)))
+    return numbers.update(options[faults.index(None)])
 
 
-def _states(plan: Plan, step: Step, numbers: Numbers, origins: list[float]) -> list[tuple[float, float]]:
+def _states(step: Step, numbers: Numbers, origins: list[float]) -> list[Found]:
+    here, gas = step.corner, step.substance
     first, second = sorted(step.constraints, key=lambda each: (each.holds != "V", each.holds != "T"))
-    floor = evaluate(plan.substance.excluded_volume, numbers)
+    if isinstance(gas, Fluid) and first.holds and second.holds:
+        return [_looked_up(gas, step, numbers)]
+    floor = evaluate(gas.excluded_volume, numbers)
     if first.holds == "V":
         volume = evaluate(first.value, numbers)
         temperature = curve(second, numbers, floor)(volume)
-        return [(temperature, volume)] if np.isfinite(temperature) or not volume > floor else []
+        return (
+            [{here.T: temperature, here.V: volume}] if np.isfinite(temperature) or not volume > floor else []
+        )
     one, other = curve(first, numbers, floor), curve(second, numbers, floor)
-    reference = origins[0] if origins else 10 * floor or 1e-3
+    reference = origins[0] if origins else 10 * floor or gas.coordinate.parameter.typical
     if first.holds == "T" and not one(reference) > 0:
-        return [(one(reference), reference)]
-    return [(one(volume), volume) for volume in meetings(one, other, floor, reference)]
+        return [{here.T: one(reference), here.V: reference}]
+    return [{here.T: one(volume), here.V: volume} for volume in meetings(one, other, floor, reference)]
+
+
+def _looked_up(gas: Fluid, step: Step, numbers: Numbers) -> Found:
+    """All properties are kept, since a liquid's pressure is lost in the last digits of its volume."""
+    given: list[Any] = []
+    for each in step.constraints:
+        given += [each.holds, float(evaluate(each.value / gas.scale(str(each.holds)), numbers))]
+    T, V, *others = gas.table.state(*given)
+    found = {
+        step.corner.at(gas.per_kilogram(name)): x for name, x in zip(PROPERTIES[2:], others, strict=True)
+    }
+    return found | {step.corner.T: np.float64(T), step.corner.V: V * evaluate(gas.mass, numbers)}
+
+
+def _search(search: Search, numbers: Found) -> None:
+    last, goal = search.steps[-1], search.goal
+    inlet = evaluate(search.inlet.at(last.substance.pressure), numbers)
+
+    def solved(log_ratio: float) -> Found:
+        trial = numbers | {search.pressure: inlet * np.exp(log_ratio)}
+        for step in search.steps:
+            solve_step(step, trial)
+        return trial
+
+    def miss(log_ratio: float) -> float:
+        try:
+            return evaluate(last.corner.at(goal.quantity) - goal.value, solved(log_ratio))
+        except InputError:
+            return np.nan
+
+    if not (found := roots(np.vectorize(miss, otypes=[float]), np.linspace(-10, 10, 80))):
+        raise InputError(
+            f"The loop cannot close at {last.place}: no outlet pressure gives that {goal.holds}."
+        )
+    numbers.update(solved(min(found, key=abs)))
 
 
 def _agrees(way: Sense, numbers: Numbers) -> bool:
     return bool(numbers[way.sign] * (numbers[way.end.V] / numbers[way.start.V] - 1) >= -1e-12)
 
 
-def _fault(plan: Plan, step: Step, numbers: Numbers) -> str | None:
-    return fault(plan.substance, numbers, *(np.array([numbers[x]]) for x in (step.corner.T, step.corner.V)))
+def _fault(step: Step, numbers: Numbers) -> str | None:
+    if step.substance.is_tabulated and all(each.holds for each in step.constraints):
+        return None
+    return fault(step.substance, numbers, *(np.array([numbers[x]]) for x in (step.corner.T, step.corner.V)))
 
 
-def _place(plan: Plan, here: Corner) -> str:
-    index = int("".join(filter(str.isdigit, here.label))) - 1
-    return f"the start of {plan.name(0)}" if index == 0 else f"the end of {plan.name(index - 1)}"
-
-
-def _refusal(plan: Plan, step: Step, problem: str | None) -> str:
-    place = _place(plan, step.corner)
+def _refusal(step: Step, problem: str | None) -> str:
     if problem:
-        return f"Impossible state at {place}: {problem}."
+        return f"Impossible state at {step.place}: {problem}."
     demands = [
-        f"lies on {each.reason}" if each.reason.startswith("leg") else f"has the {each.holds} that is needed"
+        f"lies on {each.reason}"
+        if each.reason.startswith("leg")
+        else f"has the {each.holds or 'heat'} that is needed"
         for each in step.constraints
     ]
-    return f"The loop cannot close at {place}: no state {demands[0]} and {demands[1]}."
+    return f"The loop cannot close at {step.place}: no state {demands[0]} and {demands[1]}."
 
 
-def check(plan: Plan, here: Corner, constraint: Constraint, numbers: dict[Symbol, Any]) -> None:
+def check(plan: Plan, here: Corner, constraint: Constraint, numbers: Found) -> None:
     """Refuse a constraint that the solved corner does not meet."""
+    gas = plan.substance
     if way := constraint.sense:
         numbers.setdefault(way.sign, 1 if numbers[way.end.V] >= numbers[way.start.V] else -1)
-    if constraint.holds in _UNITS:
-        name, needed = constraint.holds, evaluate(constraint.value, numbers)
-        found = evaluate(constraint.quantity, {**numbers, T: numbers[here.T], V: numbers[here.V]})
+    if constraint.holds in ("P", "V", "T", "x") or (constraint.holds and gas.is_tabulated):
+        name, needed = str(constraint.holds), evaluate(constraint.value, numbers)
+        found = evaluate(here.at(constraint.quantity), numbers)
     else:
-        on_curve = curve(constraint, numbers, evaluate(plan.substance.excluded_volume, numbers))
+        on_curve = curve(constraint, numbers, evaluate(gas.excluded_volume, numbers))
         name, needed, found = "T", on_curve(numbers[here.V]), numbers[here.T]
         if np.isnan(needed):
             raise InputError(
                 f"The loop cannot close: {constraint.reason} never reaches the volume of its end."
             )
-    if abs(found - needed) <= TOLERANCE * abs(found):
+    # A table is itself solved by iteration, and holds fewer digits than a formula.
+    if abs(found - needed) <= TOLERANCE * (100 if gas.is_tabulated else 1) * (
+        1 if name == "x" else abs(found)
+    ):
         return
     if constraint.leg is None:
         needed, found = found, needed
@@ -96,8 +143,13 @@ def check(plan: Plan, here: Corner, constraint: Constraint, numbers: dict[Symbol
     opening = (
         "The loop cannot close" if constraint.leg == len(plan.legs) - 1 else "The cycle is over-specified"
     )
-    place = _place(plan, here) if constraint.leg is None else f"the end of {plan.name(constraint.leg)}"
+    place = plan.place(here) if constraint.leg is None else f"the end of {plan.name(constraint.leg)}"
+    unit, sign = (
+        gas.coordinate.state.get(name, gas.coordinate.state["H"]).unit,
+        gas.coordinate.sign ** (name == "P"),
+    )
+    needed_text, found_text = (f"{sign * each:.{digits}g} {unit}".strip() for each in (needed, found))
     raise InputError(
-        f"{opening}: {name} at {place} must be {needed:.{digits}g} {_UNITS[name]}, "
-        f"which clashes with the {found:.{digits}g} {_UNITS[name]} that the description also demands."
+        f"{opening}: {gas.coordinate.name_of(name)} at {place} must be {needed_text}, "
+        f"which clashes with the {found_text} that the description also demands."
     )

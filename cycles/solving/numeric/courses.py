@@ -7,39 +7,50 @@ from typing import Any, NamedTuple
 import numpy as np
 from sympy import Expr
 
-from cycles.algebra.evaluation import Numbers, evaluate
+from cycles.algebra.evaluation import NODES, WEIGHTS, Numbers, evaluate
 from cycles.algebra.symbols import T, V
 from cycles.processes import Path, Process, Stroke
-from cycles.solving.constraints import Corner
-from cycles.solving.numeric.curves import curve, roots
+from cycles.solving.constraints import Corner, corner
+from cycles.solving.numeric.curves import curve, newton, roots
 from cycles.solving.plan import Plan
-from cycles.substances import Substance
+from cycles.substances import Fluid, Substance
+from cycles.substances.fluids import EXTENSIVE
 from cycles.trace import Array
 
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(48)
+SAMPLES = np.linspace(0, 1, 49)
+# A liquid's volume hardly changes, so a fluid's leg is followed in the property that it holds and another.
+_CHARTS = {"P": "PH", "T": "TS", "S": "SP", "V": "VU"}
 
 
 class Stretch(NamedTuple):
-    """A part of a leg on which the heat keeps its sign. Heat below rounding error is 0."""
+    """A part of a leg on which the heat keeps its `sign`. Heat below rounding error is 0."""
 
     path: "Course"
     work: float
     heat: float
+    sign: int
 
 
 @lru_cache(maxsize=1024)
 def heat_rate(plan: Plan, index: int) -> Expr:
     """dQ/dV = C_v dT/dV + T dP/dT along a leg."""
-    slope = plan.path(index, plan.corners[index]).slope
-    return plan.substance.heat_capacity * slope + T * plan.substance.pressure.diff(T)
+    law = plan.legs[index].law
+    assert isinstance(law, Path)
+    return plan.substance.heat_capacity * law.slope(plan.stroke(index)) + T * plan.substance.pressure.diff(T)
 
 
 @lru_cache(maxsize=1024)
-def _is_insulated(law: Process, substance: Substance) -> bool:
+def is_insulated(law: Process, substance: Substance) -> bool:
+    """Whether the process says that no heat flows."""
     return law.heat(Stroke.anywhere(substance, 1)) == 0
 
 
-@dataclass(frozen=True)
+@lru_cache(maxsize=1024)
+def _stated_heat(plan: Plan, index: int, start: Corner, end: Corner) -> Expr:
+    return plan.legs[index].law.heat(plan.stroke(index, start, end))
+
+
+@dataclass(frozen=True, eq=False)
 class Course:
     """Leg `index` of a plan whose corners are in `numbers`, or the part of it from `start` to `end`."""
 
@@ -55,68 +66,124 @@ class Course:
         return self.plan.legs[self.index].law
 
     @property
+    def number(self) -> int:
+        """The leg's number, from 1 and on through a cycle's loops."""
+        return self.plan.first + self.index + 1
+
+    @property
     def is_vertical(self) -> bool:
         """Whether V stays the same."""
         return bool(abs(self.numbers[self.end.V] / self.numbers[self.start.V] - 1) < 1e-13)
 
+    @property
+    def chart(self) -> str | None:
+        """Two properties in which the leg is a straight line, if it is followed in those."""
+        if self.law.straight_in or not self.plan.substance.is_tabulated:
+            return self.law.straight_in
+        return _CHARTS.get(self.law.holds or "") if self.law.is_path else "PH"
+
+    def at_ends(self, quantity: Expr) -> tuple[float, float]:
+        """A function of (T, V) at the start and at the end."""
+        return evaluate(self.start.at(quantity), self.numbers), evaluate(self.end.at(quantity), self.numbers)
+
+    def change(self, quantity: Expr) -> float:
+        """A function of (T, V) at the end, less that at the start."""
+        before, after = self.at_ends(quantity)
+        return float(after - before)
+
+    def progress(self) -> tuple[Expr, Expr]:
+        """The two expressions whose order is the leg's direction."""
+        gas, law = self.plan.substance, self.law
+        name, end = law.progress, self.end
+        if gas.is_tabulated and name == "V":
+            name = {"P": "H", "S": "-P"}.get((law.ideal or law).holds or "", "V")
+        elif law.ideal:
+            end = corner(f"{end.label}s")
+        ends = self.start.at(gas.quantity(name[-1])), end.at(gas.quantity(name[-1]))
+        return ends[::-1] if name[0] == "-" else ends
+
+    @property
+    def direction(self) -> int:
+        """1 for expansion or heating, -1 for the opposite, and 0 for neither."""
+        before, after = (evaluate(each, self.numbers) for each in self.progress())
+        return 0 if abs(after - before) < 1e-12 * abs(before) else 1 if after > before else -1
+
     def states(self, shares: Any) -> tuple[Any, Any]:
         """(T, V) at these shares of the way, which are even in the logarithm of the free volume."""
         floor = evaluate(self.plan.substance.excluded_volume, self.numbers)
-        (T_start, V_start), (T_end, V_end) = (
-            (self.numbers[x.T], self.numbers[x.V]) for x in (self.start, self.end)
-        )
+        (T_start, T_end), (V_start, V_end) = self.at_ends(T), self.at_ends(V)
         volumes = V_start + (V_start - floor) * (((V_end - floor) / (V_start - floor)) ** shares - 1)
+        if chart := self.chart:
+            return self._charted(chart, shares, volumes)
         if self.is_vertical:
             return T_start + (T_end - T_start) * shares, volumes
         if not self.law.is_path:  # Only its ends are in equilibrium.
             return T_start * (T_end / T_start) ** shares, volumes
         return curve(self.plan.path(self.index, self.start), self.numbers, floor)(volumes), volumes
 
+    def _charted(self, chart: str, shares: Any, volumes: Any) -> tuple[Any, Any]:
+        gas, lines = self.plan.substance, {}
+        for name in chart:
+            before, after = self.at_ends(gas.quantity(name))
+            lines[name] = (
+                before * (after / before) ** shares if name == "P" else before + (after - before) * shares
+            )
+        if not isinstance(gas, Fluid):
+            return lines["T"], newton(gas.entropy, lines["S"], {**self.numbers, T: lines["T"], V: volumes}, V)
+        mass = evaluate(gas.mass, self.numbers)
+        first, second = (lines[name] / (mass if name in EXTENSIVE else 1) for name in chart)
+        found = gas.table.states(chart[0], first, chart[1], second)
+        return found[0], found[1] * mass
+
     def along(self, quantity: Expr, shares: Array) -> Array:
         """A function of (T, V) at these shares of the way."""
         temperatures, volumes = self.states(shares)
         return evaluate(quantity, {**self.numbers, T: temperatures, V: volumes}) + 0 * volumes
 
-    def change(self, quantity: Expr) -> float:
-        """A function of (T, V) at the end, less that at the start."""
-        ends = ({**self.numbers, T: self.numbers[x.T], V: self.numbers[x.V]} for x in (self.start, self.end))
-        before, after = (evaluate(quantity, each) for each in ends)
-        return float(after - before)
+    @property
+    def may_peak(self) -> bool:
+        """Whether T may have an extreme between the ends."""
+        return self.law.is_path and not (self.law.holds or self.law.straight_in)
+
+    def temperatures(self) -> Array:
+        """T at the ends, and between them if it may peak there."""
+        return self.states(SAMPLES)[0] if self.may_peak else np.array(self.at_ends(T))
 
     def between(self, start: Corner, end: Corner) -> "Course":
         """The part of this leg's curve between two states on it."""
         return replace(self, start=start, end=end)
 
     def stretch(self) -> Stretch:
-        """The path with its work and heat."""
+        """The course with its work and heat."""
         work, heat = self._work_and_heat()
-        return Stretch(self, work, 0.0 if abs(heat) < 1e-12 * abs(work) else heat)
+        heat = 0.0 if abs(heat) < 1e-12 * abs(work) else heat
+        return Stretch(self, work, heat, int(np.sign(heat)) if np.isfinite(heat) else 0)
 
     def _work_and_heat(self) -> tuple[float, float]:
-        """On a path, the integral of P dV by Gauss's rule. The first law gives the other of the two."""
+        """On a curve T(V), the integral of P dV by Gauss's rule. The first law gives the other of the two."""
         substance = self.plan.substance
         gain = self.change(substance.energy)
-        if _is_insulated(self.law, substance):
+        if is_insulated(self.law, substance):
             return -gain, 0.0
-        if not self.law.is_path:
-            heat = float(evaluate(self.law.heat(self.plan.stroke(self.index)), self.numbers))
+        if self.chart or not self.law.is_path:
+            heat = float(evaluate(_stated_heat(self.plan, self.index, self.start, self.end), self.numbers))
             return heat - gain, heat
         if self.is_vertical:
             return 0.0, gain
-        temperatures, volumes = self.states((_NODES + 1) / 2)
+        temperatures, volumes = self.states((NODES + 1) / 2)
         floor = evaluate(substance.excluded_volume, self.numbers)
         pressures = evaluate(substance.pressure, {**self.numbers, T: temperatures, V: volumes})
         width = np.log1p(self.change(V) / (self.numbers[self.start.V] - floor))
-        work = float(width / 2 * _WEIGHTS @ (pressures * (volumes - floor)))
+        work = float(width / 2 * WEIGHTS @ (pressures * (volumes - floor)))
         return work, work + gain
 
-    def turning_points(self) -> list[tuple[float, float]]:
-        """The states (T, V) inside the leg at which the heat changes sign."""
-        if self.is_vertical or not (isinstance(self.law, Path) and self.law.heat_can_turn):
+    def turning_points(self) -> list[float]:
+        """The shares of the way at which the heat changes sign."""
+        if self.is_vertical or self.chart or not (isinstance(self.law, Path) and self.law.heat_can_turn):
             return []
         rate, grid = heat_rate(self.plan, self.index), np.linspace(0, 1, 65)
         # A polytrope that is an adiabat has a rate of pure rounding error.
         rates = self.along(rate, grid) / np.max(abs(self.along(self.plan.substance.pressure, grid)))
         if rates.min() > -1e-10 or rates.max() < 1e-10:
             return []
-        return [self.states(share) for share in roots(lambda share: self.along(rate, share), grid)]
+        return roots(lambda share: self.along(rate, share), grid)

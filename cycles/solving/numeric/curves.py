@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 import sympy
-from sympy import Expr
+from sympy import Expr, Symbol
 
 from cycles.algebra.equations import isolate
 from cycles.algebra.evaluation import Numbers, evaluate
 from cycles.algebra.symbols import T, V
 from cycles.solving.constraints import Constraint, Corner
+from cycles.substances.fluids import Lookup, lookup
 from cycles.trace import Array
 
 Curve = Callable[[Any], Any]
@@ -32,27 +33,35 @@ def curve(constraint: Constraint, numbers: Numbers, floor: float) -> Curve:
     if (explicit := _explicit(quantity)) is not None:
         return lambda volumes: evaluate(explicit, {**known, V: volumes}) + 0 * volumes
     guess = 300.0 if origin is None else numbers[origin.T]
-    return lambda volumes: _newton(quantity, {**known, V: volumes}, guess + 0 * volumes)
+    return lambda volumes: newton(quantity, known[_LEVEL], {**numbers, V: volumes, T: guess + 0 * volumes}, T)
 
 
 @lru_cache(maxsize=1024)
 def _explicit(quantity: Expr) -> Expr | None:
+    tabulated = [each for each in quantity.atoms(Lookup) if each.has(T)]
+    if len(tabulated) == 1:  # Solve for the fluid's property, and let its table give T.
+        (node,), stand_in = tabulated, sympy.Dummy(positive=True)
+        values = isolate(quantity.xreplace({node: stand_in}) - _LEVEL, stand_in)
+        if len(values) == 1 and not values[0].has(T):
+            return lookup(node.table, "T", f"V{node.wanted}")(node.args[1], values[0])
     candidates = isolate(quantity - _LEVEL, T)
     return candidates[0] if len(candidates) == 1 else None
 
 
 @lru_cache(maxsize=1024)
-def _newton_step(quantity: Expr) -> Expr:
-    return (_LEVEL - quantity) / (T * quantity.diff(T))
+def _newton_step(quantity: Expr, variable: Symbol) -> Expr:
+    return (_LEVEL - quantity) / (variable * quantity.diff(variable))
 
 
-def _newton(quantity: Expr, numbers: Numbers, temperatures: Any) -> Any:
+def newton(quantity: Expr, level: Any, numbers: Numbers, variable: Symbol) -> Any:
+    """The values of T or V, starting from those in `numbers`, at which `quantity` is `level`; else NaN."""
+    values = numbers[variable]
     for _ in range(40):
-        step = evaluate(_newton_step(quantity), {**numbers, T: temperatures})
-        temperatures = temperatures * np.exp(np.clip(step, -0.7, 0.7))
+        step = evaluate(_newton_step(quantity, variable), {**numbers, _LEVEL: level, variable: values})
+        values = values * np.exp(np.clip(step, -0.7, 0.7))
         if not np.any(abs(step) > 1e-10):
             break
-    return np.where(abs(step) <= 1e-10, temperatures, np.nan)[()]
+    return np.where(abs(step) <= 1e-10, values, np.nan)[()]
 
 
 def _integrated(slope: Expr, origin: Corner, floor: float, numbers: Numbers) -> Curve:

@@ -2,7 +2,10 @@
 
 import random
 import zlib
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+
+import numpy as np
 
 from cycles.errors import InputError
 from cycles.inputs.parameters import LIMITS, Parameter
@@ -38,14 +41,19 @@ def find_example(
         except InputError as error:
             refusals.append((str(error), guess))
             continue
-        if all(leg.direction for leg in found[-1].described) or not any(_oddness(found[-1])):
+        is_directed = all(leg.direction for leg in found[-1].description.legs)
+        if not any(oddness(found[-1])[: 1 if is_directed else None]):
             return found[-1]
     if found:
-        return min(found, key=_oddness)
+        return min(found, key=oddness)
     message, guess = refusals[0]
-    if sum(other == message for other, _ in refusals) < _TRIES / 2:  # Its numbers come from the guess.
+    if len({other for other, _ in refusals}) > 1:  # Its numbers may come from the guess.
         taken = ", ".join(f"{name} = {value:.4g}" for name, value in guess.items())
-        message += f" (This is with {taken}; other values failed too.)"
+        common = Counter(other for other, _ in refusals).most_common(1)[0]
+        trial = (
+            f"No values of {', '.join(unset)} were found that give this cycle. With the trial values {taken}:"
+        )
+        message = common[0] if common[1] > _TRIES / 2 else f"{trial} {message}"
     raise InputError(message)
 
 
@@ -68,21 +76,39 @@ def _typical(name: str, declared: Parameter) -> float:
     return declared.typical * (1 + zlib.crc32(name.encode()) % 997 / 2e4)
 
 
-def _oddness(solution: Solution) -> tuple[int, int, bool]:
-    named = {name.name: value for name, value in solution.numbers.items()}
-    temperatures = [solution.numbers[each.T] for each in solution.plan.corners]
-    volumes = [solution.numbers[each.V] for each in solution.plan.corners]
-    extremes = {
-        "T_c": min(temperatures),
-        "T_h": max(temperatures),
-        "V_min": min(volumes),
-        "V_max": max(volumes),
+def oddness(solution: Solution) -> tuple[bool, int, int, bool]:
+    """Whether it has no COP, how many symbols belie their names, its doubling back, and if it takes work."""
+    named = {
+        name.name: value for name, value in solution.numbers.items() if name.is_Symbol and not name.is_Dummy
     }
+    temperatures, volumes = (
+        [solution.numbers[getattr(x, y)] for x in solution.plans[0].corners] for y in "TV"
+    )
+    extremes = dict(zip((*LIMITS["T"], *LIMITS["V"]), (*_range(temperatures), *_range(volumes)), strict=True))
     misnamed = sum(abs(named[name] / value - 1) > 1e-9 for name, value in extremes.items() if name in named)
     misnamed += named.get("r", 2) < 1
-    moves = [solution.direction(path) for path in solution.paths if not path.is_vertical]
-    heats = [stretch.heat for stretch in solution.stretches if stretch.heat]
-    return misnamed, _turns(moves) + _turns(heats) - 4, solution.is_reversed
+    paths = solution.paths[: len(volumes)]
+    moves = [path.direction for path in paths if not path.is_vertical]
+    heats = [each.heat for each in solution.stretches if each.heat and each.path.plan is paths[0].plan]
+    crossings = _crossings(np.log(volumes) + 1j * np.log(temperatures))
+    return (
+        solution.lacks_reservoirs,
+        misnamed,
+        _turns(moves) + _turns(heats) - 4 + crossings,
+        solution.is_reversed,
+    )
+
+
+def _range(values: Sequence[float]) -> tuple[float, float]:
+    return min(values), max(values)
+
+
+def _crossings(points: np.ndarray) -> int:
+    """How often the polygon through these points crosses itself."""
+    steps = np.roll(points, -1) - points
+    start, end = ((np.conj(steps)[:, None] * (x - points[:, None])).imag for x in (points, points + steps))
+    straddles = start * end < -1e-18
+    return int(np.sum(straddles & straddles.T)) // 2
 
 
 def _turns(changes: Sequence[float]) -> int:

@@ -1,128 +1,212 @@
 """A cycle solved in numbers, by root finding and quadrature. No closed form is used."""
 
-from itertools import pairwise
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import sympy
-from sympy import Symbol
 
 from cycles.algebra.evaluation import Numbers, evaluate
-from cycles.algebra.symbols import T, V
 from cycles.errors import InputError
-from cycles.processes.legs import Leg, Levels, Regenerator
-from cycles.solving.constraints import Constraint, Corner, Step, corner, sense
-from cycles.solving.numeric.corners import check, solve_step
-from cycles.solving.numeric.courses import Course, Stretch, heat_rate
-from cycles.solving.numeric.regenerator import regenerate
-from cycles.solving.plan import plan
+from cycles.processes import Reservoirs
+from cycles.solving.constraints import Corner
+from cycles.solving.description import Description
+from cycles.solving.numeric.courses import Course, Stretch
+from cycles.solving.numeric.exchangers import shares_of
+from cycles.solving.numeric.loops import Loops
+from cycles.solving.numeric.regenerator import Exchange
+from cycles.solving.numeric.reservoirs import Contact
 from cycles.substances import Substance
-from cycles.substances.stability import fault
-
-SINGULAR = 1e-8  # How near a singularity the formulas of a process give way to those of its limit.
-_SAMPLES = np.linspace(0, 1, 49)
 
 
 class StateValues(NamedTuple):
-    """A corner in Pa, m^3, K, J and J/K."""
+    """A corner in Pa, m^3, K, J, J/K and J. The quality `x` is None outside the two-phase region."""
 
     P: float
     V: float
     T: float
     U: float
     S: float
+    H: float
+    x: float | None
 
 
 class LegValues(NamedTuple):
-    """Work and heat in J, and the change of entropy in J/K. `direction` is 1, -1, or 0 for no length."""
+    """Work, heat and shaft work in J, and entropy in J/K. `direction` is 1, -1, or 0 for no length."""
 
     process: str
     direction: int
     work: float
     heat: float
     entropy_change: float
+    enthalpy_change: float
+    shaft_work: float
 
 
-class Solution:
-    """The numbers of a cycle: its `states` and `legs`, and the totals of the loop, in SI."""
+def _ratio(compute: Callable[["Solution"], float]) -> Any:
+    """A property that is 0/0 for an empty loop, where it is the limit from the loops beside it."""
 
-    def __init__(
-        self,
-        substance: Substance,
-        start: Levels,
-        legs: tuple[Leg, ...],
-        regenerator: Regenerator | None,
-        values: Numbers,
-    ) -> None:
-        self.described, self.regenerator = legs, regenerator
-        self.numbers: dict[Symbol, Any] = dict(values)
+    def limited(solution: "Solution") -> float:
+        if not solution.beside:
+            with np.errstate(all="ignore"):
+                return float(compute(solution))
+        near, further = map(compute, solution.beside)
+        return float(2 * near - further)
+
+    return property(limited, doc=compute.__doc__)
+
+
+class Solution(Loops):
+    """The numbers of a cycle: its `states` and `legs`, and the totals of the loop, in SI.
+
+    `external` are the stretches whose heat is exchanged with the surroundings.
+    """
+
+    def __init__(self, description: Description, values: Numbers) -> None:
+        self.beside: tuple[Solution, ...] = ()  # For an empty loop, those at a small step and at twice that.
         with np.errstate(all="ignore"):
-            self.plan = plan(substance, start, tuple(map(self._in_range, range(len(legs)))))
-            if loose := [name.name for name in self.plan.free if name not in self.numbers]:
-                raise InputError(f"With these values two legs lie on one curve, so nothing fixes {loose[0]}.")
-            self.steps = list(self.plan.steps)
-            for step in self.steps:
-                solve_step(self.plan, step, self.numbers)
-            for here, constraint in self.plan.checks:
-                check(self.plan, here, constraint, self.numbers)
-            self.paths = [self._path(index) for index in range(len(legs))]
-            self.stretches = [stretch for path in self.paths for stretch in self._split(path)]
-            self.exchange = regenerate(regenerator, self.stretches, self._add) if regenerator else None
-        passed = self.exchange.heat if self.exchange else 0.0
-        self.work = sum(stretch.work for stretch in self.stretches)
-        self.heat_in = sum(max(stretch.heat, 0) for stretch in self.stretches) - passed
-        self.heat_out = sum(max(-stretch.heat, 0) for stretch in self.stretches) - passed
-        if all(path.is_vertical for path in self.paths):
-            raise InputError("The volume never changes in this loop, so it does no work.")
-        if not self.heat_in > 1e-12 * passed:
-            raise InputError("No heat enters this loop, so it is neither an engine nor a heat pump.")
+            super().__init__(description, values)
+            self.shares = shares_of(self) if description.exchangers else {self.plans[0]: 1.0}
+            joined = {number for each in description.exchangers for number in each.legs}
+            self.external = [each for each in self.stretches if each.path.number not in joined]
+            self.work = np.float64(sum(self.shares[each.path.plan] * each.work for each in self.stretches))
+            if not np.isfinite(self.work):
+                raise InputError("With these values the work of the loop is not a finite number.")
+            self.scale = max(abs(energy) for each in self.stretches for energy in (each.work, each.heat))
+            self._lifts_heat = self._takes_heat_uphill()
+            self.exchange = description.regenerator and Exchange(
+                self, description.regenerator, self._lifts_heat
+            )
+            for side in self.exchange.sides if self.exchange else ():
+                assert self.exchange
+                self.external[self.external.index(side.whole)] = side.outside(self.exchange.heat)
+            self.heat_in, self.heat_out = self._heat(1), -self._heat(-1)
+            self.is_empty = (
+                all(path.is_vertical for path in self.paths) or not self.heat_in > 1e-12 * self.scale
+            )
+            if description.reservoirs and description.reservoirs.uses and not self.is_empty:
+                _ = self.contact  # Stated reservoirs can make a loop impossible.
 
-    @property
-    def efficiency(self) -> float:
-        """W/Q_in."""
-        return self.work / self.heat_in
+    def total(self, stretches: Iterable[Stretch]) -> np.float64:
+        """The heat of these stretches, each times its loop's share."""
+        return np.float64(sum(self.shares[each.path.plan] * each.heat for each in stretches))
 
-    @property
-    def cop_cooling(self) -> float:
-        """The heat that a reversed loop takes in, for each joule of work put in."""
-        return self.heat_in / -self.work
+    def _heat(self, sign: int) -> np.float64:
+        return self.total(each for each in self.external if each.sign == sign)
 
-    @property
-    def cop_heating(self) -> float:
-        """The heat that a reversed loop gives out, for each joule of work put in."""
-        return self.heat_out / -self.work
+    def _takes_heat_uphill(self) -> bool:
+        def mean_temperature(sign: int) -> float:
+            own = (each.path for each in self.external if each.sign == sign)
+            return self._heat(sign) / sum(
+                self.shares[x.plan] * x.change(x.plan.substance.entropy) for x in own
+            )
 
-    @property
-    def mean_effective_pressure(self) -> float:
-        """The work for each cubic metre swept."""
-        smallest, largest = self.extreme_corners()
-        return float(self.work / (self.numbers[largest.V] - self.numbers[smallest.V]))
+        return bool(self.work < -1e-12 * self.scale and mean_temperature(1) < mean_temperature(-1))
 
     @property
     def is_reversed(self) -> bool:
         """Whether the loop takes work to lift heat, rather than to overcome its own friction."""
-        if self.work > -1e-12 * self.heat_in:
-            return False
-        return self._mean_temperature(1) < self._mean_temperature(-1)
+        return self.beside[0].is_reversed if self.beside else self._lifts_heat
 
-    def _mean_temperature(self, sign: int) -> float:
-        """Heat over entropy, on the stretches whose heat has this sign."""
-        own = [stretch for stretch in self.stretches if stretch.heat * sign > 0]
-        entropy = sum(stretch.path.change(self.plan.substance.entropy) for stretch in own)
-        return sum(stretch.heat for stretch in own) / entropy
+    @property
+    def quantities(self) -> list[str]:
+        """The names of the totals that this loop has."""
+        names = [
+            "efficiency",
+            *["cop_cooling", "cop_heating"] * self.is_reversed,
+            "work",
+            "heat_in",
+            "heat_out",
+        ]
+        names += ["mean_effective_pressure"] * (len(self.plans) == 1)
+        names += ["back_work_ratio"] * (self.description.flow and not self.is_reversed)
+        return names + ["second_law_efficiency", "entropy_generated"] * bool(self.description.reservoirs)
+
+    @cached_property
+    def contact(self) -> Contact:
+        """The reservoirs, and the heat that each exchanges."""
+        with np.errstate(all="ignore"):
+            return Contact(self, self.external, self.description.reservoirs or Reservoirs(), self.is_reversed)
+
+    @property
+    def lacks_reservoirs(self) -> bool:
+        """Whether it lifts heat over temperatures that overlap, with no reservoirs stated, and so has no COP."""
+        try:
+            return self.is_reversed and (self.beside or [self])[0].contact is None
+        except InputError:
+            return True
+
+    @_ratio
+    def efficiency(self) -> float:
+        """W/Q_in."""
+        return self.work / self.heat_in
+
+    @_ratio
+    def cop_cooling(self) -> float:
+        """The net heat from the cold reservoir, for each joule of work put in."""
+        return self.total(self.contact.at_cold) / -self.work
+
+    @property
+    def cop_heating(self) -> float:
+        """The net heat into the hot reservoir, for each joule of work put in."""
+        return self.cop_cooling + 1
+
+    @_ratio
+    def second_law_efficiency(self) -> float:
+        """The work, or a refrigerator's COP, as a share of a reversible loop's between the reservoirs."""
+        T_h, T_c = self.contact.T_h, self.contact.T_c
+        if self.is_reversed:
+            return self.cop_cooling * (T_h - T_c) / T_c
+        return self.work / (self.total(self.contact.at_hot) * (1 - T_c / T_h))
+
+    @property
+    def entropy_generated(self) -> float:
+        """What the reservoirs gain in one loop, in J/K."""
+        return 0.0 if self.beside else self._reservoirs_gain(lambda _: True, self.total)
+
+    def generated_on(self, path: Course) -> float:
+        """The entropy made along one leg and on the way to the reservoirs, in J/K, less an exchanger's."""
+        if self.beside or not (
+            own := [each.path for each in self.external if each.path.number == path.number]
+        ):
+            return 0.0
+        gained = 0.0 if path.law.holds == "S" else sum(x.change(path.plan.substance.entropy) for x in own)
+        return self._reservoirs_gain(
+            lambda x: x.number == path.number, lambda xs: sum(x.heat for x in xs), gained
+        )
+
+    def _reservoirs_gain(self, counts: Callable[[Course], bool], add: Any, gained: float = 0.0) -> float:
+        sides = ((self.contact.at_hot, self.contact.T_h), (self.contact.at_cold, self.contact.T_c))
+        terms = [gained, *(-add(x for x in own if counts(x.path)) / level for own, level in sides)]
+        return float(sum(terms)) if abs(sum(terms)) > 1e-11 * max(map(abs, terms)) else 0.0
+
+    @_ratio
+    def mean_effective_pressure(self) -> float:
+        """The work for each cubic metre swept."""
+        smallest, largest = self.extreme_corners()
+        return self.work / (self.numbers[largest.V] - self.numbers[smallest.V])
+
+    @_ratio
+    def back_work_ratio(self) -> float:
+        """The shaft work that compressors and pumps take, as a share of what the turbines give."""
+        works = np.array([self.shares[path.plan] * self._leg(path).shaft_work for path in self.paths])
+        return -works[works < 0].sum() / works[works > 0].sum()
 
     def extreme_corners(self) -> tuple[Corner, Corner]:
         """The corners of least and of greatest volume."""
-        ordered = sorted(self.plan.corners, key=lambda each: self.numbers[each.V])
+        ordered = sorted(self.plans[0].corners, key=lambda each: self.numbers[each.V])
         return ordered[0], ordered[-1]
 
     @property
     def states(self) -> list[StateValues]:
         """The corners, each the start of the leg of the same number."""
-        substance = self.plan.substance
-        quantities = substance.pressure, V, T, substance.energy, substance.entropy
-        corners = ({**self.numbers, T: self.numbers[x.T], V: self.numbers[x.V]} for x in self.plan.corners)
-        return [StateValues(*(float(evaluate(each, here)) for each in quantities)) for here in corners]
+        return [self.state(path.start, path.plan.substance) for path in self.paths]
+
+    def state(self, here: Corner, gas: Substance) -> StateValues:
+        """The properties of any solved state."""
+        P, V, T, U, S, H = (float(evaluate(here.at(gas.quantity(x)), self.numbers)) for x in "PVTUSH")
+        x = float(evaluate(here.at(gas.quality), self.numbers)) if gas.is_tabulated else np.nan
+        return StateValues(P, V, T, U, S, H, None if np.isnan(x) else x)
 
     @property
     def legs(self) -> list[LegValues]:
@@ -130,55 +214,21 @@ class Solution:
         return [self._leg(path) for path in self.paths]
 
     def _leg(self, path: Course) -> LegValues:
-        own = [stretch for stretch in self.stretches if stretch.path.index == path.index]
-        leg = self.plan.legs[path.index]
-        entropy = 0.0 if leg.law.holds == "S" else path.change(self.plan.substance.entropy)
+        own = [stretch for stretch in self.stretches if stretch.path.number == path.number]
+        gas, law = path.plan.substance, path.law
+        entropy, enthalpy = (0.0 if law.holds == x else path.change(gas.quantity(x)) for x in "SH")
         work, heat = sum(each.work for each in own), sum(each.heat for each in own)
-        return LegValues(leg.process, self.direction(path), work, heat, entropy)
+        shaft = heat - enthalpy if law.has_shaft else 0.0
+        return LegValues(law.name, path.direction, work, heat, entropy, enthalpy, shaft)
 
-    def progress(self, path: Course) -> tuple[Symbol, Symbol]:
-        """The two placeholders whose order is the leg's direction."""
-        if path.law.ideal:
-            return path.start.V, corner(f"{path.end.label}s").V
-        return (path.start.T, path.end.T) if path.law.holds == "V" else (path.start.V, path.end.V)
-
-    def direction(self, path: Course) -> int:
-        """1 for expansion (heating, at fixed volume), -1 for the opposite, and 0 for neither."""
-        before, after = (self.numbers[each] for each in self.progress(path))
-        return 0 if abs(after / before - 1) < 1e-12 else 1 if after > before else -1
-
-    def _in_range(self, index: int) -> Leg:
-        leg = self.described[index]
-        for name, (entry, declared) in leg.law.uses.items():
-            declared.check(f"On leg {index + 1} ({leg.process}), {name}", evaluate(entry, self.numbers))
-        singular = leg.law.singularity()
-        is_singular = singular and abs(evaluate(singular[0], self.numbers)) < SINGULAR
-        return leg.changed(law=singular[1]) if singular and is_singular else leg
-
-    def _path(self, index: int) -> Course:
-        start, end = self.plan.ends(index)
-        path, leg = Course(self.plan, index, start, end, self.numbers), self.plan.legs[index]
-        self.numbers.setdefault(sense(start, end).sign, self.direction(path) or 1)
-        if self.direction(path) * leg.direction < 0:
-            wanted, found = leg.law.directions[:: leg.direction]
-            before, after = (self.numbers[each] for each in self.progress(path))
-            raise InputError(
-                f"With these values {self.plan.name(index)} runs the wrong way: {found} from {before:.4g} "
-                f"to {after:.4g} {'K' if leg.law.holds == 'V' else 'm^3'}, where the cycle needs {wanted}."
-            )
-        if problem := fault(self.plan.substance, self.numbers, *path.states(_SAMPLES)):
-            raise InputError(f"Impossible state on {self.plan.name(index)}: {problem}.")
-        return path
-
-    def _split(self, path: Course) -> list[Stretch]:
-        marks = [path.start]
-        for letter, (temperature, volume) in zip("abcdefgh", path.turning_points(), strict=False):
-            marks.append(corner(path.start.label + letter))
-            self.numbers |= {marks[-1].T: temperature, marks[-1].V: volume}
-            turning = Constraint("the heat changes sign", heat_rate(self.plan, path.index), sympy.S.Zero)
-            self.steps.append(Step(marks[-1], (self.plan.path(path.index, path.start), turning)))
-        return [path.between(*ends).stretch() for ends in pairwise([*marks, path.end])]
-
-    def _add(self, step: Step) -> None:
-        self.steps.append(step)
-        solve_step(self.plan, step, self.numbers)
+    @property
+    def regime(self) -> tuple[object, ...]:
+        """What two solutions share if one formula serves both."""
+        exchange = self.exchange
+        return (
+            *self.plans,
+            tuple(path.direction for path in self.paths),
+            tuple((each.path.number, each.sign) for each in self.stretches),
+            exchange
+            and (exchange.limiting, exchange.exhausted and exchange.exhausted.whole.sign, self.is_reversed),
+        )

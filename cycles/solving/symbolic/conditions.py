@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
 import sympy
 from sympy import Add, Expr
 
+from cycles.algebra.canonical_form import MINUS
 from cycles.algebra.symbols import Abbreviation, gamma
 from cycles.processes import Path
 from cycles.solving.numeric.courses import heat_rate
-from cycles.solving.numeric.solution import SINGULAR
-from cycles.solving.symbolic.formulas import Formulas
+from cycles.solving.numeric.loops import SINGULAR
+from cycles.solving.symbolic.formulas import AT_RESERVOIRS, Formulas
 
 
 class Condition(NamedTuple):
@@ -20,74 +22,142 @@ class Condition(NamedTuple):
     is_equation: bool = False
     is_required: bool = False
 
-    @property
-    def relation(self) -> sympy.Rel:
+    def relation(self, is_strict: bool = True) -> sympy.Rel:
         """As a textbook writes it: T_h > T_c."""
         terms = Add.make_args(self.expression)
         left = Add(*(term for term in terms if term.as_coeff_Mul()[0] > 0))
-        right = left - self.expression
-        if self.is_equation:
-            return sympy.Eq(left, right, evaluate=False)
-        return (
-            sympy.Lt(right, left, evaluate=False) if left.is_number else sympy.Gt(left, right, evaluate=False)
-        )
+        right, sign = left - self.expression, "==" if self.is_equation else ">" if is_strict else ">="
+        written = sympy.Rel(left, right, sign, evaluate=False)
+        return written.reversed if left.is_number and not self.is_equation else written
 
 
-def conditions(formulas: Formulas) -> list[Condition]:
+class _Margin(NamedTuple):
+    """An expression that has the `sign` in the example. With no sign given, its value shows it."""
+
+    expression: Expr
+    is_required: bool
+    sign: int = 0
+
+
+def conditions(formulas: Formulas, quantity: str = "efficiency") -> list[Condition]:
     """What keeps each leg running the same way, and its heat flowing the same way, as in the example."""
+    if (key := quantity in AT_RESERVOIRS) not in formulas.conditions:
+        with np.errstate(all="ignore"):
+            formulas.conditions[key] = _conditions(
+                formulas, [*_margins(formulas), *_at_reservoirs(formulas, key)]
+            )
+    return formulas.conditions[key]
+
+
+def _conditions(formulas: Formulas, margins: list[_Margin]) -> list[Condition]:
+    # A leg with losses that may turn round moves the corners, and with them all that is required.
+    is_fixed = all(
+        path.plan.legs[path.index].direction
+        or not (path.law.ideal or path.plan.path(path.index, path.start).sense)
+        for path in formulas.solution.paths
+    )
+    split = [(margin, _factors(formulas, margin.expression)) for margin in margins]
+    settled: set[Expr] = set()
     found: dict[Expr, Condition] = {}
-    for expression, is_required in _signs(formulas):
-        for each in _factors(formulas, expression, is_required):
-            if each.is_required or each.expression not in found:
-                found[each.expression] = each
-    equations = (Condition(formulas.short(zero), True) for zero in _zeros(formulas) if not zero.is_number)
+    for margin, factors in sorted(split, key=lambda each: (not each[0].is_required, len(each[1]))):
+        if left := [each for each in factors if each not in settled]:
+            condition = _condition(formulas, margin, sympy.Mul(*left))
+            found.setdefault(
+                condition.expression, condition._replace(is_required=margin.is_required and is_fixed)
+            )
+            settled.update(left if len(left) == 1 and not condition.is_equation else [])
+    used = formulas.closure(sympy.Tuple(*(margin.expression for margin in margins)))
+    for name in sorted((name for name in used if isinstance(name, Abbreviation)), key=str):
+        for lambert in name.meaning.atoms(sympy.LambertW):
+            if formulas.algebra.value(lambert) < 0:
+                found[lambert] = Condition(lambert.args[0] + sympy.exp(-1), False, is_fixed)
+    equations = (Condition(formulas.short(x), True, y) for x, y in _zeros(formulas) if formulas.depends_on(x))
     return [*found.values(), *dict.fromkeys(equations)]
 
 
+def _factors(formulas: Formulas, expression: Expr) -> list[Expr]:
+    """The factors whose sign the user's symbols could change."""
+    powers = formulas.algebra.powers(expression).items()
+    return [x for x, power in powers if not x.is_positive and not power.is_even and formulas.depends_on(x)]
+
+
+def _condition(formulas: Formulas, margin: _Margin, factor: Expr) -> Condition:
+    algebra = formulas.algebra
+    is_zero = abs(algebra.value(factor)) <= 1e-12 * max(abs(algebra.value(x)) for x in Add.make_args(factor))
+    if is_zero and margin.sign:
+        return Condition(
+            formulas.short(margin.sign * (-1) ** (MINUS in algebra.powers(margin.expression)) * factor)
+        )
+    positive = _without_roots(formulas, factor if algebra.value(factor) >= 0 else -factor)
+    return Condition(formulas.short(positive), is_zero)
+
+
 def guards(formulas: Formulas) -> list[Expr]:
-    """Expressions that are positive wherever the formulas keep their digits."""
-    found = []
-    for path, described in zip(formulas.solution.paths, formulas.solution.described, strict=True):
-        law = path.plan.legs[path.index].law
-        found += law.guards(formulas.corners.stroke(path))
-        if law == described.law and (singular := law.singularity()):
+    """Expressions that are positive wherever the formulas keep their digits and need no further check."""
+    found, solution = [], formulas.solution
+    is_limited = solution.description.reservoirs and solution.description.reservoirs.uses
+    for path, described in zip(solution.paths, solution.description.legs, strict=True):
+        stroke = formulas.corners.stroke(path)
+        found += path.law.guards(stroke)
+        if path.law == described.law and (singular := path.law.singularity()):
             found.append(singular[0] ** 2 - SINGULAR**2)
-    return [formulas.short(each) for each in found]
+        if is_limited and path.may_peak and isinstance(path.law, Path):  # T keeps rising, or keeps falling.
+            slope = path.law.slope(stroke)
+            found.append(stroke.start.at(slope) * stroke.end.at(slope))
+        if stroke.substance.is_tabulated:  # These are NaN outside the fluid's range.
+            found += [stroke.start.T, stroke.start.V]
+            found += [] if path.chart and not (solution.exchange or path.law.straight_in) else [sympy.S.Zero]
+    return [formulas.short(each) for each in found + [sympy.S.Zero] * len(solution.description.exchangers)]
 
 
-def _signs(formulas: Formulas) -> Iterator[tuple[Expr, bool]]:
-    """Expressions whose signs matter, each with whether the other sign is refused."""
+def _margins(formulas: Formulas) -> Iterator[_Margin]:
     solution, corners = formulas.solution, formulas.corners
     for path in solution.paths:
-        before, after = solution.progress(path)
-        leg = path.plan.legs[path.index]
-        yield corners.known(after - before), bool(leg.direction)
-        if isinstance(leg.law, Path) and leg.law.heat_can_turn and not leg.law.holds and not path.is_vertical:
+        (before, after), law, gas = path.progress(), path.law, path.plan.substance
+        yield _Margin(corners.known(after - before), bool(path.plan.legs[path.index].direction))
+        if isinstance(law, Path) and law.heat_can_turn and not law.holds and not path.is_vertical:
             for end in (path.start, path.end):
-                yield corners.known(end.at(heat_rate(path.plan, path.index))), False
-    for each in solution.plan.corners:
-        yield corners.states[each].V - corners.substance.excluded_volume, True
-        yield corners.states[each].T, True
-    yield corners.known(solution.plan.corners[0].at(corners.substance.heat_capacity)), True
-    if solution.regenerator:
-        one, other = (solution.paths[number - 1] for number in solution.regenerator.legs)
-        for first, second in ((a, b) for a in (one.start, one.end) for b in (other.start, other.end)):
-            yield corners.known(first.T - second.T), False
+                yield _Margin(corners.known(end.at(heat_rate(path.plan, path.index))), False)
+        if not gas.is_tabulated:
+            yield _Margin(corners.state(path.start).V - gas.excluded_volume, True)
+            yield _Margin(corners.state(path.start).T, True)
+            if path.index == 0:
+                yield _Margin(corners.known(path.start.at(gas.heat_capacity)), True)
+    if exchange := solution.exchange:
+        for side in exchange.sides:
+            spare = side.whole.sign * formulas.heat(side.whole) - formulas.regenerated
+            if side is exchange.exhausted:
+                spare = formulas.asked_of_regenerator - formulas.feedback * formulas.regenerated
+            yield _Margin(spare, False, 1)
+        taken, given = map(formulas.heat, exchange.reaches)
+        if formulas.algebra.tidy(taken + given) != 0:
+            yield _Margin((taken + given) * taken, False, 1 if exchange.limiting else -1)
 
 
-def _factors(formulas: Formulas, expression: Expr, is_required: bool) -> Iterator[Condition]:
-    algebra = formulas.algebra
-    bases = [base for base in algebra.powers(expression) if not base.is_positive]
-    shown = [base for base in bases if not formulas.short(base).is_number]
-    for base in shown:
-        largest = max(abs(algebra.value(term)) for term in Add.make_args(base))
-        is_zero = abs(algebra.value(base)) <= 1e-12 * largest
-        positive = _without_roots(formulas, base if algebra.value(base) >= 0 else -base)
-        yield Condition(formulas.short(positive), is_zero, is_required and len(shown) == 1)
-    for name in formulas.closure(expression):
-        for lambert in name.meaning.atoms(sympy.LambertW) if isinstance(name, Abbreviation) else ():
-            if algebra.value(lambert) < 0:
-                yield Condition(lambert.args[0] + sympy.exp(-1), False, True)
+def _at_reservoirs(formulas: Formulas, is_asked: bool) -> Iterator[_Margin]:
+    """What keeps each stretch within stated reservoirs and, if that `is_asked` about, with the same one."""
+    solution = formulas.solution
+    if not (is_asked or (solution.description.reservoirs and solution.description.reservoirs.uses)):
+        return
+    contact, (hot, cold) = solution.contact, formulas.reservoirs
+    is_stated = None not in (contact.stated.hot, contact.stated.cold)
+    yield _Margin(hot - cold, is_stated, 1)
+    for stretch in contact.at_hot + contact.at_cold:
+        (limit, stated), other = (
+            ((hot, contact.stated.hot), cold) if stretch.sign > 0 else ((cold, contact.stated.cold), hot)
+        )
+        for level in (formulas.corners.state(each).T for each in (stretch.path.start, stretch.path.end)):
+            if stated is not None or is_asked:
+                is_corner = stretch.path.start.label.isdigit() and stretch.path.end.label.isdigit()
+                yield _Margin(
+                    limit - level,
+                    stated is not None
+                    and is_corner
+                    and bool(stretch.path.plan.legs[stretch.path.index].direction),
+                    stretch.sign,
+                )
+            if is_asked:
+                yield _Margin(level - other, False, 1 if stretch in contact.at_hot else -1)
 
 
 def _without_roots(formulas: Formulas, positive: Expr) -> Expr:
@@ -99,20 +169,23 @@ def _without_roots(formulas: Formulas, positive: Expr) -> Expr:
     above = {base: power for base, power in powers.items() if formulas.algebra.value(power) > 0}
     below = {base: sympy.cancel(-power) for base, power in powers.items() if base not in above}
     exponents = {*above.values(), *below.values()}
-    if len(exponents) != 1 or not exponents.pop().free_symbols <= {gamma}:
+    if len(exponents) != 1 or any(x.name != gamma.name for x in exponents.pop().free_symbols):
         whole = sympy.Mul(*(base**power for base, power in above.items() if power.is_Integer))
         return positive if whole == 1 else whole + formulas.algebra.tidy(whole * terms[0] / terms[1])
     return sympy.Mul(*above) - sympy.Mul(*below)
 
 
-def _zeros(formulas: Formulas) -> Iterator[Expr]:
+def _zeros(formulas: Formulas) -> Iterator[tuple[Expr, bool]]:
     """What vanishes in the example but not for all values: singular parameters, and surplus constraints."""
     solution, corners = formulas.solution, formulas.corners
-    for leg, described in zip(solution.plan.legs, solution.described, strict=True):
-        if leg.law != described.law and (singular := described.law.singularity()):
-            yield singular[0]
-    for here, constraint in solution.plan.checks:
+    for path, described in zip(solution.paths, solution.description.legs, strict=True):
+        if path.law != described.law and (singular := described.law.singularity()):
+            yield singular[0], False
+    for here, constraint in (check for plan in solution.plans for check in plan.checks):
         if constraint.quantity is not None:
-            found = corners.states[here]
-            left = found.P if constraint.holds == "P" else found.at(constraint.quantity)
-            yield formulas.algebra.gather_logs(corners.known(left) - corners.value_of(constraint))
+            left = (
+                corners.state(here).P
+                if constraint.holds == "P"
+                else corners.known(here.at(constraint.quantity))
+            )
+            yield formulas.algebra.gather_logs(left - corners.value_of(constraint)), True

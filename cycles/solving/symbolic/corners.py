@@ -1,51 +1,71 @@
 """The corners in closed form, where there is one. Each is checked against the numerical solution."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import sympy
 from sympy import Eq, Expr, Symbol
 
 from cycles.algebra.canonical_form import Algebra, size
 from cycles.algebra.equations import isolate
-from cycles.algebra.symbols import Abbreviation, T, V, symbol
+from cycles.algebra.evaluation import evaluate
+from cycles.algebra.symbols import Abbreviation, T, Tabulated, V, symbol
 from cycles.processes import State, Stroke
-from cycles.solving.constraints import Constraint, Corner, Step, sense
+from cycles.solving.constraints import Constraint, Corner, Search, Step, corner, sense
 from cycles.solving.numeric.courses import Course
 from cycles.solving.numeric.solution import Solution
+from cycles.substances import Fluid, Substance
+from cycles.substances.fluids import EXTENSIVE, lookup, specific_name
+from cycles.substances.tables import PROPERTIES
 
 _LONGEST_UNNAMED = 70
+ITSELF = sympy.Dummy("itself")  # In the equations of an unknown, that unknown.
 
 
 @dataclass(frozen=True)
 class Unknown:
-    """A quantity without a closed form: the equation that fixes it, and the symbols it depends on."""
+    """A quantity without a closed form: the equations that fix it, and the symbols it depends on."""
 
-    equation: Eq
+    equations: tuple[Eq, ...]
     depends_on: frozenset[Symbol]
 
 
 class ClosedCorners:
-    """`states` of all corners, in the user's symbols, in abbreviations, and in `unknowns`."""
+    """The `state` of each corner, in the user's symbols, in abbreviations, and in `unknowns`."""
 
     def __init__(self, solution: Solution) -> None:
-        self.solution, self.substance = solution, solution.plan.substance
-        self.algebra = Algebra(solution.numbers)
-        self.states: dict[Corner, State] = {}
+        self.solution, self.algebra = solution, Algebra(solution.numbers)
         self.unknowns: dict[Symbol, Unknown] = {}
-        self.given = {name for name in solution.numbers if not name.is_Dummy}
-        signs = (name for name in solution.numbers if name.is_Dummy and name.name == "sense")
-        self._solved: dict[Symbol, Expr] = {name: sympy.Integer(solution.numbers[name]) for name in signs}
-        for step in solution.steps:
+        self.given = {name for name in solution.numbers if name.is_Symbol and not name.is_Dummy}
+        self.solved: dict[Expr, Expr] = {}  # What each placeholder stands for.
+        self._states: dict[Corner, State] = {}
+        self._tabulated: dict[Expr, Expr] = {}
+        for step in (step for plan in solution.plans for step in plan.steps):
+            self._solve(step) if isinstance(step, Step) else self._search(step)
+
+    def state(self, here: Corner) -> State:
+        """One that lies inside a leg is solved when it is first needed."""
+        if here not in self._states:
+            step = self.solution.steps[here]
+            assert isinstance(step, Step)
             self._solve(step)
+        return self._states[here]
 
     def known(self, expression: Expr) -> Expr:
         """The expression with the corners' placeholders filled in."""
-        return expression.xreplace(self._solved)
+        for name in sorted(expression.atoms(sympy.Dummy) - self.solved.keys(), key=str):
+            if name.name == "sense":
+                self.solved[name] = sympy.Integer(self.solution.numbers[name])
+            elif (inside := corner(name.name[2:])) in self.solution.steps and name in inside:
+                self.state(inside)
+            elif name in self.solution.numbers:
+                self.solved[name] = self.unknown(name.name, self.solution.numbers[name])
+        return expression.xreplace(self.solved)
 
     def stroke(self, path: Course) -> Stroke:
-        """The closed-form states at the ends of a path."""
-        way = self.known(sense(*self.solution.plan.ends(path.index)).sign)
-        return Stroke(self.substance, self.states[path.start], self.states[path.end], way)
+        """The closed-form states at the ends of a course."""
+        way = self.known(sense(*path.plan.ends(path.index)).sign)
+        return Stroke(path.plan.substance, self.state(path.start), self.state(path.end), way)
 
     def matches(self, expression: Expr, value: float, scale: float = 0) -> bool:
         """Whether a closed form agrees with the number found without it."""
@@ -54,44 +74,97 @@ class ClosedCorners:
     def value_of(self, constraint: Constraint) -> Expr:
         """What the constraint's quantity must equal."""
         if constraint.origin and constraint.holds == "P":
-            return constraint.scale * self.states[constraint.origin].P
+            return constraint.scale * self.state(constraint.origin).P
         return self.known(constraint.value)
 
     def unknown(
-        self, label: str, value: float, left: Expr, right: Expr, variable: Symbol | None = None
+        self, label: str, value: float, *equations: tuple[Expr, Expr], variable: Symbol = ITSELF
     ) -> Symbol:
-        """A new symbol for `variable`, where left = right; for `right` itself without one."""
-        name = self._unused(label) if value > 0 else Symbol(self._unused(label).name)
+        """A new symbol, which stands for `variable` in these equations, each a pair of sides."""
+        name = self.unused(label) if value > 0 else Symbol(self.unused(label).name)
         self.algebra.example[name] = value
-        equation = Eq(left.xreplace({variable: name}) if variable else name, right, evaluate=False)
-        # Without its own equation, an unknown may depend on anything.
-        has_own = variable is not None and not equation.has(T, V, sympy.Derivative)
+        sides = [
+            [sympy.sympify(x).xreplace({variable: name}) for x in pair]
+            for pair in equations or [(name, value)]
+        ]
+        written = tuple(Eq(*pair, evaluate=False) for pair in sides)
+        # Without an equation that stands alone, an unknown may depend on anything.
+        stands_alone = len(equations) == 1 and not written[0].has(T, V)
         self.unknowns[name] = Unknown(
-            equation, frozenset(equation.free_symbols - {name} if has_own else self.given)
+            written, frozenset(written[0].free_symbols - {name} if stands_alone else self.given)
         )
         return name
 
-    def _unused(self, label: str) -> Symbol:
-        return self._unused(f"{label}_x") if any(name.name == label for name in self.given) else symbol(label)
+    def curve(self, constraint: Constraint) -> tuple[Any, list[tuple[Expr, Expr]]]:
+        """A function that gives T from V along a leg, and the equations that define it."""
+        assert constraint.origin and constraint.leg is not None
+        along, origin = sympy.Function(f"theta_{constraint.origin.label}"), self.state(constraint.origin)
+        if constraint.quantity is not None:
+            return along, [
+                (self.known(constraint.quantity).xreplace({T: along(V)}), self.value_of(constraint))
+            ]
+        slope = self.known(constraint.slope).xreplace({T: along(V)})
+        return along, [(sympy.Derivative(along(V), V), slope), (along(origin.V), origin.T)]
+
+    def unused(self, label: str) -> Symbol:
+        """The symbol of this name, or of a longer one if the user has taken it."""
+        return self.unused(f"{label}_x") if any(name.name == label for name in self.given) else symbol(label)
+
+    def _search(self, search: Search) -> None:
+        pressure = self.unknown(search.pressure.name, self.solution.numbers[search.pressure])
+        self.solved[search.pressure] = pressure
+        for step in search.steps:
+            self._solve(step)
+        reached = self.known(search.steps[-1].corner.at(search.goal.quantity)), self.value_of(search.goal)
+        self.unknowns[pressure] = Unknown((Eq(*reached, evaluate=False),), frozenset(self.given))
+        self._tabulated.clear()
 
     def _solve(self, step: Step) -> None:
-        here = step.corner
+        here, gas = step.corner, step.substance
+        self.algebra.example = self.solution.numbers | self.algebra.example
+        if isinstance(gas, Fluid) and all(each.holds for each in step.constraints):
+            given = {str(x.holds): self.value_of(x) / gas.scale(str(x.holds)) for x in step.constraints}
+            return self._look_up(here, gas, given)
         first, second = sorted(step.constraints, key=self._awkwardness)
         if first.holds == "V":
             volume, source = self.algebra.tidy(self.value_of(first)), second
         else:
-            volume, source = self._volume(here, first, second), first
-        volume = self._named(f"V_{here.label}", volume)
+            volume, source = self._volume(here, gas, first, second), first
+        volume = self._named(f"{gas.coordinate.symbol}_{here.label}", volume)
         temperature = self._named(f"T_{here.label}", self._temperature(here, source, volume))
-        self._solved |= {here.T: temperature, here.V: volume}
-        found = State(self.substance, temperature, volume)
+        if isinstance(gas, Fluid):
+            return self._look_up(here, gas, {"T": temperature, "V": volume / gas.mass})
+        self.solved |= {here.T: temperature, here.V: volume}
+        self._states[here] = found = State(gas, temperature, volume)
         # What a leg carries over is simpler than what T and V give, and may be closed where they are not.
         for each in step.constraints:
             if each.holds == "P":
                 found.P = self.value_of(each)
-            elif each.holds == "S" and each.origin:
-                found.S = self.states[each.origin].S
-        self.states[here] = found
+            elif each.holds == "S" and each.origin and each.scale == 1 and each.shift == 0:
+                found.S = self.state(each.origin).S
+        return None
+
+    def _look_up(self, here: Corner, gas: Fluid, given: dict[str, Expr]) -> None:
+        """Name each property of a fluid's corner. One that is defined as an earlier one is keeps its name."""
+        given = {
+            x: self.algebra.present(self.algebra.tidy(given[x])) for x in sorted(given, key="PTxVSHU".index)
+        }
+        found = {}
+        for name in PROPERTIES:
+            meaning = (
+                given[name] if name in given else lookup(gas.table, name, "".join(given))(*given.values())
+            )
+            if isinstance(meaning, Tabulated) or (name in given and name not in EXTENSIVE):
+                found[name] = meaning
+                continue
+            made = Tabulated(self.unused(f"{specific_name(name)}_{here.label}").name, meaning)
+            found[name] = self._tabulated.setdefault(meaning, made)
+            number = evaluate(here.at(gas.quantity(name) / gas.scale(name)), self.solution.numbers)
+            self.algebra.example.setdefault(found[name], number)
+        self.solved |= {here.at(gas.per_kilogram(name)): found[name] for name in PROPERTIES[2:]}
+        self.solved |= {here.T: found["T"], here.V: gas.mass * found["V"]}
+        self._states[here] = state = State(gas, found["T"], gas.mass * found["V"])
+        vars(state).update({name: gas.scale(name) * found[name] for name in PROPERTIES[2:]})
 
     def _awkwardness(self, constraint: Constraint) -> tuple[bool, ...]:
         is_explicit = constraint.quantity is not None and bool(isolate(constraint.quantity - symbol("c"), T))
@@ -104,10 +177,19 @@ class ClosedCorners:
             constraint.scale == 0,
         )
 
-    def _volume(self, here: Corner, first: Constraint, second: Constraint) -> Expr:
-        value, floor = self.solution.numbers[here.V], self.substance.excluded_volume
+    def _volume(self, here: Corner, gas: Substance, first: Constraint, second: Constraint) -> Expr:
+        value, floor, label = (
+            self.solution.numbers[here.V],
+            gas.excluded_volume,
+            f"{gas.coordinate.symbol}_{here.label}",
+        )
         if second.quantity is None:
-            return self.unknown(f"V_{here.label}", value, *self._differential(second), here.V)
+            along, equations = self.curve(second)
+            if first.quantity is None:
+                other, more = self.curve(first)
+                return self.unknown(label, value, (along(ITSELF), other(ITSELF)), *equations, *more)
+            there = self.known(first.quantity).xreplace({T: along(ITSELF), V: ITSELF})
+            return self.unknown(label, value, (there, self.value_of(first)), *equations)
         left, right = self.known(second.quantity), self.value_of(second)
         curves = isolate(self.known(first.quantity) - self.value_of(first), T)
         if len(curves) == 1:
@@ -119,20 +201,21 @@ class ClosedCorners:
             roots = [self.algebra.tidy(root) + floor for root in isolate(zero, free)]
             if closed := [root for root in roots if self.matches(root, value)]:
                 return closed[0]
-        return self.unknown(f"V_{here.label}", value, left, right, V)
+            return self.unknown(label, value, (left, right), variable=V)
+        pairs = ((self.known(x.quantity), self.value_of(x)) for x in (second, first))
+        both = ((x.xreplace({T: self.unused(f"T_{here.label}")}), y) for x, y in pairs)
+        return self.unknown(label, value, *both, variable=V)
 
     def _temperature(self, here: Corner, source: Constraint, volume: Expr) -> Expr:
         value = self.solution.numbers[here.T]
         if source.quantity is None:
-            return self.unknown(f"T_{here.label}", value, *self._differential(source), here.T)
+            along, equations = self.curve(source)
+            return self.unknown(f"T_{here.label}", value, (ITSELF, along(volume)), *equations)
         left, right = self.known(source.quantity).xreplace({V: volume}), self.value_of(source)
         closed = [
             root for root in map(self.algebra.tidy, isolate(left - right, T)) if self.matches(root, value)
         ]
-        return closed[0] if closed else self.unknown(f"T_{here.label}", value, left, right, T)
-
-    def _differential(self, constraint: Constraint) -> tuple[Expr, Expr]:
-        return sympy.Derivative(T, V), self.known(constraint.slope)
+        return closed[0] if closed else self.unknown(f"T_{here.label}", value, (left, right), variable=T)
 
     def _named(self, label: str, expression: Expr) -> Expr:
         """A long corner gets a name, so that the legs' formulas stay short and quick to derive."""
@@ -148,6 +231,6 @@ class ClosedCorners:
         return plain * self._abbreviated(label if plain == 1 else label.lower(), expression / plain)
 
     def _abbreviated(self, label: str, expression: Expr) -> Expr:
-        name = Abbreviation(self._unused(label).name, self.algebra.present(expression))
+        name = Abbreviation(self.unused(label).name, self.algebra.present(expression))
         self.algebra.example[name] = self.algebra.value(expression)
         return name

@@ -1,0 +1,70 @@
+"""The amount of substance, where a description implies it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import sympy
+from sympy import Expr, Symbol
+
+from cycles.algebra.equations import isolate
+from cycles.algebra.evaluation import evaluate
+from cycles.algebra.symbols import KILOGRAMS, MOLES, Abbreviation, T, V, spelled_out
+from cycles.errors import InputError
+from cycles.solving.description import Circuit
+from cycles.solving.numeric.curves import roots
+from cycles.substances import Fluid, Substance
+from cycles.substances.fluids import lookup
+from cycles.substances.stability import fault
+
+
+def resolved(circuit: Circuit, values: Mapping[str, float], is_set: set[str]) -> Circuit:
+    """The circuit as the solver takes it. P, V and T at one corner fix an amount that `is_set` lacks."""
+    circuit = circuit.in_solver_names()
+    gas, given = circuit.substance.lettered or circuit.substance, circuit.given
+    name = gas.amount_symbol
+    for index, corner in enumerate(map(dict, given)):
+        if name is None or name.name in is_set or not {"P", "V", "T"} <= corner.keys():
+            continue
+        if not any(entry.has(name, KILOGRAMS, MOLES) for entry in corner.values()):
+            amount = {name: Abbreviation(name.name, _amount(gas, name, corner, values))}
+            gas = gas.replacing(lambda each, amount=amount: each.xreplace(amount))
+            # The one that the other corners are not given by follows from the rest.
+            implied = "V" if gas.is_tabulated else "P" if sum("T" in dict(x) for x in given) > 1 else "T"
+            given[index] = tuple(level for level in given[index] if level[0] != implied)
+            break
+    return circuit.with_given(given).filled_with(gas)
+
+
+def one_kilogram(circuit: Circuit, is_joined: bool) -> dict[str, float]:
+    """The moles in 1 kg, for a gas with no amount whose values are per kilogram."""
+    gas, uses = circuit.substance, circuit.in_solver_names().uses
+    if (
+        gas.amount_symbol is None
+        or gas.mass is None
+        or not (per_mole := gas.mass / gas.amount_symbol).is_number
+    ):
+        return {}
+    is_needed = is_joined or any(entry.has(KILOGRAMS) for entry, _ in uses)
+    return {gas.amount_symbol.name: float(1 / per_mole)} if is_needed else {}
+
+
+def _amount(gas: Substance, name: Symbol, corner: dict[str, Expr], values: Mapping[str, float]) -> Expr:
+    if isinstance(gas, Fluid):
+        return corner["V"] / lookup(gas.table, "V", "TP")(corner["T"], corner["P"]) * name / gas.mass
+    excess = spelled_out(gas.pressure.xreplace({T: corner["T"], V: corner["V"]}) - corner["P"])
+    if len(closed := isolate(excess, name)) == 1:
+        return closed[0]
+    if missing := sorted(each.name for each in excess.free_symbols - {name} if each.name not in values):
+        raise InputError(f"For P, V and T to fix the amount of this gas, set {', '.join(missing)}.")
+    needed = (excess.free_symbols | set(gas.parameters)) - {name}
+    numbers = {
+        each: values.get(each.name, 1.5) for each in needed
+    }  # Only gamma can lack one, and P needs none.
+    state = [np.atleast_1d(evaluate(corner[x], numbers)) for x in "TV"]
+    with np.errstate(all="ignore"):
+        for root in roots(
+            lambda x: evaluate(excess, numbers | {name: np.exp(x)}), np.linspace(-30, 30, 2001)
+        ):
+            if fault(gas, numbers | {name: np.exp(root)}, *state) is None:
+                return sympy.Float(np.exp(root))
+    raise InputError(f"No amount of the {gas.name} gas has this P, V and T as one stable phase.")

@@ -1,0 +1,50 @@
+"""Values at which a leg has no length, as Diesel's heating has at a cut-off ratio of 1."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from cycles.errors import InputError
+from cycles.solving.numeric.solution import Solution
+
+_STEP = 1e-5
+Solver = Callable[[Mapping[str, float]], Solution]
+
+
+def moved(
+    solution: Solution, solve: Solver, values: Mapping[str, float]
+) -> tuple[Solution, dict[str, float]]:
+    """A solution close by in which as many legs as can be have a length, and the steps that lead to it."""
+    if solution.beside:
+        return solution.beside[0], {}
+    steps: dict[str, float] = {}
+    for name, value in values.items():
+        for step in (_STEP * value, -_STEP * value) if _lack(solution) else ():
+            with suppress(InputError):
+                other = solve(_stepped(values, steps | {name: step}, 1))
+                if _lack(other) < _lack(solution):
+                    solution, steps[name] = other, step
+                    break
+    return solution, steps
+
+
+def approach(empty: Solution, solve: Solver, values: Mapping[str, float]) -> None:
+    """Give an empty loop the solutions beside it, whose limit it is, or refuse it."""
+    near, steps = moved(empty, solve, values)
+    with suppress(InputError):
+        if (
+            not near.is_empty
+            and abs((far := solve(_stepped(values, steps, 2))).efficiency - near.efficiency) < 1e-3
+        ):
+            empty.beside = near, far
+            return
+    if all(path.is_vertical for path in empty.paths):
+        raise InputError("The volume never changes in this loop, so it does no work.")
+    raise InputError("No heat enters this loop, so it is neither an engine nor a heat pump.")
+
+
+def _lack(solution: Solution) -> int:
+    return sum(path.direction == 0 for path in solution.paths) + solution.is_empty
+
+
+def _stepped(values: Mapping[str, float], steps: Mapping[str, float], times: int) -> dict[str, float]:
+    return {name: value + times * steps.get(name, 0) for name, value in values.items()}

@@ -1,0 +1,177 @@
+"""The cases of a description whose legs may run either way, each with a formula of its own.
+
+Points are scattered round each known case. Where its conditions fail and no other's hold, the cycle is
+solved afresh, which gives either a refusal or one more case.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy
+from sympy import Expr, Symbol
+
+from cycles.algebra.evaluation import evaluate
+from cycles.algebra.symbols import Abbreviation
+from cycles.errors import InputError
+from cycles.inputs.parameters import LIMITS, Parameter
+from cycles.solving.numeric.solution import Solution
+from cycles.solving.symbolic.conditions import Condition, conditions
+from cycles.solving.symbolic.formulas import AT_RESERVOIRS, Formulas
+
+MAX_CASES, _MAX_LEGS = 16, 12
+_POINTS, _POINTS_ON_A_TABLE = 4000, 200
+_MAX_TRIES, _TRIES_OF_A_KIND = 150, 4
+Solver = Callable[[Mapping[str, float]], Solution]
+
+
+class TooManyCases(Exception):
+    """The cases cannot all be listed."""
+
+
+class Case(NamedTuple):
+    """A quantity's `expression`, from `formulas`. It holds where all conditions of one of `regions` do."""
+
+    formulas: Formulas
+    expression: Expr
+    regions: list[list[Condition]]
+
+    def condition(self, write: Callable[[Expr], Expr]) -> Any:
+        """The regions as one truth value, with each expression written by `write`."""
+        regions = ([each._replace(expression=write(each.expression)) for each in x] for x in self.regions)
+        return sympy.Or(
+            *(sympy.And(*(each.relation(is_strict=False) for each in region)) for region in regions)
+        )
+
+
+def explored(
+    first: Formulas, solve: Solver, varied: Mapping[Symbol, Parameter], quantity: str
+) -> Iterator[Formulas]:
+    """The cases besides `first` that the `varied` symbols can reach."""
+    found, refusals, chance = [first], Counter[bytes](), np.random.default_rng(0)
+    for case in found:
+        if not (own := _open(case, quantity)):
+            continue
+        if len(case.solution.paths) > _MAX_LEGS:
+            raise TooManyCases
+        points = _scattered(case, varied, chance)
+        waiting = _allowed(points, varied) & ~np.any(
+            [_covers(each, points, quantity) for each in found], axis=0
+        )
+        waiting &= ~np.any(
+            _margins([x for x in conditions(case, quantity) if x.is_required], points) < 0, axis=0
+        )
+        kinds = np.nan_to_num(np.sign(_margins(own, points))).T
+        while waiting.any():
+            if len(found) > MAX_CASES or refusals.total() > _MAX_TRIES:
+                raise TooManyCases
+            waiting[index := waiting.argmax()] = False
+            try:
+                other = solve({name.name: points[name][index] for name in case.corners.given})
+                is_new = quantity in other.quantities and regime_of(other, quantity) not in [
+                    regime_of(x.solution, quantity) for x in found
+                ]
+            except InputError:
+                is_new = False
+            if is_new:
+                found.append(Formulas(other))
+                yield found[-1]
+                waiting &= ~_covers(found[-1], points, quantity)
+                continue
+            refusals[kind := bytes([found.index(case)]) + kinds[index].tobytes()] += 1
+            if refusals[kind] >= _TRIES_OF_A_KIND:
+                waiting &= np.any(kinds != kinds[index], axis=1)
+
+
+def cases_of(found: list[Formulas], is_complete: bool, quantity: str) -> list[Case]:
+    """One case for each different formula. One that holds wherever the cycle exists has no condition."""
+    cases: list[Case] = []
+    for formulas in found:
+        value, numbers = getattr(formulas.solution, quantity), formulas.solution.numbers
+        same = next(
+            (x for x in cases if _agrees(x, {name: numbers[name] for name in formulas.corners.given}, value)),
+            None,
+        )
+        if same is None:
+            cases.append(same := Case(formulas, getattr(formulas, quantity), []))
+        same.regions.append(_open(formulas, quantity))
+    return [cases[0]._replace(regions=[[]])] if is_complete and len(cases) == 1 else cases
+
+
+def _agrees(case: Case, numbers: dict[Symbol, Any], value: float) -> bool:
+    if not case.formulas.closure(case.expression).isdisjoint(case.formulas.corners.unknowns):
+        return False
+    with np.errstate(all="ignore"):
+        return bool(abs(evaluate(case.formulas.short(case.expression), numbers) - value) <= 1e-9 * abs(value))
+
+
+def regime_of(solution: Solution, quantity: str) -> object:
+    """What two solutions share if one formula for this quantity serves both."""
+    if quantity not in AT_RESERVOIRS:
+        return solution.regime
+    contact = solution.contact
+    levels = tuple(
+        each if each in {path.start.T for path in solution.paths} else None
+        for each in (contact.hot, contact.cold)
+    )
+    return (
+        solution.regime,
+        levels,
+        *(tuple(x.path.start for x in side) for side in (contact.at_hot, contact.at_cold)),
+    )
+
+
+def _open(formulas: Formulas, quantity: str) -> list[Condition]:
+    return [each for each in conditions(formulas, quantity) if not each.is_required]
+
+
+def _scattered(
+    case: Formulas, varied: Mapping[Symbol, Parameter], chance: np.random.Generator
+) -> dict[Symbol, Any]:
+    """Points near and far, the nearest first. Symbols that a surplus constraint ties together stay."""
+    count = _POINTS_ON_A_TABLE if any(x.substance.is_tabulated for x in case.solution.plans) else _POINTS
+    tied = case.depends_on(
+        sympy.Tuple(*(x.expression for x in conditions(case) if x.is_equation and x.is_required))
+    )
+    points = {}
+    for name in sorted(case.corners.given, key=str):
+        value = case.solution.numbers[name]
+        steps = chance.normal(0, np.geomspace(0.2, 4, count)) * (chance.random(count) < 0.6)
+        moves = name in varied and name not in tied
+        points[name] = (
+            np.where(steps == 0, value, (value or varied[name].typical) * np.exp(steps))
+            if moves
+            else np.full(count, value)
+        )
+    return points
+
+
+def _allowed(points: dict[Symbol, Any], varied: Mapping[Symbol, Parameter]) -> Any:
+    named = {name.name: values for name, values in points.items()}
+    ordered = (named[low] < named[high] for low, high in LIMITS.values() if {low, high} <= named.keys())
+    bounded = (
+        np.broadcast_to(varied.get(name, Parameter(None)).allows(x), x.shape) for name, x in points.items()
+    )
+    return np.all([*bounded, *ordered], axis=0)
+
+
+def _covers(formulas: Formulas, points: dict[Symbol, Any], quantity: str) -> Any:
+    return np.all(_margins(_open(formulas, quantity), points) >= 0, axis=0)
+
+
+def _margins(listed: list[Condition], points: dict[Symbol, Any]) -> np.ndarray:
+    """A row for each condition, which is negative where it fails."""
+    numbers, shape = dict(points), next(iter(points.values())).shape
+    rows = np.zeros((len(listed), *shape))
+    with np.errstate(all="ignore"):
+        for row, each in zip(rows, listed, strict=True):
+            try:
+                numbers |= {x: evaluate(x, numbers) for x in each.expression.atoms(Abbreviation)}
+                values = evaluate(each.expression, numbers)
+            except KeyError as error:  # It holds an unknown.
+                if each.is_required:
+                    continue
+                raise TooManyCases from error
+            row[:] = (0 if each.is_required else -abs(values)) if each.is_equation else values
+    return rows

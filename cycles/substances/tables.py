@@ -1,0 +1,197 @@
+"""A real fluid's state from any two properties, per kilogram. CoolProp loads with the first fluid."""
+
+import math
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from cycles.errors import InputError
+
+PROPERTIES = "TVPUHSx"
+Row = tuple[float, ...]  # One state, in that order. V is in m^3/kg, and x is NaN in a single phase.
+UNITS = dict(zip(PROPERTIES, ("K", "m^3/kg", "Pa", "J/kg", "J/kg", "J/(kg K)", ""), strict=True))
+_KEYS = dict(zip(PROPERTIES, ("iT", "iDmass", "iP", "iUmass", "iHmass", "iSmass", "iQ"), strict=True))
+_DIRECT = {
+    frozenset(pair) for pair in ["TV", "TP", "TS", "Tx", "VP", "VU", "VH", "VS", "PU", "PH", "PS", "Px", "HS"]
+}
+_LOCK = threading.RLock()  # A CoolProp state is changed by each question.
+
+
+@cache
+def _coolprop() -> Any:
+    from CoolProp import CoolProp
+
+    return CoolProp
+
+
+@cache
+def fluid_names() -> dict[str, str]:
+    """CoolProp's name for each fluid, by its names and aliases in lower case with no hyphens."""
+    library = _coolprop()
+    return {
+        alias.lower().replace("-", "").replace(" ", ""): name
+        for name in library.FluidsList()
+        for alias in (*library.get_aliases(name), name)
+    }
+
+
+@cache
+def _engine(name: str) -> Any:
+    return _coolprop().AbstractState("HEOS", name)
+
+
+@dataclass(frozen=True)
+class FluidTable:
+    """The fluid that CoolProp calls `name`."""
+
+    name: str
+
+    @property
+    def engine(self) -> Any:
+        return _engine(self.name)
+
+    @cached_property
+    def limits(self) -> tuple[float, float, float]:
+        """The lowest and highest temperature, and the highest pressure."""
+        return self.engine.Tmin(), self.engine.Tmax(), self.engine.pmax()
+
+    def state(self, first: str, x: float, second: str, y: float) -> Row:
+        """The state at which `first` and `second` have these values, which it keeps exactly."""
+        try:
+            with _LOCK:
+                row = list(self._state(first, x, second, y))
+        except (ValueError, ZeroDivisionError, OverflowError, RuntimeError) as error:
+            raise self._refusal({first: x, second: y}) from error
+        row[PROPERTIES.index(first)], row[PROPERTIES.index(second)] = x, y
+        low, high, most = self.limits
+        if not (low * (1 - 1e-9) <= row[0] <= high * (1 + 1e-9) and 0 < row[2] <= most * (1 + 1e-9)):
+            raise self._refusal({first: x, second: y})
+        return tuple(row)
+
+    def states(self, first: str, x: Any, second: str, y: Any) -> np.ndarray:
+        """As `state` for arrays, with the properties along the first axis. NaN where there is no state."""
+        x, y = np.broadcast_arrays(np.float64(x), np.float64(y))
+        return _rows(self, first, x.tobytes(), second, y.tobytes()).reshape(-1, *x.shape)
+
+    def _state(self, first: str, x: float, second: str, y: float) -> Row:
+        given = {first: x, second: y}
+        if frozenset(given) not in _DIRECT:
+            return self._searched(given)
+        library, engine = _coolprop(), self.engine
+        engine.unspecify_phase()
+        if abs(given.get("P", 0) / engine.p_critical() - 1) < 1e-9:  # There, CoolProp finds no bracket.
+            given["P"] = engine.p_critical() * (1 + 1e-9)
+        inputs = [(getattr(library, _KEYS[name]), 1 / z if name == "V" else z) for name, z in given.items()]
+        engine.update(*library.generate_update_pair(*inputs[0], *inputs[1]))
+        quality = engine.Q() if engine.phase() == library.iphase_twophase else math.nan
+        return (
+            engine.T(),
+            1 / engine.rhomass(),
+            engine.p(),
+            engine.umass(),
+            engine.hmass(),
+            engine.smass(),
+            quality,
+        )
+
+    def _searched(self, given: dict[str, float]) -> Row:
+        """Hold one property, and move along its line until the other is met. It must be met just once."""
+        from scipy.optimize import brentq
+
+        held, sought = sorted(given, key="xTSVHU".index)
+        if held == "x":
+            moved, grid = "T", np.linspace(self.limits[0], self.engine.T_critical() * (1 - 1e-6), 40)
+        elif held == "T":
+            moved, grid = "V", np.geomspace(1e-4, 1e4, 120)
+        else:
+            moved, grid = "P", np.geomspace(1, 1e9, 120)
+        column = PROPERTIES.index(sought)
+        gaps = self.states(held, given[held], moved, grid)[column] - given[sought]
+        (index,) = np.flatnonzero(gaps[:-1] * gaps[1:] < 0)
+        root = brentq(
+            lambda z: self._state(held, given[held], moved, z)[column] - given[sought],
+            *grid[index : index + 2],
+            xtol=1e-300,
+        )
+        return self._state(held, given[held], moved, root)
+
+    def _refusal(self, given: dict[str, float]) -> InputError:
+        asked = " and ".join(f"{name} = {value:.6g} {UNITS[name]}".strip() for name, value in given.items())
+        low, high, most = self.limits
+        reason = f"Its range is from {low:g} K to {high:g} K, up to {most:g} Pa"
+        if "x" in given:
+            critical = f"{self.engine.T_critical():.6g} K and {self.engine.p_critical():.6g} Pa"
+            reason = f"A quality from 0 to 1 exists from {low:g} K to the critical point, {critical}"
+        elif (
+            given.keys() == {"P", "T"}
+            and abs(self.states("T", given["T"], "x", 0)[2] / given["P"] - 1) < 1e-4
+        ):
+            reason = "That is on the saturation line, where they do not fix a state. Give the quality x"
+        return InputError(f"{self.name} has no single state with {asked}. {reason}")
+
+
+@dataclass(frozen=True)
+class IdealGasTable(FluidTable):
+    """The same fluid as an ideal gas, with its true c_p(T)."""
+
+    @cached_property
+    def limits(self) -> tuple[float, float, float]:
+        """The dilute gas's heat capacity holds further than the fluid's equation: for air, to 3,000 K."""
+        return self.engine.Tmin(), 1.5 * self.engine.Tmax(), math.inf
+
+    @cached_property
+    def gas_constant(self) -> float:
+        """In J/(kg K)."""
+        return self.engine.gas_constant() / self.engine.molar_mass()
+
+    def _state(self, first: str, x: float, second: str, y: float) -> Row:
+        given = {first: x, second: y}
+        (name, value), (other, wanted) = sorted(given.items(), key=lambda item: "xTHUPVS".index(item[0]))
+        if name == "x" or other in "HU":
+            raise ValueError("These fix no state of an ideal gas.")
+        at = (lambda T: self._at(T, other, wanted)) if name in "THU" else lambda T: self._at(T, name, value)
+        if name == "T":
+            return at(value)
+        return at(self._temperature(at, *((name, value) if name in "HU" else (other, wanted))))
+
+    def _at(self, T: float, name: str, value: float) -> Row:
+        """The state at T and one of V, P and S."""
+        engine, R = self.engine, self.gas_constant
+        engine.specify_phase(_coolprop().iphase_gas)
+        engine.update(_coolprop().DmassT_INPUTS, 1e-6, T)
+        H, at_unit_volume = engine.hmass_idealgas(), engine.smass_idealgas() + R * math.log(1e-6)
+        V = value if name == "V" else R * T / value if name == "P" else math.exp((value - at_unit_volume) / R)
+        return T, V, R * T / V, H - R * T, H, at_unit_volume + R * math.log(V), math.nan
+
+    def _temperature(self, at: Callable[[float], Row], name: str, value: float) -> float:
+        from scipy.optimize import brentq
+
+        return brentq(lambda T: at(T)[PROPERTIES.index(name)] - value, *self.limits[:2], xtol=1e-13)
+
+    def _refusal(self, given: dict[str, float]) -> InputError:
+        low, high, _ = self.limits
+        asked = " and ".join(f"{name} = {value:.6g} {UNITS[name]}".strip() for name, value in given.items())
+        return InputError(
+            f"{self.name} as an ideal gas has no state with {asked} from {low:g} K to {high:g} K"
+        )
+
+
+@lru_cache(maxsize=32)
+def _rows(table: FluidTable, first: str, x: bytes, second: str, y: bytes) -> np.ndarray:
+    """Remembered, since a formula asks for several properties of the same states in turn."""
+    rows = []
+    for one, other in zip(np.frombuffer(x).tolist(), np.frombuffer(y).tolist(), strict=True):
+        try:
+            rows.append(table.state(first, one, second, other) if math.isfinite(one + other) else _NO_STATE)
+        except InputError:
+            rows.append(_NO_STATE)
+    found = np.array(rows).reshape(-1, len(PROPERTIES)).T
+    found.flags.writeable = False
+    return found
+
+
+_NO_STATE = (math.nan,) * len(PROPERTIES)
