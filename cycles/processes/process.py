@@ -70,7 +70,7 @@ class Stroke:
 
 
 def parameter(declared: Parameter, key: str = "", varies: bool = False) -> Any:
-    """A field of a process, which a leg gives by its name or `key`. If it `varies`, it may hold P, V and T."""
+    """A field of a process, which a leg gives by its name or `key`. If it `varies`, it holds P, V or T."""
     return field(metadata={"declared": declared, "key": key, "varies": varies})
 
 

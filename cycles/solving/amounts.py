@@ -19,7 +19,6 @@ from cycles.substances.stability import fault
 
 def resolved(circuit: Circuit, values: Mapping[str, float], is_set: set[str]) -> Circuit:
     """The circuit as the solver takes it. P, V and T at one corner fix an amount that `is_set` lacks."""
-    circuit = circuit.in_solver_names()
     gas, given = circuit.substance.lettered or circuit.substance, circuit.given
     name = gas.amount_symbol
     for index, corner in enumerate(map(dict, given)):
@@ -51,9 +50,10 @@ def one_kilogram(circuit: Circuit, is_joined: bool) -> dict[str, float]:
 def _amount(gas: Substance, name: Symbol, corner: dict[str, Expr], values: Mapping[str, float]) -> Expr:
     if isinstance(gas, Fluid):
         return corner["V"] / lookup(gas.table, "V", "TP")(corner["T"], corner["P"]) * name / gas.mass
-    excess = spelled_out(gas.pressure.xreplace({T: corner["T"], V: corner["V"]}) - corner["P"])
+    excess = gas.pressure.xreplace({T: corner["T"], V: corner["V"]}) - corner["P"]
     if len(closed := isolate(excess, name)) == 1:
         return closed[0]
+    excess = spelled_out(excess)
     if missing := sorted(each.name for each in excess.free_symbols - {name} if each.name not in values):
         raise InputError(f"For P, V and T to fix the amount of this gas, set {', '.join(missing)}.")
     needed = (excess.free_symbols | set(gas.parameters)) - {name}

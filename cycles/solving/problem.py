@@ -18,6 +18,7 @@ from cycles.inputs.quantities import to_si
 from cycles.processes import Exchanger, Leg, Regenerator, Reservoirs
 from cycles.solving.amounts import one_kilogram, resolved
 from cycles.solving.description import MAX_LEGS, Circuit, Description, at_corner
+from cycles.solving.letters import Letters
 from cycles.solving.numeric.examples import check_names, find_example, oddness
 from cycles.solving.numeric.limits import approach, moved
 from cycles.solving.numeric.solution import Solution
@@ -69,7 +70,9 @@ class Problem:
         )
         defaults = {name: x for each in self.circuits for name, x in each.substance.values.items()}
         values, is_set = defaults | dict(self.values), set(self.values)
-        description = self._described(resolved(each, values, is_set) for each in self.circuits)
+        letters = Letters(self.solver_symbols)
+        lettered = [letters.in_circuit(each.in_solver_names()) for each in self.circuits]
+        description = self._described(resolved(each, values, is_set) for each in lettered)
         vars(self).update(zip(("solver_symbols", "declared"), _declarations(description), strict=True))
         for each in self.circuits:
             values = one_kilogram(each, bool(self.joined)) | values

@@ -53,9 +53,7 @@ def _fluid(name: str, n: object = None, mass: object = None, equation: str = "")
     is_given = n is not None or mass is not None
     moles, whole = entries.amount(n, mass if is_given else MASS, table.engine.molar_mass())
     constants = () if is_given else ((MASS.name, 1.0),)
-    return fluid(
-        label, table, spelled_out(whole), moles=moles, constants=constants, entries=tuple(entries.items())
-    )
+    return fluid(label, table, whole, moles=moles, constants=constants, entries=tuple(entries.items()))
 
 
 def _coolprop_name(name: str) -> str:
@@ -101,8 +99,7 @@ def substance(model: str | Substance = "ideal", /, **parameters: object) -> Subs
         return model
     name, found = _model(model)
     made = found.make(**check_keys(parameters, found.parameters, f"the {name} substance"))
-    if not made.is_tabulated:
-        made = replace(made.replacing(spelled_out), lettered=_shared(made))
+    made = replace(made.replacing(spelled_out), lettered=_shared(made))
     if made.helmholtz.has(sympy.zoo, sympy.nan, sympy.I):
         raise InputError(f"The {name} substance is undefined for these parameters: n and b must be above 0.")
     return _shared(made)

@@ -179,7 +179,7 @@ def test_a_process_of_ones_own(law, is_closed):
     )
     assert (cycle.solution.states[1].T, cycle.solution.legs[0].work) == pytest.approx(tuple(walk.y[:, -1]))
     if is_closed is None:
-        assert cycle.formula() is None and "theta_1(0.001) = 600" in str(cycle)
+        assert cycle.formula() is None and "theta_1(V_1) = T_1" in str(cycle)
     else:
         assert cycle.formula().has(sympy.Integral) != is_closed
         assert float(cycle.formula().subs(cycle.known).evalf()) == pytest.approx(cycle.value())

@@ -64,10 +64,11 @@ def _guesses(
     yield first
     chance = random.Random(0)
     for attempt in range(1, _TRIES):
-        spread = 0.3 + 30 * (attempt / _TRIES) ** 4
+        spread, alone = 0.3 + 30 * (attempt / _TRIES) ** 4, list(first)[attempt // 2 % len(first)]
+        # Every other guess moves one symbol far, since often only one stands in the way.
+        widths = {x: spread * (chance.random() < 0.7) if attempt % 2 else 2.0 * (x == alone) for x in first}
         yield {
-            name: value * 2 ** chance.gauss(0, 0.1 if name in narrow else spread * (chance.random() < 0.7))
-            for name, value in first.items()
+            x: value * 2 ** chance.gauss(0, 0.1 if x in narrow else widths[x]) for x, value in first.items()
         }
 
 

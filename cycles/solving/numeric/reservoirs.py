@@ -50,7 +50,7 @@ class Contact:
         path = max(stretches, key=lambda each: max(way * each.path.temperatures())).path
         index = int(np.argmax(levels := way * path.temperatures()))
         if levels[index] <= max(levels[[0, -1]]) + _SAME * abs(levels[index]):
-            return path.end.T if levels[-1] > levels[0] else path.start.T
+            return path.end.T if levels[-1] > levels[0] - _SAME * abs(levels[0]) else path.start.T
         around = np.linspace(SAMPLES[index - 1], SAMPLES[index + 1], 2001)
         peak = sympy.Dummy("T_max" if way > 0 else "T_min", positive=True)
         self._loops.numbers[peak] = way * max(way * path.states(around)[0])

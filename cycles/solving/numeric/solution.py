@@ -130,7 +130,7 @@ class Solution(Loops):
 
     @property
     def lacks_reservoirs(self) -> bool:
-        """Whether it lifts heat over temperatures that overlap, with no reservoirs stated, and so has no COP."""
+        """Whether it lifts heat over temperatures that overlap, with no reservoirs to give a COP."""
         try:
             return self.is_reversed and (self.beside or [self])[0].contact is None
         except InputError:

@@ -154,6 +154,10 @@ class ClosedCorners:
             meaning = (
                 given[name] if name in given else lookup(gas.table, name, "".join(given))(*given.values())
             )
+            is_lettered = (
+                isinstance(meaning, Abbreviation) and meaning.name == f"{specific_name(name)}_{here.label}"
+            )
+            meaning = meaning.meaning if is_lettered and name in EXTENSIVE else meaning
             if isinstance(meaning, Tabulated) or (name in given and name not in EXTENSIVE):
                 found[name] = meaning
                 continue
