@@ -1,4 +1,4 @@
-"""A letter for each number of a description, as a book gives one. Decimals would not cancel, and letters do."""
+"""A letter for each number of a description, as in a book. Decimals would not cancel, and letters do."""
 
 from collections.abc import Collection
 from dataclasses import fields, replace

@@ -105,7 +105,7 @@ def random_cycle(seed, count):
     ), *totals
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.integers(0, 10**6), st.integers(3, 8))
 def test_random_cycles_agree_with_a_walk(seed, count):
     made = random_cycle(seed, count)

@@ -103,10 +103,17 @@ class Formulas(Heats):
         return self.sum(self._exchanged(-1))
 
     @cached_property
+    def _net_heat(self) -> Expr:
+        """Where heat turns inside a leg, the legs' own heats are far simpler than their parts'."""
+        return Add(
+            *self._weighted(self.whole(number - 1) for number in {x.path.number for x in self._unjoined})
+        )
+
+    @cached_property
     def work(self) -> Expr:
         """The net work, which over a loop is the net heat."""
         options = [
-            self.sum(self._weighted(self._unjoined)),
+            self.sum(list(Add.make_args(self._net_heat))),
             self.algebra.tidy(self.efficiency * self.heat_in),
         ]
         return min(options, key=self.length)
@@ -118,7 +125,7 @@ class Formulas(Heats):
         shared = algebra.shared_factor(entering + leaving)
         options = [
             1 - algebra.tidy(self.heat_out / self.heat_in),
-            algebra.tidy(Add(*self._weighted(self._unjoined)) / self.heat_in),
+            algebra.tidy(self._net_heat / self.heat_in),
             1 - algebra.sum_over(leaving, shared) / algebra.sum_over(entering, shared),
         ]
         if size(options[1]) < 200 and len(options[1].free_symbols) <= 2 and options[1].is_rational_function():

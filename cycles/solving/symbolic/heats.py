@@ -119,9 +119,12 @@ class Heats:
 
     def leg_heat(self, index: int) -> Expr:
         """The net heat into one leg."""
-        return self.sum(
-            [self.heat(each) for each in self.solution.stretches if each.path.number == index + 1]
-        )
+        return self.heat(self.whole(index))
+
+    def whole(self, index: int) -> Stretch:
+        """One leg as one stretch, though its heat may turn."""
+        own = [each for each in self.solution.stretches if each.path.number == index + 1]
+        return own[0] if len(own) == 1 else self.solution.paths[index].stretch()
 
     @cached_property
     def shares(self) -> dict[Plan, Expr]:
@@ -168,6 +171,9 @@ class Heats:
         """For a program: in plain symbols, with nothing abbreviated unless that would be too long."""
         short = self.short(expression)
         whole = spelled_out(short) if _full_size(short) <= MAX_FORMULA_SIZE else short
+        whole = whole.xreplace(
+            {x: sympy.sign(x) for x in whole.atoms(sympy.Float) if abs(abs(x) - 1) < 1e-15}
+        )
         return plain(self.solution.plans[0].substance.coordinate.shown(whole))
 
     def is_closed(self, expression: Expr) -> bool:
