@@ -5,8 +5,12 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+from sympy import Expr
+
 from cycles.account import Account, Result
-from cycles.analysis import optima, restating, reversal, sweeps, targets
+from cycles.algebra.symbols import plain, spelled_out
+from cycles.analysis import optima as searches
+from cycles.analysis import restating, reversal, sweeps, targets
 from cycles.processes import Reservoirs
 from cycles.reporting.derivation import Derivation
 from cycles.solving.problem import Problem
@@ -76,8 +80,28 @@ class Cycle(Problem, Result):
         goal: str = "efficiency",
         bounds: Mapping[str, Sequence[object]] | None = None,
     ) -> "Cycle":
-        """The cycle with the values of `names` that give the most of `goal`, such as "work"."""
-        return optima.optimise(self, names, goal, bounds or {})
+        """The cycle with the values of `names` that give the most of `goal`, such as "work".
+
+        If the goal depends on other free symbols, those values are formulas, which stand in `optima`.
+
+        >>> from cycles import named
+        >>> named("otto").optimise(["r"], goal="work").optima
+        {'r': (sqrt(T_h/T_c))**(1/(gamma - 1))}
+        """
+        names = [names] if isinstance(names, str) else list(names)
+        others = set(self.free) - set(names)
+        if others and not bounds and others & {x.name for x in self.formulas.depends_on(self.derived(goal))}:
+            return self.at_greatest(goal, names)
+        return searches.optimise(self, names, goal, bounds or {})
+
+    def at_greatest(self, goal: str, names: Sequence[str]) -> "Cycle":
+        """As `optimise`, but in closed form wherever there is one, even if every other symbol has a value."""
+        return searches.in_closed_form(self, names, goal) or searches.optimise(self, names, goal, {})
+
+    @property
+    def optima(self) -> dict[str, Expr]:
+        """The formula of each symbol that was optimised in closed form."""
+        return {name: plain(spelled_out(each)) for name, each in self.tied.items()}
 
     @cached_property
     def derivation(self) -> Derivation:

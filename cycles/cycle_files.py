@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from cycles.analysis.optima import in_closed_form
 from cycles.cycle import Cycle
-from cycles.errors import InputError
+from cycles.errors import InputError, shown
 from cycles.inputs.parameters import Parameter
 from cycles.inputs.toml_files import check_keys, read_toml
 from cycles.processes import PROCESSES, Exchanger, Leg, Regenerator, Reservoirs
@@ -27,6 +28,7 @@ _KEYS = (
     "exchanger",
     "values",
     "example",
+    "greatest",
 )
 _AMOUNTS = ("n", "mass")
 
@@ -51,7 +53,7 @@ def load(path: str | os.PathLike[str], /, gas: str | Substance | None = None, **
         str(tables.get("name", Path(path).stem)),
         **vars(circuits[0]),
         regenerator=_made(Regenerator, tables.get("regenerator"), ("legs", "effectiveness")),
-        reservoirs=_made(Reservoirs, tables.get("reservoirs"), ("hot", "cold")),
+        reservoirs=_made(Reservoirs, tables.get("reservoirs"), ("hot", "cold", "q_hot", "q_cold")),
         example=check_keys(tables.get("example", {}), None, "[example]"),
         flow=tables.get("flow", False),
         joined=circuits[1:],
@@ -64,7 +66,23 @@ def load(path: str | os.PathLike[str], /, gas: str | Substance | None = None, **
         saved = {
             name: value for name, value in saved.items() if name in cycle.symbols or name not in replaced
         }
-    return (cycle.reversed() if tables.get("reversed") else cycle).with_values(**{**saved, **values})
+    cycle = cycle.reversed() if tables.get("reversed") else cycle
+    if "greatest" not in tables:
+        return cycle.with_values(**{**saved, **values})
+    goal, names = goal_and_names(tables["greatest"])
+    if (closed := in_closed_form(cycle, names, goal)) is not None:  # It then follows later values too.
+        return closed.with_values(**{**saved, **values})
+    return cycle.with_values(**{**saved, **values}).at_greatest(goal, names)
+
+
+def goal_and_names(text: object) -> tuple[str, list[str]]:
+    """The total and the symbols in text such as "work:r"."""
+    goal, _, names = str(text).partition(":")
+    if not names.strip():
+        raise InputError(
+            f'Write what is to be greatest as TOTAL:SYMBOLS, such as "work:r", not {shown(text)}.'
+        )
+    return goal.strip(), [name.strip() for name in names.split(",")]
 
 
 def _circuit(tables: Mapping[str, Any], gas: Substance, where: str, first: int) -> Circuit:

@@ -1,15 +1,21 @@
 """Expressions as SymPy text and as LaTeX, in the order that a textbook writes them."""
 
-from typing import Any
+from typing import Any, cast
 
 import sympy
 from sympy import Basic, Expr
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
+from cycles.algebra.symbols import under_one_root
+
 
 class _PositiveTermsFirst:
-    """Writes T_h - T_c where SymPy would write -T_c + T_h."""
+    """Writes T_h - T_c where SymPy would write -T_c + T_h, and one root for several."""
+
+    def _print_Mul(self, expr: Expr) -> str:
+        joined, printer = under_one_root(expr), cast(Any, super())
+        return printer._print_Mul(joined) if joined.is_Mul else printer._print(joined)
 
     def _as_ordered_terms(self, expr: Expr, order: Any = None) -> list[Expr]:
         return sorted(expr.as_ordered_terms(), key=lambda term: bool(term.as_coeff_Mul()[0] < 0))

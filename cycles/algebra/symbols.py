@@ -6,7 +6,7 @@ The algebra needs its symbols to be positive. What users get is in `plain` ones,
 from functools import lru_cache
 from typing import Any, ClassVar, Self
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr, Mul, Pow, S, Symbol
 
 GAS_CONSTANT = 8.31446261815324  # J/(mol K)
 
@@ -18,7 +18,17 @@ def symbol(name: str) -> Symbol:
 
 def plain(expression: Any) -> Any:
     """The expression in symbols with no assumptions, so that `subs("r", 8)` and `diff` find them."""
-    return expression.xreplace({each: Symbol(each.name) for each in expression.atoms(Symbol)})
+    renamed = expression.xreplace({each: Symbol(each.name) for each in expression.atoms(Symbol)})
+    return renamed.xreplace({x: joined for x in renamed.atoms(Mul) if (joined := under_one_root(x)) is not x})
+
+
+def under_one_root(product: Expr) -> Expr:
+    """sqrt(x)/sqrt(y) as sqrt(x/y), which SymPy takes apart if the symbols are positive."""
+    roots = [x for x in product.args if x.is_Pow and x.base.is_Symbol and x.exp in (S.Half, -S.Half)]
+    if len(roots) < 2 or all(x.exp < 0 for x in roots):
+        return product
+    joined = Pow(Mul(*(x**2 for x in roots)), S.Half, evaluate=False)
+    return Mul(*(x for x in product.args if x not in roots), joined)
 
 
 class Namesake(Symbol):

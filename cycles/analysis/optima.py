@@ -1,9 +1,14 @@
 """Searches over a cycle's values: its best ones, and where it ceases to exist."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
+from sympy import Expr, S
 
+from cycles.algebra.canonical_form import size
+from cycles.algebra.stationary import factored, stationary_points
 from cycles.errors import InputError
 from cycles.solving.problem import AnyProblem, Problem
 from cycles.solving.symbolic.conditions import conditions
@@ -12,13 +17,45 @@ from cycles.trace import Array
 _REACH = 14.0  # How far, in natural logarithms, a value may move from where it starts.
 
 
+def in_closed_form(cycle: AnyProblem, names: Sequence[str], goal: str) -> AnyProblem | None:
+    """The cycle with each of `names` tied to the formula of its best value; None if one has none."""
+    for name in set(names) - cycle.symbols.keys():
+        raise cycle.no_such_symbol(name)
+    formulas = cycle.formulas
+    expression, tied = cycle.derived(goal), dict[str, Expr]()
+    entries = [
+        each.with_entries({cycle.solver_symbols[x]: S.One for x in names})
+        for each in cycle.description.circuits
+    ]
+    left = replace(cycle.description, circuits=tuple(entries)).names  # Only a loop's own entries can be tied.
+    if left & set(names) or not set(names) <= cycle.description.names or not formulas.is_closed(expression):
+        return None
+    numbers = {name: formulas.solution.numbers[each] for name, each in cycle.solver_symbols.items()}
+    for name in names:
+        best, most = None, getattr(formulas.solution, goal) - 1e-12 * abs(getattr(formulas.solution, goal))
+        for root in stationary_points(expression, cycle.solver_symbols[name]):
+            trial = {x: y.xreplace({cycle.solver_symbols[name]: root}) for x, y in tied.items()} | {
+                name: root
+            }
+            with suppress(InputError, KeyError), np.errstate(all="ignore"):
+                reached = getattr(
+                    cycle.solve_at(numbers | {x: formulas.algebra.value(y) for x, y in trial.items()}), goal
+                )
+                best, most = (trial, reached) if reached >= most else (best, most)
+        if best is None:
+            return None
+        tied, expression = best, factored(expression.xreplace({cycle.solver_symbols[name]: best[name]}))
+    tied = {name: formulas.short(min(x, factored(x), key=size)) for name, x in tied.items()}
+    values = {name: value for name, value in cycle.values.items() if name not in tied}
+    return replace(cycle, values=values, tied={**cycle.tied, **tied})
+
+
 def optimise(
     cycle: AnyProblem, names: Sequence[str], goal: str, bounds: Mapping[str, Sequence[object]]
 ) -> AnyProblem:
     """Nelder and Mead's search in the logarithms, which copes with kinks and with values that are refused."""
     from scipy.optimize import minimize
 
-    names = [names] if isinstance(names, str) else list(names)
     score = as_function(cycle, names, goal)
     limits = np.array([range_of(cycle, name, bounds.get(name)) for name in names])
     start = _feasible_start(

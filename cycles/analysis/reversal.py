@@ -9,9 +9,9 @@ from cycles.solving.problem import AnyProblem
 
 def reverse(cycle: AnyProblem) -> AnyProblem:
     """Each corner keeps what is given of it, and the legs join the corners in the opposite order."""
-    if cycle.joined or any(leg.law.only_direction for leg in cycle.legs):
+    if cycle.joined or cycle.tied or any(leg.law.only_direction for leg in cycle.legs):
         raise InputError(
-            f"The {cycle.name} cycle cannot run backwards, since it has a throttle or an exchanger."
+            f"The {cycle.name} cycle cannot run backwards: it has a throttle, an exchanger or an optimum."
         )
     count, example = len(cycle.legs), dict(cycle.example)
     given = [dict(cycle.legs[-1].to + cycle.start), *(dict(leg.to) for leg in cycle.legs[:-1])]

@@ -9,7 +9,7 @@ from cycles.algebra.evaluation import evaluate
 from cycles.analysis.optima import as_function, range_of
 from cycles.errors import InputError
 from cycles.inputs import dimensions as si
-from cycles.inputs.parameters import ENERGY, NUMBER, PRESSURE, STATE
+from cycles.inputs.parameters import ENERGY, NUMBER, PRESSURE, STATE, Parameter
 from cycles.inputs.quantities import to_si
 from cycles.solving.numeric.curves import roots
 from cycles.solving.problem import AnyProblem, Problem
@@ -17,6 +17,7 @@ from cycles.solving.problem import AnyProblem, Problem
 DECLARED = dict.fromkeys(("work", "heat_in", "heat_out"), ENERGY) | {
     "mean_effective_pressure": PRESSURE,
     "entropy_generated": STATE["S"],
+    "power": Parameter(si.POWER),
 }
 _REACH = np.sinh(np.linspace(-3, 3, 241))  # Logarithms about the example: close together near it.
 

@@ -66,9 +66,11 @@ def recognise(legs: Sequence[tuple[str, int]]) -> str | None:
 
 @cache
 def _signatures() -> dict[str, list[tuple[str, int]]]:
-    """A cycle on a fluid of its own has the legs of one on a gas, as Rankine's are Brayton's."""
+    """Those with a fluid or an optimum of their own have another's legs, as Rankine has Brayton's."""
     files = {name: read_toml(path) for name, path in _FILES.items()}
-    tables = {name: each["leg"] for name, each in files.items() if "substance" not in each}
+    tables = {
+        name: each["leg"] for name, each in files.items() if not each.keys() & {"substance", "greatest"}
+    }
     return {
         name: [(leg["process"], DIRECTIONS[leg["direction"]]) for leg in legs]
         for name, legs in tables.items()

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from sympy import Expr
 
 from cycles.errors import InputError, shown
-from cycles.inputs.dimensions import PURE
+from cycles.inputs.dimensions import POWER, PURE
 from cycles.inputs.parameters import CONVENTIONAL, Parameter, Use
 
 EFFECTIVENESS = Parameter(PURE, 0.85, at_least=0, at_most=1)
+_RATE = Parameter(POWER)
 NEAREST = "nearest"
 
 
@@ -17,6 +18,7 @@ class Reservoirs:
     """The temperatures of the `hot` and the `cold` reservoir, in K, as text with a unit, or in symbols.
 
     One that is "nearest" lies as near to the loop's own temperatures as the flow of heat allows.
+    `q_hot` and `q_cold`, expressions in T, are the watts that enter from each, and give the loop a power.
 
     >>> Reservoirs(hot="1000 K", cold="20 degC").cold
     293.150000000000
@@ -24,17 +26,30 @@ class Reservoirs:
 
     hot: Expr | None
     cold: Expr | None
+    q_hot: Expr | None
+    q_cold: Expr | None
 
-    def __init__(self, hot: object = NEAREST, cold: object = NEAREST) -> None:
+    def __init__(
+        self, hot: object = NEAREST, cold: object = NEAREST, q_hot: object = None, q_cold: object = None
+    ) -> None:
+        for name, given in (("q_hot", q_hot), ("q_cold", q_cold)):
+            vars(self)[name] = None if given is None else _RATE.formula(name, given)
         for name, given in (("hot", hot), ("cold", cold)):
             is_open = given is None or given == NEAREST
             vars(self)[name] = None if is_open else CONVENTIONAL["T_c"].entry(name, given)
 
     @property
     def uses(self) -> list[Use]:
-        """The temperatures that are stated, with what they stand for."""
+        """What is stated, with what it stands for."""
         pairs = ((self.hot, CONVENTIONAL["T_h"]), (self.cold, CONVENTIONAL["T_c"]))
-        return [(entry, meant) for entry, meant in pairs if entry is not None]
+        return [(entry, meant) for entry, meant in pairs if entry is not None] + [
+            (x, _RATE) for x in self.rates
+        ]
+
+    @property
+    def rates(self) -> list[Expr]:
+        """The laws of heat that are stated."""
+        return [each for each in (self.q_hot, self.q_cold) if each is not None]
 
 
 @dataclass(frozen=True, init=False)

@@ -22,6 +22,7 @@ class Derivation(Quantities, Result):
     def to_json(self) -> dict[str, Any]:
         cycle, totals = self.cycle, self.totals_worked
         described = zip(cycle.description.legs, self.equations, self.legs_worked, strict=True)
+        cycle_optima = {name: cycle.formulas.full(each) for name, each in cycle.tied.items()}
         regenerator, its_states = self.regenerator_worked
         rows = [totals, *self.states_worked, *self.legs_worked, regenerator, *its_states.values()]
         return {
@@ -42,6 +43,7 @@ class Derivation(Quantities, Result):
             or None,
             "shares": list(self._json(dict(enumerate(self.shares_worked))).values()),  # type: ignore[arg-type]
             "properties": self.tabulated([each.expression for row in rows for each in row.values()]),
+            "optima": {x: quantity_json(each, cycle.implied.get(x)) for x, each in cycle_optima.items()},
             "conditions": list(map(as_text, self.conditions)),
             "values": cycle.known | cycle.implied,
             "free": cycle.free,

@@ -74,6 +74,9 @@ class Sheet:
             blocks.append(
                 "This loop gives no net cooling: it sends more heat to the cold reservoir than it takes."
             )
+        blocks += [
+            Formula(f"best {name}", each, cycle.implied.get(name)) for name, each in cycle.tied.items()
+        ]
         if cycle.solution.lacks_reservoirs:
             blocks.append(
                 "This loop's temperatures overlap, so it has a COP only once its reservoirs are stated."

@@ -1,6 +1,6 @@
 """What is known of a cycle before it is solved: its loops, and where their heat goes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -63,6 +63,27 @@ class Circuit:
             *self.substance.uses,
         ]
 
+    def with_entries(self, replaced: Mapping[Expr, Expr]) -> "Circuit":
+        """With these symbols replaced in the corners and the legs."""
+        if not replaced:
+            return self
+
+        def new(entry: Any) -> Any:
+            return entry if entry is None else entry.xreplace(replaced)
+
+        legs = [
+            leg.changed(
+                law=replace(leg.law, **{name: new(x) for name, x in vars(leg.law).items()}),
+                ratio=tuple((name, new(x)) for name, x in leg.ratio),
+                heat=new(leg.heat),
+                work=new(leg.work),
+            )
+            for leg in self.legs
+        ]
+        return replace(self, legs=legs).with_given(
+            [tuple((name, new(x)) for name, x in y) for y in self.given]
+        )
+
     def in_solver_names(self) -> "Circuit":
         """With a substance's own coordinate and force read as V and P."""
         legs = [leg.changed(ratio=_translated(self.substance, leg.ratio, True)) for leg in self.legs]
@@ -73,24 +94,14 @@ class Circuit:
     def filled_with(self, gas: Substance) -> "Circuit":
         """On this substance, whose amount multiplies the entries that are per kilogram or per mole."""
         amounts = {KILOGRAMS: gas.mass, MASS: gas.mass, MOLES: gas.moles}
-
-        def whole(entry: Expr | None) -> Expr | None:
-            if entry is not None and any(
-                amounts[each] is None for each in entry.atoms() & {KILOGRAMS, MOLES}
-            ):
-                raise InputError(
-                    f"A value per kg or per mol needs an amount, which the {gas.name} substance lacks. "
-                    "For a gas, give its molar_mass."
-                )
-            return (
-                entry
-                if entry is None
-                else entry.xreplace({k: v for k, v in amounts.items() if v is not None})
+        used = set().union(*(entry.atoms() for entry, _ in self.uses))
+        if any(amounts[each] is None for each in used & {KILOGRAMS, MOLES}):
+            raise InputError(
+                f"A value per kg or per mol needs an amount, which the {gas.name} substance lacks. "
+                "For a gas, give its molar_mass."
             )
-
-        legs = [leg.changed(heat=whole(leg.heat), work=whole(leg.work)) for leg in self.legs]
-        given = [tuple((name, whole(entry)) for name, entry in known) for known in self.given]
-        return Circuit(gas, self.start, legs).with_given(given)
+        known = {name: amount for name, amount in amounts.items() if name in used and amount is not None}
+        return replace(self, substance=gas).with_entries(known)
 
 
 def at_corner(gas: Substance, index: int, name: str) -> Parameter:

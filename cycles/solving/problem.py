@@ -11,7 +11,8 @@ import sympy
 from sympy import Expr, Symbol
 
 from cycles.algebra.evaluation import evaluate
-from cycles.algebra.symbols import Abbreviation, P, T, V
+from cycles.algebra.stationary import factored
+from cycles.algebra.symbols import Abbreviation, P, T, V, symbol
 from cycles.errors import InputError, unknown_name
 from cycles.inputs.parameters import Parameter, declared_by
 from cycles.inputs.quantities import to_si
@@ -54,6 +55,7 @@ class Problem:
     joined: Sequence[Circuit] = ()
     exchangers: Sequence[Exchanger] = ()
     split: bool = False
+    tied: Mapping[str, Expr] = field(default_factory=dict)  # Symbols that an optimum gives by the others.
 
     def __post_init__(self) -> None:
         vars(self).update(vars(Circuit(self.substance, self.start, self.legs)))
@@ -99,8 +101,14 @@ class Problem:
 
     def _described(self, circuits: Iterable[Circuit]) -> Description:
         exchangers = tuple(self.exchangers)
+        names = {symbol(name): Abbreviation(name, each) for name, each in self.tied.items()}
         return Description(
-            tuple(circuits), self.regenerator, exchangers, self.reservoirs, self.flow, self.split
+            tuple(each.with_entries(names) for each in circuits),
+            self.regenerator,
+            exchangers,
+            self.reservoirs,
+            self.flow,
+            self.split,
         )
 
     def read(self, name: str, given: object) -> float:
@@ -120,12 +128,13 @@ class Problem:
 
     @property
     def implied(self) -> dict[str, float]:
-        """The amount, where P, V and T at one corner fix it."""
+        """The numbers that follow from the values: optima, and an amount that P, V and T at a corner fix."""
+        best = {name: each for name, each in self.tied.items() if self.determines(each)}
         pairs = zip(self.circuits, self.description.circuits, strict=True)
         amounts = [
             (a.substance.amount_symbol, x) for a, b in pairs for x in (b.substance.moles, b.substance.mass)
         ]
-        return {
+        return {name: float(evaluate(each, self.solution.numbers)) for name, each in best.items()} | {
             name.name: float(evaluate(amount, self.solution.numbers))
             for name, amount in amounts
             if name is not None
@@ -191,9 +200,10 @@ class Problem:
                 found[0].extend(explored(self.formulas, self.solve_at, self._varied(self.symbols), kind))
                 self._explored[kind] = found[0], True
         listed, is_complete = self._explored[kind]
-        return cases_of(
+        found_cases = cases_of(
             [each for each in listed if quantity in each.solution.quantities], is_complete, quantity
         )
+        return [found_cases[0]._replace(expression=self.derived(quantity)), *found_cases[1:]]
 
     @cached_property
     def _explored(self) -> dict[str, tuple[list[Formulas], bool]]:
@@ -213,7 +223,14 @@ class Problem:
         """One of the loop's totals in its own case, in the canonical form of `formulas`."""
         self._check_quantity(quantity)
         with np.errstate(all="ignore"):
-            return getattr(self.formulas, quantity)
+            found = getattr(self.formulas, quantity)
+            names = {x: x.meaning for x in found.atoms(Abbreviation) if x.name in self.tied}
+            forms = [found.xreplace(names), factored(found.xreplace(names))] if names else [found]
+            return (
+                min((*forms, self.formulas.algebra.tidy(forms[-1])), key=self.formulas.length)
+                if names
+                else found
+            )
 
     def _check_quantity(self, quantity: str) -> None:
         if quantity not in QUANTITIES:

@@ -14,6 +14,7 @@ def derive(
     gas: o.Gas = None,
     working: Annotated[bool, Option("--working", help="Show every step.")] = False,
     reverse: Annotated[bool, Option("--reversed", help="Run the cycle backwards.")] = False,
+    greatest: Annotated[str | None, Option(metavar="TOTAL:SYMBOLS", help="Optimise, as in work:r.")] = None,
     units: Annotated[str, Option(metavar="si|metric|english", help="Of the tables and figures.")] = "si",
     out: o.Out = None,
     formats: o.Formats = None,
@@ -23,5 +24,5 @@ def derive(
     import cycles
 
     Invocation(settings, out, formats, json).call(
-        cycles.derive, cycle, gas=gas, working=working, reverse=reverse, units=units
+        cycles.derive, cycle, gas=gas, working=working, reverse=reverse, units=units, greatest=greatest
     )

@@ -152,7 +152,7 @@ def test_free_symbols_never_stand_in_the_way():
 
 @pytest.mark.parametrize("name", summaries())
 def test_every_cycle_reverses(name):
-    if name in ("rankine-feedwater", "vapour-compression"):
+    if name in ("rankine-feedwater", "vapour-compression", "curzon-ahlborn"):
         with pytest.raises(InputError, match="cannot run backwards"):
             named(name).reversed()
         return

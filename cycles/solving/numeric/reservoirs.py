@@ -76,6 +76,23 @@ class Contact:
                     name = path.plan.name(path.index).capitalize()
                     raise InputError(f"{name} {words.format(worst)} reservoir's {limit:.6g} K.")
 
+    def rates(self) -> list[tuple[Stretch, Expr]]:
+        """Each stretch whose heat takes time, with the rate in W at which it enters."""
+        found = []
+        for stretches, law in ((self.at_hot, self.stated.q_hot), (self.at_cold, self.stated.q_cold)):
+            for stretch in stretches if law is not None else ():
+                rate, name = stretch.path.start.at(law), stretch.path.plan.name(stretch.path.index)
+                if stretch.path.law.holds != "T" or len(self._loops.plans) > 1:
+                    raise InputError(
+                        f"Power is derived for one loop whose heat passes on isotherms, unlike {name}."
+                    )
+                if not evaluate(rate, self._loops.numbers) * stretch.sign > 0:
+                    raise InputError(
+                        f"With these values the law of heat passes none the right way on {name}."
+                    )
+                found.append((stretch, rate))
+        return found
+
     def threshold(self, stretch: Stretch) -> Expr:
         """The temperature at which a stretch's heat would change reservoirs."""
         return self.cold if stretch.sign > 0 else self.hot

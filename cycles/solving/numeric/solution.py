@@ -74,12 +74,11 @@ class Solution(Loops):
                 raise InputError("With these values the work of the loop is not a finite number.")
             self.scale = max(abs(energy) for each in self.stretches for energy in (each.work, each.heat))
             self._lifts_heat = self._takes_heat_uphill()
-            self.exchange = description.regenerator and Exchange(
-                self, description.regenerator, self._lifts_heat
-            )
-            for side in self.exchange.sides if self.exchange else ():
-                assert self.exchange
-                self.external[self.external.index(side.whole)] = side.outside(self.exchange.heat)
+            regenerator = description.regenerator
+            self.exchange = exchange = Exchange(self, regenerator, self._lifts_heat) if regenerator else None
+            if exchange:
+                for side in exchange.sides:
+                    self.external[self.external.index(side.whole)] = side.outside(exchange.heat)
             self.heat_in, self.heat_out = self._heat(1), -self._heat(-1)
             self.is_empty = (
                 all(path.is_vertical for path in self.paths) or not self.heat_in > 1e-12 * self.scale
@@ -111,6 +110,7 @@ class Solution(Loops):
     @property
     def quantities(self) -> list[str]:
         """The names of the totals that this loop has."""
+        stated = self.description.reservoirs
         names = [
             "efficiency",
             *["cop_cooling", "cop_heating"] * self.is_reversed,
@@ -120,7 +120,11 @@ class Solution(Loops):
         ]
         names += ["mean_effective_pressure"] * (len(self.plans) == 1)
         names += ["back_work_ratio"] * (self.description.flow and not self.is_reversed)
-        return names + ["second_law_efficiency", "entropy_generated"] * bool(self.description.reservoirs)
+        return (
+            names
+            + ["second_law_efficiency", "entropy_generated"] * bool(stated)
+            + ["power"] * bool(stated and stated.rates)
+        )
 
     @cached_property
     def contact(self) -> Contact:
@@ -158,6 +162,13 @@ class Solution(Loops):
         if self.is_reversed:
             return self.cop_cooling * (T_h - T_c) / T_c
         return self.work / (self.total(self.contact.at_hot) * (1 - T_c / T_h))
+
+    @property
+    def power(self) -> float:
+        """The work over the time that the heat takes to pass, in W."""
+        return float(
+            self.work / sum(each.heat / evaluate(rate, self.numbers) for each, rate in self.contact.rates())
+        )
 
     @property
     def entropy_generated(self) -> float:

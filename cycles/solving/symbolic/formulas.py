@@ -11,7 +11,7 @@ from cycles.algebra.symbols import T, V
 from cycles.solving.numeric.courses import Stretch
 from cycles.solving.symbolic.heats import Heats
 
-AT_RESERVOIRS = ("cop_cooling", "cop_heating", "second_law_efficiency", "entropy_generated")
+AT_RESERVOIRS = ("cop_cooling", "cop_heating", "second_law_efficiency", "entropy_generated", "power")
 QUANTITIES = (
     "efficiency",
     "work",
@@ -180,6 +180,13 @@ class Formulas(Heats):
     def entropy_generated(self) -> Expr:
         """What the reservoirs gain in one loop."""
         return self.sum([-heat / level for heat, level in zip(self._net_heats, self.reservoirs, strict=True)])
+
+    @cached_property
+    def power(self) -> Expr:
+        """The work over the time that the heat takes to pass."""
+        times = [self.heat(each) / self.corners.known(rate) for each, rate in self.solution.contact.rates()]
+        shared = self.algebra.shared_factor(self.heat(each) for each, _ in self.solution.contact.rates())
+        return self.algebra.tidy(self.work / shared) / self.algebra.sum_over(times, shared)
 
     @cached_property
     def mean_effective_pressure(self) -> Expr:
