@@ -86,7 +86,7 @@ class Cycle(Problem, Result):
 
         >>> from cycles import named
         >>> named("otto").optimise(["r"], goal="work").optima
-        {'r': (sqrt(T_h/T_c))**(1/(gamma - 1))}
+        {'r': (T_h/T_c)**(1/(2*(gamma - 1)))}
         """
         names = [names] if isinstance(names, str) else list(names)
         others = set(self.free) - set(names)

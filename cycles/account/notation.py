@@ -15,7 +15,7 @@ class _PositiveTermsFirst:
 
     def _print_Mul(self, expr: Expr) -> str:
         joined, printer = under_one_root(expr), cast(Any, super())
-        return printer._print_Mul(joined) if joined.is_Mul else printer._print(joined)
+        return printer._print_Mul(joined) if joined is expr or joined.is_Mul else printer._print(joined)
 
     def _as_ordered_terms(self, expr: Expr, order: Any = None) -> list[Expr]:
         return sorted(expr.as_ordered_terms(), key=lambda term: bool(term.as_coeff_Mul()[0] < 0))
