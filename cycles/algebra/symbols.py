@@ -6,7 +6,7 @@ The algebra needs its symbols to be positive. What users get is in `plain` ones,
 from functools import lru_cache
 from typing import Any, ClassVar, Self
 
-from sympy import Basic, Expr, Mul, Pow, S, Symbol
+from sympy import Basic, Expr, Mul, S, Symbol, sqrt
 
 GAS_CONSTANT = 8.31446261815324  # J/(mol K)
 
@@ -23,11 +23,11 @@ def plain(expression: Any) -> Any:
 
 
 def under_one_root(product: Expr) -> Expr:
-    """sqrt(x)/sqrt(y) as sqrt(x/y), which SymPy takes apart if the symbols are positive."""
+    """sqrt(x)/sqrt(y) as sqrt(x/y), in plain symbols, since SymPy takes a root of positive ones apart."""
     roots = [x for x in product.args if x.is_Pow and x.base.is_Symbol and x.exp in (S.Half, -S.Half)]
     if len(roots) < 2 or all(x.exp < 0 for x in roots):
         return product
-    joined = Pow(Mul(*(x**2 for x in roots)), S.Half, evaluate=False)
+    joined = sqrt(Mul(*(Symbol(x.base.name) ** (2 * x.exp) for x in roots)))
     return Mul(*(x for x in product.args if x not in roots), joined)
 
 
