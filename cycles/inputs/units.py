@@ -28,16 +28,16 @@ class Unit:
 
 
 _SPELLINGS = {
-    "m3": Unit("volume", 1.0),
-    "l dm3 liter liters litre litres": Unit("volume", 1e-3),
-    "ml cm3 cc ccm milliliters millilitres": Unit("volume", 1e-6),
+    "m3 м3": Unit("volume", 1.0),
+    "l dm3 liter liters litre litres л": Unit("volume", 1e-3),
+    "ml cm3 cc ccm milliliters millilitres мл см3": Unit("volume", 1e-6),
     "ul μl mm3": Unit("volume", 1e-9),
-    "in3": Unit("volume", 0.0254**3),
-    "ft3": Unit("volume", 0.3048**3),
-    "pa pascal pascals n/m2": Unit("pressure", 1.0),
+    "in3 cuin": Unit("volume", 0.0254**3),
+    "ft3 cuft": Unit("volume", 0.3048**3),
+    "pa pascal pascals n/m2 па": Unit("pressure", 1.0),
     "hpa mbar": Unit("pressure", 1e2),
-    "kpa kn/m2": Unit("pressure", 1e3),
-    "bar bars": Unit("pressure", 1e5),
+    "kpa kn/m2 кпа": Unit("pressure", 1e3),
+    "bar bars бар": Unit("pressure", 1e5),
     "mpa n/mm2": Unit("pressure", 1e6),
     "gpa": Unit("pressure", 1e9),
     "atm": Unit("pressure", ATMOSPHERE),
@@ -59,7 +59,7 @@ _SPELLINGS = {
     "cm": Unit("length", 1e-2),
     "mm": Unit("length", 1e-3),
     "inch inches": Unit("length", 0.0254),
-    "deg ° degree degrees cad °ca degca": Unit("angle", math.pi / 180),
+    "deg ° degree degrees cad °ca degca °kw degkw": Unit("angle", math.pi / 180),
     "rad radian radians": Unit("angle", 1.0),
 }
 UNITS = {spelling: unit for spellings, unit in _SPELLINGS.items() for spelling in spellings.split()}
@@ -71,6 +71,7 @@ UNITS |= {
     if unit.dimension == "pressure"
     for suffix, gauge in _REFERENCES.items()
 }
+UNITS |= {f"{spelling}atdc": unit for spelling, unit in UNITS.items() if unit.dimension == "angle"}
 # In a header these are more often names than units, so only a value may have them, in exactly this case.
 _OF_VALUES = {
     "R": UNITS["rankine"],

@@ -1,7 +1,7 @@
 """Which column holds which quantity, and in what unit."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from cycles.errors import InputError, shown
@@ -68,12 +68,28 @@ def choose(columns: Sequence[Column], asked: Mapping[str, str]) -> tuple[dict[st
     free = [column for column in free if column not in [choice.column for choice in chosen.values()]]
     notes = []
     for quantity in OPTIONAL:
-        if quantity not in asked and _candidates(quantity, free):
+        candidates = _candidates(quantity, free)
+        if quantity == "time":
+            candidates = [*own_times(columns, [chosen["pressure"].column]).values()] or candidates
+        if quantity not in asked and candidates:
             try:
-                chosen[quantity] = _only(quantity, _candidates(quantity, free))
+                chosen[quantity] = _only(quantity, candidates)
             except InputError as error:
                 notes.append(f"No {quantity} was taken. {error}")
     return chosen, notes
+
+
+def own_times(columns: Sequence[Column], sensors: Collection[Column]) -> dict[Column, Column]:
+    """Each sensor's time column, where several divide the table into groups that they lead or close."""
+    times = _candidates("time", columns)
+    if len(times) < 2 or times[-1].index - times[0].index < len(times):
+        return {}
+    side = -1 if columns[-1] is times[-1] and columns[0] is not times[0] else 1
+    owners = {}
+    for sensor in sensors:
+        passed = [time for time in times[::side] if side * time.index < side * sensor.index]
+        owners[sensor] = passed[-1] if passed else times[0]
+    return owners
 
 
 def is_unwanted(asked: object) -> bool:

@@ -18,11 +18,15 @@ _SPACED_CELL = re.compile(r'(?:"[^"]*"|[^ \t])+')
 
 @dataclass(frozen=True)
 class Grid:
-    """The `rows` of some lines, split into cells on demand. A space as separator is any white space."""
+    """The `rows` of some lines, split into cells on demand. A space as separator is any white space.
+
+    `names` are the columns' headers, where those stood beside the numbers and not above them.
+    """
 
     lines: TextLines
     separator: str
     rows: range
+    names: tuple[str, ...] = ()
 
     def split(self, line: str) -> list[str]:
         if self.separator == " ":

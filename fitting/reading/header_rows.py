@@ -10,6 +10,7 @@ from fitting.reading.headers import Header, is_scale, is_signal, parse_header, q
 from fitting.reading.layout import Layout
 
 _ROWS = 4
+_DETAILS = 20
 _SPACED_NAMES = (r"\S+(?: +[(\[][^)\]]*[)\]])?", r"[^\s,]+(?: [^\s,]+)*", r"[^\s,][^)\]]*[)\]]")
 
 
@@ -37,18 +38,29 @@ def cell_at(cells: list[str], index: int) -> str:
 
 def find_header_rows(layout: Layout) -> HeaderRows:
     """The names are in the lowest row that is not one of units, and in rows above that add to them."""
-    above = layout.grid.filled(range(layout.grid.rows.start, layout.start)[::-1])
-    rows = [
-        cells for row in islice(above, _ROWS) if (cells := cells_of_header(layout, layout.grid.lines[row]))
+    grid = layout.grid
+    if grid.names:
+        return HeaderRows([[*grid.names]], [*grid.names])
+    above = [
+        grid.lines[row] for row in islice(grid.filled(range(grid.rows.start, layout.start)[::-1]), _DETAILS)
     ]
+    rows = [cells for line in above[:_ROWS] if (cells := cells_of_header(layout, line))]
     has_names = any(quantities_named(cell for cell in row if not is_signal(cell)) >= 2 for row in rows)
     names, units = list[str](), list[str]()
     for row in rows:
         if _is_units_row(row, has_names):
-            units = units or [f"({_bare(cell)})" if cell else "" for cell in row]
+            units = units or row
         elif not names or _adds_to(row, names):
             names = _stacked(row, names)
-    return HeaderRows(rows[::-1], _stacked(names, units))
+    if not units and not any(parse_header(name).unit_text for name in names):
+        units = next(filter(None, map(_labelled_units, map(grid.split, above))), [])
+    return HeaderRows(rows[::-1], _stacked(names, [f"({_bare(cell)})" if cell else "" for cell in units]))
+
+
+def _labelled_units(cells: list[str]) -> list[str]:
+    """The units in a row of an instrument's details that says what it is, as `Y_Unit_Label,kPa,mL` does."""
+    is_labelled = "unit" in cell_at(cells, 0).lower() and sum(map(bool, cells)) > 2
+    return ["", *cells[1:]] if is_labelled and any(map(column_unit, cells[1:])) else []
 
 
 def cells_of_header(layout: Layout, line: str) -> list[str]:

@@ -32,15 +32,16 @@ _NAMES = {
 # Uncertainties, derived columns and the surroundings: never taken unless they are asked for.
 _NOT_THE_GAS = re.compile(
     r"delta|δ|±|\+/-|^1 ?/|^[dus] ?[pvt]\b|^t [ch]$|uncert|incert|\b(err|error|unc|std|stdev|sd"
-    r"|sigma|σ|ln|log|inverse|flow|rate|ambient|amb|room|atmospheric|barometric|wall|bath|hot"
+    r"|sigma|σ|ln|log|inverse|flow|rate|ambient|amb|room|(?<!above )atmospheric|barometric|wall|bath|hot"
     r"|cold|water|coolant|oil|inlet|intake|exhaust)\b"
 )
 _GAUGE = re.compile(
     r"gau?ge press|[(\[,)\]] ?gau?ge|^p ?(gau?ge|g|rel)\b|\brel\b|relati[vf]|differen[tz]i|differenz"
-    r"|manometri[cq]|ue?berdruck|over ?press|surpress|избыточ|表压"
+    r"|manometri[cq]|(ue?ber|over) ?(press|dru|try)|s(ur|obre|ovra)pres"
+    r"|nadcisn|pretlak|избыточ|表压|ケーシ圧|(above|over|minus|-) ?(p ?)?(atm|amb)"
 )
 # A gauge may be the instrument, and a vacuum is counted downwards or upwards.
-_PERHAPS_GAUGE = re.compile(r"gau?ge|vacuum|unterdruck")
+_PERHAPS_GAUGE = re.compile(r"gau?ge|vacuum|unterdruck|^p ?e\b")
 _FACTOR = re.compile(
     r"10 ?(\^|\*\*) ?\(?[-+]?\d+|(?<![a-z])x?([\d.]+e[-+]?|e[-+])\d+|\b(thousand|million)s?\b"
     r"|((?<![a-z])x|[×*/·]) ?(10+(-\d+)?|0[.,]0*1)\b|^100+ |(?<=[)\]]) ?([×*/·]|per\b|x ?\d).*",

@@ -4,14 +4,18 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 
 from cycles.errors import InputError
 from fitting.reading.grid import Grid, is_comment, numeric_columns
 from fitting.reading.headers import parse_header, quantities_named
+from fitting.reading.numerals import is_missing
 
 _MAX_TITLE_ROWS = 200
-_SUMMARY = re.compile(r"(total|sum|mean|average|avg|median|min|max|std|stdev)\b", re.IGNORECASE)
+_SUMMARY_ROWS = 8
+_SUMMARY = re.compile(
+    r"(total|sum|mean|average|avg|median|min|max|std|stdev|sd|mittelwert|moyenne|media|promedio)\b", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -31,21 +35,37 @@ class Layout:
         return set(self.grid.lines[self.grid.rows.start : self.start])
 
     def stop(self, wanted: list[int]) -> int:
-        """The row after the last one that is data and fills each wanted column."""
-        for row in self.grid.filled(range(self.start, self.grid.rows.stop)[::-1]):
-            if self.is_data(row, wanted):
-                return row + 1
-        return self.grid.rows.stop
+        """The row after the last one that is data and fills each wanted column.
+
+        A few last rows that stand apart and leave the first column empty are a summary without labels.
+        """
+        upwards = range(self.start, self.grid.rows.stop)[::-1]
+        data = (row for row in self.grid.filled(upwards) if self.is_data(row, wanted))
+        last = list(islice(data, _SUMMARY_ROWS))
+        for lower, upper in pairwise(last):
+            if min(self.numeric) in numeric_columns(self.grid.cells(lower)):
+                break
+            if lower - upper > 1 and min(self.numeric) in numeric_columns(self.grid.cells(upper)):
+                return upper + 1
+        return last[0] + 1 if last else self.grid.rows.stop
 
     def is_data(self, row: int, wanted: list[int]) -> bool:
-        """Whether a row fills the wanted columns, and is neither a comment nor a summary."""
+        """Whether a row fills the wanted columns, and is neither a comment nor a summary.
+
+        A summary has a label where other rows start with a number, or a label that says what it is.
+        """
         if is_comment(self.grid.lines[row]):
             return False
         cells = self.grid.cells(row)
         numbers = numeric_columns(cells)
-        labels = [cell for cell in cells[: min(numbers, default=0)] if cell]
+        labels = {
+            index for index, cell in enumerate(cells[: min(numbers, default=0)]) if not is_missing(cell)
+        }
+        is_mean = any(cell.lower() in ("mean", "average") for cell in cells)
+        if is_mean or any(index in self.numeric or _SUMMARY.match(cells[index]) for index in labels):
+            return False
         is_damaged = bool(numbers) and not labels and all(any(cells[i : i + 1]) for i in wanted)
-        return is_damaged or (numbers.issuperset(wanted) and not any(map(_SUMMARY.match, labels)))
+        return is_damaged or numbers.issuperset(wanted)
 
 
 def find_layout(grid: Grid) -> Layout:

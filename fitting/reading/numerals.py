@@ -18,12 +18,14 @@ def _numeral(mark: str) -> re.Pattern[str]:
     fraction = r"\.\d{0,40}" if mark == "." else r",\d{1,40}"
     return re.compile(
         rf"(?P<number>[-+\u2212]?(?:{whole}(?:{fraction})?|(?=.\d){fraction})"
-        r"(?:[eE][-+\u2212]?\d{1,3})?)\s?(?P<unit>[^-+.,\d\s].{0,11})?"
+        r"(?:[eEdD][-+\u2212]?\d{1,3})?)\s?(?P<unit>[^-+.,\d\s].{0,11})?"
     )
 
 
 _NUMERALS = {mark: _numeral(mark) for mark in OTHER_MARK}
-_PLAIN = {mark: str.maketrans(mark + "\u2212", ".-", other + _SPACERS) for mark, other in OTHER_MARK.items()}
+_PLAIN = {
+    mark: str.maketrans(mark + "\u2212dD", ".-ee", other + _SPACERS) for mark, other in OTHER_MARK.items()
+}
 
 
 def parse(cell: str, mark: str) -> tuple[float, str] | None:

@@ -7,17 +7,17 @@ from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 
-import numpy as np
-
 from cycles.errors import InputError, shown
 from fitting.reading.cells import GridTable
+from fitting.reading.choices import VOLUME_SOURCES
 from fitting.reading.grid import Grid, is_comment, numeric_columns
 from fitting.reading.header_rows import cells_of_header, find_header_rows
-from fitting.reading.headers import parse_header, quantities_named
+from fitting.reading.headers import quantities_named
 from fitting.reading.layout import Layout, find_layout
 from fitting.reading.limits import MAX_RUNS, check_limit
 from fitting.reading.numerals import is_missing
-from fitting.reading.tables import Column, Readings
+from fitting.reading.tables import LEFT_OUT, Column, Readings
+from fitting.reading.timing import restarts
 
 
 def first_table(grid: Grid, decimal: str | None = None) -> GridTable:
@@ -35,36 +35,35 @@ def table_of_run(whole: GridTable, run: int | None) -> tuple[GridTable, str]:
     if run is None and whole.layout.lines_above.issuperset(grid.lines[row] for row in headings):
         return whole, ""
     edges = pairwise([whole.layout.start - 1, *headings, grid.rows.stop])
-    bodies = [rows for above, below in edges if _has_data(whole.layout, rows := range(above + 1, below), key)]
+    bodies = [
+        rows for above, below in edges if (rows := _from_data(whole.layout, range(above + 1, below), key))
+    ]
     if len(bodies) < 2:
         return whole, ""
     check_limit("runs", len(bodies), MAX_RUNS)
     spans = [range(*ends) for ends in pairwise([0, *(rows.stop for rows in bodies[:-1]), grid.rows.stop])]
-    titles = _titles(grid, [range(span.start, body.start) for span, body in zip(spans, bodies, strict=True)])
-    filled = [next(grid.filled(rows)) + 1 for rows in bodies]
-    index, note = _chosen([f"{title}from row {row}" for title, row in zip(titles, filled, strict=True)], run)
-    table = first_table(replace(grid, rows=spans[index]), whole.decimal)
+    runs = {span: body for span, body in zip(spans, bodies, strict=True) if _is_run(whole, span, body)}
+    titles = _titles(grid, [range(span.start, body.start) for span, body in runs.items()])
+    labels = [f"{title}from row {body.start + 1}" for title, body in zip(titles, runs.values(), strict=True)]
+    if len(runs) == 1 and str(run) in ("None", "1"):
+        index, note = 0, f"{LEFT_OUT} as another table: row {next(grid.filled(spans[1])) + 1} and below."
+    else:
+        index, note = _chosen(labels, run)
+    table = first_table(replace(grid, rows=[*runs][index]), whole.decimal)
     return table if _has_own_header(table, whole) else replace(table, header_rows=whole.header_rows), note
 
 
 def timed_run(readings: Readings, time: Column | None, run: int | None) -> Readings:
-    """The chosen run, where one ends at a row without data after which the time starts again."""
-    rows, starts = readings.rows, [0]
-    if time and len(rows) and rows[-1] - rows[0] >= len(rows):
-        times = readings.numbers[time]
-        is_restart = (np.diff(rows) > 1) & (times[1:] < times[:-1])
-        if time.is_clock:  # Midnight is no new start.
-            is_restart &= np.diff(times) > -23 * 3600
-        starts += (np.flatnonzero(is_restart) + 1).tolist()
+    """The chosen run, where each begins with the time starting again."""
+    starts = [0, *(restarts(readings, time) if time else ())]
     if len(starts) == 1 and str(run) in ("None", "1"):
         return readings
-    index, note = _chosen([f"from row {rows[start]}" for start in starts], run)
-    part = slice(*[*starts, len(rows)][index : index + 2])
-    numbers = {column: values[part] for column, values in readings.numbers.items()}
-    return replace(readings, numbers=numbers, rows=rows[part], notes=(note, *readings.notes))
+    advice = ", or read them as one with --time none" * (len(starts) > 1)
+    index, note = _chosen([f"from row {row}" for row in readings.rows[starts]], run, advice)
+    return readings.part(slice(*[*starts, None][index : index + 2]), note)
 
 
-def _chosen(labels: Sequence[str], run: int | None) -> tuple[int, str]:
+def _chosen(labels: Sequence[str], run: int | None, advice: str = "") -> tuple[int, str]:
     numbers = [str(number) for number in range(1, len(labels) + 1)]
     if str(run) in numbers:
         index = numbers.index(str(run))
@@ -72,7 +71,7 @@ def _chosen(labels: Sequence[str], run: int | None) -> tuple[int, str]:
     listed = "; ".join(map(": ".join, zip(numbers[:12], labels, strict=False))) + "; ..." * (len(labels) > 12)
     count = f"{len(labels)} runs" if len(labels) > 1 else "one run"
     missing = "" if run is None else f"There is no run {shown(run)}. "
-    raise InputError(f"{missing}The file holds {count} ({listed}). Choose one with --run N.")
+    raise InputError(f"{missing}The file holds {count} ({listed}). Choose one with --run N{advice}.")
 
 
 def _fullest_column(layout: Layout) -> int:
@@ -102,9 +101,11 @@ def _headings(layout: Layout, key: int) -> list[int]:
     return [row for row in suspects if row > layout.start and is_heading(grid.lines[row])]
 
 
-def _has_data(layout: Layout, rows: range, key: int) -> bool:
+def _from_data(layout: Layout, rows: range, key: int) -> range:
+    """The rows from the first that holds data, or none."""
     data = (row for row in layout.grid.filled(rows) if layout.is_data(row, [key]))
-    return any(len(numeric_columns(layout.grid.cells(row))) >= 2 for row in data)
+    first = next((row for row in data if len(numeric_columns(layout.grid.cells(row))) >= 2), rows.stop)
+    return range(first, rows.stop)
 
 
 def _titles(grid: Grid, headings: Sequence[range]) -> list[str]:
@@ -117,8 +118,24 @@ def _titles(grid: Grid, headings: Sequence[range]) -> list[str]:
     return [f"{shown(lines[-1])}, " if lines else "" for lines in own]
 
 
+def _is_run(whole: GridTable, span: range, body: range) -> bool:
+    """A later table whose header tells of other things, such as results, is no run."""
+    if span.start == 0:
+        return True
+    table = first_table(replace(whole.layout.grid, rows=range(span.start, body.start + 1)))
+    held = {quantity for column in table.columns for quantity in column.header.quantities}
+    is_trace = "pressure" in held and not held.isdisjoint(VOLUME_SOURCES)
+    return is_trace or len(_names(table) & _names(whole)) >= 2 or not _has_own_header(table, whole)
+
+
 def _has_own_header(table: GridTable, whole: GridTable) -> bool:
-    """A label such as `Run 2, warm` is no header. One has units, or names that the first run has too."""
-    texts = [text for text in table.header_rows.texts if text]
-    known = [header for header in map(parse_header, texts) if header.named or header.unit]
-    return len(known) >= 2 or not set(texts).isdisjoint(whole.header_rows.texts)
+    """A label such as `Run 2, warm` is no header. One has known names or units, or fills every column."""
+    headers = [column.header for column in table.columns]
+    is_full = all(header.text for header in headers)
+    has_unit = any(header.unit_text for header in headers)
+    known = sum(header.named or bool(header.unit) for header in headers)
+    return known >= 2 or (is_full and (len(headers) > 2 or has_unit)) or bool(_names(table) & _names(whole))
+
+
+def _names(table: GridTable) -> set[str]:
+    return {column.header.name for column in table.columns} - {""}

@@ -15,10 +15,12 @@ from fitting.reading.conversion import joined, settle_units, to_trace
 from fitting.reading.gaps import without_gaps
 from fitting.reading.grid import Grid
 from fitting.reading.limits import MAX_BYTES, MAX_ROWS, MIN_SAMPLES, check_limit
+from fitting.reading.reshaping import turned
 from fitting.reading.runs import first_table, table_of_run, timed_run
 from fitting.reading.settings import Settings, parse_settings
 from fitting.reading.tables import LEFT_OUT, ColumnSource, table_of_arrays
-from fitting.reading.text import read_grid
+from fitting.reading.text import read_grid, split
+from fitting.reading.timing import read_in_order
 
 Selector = str | int | None
 _HEAD_BYTES = 2**18
@@ -61,7 +63,7 @@ def read(
             calibration such as `2.5*x + 1 bar`. `"none"` leaves the temperature or the time out.
         angle, length, travel: Likewise, the column of a piston's place, from which the volume is built.
         sheet: The name of a workbook's sheet, or its number from 1.
-        run: One of the runs that are stacked in a file, from 1.
+        run: One of the runs that are stacked in a file or a data frame, from 1.
         **settings: `bore`, `stroke`, `rod` (m), `compression_ratio`, `V_offset` (m^3), `P_offset` (Pa) and
             `T` (K), as numbers in SI or as text with a unit, and `decimal`, "point" or "comma".
 
@@ -75,12 +77,14 @@ def read(
     parsed = parse_settings(settings)
     if isinstance(source, str | os.PathLike):
         return _read_file(Path(source), sheet, _Wish(asked, run, parsed))
-    if sheet is not None or run is not None:
-        raise InputError("Only a file has sheets or runs.")
+    if sheet is not None:
+        raise InputError("Only a workbook has sheets.")
     if not isinstance(source, Trace):
-        return _read_table(table_of_arrays(source), _Wish(asked, None, parsed))
+        return _read_table(table_of_arrays(source), _Wish(asked, run, parsed))
     if chosen := [each for each in asked if each not in OPTIONAL or not is_unwanted(asked[each])]:
         raise InputError(f"A Trace has no columns to choose the {', '.join(chosen)} from.")
+    if run is not None:
+        raise InputError("A Trace has no runs.")
     source = replace(source, T=None if temperature else source.T, time=None if time else source.time)
     parsed.check_sizes_are_used(())
     parsed.check_offsets(source.has_units, source.has_units)
@@ -116,7 +120,10 @@ def _read_workbook(content: bytes, sheet: Selector, wish: _Wish) -> Trace:
     """Read the one sheet that holds a trace, or failing that the one with numbers, to say what it lacks."""
     from fitting.reading.workbook import read_sheets
 
-    grids = {name: grid for name, grid in read_sheets(content, sheet).items() if grid.sample}
+    sheets = read_sheets(content, sheet)
+    grids = {name: grid for name, grid in sheets.items() if grid.sample}
+    # Text that was pasted in may have each line in one cell.
+    grids = grids or {name: cells for name, grid in sheets.items() if (cells := split(grid.lines))}
     names = [name for name, grid in grids.items() if _has_trace(first_table(grid), wish)] or list(grids)
     if not names:
         raise InputError(
@@ -125,8 +132,11 @@ def _read_workbook(content: bytes, sheet: Selector, wish: _Wish) -> Trace:
         )
     if len(names) > 1:
         raise InputError(f"The data could be in the sheets {names}. Choose one with --sheet NAME.")
-    trace = _read_grid(grids[names[0]], wish)
-    return replace(trace, notes=(f"Sheet: {names[0]!r}.", *trace.notes))
+    return _noted(f"Sheet: {names[0]!r}.", _read_grid(grids[names[0]], wish))
+
+
+def _noted(note: str, trace: Trace) -> Trace:
+    return replace(trace, notes=(note, *trace.notes))
 
 
 def _has_trace(table: ColumnSource, wish: _Wish) -> bool:
@@ -139,6 +149,8 @@ def _has_trace(table: ColumnSource, wish: _Wish) -> bool:
 
 def _read_grid(grid: Grid, wish: _Wish) -> Trace:
     """Runs are looked for only if need be: a heading among the rows is either left out or refused."""
+    if upright := turned(grid):
+        return _noted("The table runs across, so its rows are called columns.", _read_grid(upright, wish))
     whole, trace = first_table(grid, wish.settings.decimal), None
     if wish.run is None:
         with suppress(InputError):
@@ -148,8 +160,7 @@ def _read_grid(grid: Grid, wish: _Wish) -> Trace:
     table, note = table_of_run(whole, wish.run)
     if not note:
         return trace or _read_table(whole, wish)
-    trace = _read_table(table, replace(wish, run=None))
-    return replace(trace, notes=(note, *trace.notes))
+    return _noted(note, _read_table(table, replace(wish, run=None)))
 
 
 def _read_table(table: ColumnSource, wish: _Wish) -> Trace:
@@ -157,8 +168,7 @@ def _read_table(table: ColumnSource, wish: _Wish) -> Trace:
     columns = [{quantity: choice.column for quantity, choice in choices.items()} for choices, _ in cycles]
     unasked = set(OPTIONAL) - wish.columns.keys()
     optional = {column for each in columns for quantity, column in each.items() if quantity in unasked}
-    readings = table.read([[c for c in each.values() if c not in optional] for each in columns], optional)
-    readings = timed_run(readings, columns[0].get("time"), wish.run)
+    readings = timed_run(read_in_order(table, columns, optional), columns[0].get("time"), wish.run)
     _check_length(len(readings.rows))
     traces = []
     for (choices, passed_over), each in zip(cycles, columns, strict=True):

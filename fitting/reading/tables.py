@@ -59,6 +59,10 @@ class Readings:
     row_word: str
     notes: tuple[str, ...] = ()
 
+    def part(self, places: slice | NDArray[np.intp], note: str) -> "Readings":
+        numbers = {column: values[places] for column, values in self.numbers.items()}
+        return replace(self, numbers=numbers, rows=self.rows[places], notes=(note, *self.notes))
+
 
 class ColumnSource(Protocol):
     @property

@@ -8,20 +8,11 @@ import chardet
 from cycles.errors import InputError
 from fitting.reading.grid import Grid
 from fitting.reading.lines import TextLines
+from fitting.reading.reshaping import STAMP, labelled_readings
 
-# A header has too few letters to tell the Latin code pages apart (cm³ in one is cmł in another), so the
-# list has one code page for each script.
-_ENCODINGS = (
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "cp1252",
-    "cp1251",
-    "gb18030",
-    "cp932",
-)
+# A header has too few letters to tell the one-byte code pages apart: cm³ in one is cmł in another.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
+_TOP_CHARACTERS = 4000
 _DOCUMENT = re.compile(r"\s*(<.*>|\{.*\}|\[\s*[\[{].*\])\s*", re.DOTALL)
 _NO_TABLE = "Export the data as CSV, as text columns or as a workbook."
 
@@ -34,11 +25,19 @@ def read_grid(path: Path, head: bytes) -> Grid:
         raise InputError(f"This is a binary file, not a table. {_NO_TABLE}")
     if _DOCUMENT.fullmatch(text[:100] + text[-100:]):
         raise InputError(f"This is a document such as XML or JSON, not a table. {_NO_TABLE}")
-    return _split(TextLines(text))
+    top = text[:_TOP_CHARACTERS]
+    if grid := labelled_readings(text, top.split("\n")):
+        return grid
+    if STAMP.search(top) and (grid := split(TextLines(STAMP.sub("", top)))):
+        text = STAMP.sub(rf"\1{grid.separator}", text)
+    # A spreadsheet that had each line in one cell saves it in quotes.
+    if grid := split(TextLines(text)) or split(TextLines(re.sub(r'(?m)^"(.*)"$', r"\1", text))):
+        return grid
+    raise InputError(f"No row holds two or more numbers, so this is not a table. {_NO_TABLE}")
 
 
-def _split(lines: TextLines) -> Grid:
-    """Split at a separator that leaves most rows with numbers in them.
+def split(lines: TextLines) -> Grid | None:
+    """Split at a separator that leaves most rows with numbers in them, if any does.
 
     Spaces and commas come last, since they also stand inside cells. Between those two, the one that
     leaves more of the text in numbers wins.
@@ -46,7 +45,7 @@ def _split(lines: TextLines) -> Grid:
     grids = [Grid(lines, separator, range(len(lines))) for separator in "\t;| ,"]
     most = max(len(grid.sample) for grid in grids)
     if most == 0:
-        raise InputError(f"No row holds two or more numbers, so this is not a table. {_NO_TABLE}")
+        return None
     fitting = [grid for grid in grids if 2 * len(grid.sample) > most]
     return fitting[0] if fitting[0].separator != " " else max(fitting, key=_characters_in_numbers)
 

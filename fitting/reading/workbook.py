@@ -67,9 +67,11 @@ def _counted(earlier: int, name: str, rows: int, columns: int) -> int:
 
 
 def _as_text(cell: object) -> str:
-    """A stored number is written so that its point cannot be taken for a thousands mark."""
+    """A stored number is written so that it has no decimal mark, which only cells of text can show."""
     if isinstance(cell, float):
-        return f"{cell:.0f}" if cell.is_integer() else f"{cell:.16e}"
+        mantissa, _, power = repr(cell).removesuffix(".0").partition("e")
+        whole, _, fraction = mantissa.partition(".")
+        return f"{whole}{fraction}e{int(power or 0) - len(fraction)}".removesuffix("e0")
     if isinstance(cell, timedelta):
         minutes, seconds = divmod(cell.total_seconds(), 60)
         return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"

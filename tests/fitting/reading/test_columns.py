@@ -32,6 +32,8 @@ GAUGES = [
     "P rel (bar)",
 ]
 GAUGES += ["Überdruck in bar", "p_rel_bar", "P (bar, gauge)", "P (bar rel.)", "Pression relative (bar)"]
+GAUGES += ["Overdruk (bar)", "Övertryck (bar)", "ゲージ圧 (bar)", "Nadciśnienie (bar)", "P - Patm (bar)"]
+GAUGES += ["Pressure above atmospheric (bar)", "Избыточное давление (бар)"]
 ENGINE = {"bore": "80 mm", "stroke": "90 mm", "rod": "150 mm", "compression_ratio": 10}
 
 
@@ -194,8 +196,9 @@ def test_the_surroundings_are_not_the_gas(header):
     assert (trace.T, trace.time) == (None, None)
 
 
-def test_slider_crank_against_the_triangle_of_crank_and_rod():
-    trace = read({"Crank angle (deg)": [0, 90, 180], "P (bar)": P}, **ENGINE)
+@pytest.mark.parametrize("unit", ["deg", "°KW", "°CA aTDC"])
+def test_slider_crank_against_the_triangle_of_crank_and_rod(unit):
+    trace = read({f"Crank angle ({unit})": [0, 90, 180], "P (bar)": P}, **ENGINE)
     pin_heights = np.array([0.195, np.sqrt(0.15**2 - 0.045**2), 0.105])
     assert trace.V == pytest.approx(np.pi * 0.04**2 * (0.205 - pin_heights))
 

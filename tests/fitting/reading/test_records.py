@@ -37,6 +37,8 @@ STACKED = {
     "comment headers": f"# {HEADER}{FIRST}# {HEADER}{SECOND}",
     "label in a column that is not used": f"{HEADER}{FIRST}Again,,\n{rows(TIME + 6, V, 2 * P)}",
     "empty row": f"{HEADER}{FIRST}\n{SECOND}",
+    "nothing between": HEADER + FIRST + SECOND,
+    "results between": f"{HEADER}{FIRST}Cycle,Work,Power\n1,2,3\n2,2,3\n{HEADER}{SECOND}",
     "comment": f"{HEADER}{FIRST}# again\n{SECOND}",
     "other columns and units": f"{HEADER}{FIRST}Mean,100,101\nP (bar),V (mL)\n{rows(P / 50, V)}",
     "other units in a comment": f"{HEADER}{FIRST}# t (s),V (mL),P (bar)\n{rows(TIME + 6, V, P / 50)}",
@@ -63,6 +65,57 @@ def test_runs_go_by_their_titles_and_one_damaged_run_spoils_no_other(saved, run)
         read(path)
     work = np.trapezoid(2 * P, V) * 1e-3
     assert run(f"fit {path} --run 2 --json").json()["work"] == pytest.approx(work, rel=0.1)
+
+
+def test_runs_in_a_frame_are_chosen_or_read_as_one():
+    frame = {"t (s)": np.tile(TIME, 2), "V (mL)": np.tile(V, 2), "P (kPa)": np.concatenate([P, 2 * P])}
+    assert read(frame, run=2).P == pytest.approx(2e3 * P)
+    assert len(read(frame, time="none")) == 120
+
+
+@pytest.mark.parametrize("slip", [0, 99])
+def test_one_wrong_time_starts_no_run(saved, slip):
+    assert len(read(saved(HEADER + rows(np.where(TIME == 3, slip, TIME), V, P)))) == 60
+
+
+@pytest.mark.parametrize("order", [slice(None, None, -1), np.argsort(V)], ids=["newest first", "by volume"])
+def test_rows_are_read_in_the_order_of_time(saved, order):
+    trace = read(saved(HEADER + rows(TIME[order], V[order], P[order])))
+    assert (trace.time, trace.P) == (pytest.approx(TIME), pytest.approx(P * 1e3))
+
+
+@pytest.mark.parametrize("summary", ["Mittel,100,101\nσ,3,1\n", ",,\n,100,101\n,3,1\n"])
+def test_a_summary_is_no_data_whatever_it_is_called(saved, summary):
+    assert read(saved(HEADER + FIRST + summary)).P == pytest.approx(P * 1e3)
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (1, 0, 3, 2)], ids=["time first", "time last"])
+@pytest.mark.parametrize(("delay", "tolerance"), [(0, 1e-9), (0.03, 1e-4)])
+def test_sensors_with_times_of_their_own_are_paired_by_them(saved, order, delay, tolerance):
+    slow = TIME[::2] + delay
+    padded = [np.pad(each, (0, 30), constant_values=np.nan) for each in (slow, 101 + 2 * np.sin(slow))]
+    names, columns = ["t (s)", "V (mL)", "t (s)", "P (kPa)"], [TIME, V, *padded]
+    path = saved(rows(*([names[index], *columns[index]] for index in order)))
+    trace = read(path)
+    assert trace.time == pytest.approx(slow)
+    assert trace.V == pytest.approx((100 + 5 * np.cos(slow)) * 1e-6, rel=tolerance)
+    assert trace.P == pytest.approx((101 + 2 * np.sin(slow)) * 1e3)
+    assert read(path, time="none").V == pytest.approx(V[:30] * 1e-6)
+
+
+def test_times_of_their_own_in_different_units_are_refused(saved):
+    with pytest.raises(InputError, match=r"times of their own.*--time none"):
+        read(saved("t (s),V (mL),t (ms),P (kPa)\n" + rows(TIME, V, 2000 * TIME, P)))
+
+
+@pytest.mark.parametrize("stamp", ["10:11:{:06.3f} -> ", "[2030-01-31 10:11:{:06.3f}] "])
+@pytest.mark.parametrize("form", ["{},{}", "{} {}", "V:{},P:{}"])
+def test_a_serial_monitor_s_stamp_is_the_time(saved, stamp, form):
+    lines = [stamp.format(time) + form.format(*row) for time, *row in zip(TIME, V, P, strict=True)]
+    trace = read(
+        saved("\n".join([stamp.format(0) + "Sensor ready", *lines])), volume="2:mL", pressure="3:kPa"
+    )
+    assert (trace.time, trace.P) == (pytest.approx(TIME), pytest.approx(P * 1e3))
 
 
 def test_a_file_of_one_run_has_no_second(saved):

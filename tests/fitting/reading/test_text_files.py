@@ -21,7 +21,21 @@ def with_column(cell, header):
     return header + "\n" + "".join(f"{cell},{row}\n" for row in ROWS.split())
 
 
+def worded(form):
+    return "".join(form.format(*row) + "\n" for row in zip(V, P, strict=True))
+
+
 SAME_TABLE = {
+    "labelled readings": "Sensor ready\n" + worded("V = {} mL, P = {} kPa"),
+    "labelled readings between spaces": worded("Gas volume: {} mL  Pressure: {} kPa"),
+    "labels with units": worded("V_mL:{},P_kPa:{}"),
+    "each line in quotes": "".join(f'"{line}"\n' for line in PLAIN.splitlines()),
+    "across the page": f"Boyle\nV (mL),{str(V)[1:-1]}\nP (kPa),{str(P)[1:-1]}\n",
+    "fortran exponents": HEADER + worded("{:.8E},{:.8E}").replace("E", "D"),
+    "units among the details": "Y_Unit_Label,mL,kPa\nX_Dimension,Time,Time\nX0,0,0\nDelta_X,1,1\nEnd\n"
+    + with_column("", "X_Value,Volume,Pressure"),
+    "summary labelled on the right": PLAIN + "1025.3,640.4,Average\n",
+    "results below": PLAIN + "\nResults\nCycle,Work (J)\n1,0.47\n2,0.48\n3,0.46\n",
     "byte-order mark": "\ufeff" + PLAIN,
     "windows line ends": PLAIN.replace("\n", "\r\n"),
     "old mac line ends": PLAIN.replace("\n", "\r"),
@@ -92,6 +106,10 @@ SAME_TABLE = {
 }
 
 REFUSALS = {
+    "readings in another order": (
+        worded("V_mL:{},P_kPa:{}").replace("V_mL:950.0,P", "P_mL:950.0,V"),
+        "Row 3|runs",
+    ),
     "text cell": (PLAIN.replace("121.5", "high"), "Row 3, column 2 .*'high' is not a number"),
     "text in the first row": (PLAIN.replace("1250.5", "full"), "Row 2, column 1 .*'full'"),
     "error in the first column": (PLAIN.replace("950", "#DIV/0!"), "Row 4, column 1"),
@@ -139,7 +157,9 @@ def test_a_refusal_names_its_cause(saved, text, message):
         read(saved(text))
 
 
-@pytest.mark.parametrize("case", ["footer", "summary", "comment among rows", "repeated header"])
+@pytest.mark.parametrize(
+    "case", ["footer", "summary", "results below", "comment among rows", "repeated header"]
+)
 def test_rows_left_out_are_reported(saved, case):
     assert any(note.startswith("Left out") for note in read(saved(SAME_TABLE[case])).notes)
 
@@ -159,14 +179,19 @@ def test_the_decimal_setting_settles_an_ambiguous_mark(saved):
         ("Objem (ml),Tlak (kPa),Teplota měřená (°C)", "cp1250", 1e-6),
         ("Объем (mL),Давление (kPa),Температура (°C)", "cp1251", 1e-6),
         ("体积 (mL),压力 (kPa),温度 (℃)", "gbk", 1e-6),
-        ("体積 (mL),圧力 (kPa),温度 (℃)", "cp932", 1e-6),
+        ("Volumen (m³),Presión (kPa),T (°C)", "cp1252", 1),
         ("V (cm³),P (kPa),T (°C)", "utf-16", 1e-6),
         ("V (cm³),P (kPa),T (°C)", "utf-16-be", 1e-6),
     ],
 )
-def test_windows_code_pages_and_utf16(saved, header, encoding, scale):
-    trace = read(saved(header + "\r\n3,100,20\r\n2,150,21\r\n1,300,22\r\n", encoding))
+@pytest.mark.parametrize("repeats", [1, 100])
+def test_windows_code_pages_and_utf16(saved, header, encoding, scale, repeats):
+    trace = read(saved(header + "\r\n3,100,20\r\n2,150,21\r\n1,300,22" * repeats, encoding))
     assert (trace.V[0], trace.P[0], trace.T[0]) == pytest.approx((3 * scale, 1e5, 293.15))
+
+
+def test_a_cubic_sign_alone_is_not_taken_for_a_foreign_letter(saved):
+    assert read(saved(PLAIN.replace("mL", "cm³"), "cp1252")).V == pytest.approx(np.array(V) * 1e-6)
 
 
 def test_a_matlab_file_is_not_a_table(tmp_path):

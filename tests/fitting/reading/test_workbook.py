@@ -39,6 +39,16 @@ def test_numbers_stored_as_text_with_decimal_commas(saved):
     assert read(saved(Data=rows)).P == pytest.approx([101500, 152250, 1304500])
 
 
+def test_stored_numbers_may_stand_among_text_with_decimal_commas(saved):
+    rows = [TABLE[0], [60, 101.325], [40.5, "152,25"], [2e-7, 1.5e20]]
+    trace = read(saved(Data=rows))
+    assert (trace.V[2], *trace.P) == pytest.approx([2e-13, 101325, 152250, 1.5e23], rel=1e-15, abs=0)
+
+
+def test_text_pasted_into_one_column(saved):
+    assert read(saved(Data=[["{},{}".format(*row)] for row in TABLE])).P[0] == 101325
+
+
 def test_two_sheets_of_data_need_a_choice(saved):
     path = saved(First=TABLE, Second=[TABLE[0], *TABLE[:0:-1]])
     with pytest.raises(InputError, match=r"First.*Second.*--sheet"):
