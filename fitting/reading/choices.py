@@ -100,7 +100,7 @@ def is_unwanted(asked: object) -> bool:
 def _candidates(quantity: str, columns: Sequence[Column]) -> list[Column]:
     """The columns whose headers suit best: a name with a unit beats a name, which beats a unit or a clock."""
     ranks = {
-        column: (not column.is_clock, column.header.named, column.header.unit is not None)
+        column: (not column.is_clock, column.header.named, column.rises, column.header.unit is not None)
         for column in columns
         if column.header.quantities == (quantity,)
     }

@@ -59,8 +59,8 @@ def find_header_rows(layout: Layout) -> HeaderRows:
 
 def _labelled_units(cells: list[str]) -> list[str]:
     """The units in a row of an instrument's details that says what it is, as `Y_Unit_Label,kPa,mL` does."""
-    is_labelled = "unit" in cell_at(cells, 0).lower() and sum(map(bool, cells)) > 2
-    return ["", *cells[1:]] if is_labelled and any(map(column_unit, cells[1:])) else []
+    units = [cell for cell in cells[1:] if column_unit(cell) or is_signal(cell)]
+    return ["", *cells[1:]] if len(units) >= 2 and "unit" in cells[0].lower() else []
 
 
 def cells_of_header(layout: Layout, line: str) -> list[str]:

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, pairwise, takewhile
+from itertools import islice, takewhile
 
 from cycles.errors import InputError
-from fitting.reading.grid import Grid, is_comment, numeric_columns
+from fitting.reading.grid import Grid, is_blank, is_comment, numeric_columns
 from fitting.reading.headers import parse_header, quantities_named
 from fitting.reading.numerals import is_missing
 
@@ -37,16 +37,14 @@ class Layout:
     def stop(self, wanted: list[int]) -> int:
         """The row after the last one that is data and fills each wanted column.
 
-        A few last rows that stand apart and leave the first column empty are a summary without labels.
+        A few last rows that stand apart and leave a usual column empty are a summary without labels.
         """
         upwards = range(self.start, self.grid.rows.stop)[::-1]
         data = (row for row in self.grid.filled(upwards) if self.is_data(row, wanted))
         last = list(islice(data, _SUMMARY_ROWS))
-        for lower, upper in pairwise(last):
-            if min(self.numeric) in numeric_columns(self.grid.cells(lower)):
-                break
-            if lower - upper > 1 and min(self.numeric) in numeric_columns(self.grid.cells(upper)):
-                return upper + 1
+        full = next((row for row in last if numeric_columns(self.grid.cells(row)) >= self.numeric), None)
+        if full is not None and full != last[0] and is_blank(self.grid.lines[full + 1]):
+            return full + 1
         return last[0] + 1 if last else self.grid.rows.stop
 
     def is_data(self, row: int, wanted: list[int]) -> bool:

@@ -34,7 +34,7 @@ def labelled_readings(text: str, top: list[str]) -> Grid | None:
 
 def turned(grid: Grid) -> Grid | None:
     """The table on its side, if each of its few long rows starts with a name of its own."""
-    names = [row[0] for row in grid.sample]
+    names = [next(filter(None, row)) for row in grid.sample]
     is_wide = all(len(numbers) > len(names) for numbers in grid.sample_numbers)
     if not is_wide or len(set(names)) < len(names) or quantities_named(names) < 2:
         return None

@@ -12,7 +12,7 @@ from fitting.reading.cells import GridTable
 from fitting.reading.choices import VOLUME_SOURCES
 from fitting.reading.grid import Grid, is_comment, numeric_columns
 from fitting.reading.header_rows import cells_of_header, find_header_rows
-from fitting.reading.headers import quantities_named
+from fitting.reading.headers import parse_header, quantities_named
 from fitting.reading.layout import Layout, find_layout
 from fitting.reading.limits import MAX_RUNS, check_limit
 from fitting.reading.numerals import is_missing
@@ -42,7 +42,8 @@ def table_of_run(whole: GridTable, run: int | None) -> tuple[GridTable, str]:
         return whole, ""
     check_limit("runs", len(bodies), MAX_RUNS)
     spans = [range(*ends) for ends in pairwise([0, *(rows.stop for rows in bodies[:-1]), grid.rows.stop])]
-    runs = {span: body for span, body in zip(spans, bodies, strict=True) if _is_run(whole, span, body)}
+    first, *later = zip(spans, bodies, strict=True)
+    runs = dict([first, *(part for part in later if not _is_other_table(whole, *part, len(bodies[0])))])
     titles = _titles(grid, [range(span.start, body.start) for span, body in runs.items()])
     labels = [f"{title}from row {body.start + 1}" for title, body in zip(titles, runs.values(), strict=True)]
     if len(runs) == 1 and str(run) in ("None", "1"):
@@ -118,24 +119,22 @@ def _titles(grid: Grid, headings: Sequence[range]) -> list[str]:
     return [f"{shown(lines[-1])}, " if lines else "" for lines in own]
 
 
-def _is_run(whole: GridTable, span: range, body: range) -> bool:
-    """A later table whose header tells of other things, such as results, is no run."""
-    if span.start == 0:
-        return True
+def _is_other_table(whole: GridTable, span: range, body: range, usual: int) -> bool:
+    """Whether a later part is unlike the first in shape, and has a header of other things, as results do.
+
+    `usual` is the number of rows in the first part.
+    """
     table = first_table(replace(whole.layout.grid, rows=range(span.start, body.start + 1)))
-    held = {quantity for column in table.columns for quantity in column.header.quantities}
-    is_trace = "pressure" in held and not held.isdisjoint(VOLUME_SOURCES)
-    return is_trace or len(_names(table) & _names(whole)) >= 2 or not _has_own_header(table, whole)
+    headers = [column.header for column in table.columns]
+    held = {quantity for header in headers for quantity in header.quantities}
+    if not all(header.text for header in headers) or ("pressure" in held and held & {*VOLUME_SOURCES}):
+        return False
+    is_unlike = table.layout.numeric != whole.layout.numeric or 4 * len(body) < usual
+    return is_unlike and len({*table.header_rows.texts} & {*whole.header_rows.texts}) < 2
 
 
 def _has_own_header(table: GridTable, whole: GridTable) -> bool:
-    """A label such as `Run 2, warm` is no header. One has known names or units, or fills every column."""
-    headers = [column.header for column in table.columns]
-    is_full = all(header.text for header in headers)
-    has_unit = any(header.unit_text for header in headers)
-    known = sum(header.named or bool(header.unit) for header in headers)
-    return known >= 2 or (is_full and (len(headers) > 2 or has_unit)) or bool(_names(table) & _names(whole))
-
-
-def _names(table: GridTable) -> set[str]:
-    return {column.header.name for column in table.columns} - {""}
+    """A label such as `Run 2, warm` is no header. One has units, or names that the first run has too."""
+    texts = [text for text in table.header_rows.texts if text]
+    known = [header for header in map(parse_header, texts) if header.named or header.unit]
+    return len(known) >= 2 or not set(texts).isdisjoint(whole.header_rows.texts)

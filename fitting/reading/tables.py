@@ -20,12 +20,16 @@ LEFT_OUT = "Left out"
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`cells` are all that stand above its numbers, top first. A clock holds times such as `12:00:05`."""
+    """`cells` are all that stand above its numbers, top first. A clock holds times such as `12:00:05`.
+
+    `rises` tells a time that runs on from one that is the length of each step.
+    """
 
     index: int
     header: Header
     cells: tuple[str, ...] = ()
     is_clock: bool = False
+    rises: bool = False
 
     @classmethod
     def clock(cls, index: int, header: Header, cells: tuple[str, ...] = ()) -> "Column":
@@ -36,12 +40,12 @@ class Column:
         cls, index: int, header: Header, first_numbers: Iterable[float], cells: tuple[str, ...] = ()
     ) -> "Column":
         """A bare `t` or `T` is a time if it rises like one, and else a temperature."""
+        sample = list(first_numbers) if "time" in header.quantities else []
+        rises = len(sample) > 1 and sample == sorted(sample) and sample[0] < sample[-1]
         if header.quantities == ("temperature", "time"):
-            sample = list(first_numbers)
-            rises = len(sample) > 1 and bool(np.all(np.diff(sample) > 0))
-            is_time = rises and (header.name == "t" or sample[0] == 0)
+            is_time = rises and len(set(sample)) == len(sample) and (header.name == "t" or sample[0] == 0)
             header = replace(header, quantities=("time" if is_time else "temperature",))
-        return cls(index, header, cells)
+        return cls(index, header, cells, rises=rises and header.quantities == ("time",))
 
     def __str__(self) -> str:
         return f"column {self.index + 1}" + (f" {self.header.text!r}" if self.header.text else "")

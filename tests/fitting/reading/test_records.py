@@ -37,6 +37,7 @@ STACKED = {
     "comment headers": f"# {HEADER}{FIRST}# {HEADER}{SECOND}",
     "label in a column that is not used": f"{HEADER}{FIRST}Again,,\n{rows(TIME + 6, V, 2 * P)}",
     "empty row": f"{HEADER}{FIRST}\n{SECOND}",
+    "a label over every column": f"{HEADER}{FIRST}Run 2,load (50 g),hot\n{SECOND}",
     "nothing between": HEADER + FIRST + SECOND,
     "results between": f"{HEADER}{FIRST}Cycle,Work,Power\n1,2,3\n2,2,3\n{HEADER}{SECOND}",
     "comment": f"{HEADER}{FIRST}# again\n{SECOND}",
@@ -101,6 +102,11 @@ def test_sensors_with_times_of_their_own_are_paired_by_them(saved, order, delay,
     assert trace.V == pytest.approx((100 + 5 * np.cos(slow)) * 1e-6, rel=tolerance)
     assert trace.P == pytest.approx((101 + 2 * np.sin(slow)) * 1e3)
     assert read(path, time="none").V == pytest.approx(V[:30] * 1e-6)
+
+
+def test_the_length_of_each_step_is_not_the_time(saved):
+    trace = read(saved("Time (s),V (mL),Loop time (s),P (kPa)\n" + rows(TIME, V, [0.1] * 60, P)))
+    assert trace.time == pytest.approx(TIME)
 
 
 def test_times_of_their_own_in_different_units_are_refused(saved):

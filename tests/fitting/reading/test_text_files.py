@@ -35,7 +35,7 @@ SAME_TABLE = {
     "units among the details": "Y_Unit_Label,mL,kPa\nX_Dimension,Time,Time\nX0,0,0\nDelta_X,1,1\nEnd\n"
     + with_column("", "X_Value,Volume,Pressure"),
     "summary labelled on the right": PLAIN + "1025.3,640.4,Average\n",
-    "results below": PLAIN + "\nResults\nCycle,Work (J)\n1,0.47\n2,0.48\n3,0.46\n",
+    "results below": PLAIN + "\nResults\nCycle,Work (J),Power (W)\n1,0.47,2\n2,0.48,2\n",
     "byte-order mark": "\ufeff" + PLAIN,
     "windows line ends": PLAIN.replace("\n", "\r\n"),
     "old mac line ends": PLAIN.replace("\n", "\r"),
