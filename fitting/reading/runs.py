@@ -124,7 +124,7 @@ def _is_other_table(whole: GridTable, span: range, body: range, usual: int) -> b
 
     `usual` is the number of rows in the first part.
     """
-    table = first_table(replace(whole.layout.grid, rows=range(span.start, body.start + 1)))
+    table = first_table(replace(whole.layout.grid, rows=range(span.start, body.start + 1)[-20:]))
     headers = [column.header for column in table.columns]
     held = {quantity for header in headers for quantity in header.quantities}
     if not all(header.text for header in headers) or ("pressure" in held and held & {*VOLUME_SOURCES}):
