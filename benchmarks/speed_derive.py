@@ -12,12 +12,14 @@ import scipy.optimize  # noqa: F401  (the timings are taken after imports)
 from measuring import compare, report, seconds
 from scipy.special import hyp1f1, lambertw
 from sympy.core.cache import clear_cache
-from tespy_plant import tespy_brayton
+from tespy_plant import tespy_brayton, tespy_rankine
 
 import cycles
 from cycles import Cycle, Leg
 from cycles.catalogue import summaries
 
+LOADED_ONCE = ("_registry", "_engine", "fluid_names")  # pint and CoolProp, which are imports
+STEAM = {"P_min": 1e4, "T_h": 873.15}
 BRAYTON = {"T_c": 298.15, "T_h": 1573.15, "eta_c": 0.85, "eta_t": 0.85, "gamma": 1.4}
 ENGINE = {"T_c": 300, "T_h": 500, "V_min": 2e-4, "V_max": 1e-3, "gamma": 5 / 3}
 
@@ -29,7 +31,7 @@ def from_scratch(work):
         clear_cache()
         for module in [module for name, module in sys.modules.items() if name.startswith("cycles.")]:
             for name, cached in vars(module).items():
-                if name != "_registry":  # Loading pint is an import, not a derivation.
+                if name not in LOADED_ONCE:
                     getattr(cached, "cache_clear", lambda: None)()
         return work()
 
@@ -109,7 +111,7 @@ def against_tespy():
         lambda: tespy_brayton([13]),
     )
     ours = in_new_process(f"import cycles; cycles.named('brayton-losses', r=12, **{BRAYTON}).value()")
-    peer = in_new_process("from tespy_plant import tespy_brayton; tespy_brayton([12])")
+    peer = in_new_process("from tespy_plant import tespy_brayton, tespy_rankine; tespy_brayton([12])")
     compare("the same, as whole processes", ours, peer, target="2", repeats=3)
     derived = from_scratch(lambda: cycles.named("brayton-losses", **BRAYTON).function()(r=ratios))
     peer = {"peer": lambda: tespy_brayton(ratios[:100]), "ours_units": 1000, "peer_units": 100, "repeats": 3}
@@ -124,8 +126,30 @@ def against_tespy():
     )
 
 
+def steam_against_tespy():
+    pressures = np.linspace(2e6, 18e6, 1000)
+    one = from_scratch(lambda: cycles.derive("rankine", P_max=15e6, **STEAM).totals["efficiency"])
+    swept = from_scratch(lambda: cycles.named("rankine", **STEAM).function()(P_max=pressures))
+    assert np.allclose(swept()[:3], tespy_rankine(pressures[:3]))
+    print(f"Rankine: ours {one()}, TESPy's {tespy_rankine([15e6])[0]}")
+    compare(
+        "one Rankine point, derived from scratch, against TESPy",
+        one,
+        lambda: tespy_rankine([15e6]),
+        target="2",
+    )
+    compare(
+        "1,000 Rankine points, derived from scratch, against TESPy",
+        swept,
+        lambda: tespy_rankine(pressures),
+        target="20",
+        repeats=3,
+    )
+
+
 if __name__ == "__main__":
     cycles.derive("heat-loss")
     derivations()
     sweeps()
     against_tespy()
+    steam_against_tespy()
