@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy.optimize  # noqa: F401  (the timings are taken after imports)
-from measuring import compare, report, seconds
+from measuring import compare, report, report_rates, seconds
 from scipy.special import hyp1f1, lambertw
 from sympy.core.cache import clear_cache
 from tespy_plant import tespy_brayton, tespy_rankine
@@ -24,18 +24,18 @@ BRAYTON = {"T_c": 298.15, "T_h": 1573.15, "eta_c": 0.85, "eta_t": 0.85, "gamma":
 ENGINE = {"T_c": 300, "T_h": 500, "V_min": 2e-4, "V_max": 1e-3, "gamma": 5 / 3}
 
 
+def forget():
+    """Clear SymPy's caches and ours."""
+    clear_cache()
+    for module in [module for name, module in sys.modules.items() if name.startswith("cycles.")]:
+        for name, cached in vars(module).items():
+            if name not in LOADED_ONCE:
+                getattr(cached, "cache_clear", lambda: None)()
+
+
 def from_scratch(work):
     """`work`, with nothing remembered from an earlier derivation."""
-
-    def run():
-        clear_cache()
-        for module in [module for name, module in sys.modules.items() if name.startswith("cycles.")]:
-            for name, cached in vars(module).items():
-                if name not in LOADED_ONCE:
-                    getattr(cached, "cache_clear", lambda: None)()
-        return work()
-
-    return run
+    return lambda: forget() or work()
 
 
 def in_new_process(code):
@@ -128,16 +128,23 @@ def against_tespy():
 
 def steam_against_tespy():
     pressures = np.linspace(2e6, 18e6, 1000)
-    one = from_scratch(lambda: cycles.derive("rankine", P_max=15e6, **STEAM).totals["efficiency"])
+
+    def point():
+        cycle = cycles.named("rankine", P_max=15e6, **STEAM)
+        return cycle.efficiency, cycle.value()
+
     swept = from_scratch(lambda: cycles.named("rankine", **STEAM).function()(P_max=pressures))
     assert np.allclose(swept()[:3], tespy_rankine(pressures[:3]))
-    print(f"Rankine: ours {one()}, TESPy's {tespy_rankine([15e6])[0]}")
-    compare(
-        "one Rankine point, derived from scratch, against TESPy",
-        one,
-        lambda: tespy_rankine([15e6]),
-        target="2",
-    )
+    print(f"Rankine: ours {point()}, TESPy's {tespy_rankine([15e6])[0]}")
+    works = {
+        "its formula and value": point,
+        "all its JSON": lambda: cycles.derive("rankine", P_max=15e6, **STEAM).to_json(),
+    }
+    for label, work in works.items():
+        pairs = [
+            (forget() or 1 / seconds(work), 1 / seconds(lambda: tespy_rankine([15e6]))) for _ in range(7)
+        ]
+        report_rates(f"one Rankine point from scratch, {label}, against TESPy", *zip(*pairs, strict=True))
     compare(
         "1,000 Rankine points, derived from scratch, against TESPy",
         swept,

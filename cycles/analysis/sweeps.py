@@ -96,7 +96,9 @@ class _Case:
         corners = [formulas.corners.state(path.start) for path in formulas.solution.paths]
         self.temperatures = [formulas.short(each.T) for each in corners]
         self.ranges = [
-            (entry, meant.allows) for entry, meant in cycle.description.uses if not entry.has(P, V, T)
+            (entry, meant.allows)
+            for entry, meant in cycle.description.uses
+            if meant.is_bounded and not entry.has(P, V, T)
         ]
 
     def apply(self, points: Mapping[str, Any]) -> tuple[Any, Any]:

@@ -51,6 +51,10 @@ class Parameter:
         """The SI unit, or nothing if the dimension is unknown."""
         return "" if self.dimension is None else si.si_unit(self.dimension)
 
+    @property
+    def is_bounded(self) -> bool:
+        return bool(self._bounds())
+
     def read(self, name: str, given: object) -> float:
         """A number, or text with a unit, in SI. A wrong dimension or a value out of bounds is refused."""
         return self.check(name, to_si(name, given, self.dimension))

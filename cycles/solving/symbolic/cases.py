@@ -17,7 +17,7 @@ from cycles.algebra.symbols import Abbreviation
 from cycles.errors import InputError
 from cycles.inputs.parameters import LIMITS, Parameter
 from cycles.solving.numeric.solution import Solution
-from cycles.solving.symbolic.conditions import Condition, conditions
+from cycles.solving.symbolic.conditions import Condition, conditions, is_plainly_one_case
 from cycles.solving.symbolic.formulas import AT_RESERVOIRS, Formulas
 
 MAX_CASES, _MAX_LEGS = 16, 12
@@ -123,6 +123,8 @@ def regime_of(solution: Solution, quantity: str) -> object:
 
 
 def _open(formulas: Formulas, quantity: str) -> list[Condition]:
+    if is_plainly_one_case(formulas, quantity):
+        return []
     return [each for each in conditions(formulas, quantity) if not each.is_required]
 
 

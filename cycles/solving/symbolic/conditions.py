@@ -1,6 +1,7 @@
 """The conditions under which a cycle's formulas hold."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -49,13 +50,25 @@ def conditions(formulas: Formulas, quantity: str = "efficiency") -> list[Conditi
     return formulas.conditions[key]
 
 
-def _conditions(formulas: Formulas, margins: list[_Margin]) -> list[Condition]:
-    # A leg with losses that may turn round moves the corners, and with them all that is required.
-    is_fixed = all(
+def is_plainly_one_case(formulas: Formulas, quantity: str) -> bool:
+    """Whether every condition is required, which is far quicker to see than what the conditions are."""
+    margins = chain(_margins(formulas), _at_reservoirs(formulas, quantity in AT_RESERVOIRS))
+    laws = zip(formulas.solution.paths, formulas.solution.description.legs, strict=True)
+    is_regular = all(path.law == leg.law for path, leg in laws)
+    return is_regular and all(each.is_required for each in margins) and _has_fixed_corners(formulas)
+
+
+def _has_fixed_corners(formulas: Formulas) -> bool:
+    """A leg with losses that may turn round moves the corners, and with them all that is required."""
+    return all(
         path.plan.legs[path.index].direction
         or not (path.law.ideal or path.plan.path(path.index, path.start).sense)
         for path in formulas.solution.paths
     )
+
+
+def _conditions(formulas: Formulas, margins: list[_Margin]) -> list[Condition]:
+    is_fixed = _has_fixed_corners(formulas)
     split = [(margin, _factors(formulas, margin.expression)) for margin in margins]
     settled: set[Expr] = set()
     found: dict[Expr, Condition] = {}
