@@ -88,7 +88,9 @@ def _parse_unit(unit: str, dimension: Dimension | None) -> Any:
         lambda x: _ENGLISH[x[0].lstrip("°").removeprefix("deg")],
         plain,
     )
-    known = [parsed for text in (plain, plain.lower()) if (parsed := _lookup(text)) is not None]
+    # People capitalise units, but the N of a normal cubic metre or litre is no nano.
+    spellings = [plain, *[plain.lower()] * (not plain.startswith("N"))]
+    known = [parsed for text in spellings if (parsed := _lookup(text)) is not None]
     for parsed in known:
         if dimension is None or _dimension_of(parsed) == dimension.subs(RADIAN, 1):
             return parsed

@@ -92,6 +92,12 @@ def test_any_text_gives_a_result_or_our_error(text, name):
         assert math.isfinite(read(name, text))
 
 
+@pytest.mark.parametrize("text", ["2 NL", "1 Nm3"])
+def test_a_normal_volume_is_no_volume(text):
+    with pytest.raises(InputError):
+        read("V", text)
+
+
 def test_a_failed_write_keeps_the_old_file(tmp_path):
     write_atomically(tmp_path / "result", "old")
     with pytest.raises(UnicodeError):
