@@ -1,6 +1,10 @@
 """The `cyclesmith` program: its commands by name, and its exit status."""
 
+import os
+import signal
 import sys
+import traceback
+import warnings
 from typing import Annotated
 
 import typer
@@ -11,6 +15,9 @@ from cycles.errors import InputError
 from cyclesmith.commands import derive, optimum, search, traces
 from cyclesmith.commands import options as o
 from cyclesmith.commands.invocation import Invocation
+from cyclesmith.commands.terminal import unfailing_streams
+
+_INTERRUPTED = 130
 
 app = typer.Typer(
     help="Derive, discover and fit thermodynamic cycles.",
@@ -52,10 +59,39 @@ app.command()(search.reproduce)
 
 
 def main() -> None:
-    """The exit status is 0 when done, 1 when a trace failed validation, and 2 for bad input."""
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    """The exit status is 0 when done, 1 when a trace failed validation, 2 for bad input or output that
+    cannot be written, 3 for a fault in the program or in a user's environment, and 130 after Ctrl-C."""
+    os.environ.pop("MPLBACKEND", None)  # A notebook's may not be installed here, and no figure needs one.
+    with unfailing_streams() as output, warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+        status = _run()
+        output.flush()
+        if output.failure and not isinstance(
+            output.failure, BrokenPipeError
+        ):  # Whoever left had read enough.
+            print(f"Error: Cannot print the result: {output.failure.strerror}.", file=sys.stderr)
+            status = status or 2
+    if status == _INTERRUPTED:  # Another Ctrl-C, while Python shuts down, would print a traceback.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    sys.exit(status)
+
+
+def _run() -> int:
     try:
         app(prog_name="cyclesmith")
+    except SystemExit as stop:
+        return int(stop.code or 0)
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        return 2
+    except (KeyboardInterrupt, Exception) as error:
+        if _was_interrupted(error):
+            return _INTERRUPTED
+        traceback.print_exc()
+        return 3
+    return 0
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    """Compiled code and imports turn Ctrl-C into errors of other kinds."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__context__))

@@ -1,6 +1,5 @@
 """The main job: search an engine, fit its loop, derive the formula, and check all three."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,13 +9,19 @@ from typing import TYPE_CHECKING, Any
 import cycles
 import discovery
 import fitting
-from cycles.account import Account, Block, Heading, Result, Table, quantity_json
+from cycles.account import Account, Block, Heading, Result, quantity_json
 from cycles.diagrams import new_figure
 from cycles.errors import InputError
+from cycles.substances import Substance
 from cyclesmith.animation import save_animation
+from cyclesmith.fitter_settings import fitter_settings
 from discovery.discovering import Discovery
 from discovery.engines import Engine
+from discovery.engines.goals import EFFICIENCY
 from discovery.optima import Optimum
+from discovery.orbit_search import OrbitSearch
+from discovery.shapes import draw_loop, grouped, shape_of
+from discovery.tasks import Source, is_engine
 from fitting.validation.heat_flow import SIGNIFICANT
 from fitting.validation.laws import Check
 from fitting.validation.verdict import Validation
@@ -24,28 +29,69 @@ from fitting.validation.verdict import Validation
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_FOUND_BY_THE_FITTER = ("n", "a", "b")
 _SAME_EFFICIENCY = 1e-6
 _THESIS_MOVES = {"cold-compression", "hot-expansion", "insulated-expansion"}  # a hot stroke heats first
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Finding(Result):
-    """A `search`, and the `validation` of its trace."""
+    """A `search`, and the `validation` of its trace. Without one, `fit_note` says why."""
 
-    search: Discovery
-    validation: Validation
+    search: Discovery | OrbitSearch
+    validation: Validation | None
+    fit_note: str
     animate: bool = False
 
-    @property
-    def valid(self) -> bool:
-        """Whether no check failed."""
-        return self.validation.valid
+    efficiency = property(lambda self: self.search.efficiency, doc="W/Q_in, as the search counted it.")
+    inputs = property(lambda self: self.search.inputs, doc="The user's files, as they were read.")
 
     @property
-    def efficiency(self) -> float:
-        """W/Q_in of the agent's loop."""
-        return self.search.efficiency
+    def valid(self) -> bool | None:
+        """Whether no check failed, or None if there is no fit."""
+        return self.validation.valid if self.validation else None
+
+    def account(self) -> Account:
+        fitted: list[Block] = [
+            Heading("The trace, fitted"),
+            self.fit_note,
+            *(self.validation.blocks() if self.validation else ()),
+        ]
+        return Account(self.search.account().title, [*self._opening(), *fitted])
+
+    def full_account(self) -> Account:
+        account, cycle = self.account(), self.validation and self.validation.fit.cycle
+        return Account(account.title, [*account.blocks, *(cycle.derivation.tables() if cycle else ())])
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **(self.validation.to_json() if self.validation else {"valid": None}),
+            **self.search.to_json(),
+            "efficiency_from_trace": self.validation and self.validation.efficiency,
+            "fit_note": self.fit_note,
+        }
+
+    def figure(self) -> "Figure":
+        return self.search.figure()
+
+    def figures(self) -> "dict[str, Figure]":
+        is_apart = self.validation and not isinstance(self.search, Discovery)
+        fit = {"fit": self.validation.figure()} if self.validation and is_apart else {}
+        return super().figures() | fit | self.search.learned.figures()
+
+    def attachments(self) -> dict[str, Callable[[Path], None]]:
+        trace = self.search.trace
+        animation = {"piston.gif": lambda path: save_animation(trace, path)} if trace and self.animate else {}
+        return self.search.attachments() | animation
+
+    def _opening(self) -> list[Block]:
+        return list(self.search.account().blocks)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class EngineFinding(Finding):
+    """On an engine, the loop is also set beside the best one as the step goes to zero, and the thesis's."""
+
+    search: Discovery
 
     @cached_property
     def refined(self) -> Optimum | None:
@@ -61,112 +107,112 @@ class Finding(Result):
     def thesis_cycle(self) -> cycles.Cycle | None:
         """Beeler's Heat Loss cycle between this engine's limits, if it loses heat and can run that cycle."""
         engine = self.search.engine
+        if not engine.K or engine.laws or engine.goal != EFFICIENCY or _THESIS_MOVES - set(engine.moves):
+            return None
         try:
-            return (
-                cycle_within(engine, "heat-loss") if engine.K and _THESIS_MOVES <= set(engine.moves) else None
-            )
+            return cycle_within(engine, "heat-loss")
         except InputError:
             return None
 
-    def account(self) -> Account:
-        search = self.search.account()
-        opening = [block for block in search.blocks if not isinstance(block, Table)]
-        blocks: list[Block] = [
-            *opening,
-            *self._against_the_thesis(),
-            Table(("Loop", "Efficiency", "Work (J)"), self._rivals()),
-            *self._caveats(),
-            Heading("The trace, fitted"),
-            f"The fitter was told the substance ({self.search.engine.substance.name}) and the engine's "
-            "limits. It found the legs, their corners and any loss of heat by itself.",
-            *self.validation.blocks(),
-        ]
-        return Account(search.title, blocks)
+    def to_json(self) -> dict[str, Any]:
+        thesis = self.thesis_cycle
+        return super().to_json() | {
+            "refined": self.refined and self.refined.to_json(),
+            "thesis": thesis and quantity_json(thesis.formula(), thesis.value()),
+        }
 
-    def full_account(self) -> Account:
-        account, cycle = self.account(), self.validation.fit.cycle
-        return Account(account.title, [*account.blocks, *(cycle.derivation.tables() if cycle else ())])
+    def figure(self) -> "Figure":
+        search, engine, loop = self.search, self.search.engine, self.search.loop
+        if self.validation is None or len(grouped(loop.legs)) < len(loop.legs):
+            figure, (pv, curve) = new_figure(2, self._title())
+            draw_loop(pv, engine, loop.legs)
+        else:
+            figure, (pv, ts, curve) = new_figure(3, self._title())
+            self.validation.draw(pv, ts)
+        search.draw_missed_optimum(pv)
+        search.draw_learning_curve(curve)
+        return figure
 
-    def _against_the_thesis(self) -> list[Block]:
-        if self.thesis_cycle is None:
-            return []
-        theirs = self.thesis_cycle.evaluate().efficiency
-        verb = "beats" if self.efficiency > theirs + _SAME_EFFICIENCY else "does not beat"
-        return [
-            f"This {verb} the Heat Loss cycle of Beeler's thesis, whose efficiency derives to {theirs:.10f}."
-        ]
+    def _title(self) -> str:
+        search, goal = self.search, self.search.engine.goal
+        score = f"{goal.words} {search.score:.6g} {goal.unit}".strip()
+        return f"{search.engine.name} engine: {score}" + (
+            " under noise" if search.under_noise else f", work {search.work:.4g} J"
+        )
+
+    def _opening(self) -> list[Block]:
+        search, refined, thesis = self.search, self.refined, self.thesis_cycle
+        loops: dict[str, Any] = {"the agent's": search.loop, search.standing: search.optimum}
+        if refined and refined is not search.optimum and not refined.notes:
+            loops[f"refined as dV goes to 0 ({shape_of(refined.legs)})"] = refined
+        sentences = search.sentences()
+        if thesis:
+            theirs = loops["the thesis's Heat Loss cycle"] = thesis.evaluate()
+            verb = "beats" if search.score > theirs.efficiency + _SAME_EFFICIENCY else "does not beat"
+            sentences += [
+                f"This {verb} the Heat Loss cycle of Beeler's thesis, "
+                f"whose efficiency derives to {theirs.efficiency:.10f}."
+            ]
+        return [*sentences, search.table(loops), *self._caveats()]
 
     def _caveats(self) -> list[str]:
         """The optimum's own. A refined loop that has any is no limit, and so has no row in the table."""
         stepped = self.search.optimum.notes
         refined = [note for note in self.refined.notes if note not in stepped] if self.refined else []
         return [
-            *(f"Of the optimum: {x}" for x in stepped),
-            *(f"Of the best loop as dV goes to 0: {x}" for x in refined),
+            *(f"Of the optimum: {note}" for note in stepped),
+            *(f"Of the best loop as dV goes to 0: {note}" for note in refined),
         ]
 
-    def _rivals(self) -> list[tuple[str, str, float]]:
-        best = self.search.optimum
-        loops: dict[str, Any] = {
-            "the agent's": self.search,
-            "certified optimum" if best.certified else "best known": best,
-        }
-        if self.refined and self.refined.cycle and not self.refined.notes:
-            loops[f"refined as dV goes to 0 ({self.refined.cycle.name})"] = self.refined
-        if self.thesis_cycle:
-            loops["the thesis's Heat Loss cycle"] = self.thesis_cycle.evaluate()
-        return [(name, f"{loop.efficiency:.10f}", float(loop.work)) for name, loop in loops.items()]
 
-    def to_json(self) -> dict[str, Any]:
-        thesis = self.thesis_cycle
-        return {
-            **self.validation.to_json(),
-            **self.search.to_json(),
-            "efficiency_from_trace": self.validation.efficiency,
-            "refined": self.refined and self.refined.to_json(),
-            "thesis": thesis and quantity_json(thesis.formula(), thesis.value()),
-        }
-
-    def figure(self) -> "Figure":
-        name, work = self.search.engine.name, self.search.work
-        title = f"{name} engine: efficiency {self.efficiency:.6f}, work {work:.4g} J"
-        figure, (pv, ts, curve) = new_figure(3, title)
-        self.validation.draw(pv, ts)
-        self.search.draw_learning_curve(curve)
-        return figure
-
-    def figures(self) -> "dict[str, Figure]":
-        return super().figures() | self.search.learned.figures()
-
-    def attachments(self) -> dict[str, Callable[[Path], None]]:
-        animation = {"piston.gif": lambda path: save_animation(self.search.trace, path)}
-        return self.search.attachments() | (animation if self.animate else {})
-
-
-def discover(engine: str | os.PathLike[str] | Engine, *, animate: bool = False, **options: Any) -> Finding:
+def discover(
+    engine: Source, *, animate: bool = False, gas: str | Substance | None = None, **options: Any
+) -> Finding:
     """Search as `discovery.discover` does, with its options, and then fit, derive and validate the loop.
 
-    The fitter is told the kind of gas, its heat capacity and the engine's limits, but no action, corner or K.
+    The fitter is told an engine's substance, its heat capacity and its limits, but no action, corner or K.
+    In an environment of one's own, the loop is fitted if `info` has V and P, and `gas` is told to the fitter.
     With `animate`, saving the result also saves an animation of the piston.
     """
-    search = discovery.discover(engine, **options)
-    built = search.engine
-    role_of = built.substance.role_of
-    told = {name: x for name, x in built.values if name != "R" and role_of(name) not in _FOUND_BY_THE_FITTER}
-    limits = {"T_c": built.T_c, "T_h": built.T_h, "span": built.span}
-    validation = fitting.validate(search.trace, gas=built.substance, **limits, **told)
+    if not is_engine(engine) and gas is not None:
+        cycles.substance(gas)  # A wrong name is refused before the search.
+    search = discovery.discover(engine, gas=gas if is_engine(engine) else None, **options)
+    if isinstance(search, Discovery):
+        told = f"the substance ({search.engine.substance.name}) and the engine's limits"
+        return EngineFinding(search, *_validated(search, fitter_settings(search.engine), told), animate)
+    told = "nothing" if gas is None else f"the substance ({cycles.substance(gas).name})"
+    return Finding(search, *_validated(search, {"gas": gas}, told), animate)
+
+
+def _validated(
+    search: Discovery | OrbitSearch, settings: dict[str, Any], told: str
+) -> tuple[Validation | None, str]:
+    """A trace that the fitter refuses must not lose the search's result."""
+    try:
+        if search.trace is None:
+            return None, "There is no trace to fit: that needs V (m^3) and P (Pa) in the info of each step."
+        validation = fitting.validate(search.trace, **settings)
+    except InputError as error:
+        return None, f"The trace could not be fitted: {error}"
     checks = (*validation.checks, _agreement(search, validation))
-    return Finding(search, replace(validation, checks=checks), animate)
+    note = f"The fitter was told {told}. It found the legs, their corners and any loss of heat by itself."
+    return replace(validation, checks=checks), note
 
 
-def _agreement(search: Discovery, validation: Validation) -> Check:
+def _agreement(search: Discovery | OrbitSearch, validation: Validation) -> Check:
     """The engine's own books against the trace alone."""
-    name = "engine's count"
+    name, counted = "engine's count", search.loop.efficiency
     if validation.efficiency is None:
         return Check(name, None, "The trace alone gives no efficiency.")
-    if validation.fit.loops > 1 or len(validation.fit.loop) < len(search.trace) - 1:
+    if counted is None:
+        return Check(name, None, "The environment's info has no work and heat_in.")
+    if validation.fit.loops > 1 or len(validation.fit.loop) < len(validation.fit.trace) - 1:
         return Check(name, None, "The engine counted the whole episode, and one of its loops was fitted.")
-    gap = abs(validation.efficiency - search.efficiency)
+    if search.engine and search.engine.has("friction", "bypass"):
+        return Check(
+            name, None, "The engine counted friction or a bypass, which the gas's trace does not show."
+        )
+    gap = abs(validation.efficiency - counted)
     tolerance = _SAME_EFFICIENCY + SIGNIFICANT * (validation.efficiency_stderr or 0)
     detail = f"Its efficiency and the trace's differ by {gap:.2g}; the tolerance is {tolerance:.2g}."
     return Check(name, gap <= tolerance, detail)

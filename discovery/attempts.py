@@ -1,28 +1,61 @@
 """One agent's run on one task, which is what `train` and `discover` have in common."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
 
 from cycles.account import Result
+from cycles.saving import write_atomically
+from cycles.trace import Trace
+from discovery.agents.episodes import working_loop
 from discovery.agents.interface import Agent, Learned, Options, Task
 from discovery.agents.policies import Policy
+from discovery.inputs import inputs_of
+from discovery.orbits import Orbit, orbit_of
+from discovery.tasks import Source
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from discovery.engines import Engine, Loop
+    from discovery.noisy import UnderNoise
+
+_SCORES = ("efficiency", "power", "cop_cooling")
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Attempt(Result):
-    """`seconds` is the time spent learning, with any compiling."""
+    """`seconds` is the time spent learning, with any compiling. `inputs` are the user's files, by name.
 
+    On an engine with sensor noise, `efficiency`, `power` and `cop_cooling` are what the policy achieves under
+    that noise, and `loop` is what it does with true readings.
+    """
+
+    task: Task
     agent_name: str
     agent: Agent
     seed: int
     learned: Learned
     seconds: float
+    inputs: dict[str, bytes]
+
+    @classmethod
+    def made(cls, source: Source, task: Task, name: str, agent: Agent, options: Options, **more: Any) -> Self:
+        """Let the agent learn."""
+        inputs = inputs_of(source)
+        start = time.perf_counter()
+        learned, seconds = agent.learn(task, options), time.perf_counter() - start
+        learned = replace(
+            learned, policy=replace(learned.policy, engine=task.engine.to_json() if task.engine else None)
+        )
+        return cls(task, name, agent, options.seed, learned, seconds, inputs, **more)
 
     @property
     def policy(self) -> Policy:
@@ -32,23 +65,84 @@ class Attempt(Result):
     def evaluations(self) -> int:
         return self.learned.evaluations
 
+    @property
+    def steps(self) -> int:
+        return self.learned.steps
+
+    @property
+    def engine(self) -> Engine | None:
+        return self.task.engine
+
+    @cached_property
+    def loop(self) -> Loop | Orbit | None:
+        """What the policy does in a fresh environment. On an engine, None unless that serves the goal."""
+        if self.engine is None:
+            return orbit_of(self.task, self.policy.fresh(), self.seed)
+        return working_loop(self.task, self.policy, self.seed)
+
+    @property
+    def trace(self) -> Trace | None:
+        return self.loop.trace if self.loop else None
+
+    @cached_property
+    def under_noise(self) -> UnderNoise | None:
+        if self.engine is None or not self.engine.noise:
+            return None
+        from discovery.noisy import under_noise  # Other tasks need no Numba.
+
+        return under_noise(self.task, self.policy, self.seed)
+
+    efficiency = property(lambda self: self._achieved("efficiency"), doc="W/Q_in.")
+    power = property(lambda self: self._achieved("power"), doc="In W, where steps take time.")
+    cop_cooling = property(lambda self: self._achieved("cop_cooling"), doc="Of a loop that takes work.")
+
+    @property
+    def work(self) -> float | None:
+        """For one turn of the loop, in J. With a heat budget and noise, for a mean episode."""
+        if self.under_noise and self.engine and self.engine.budgeted:
+            return self.under_noise.score
+        return self.loop.work if self.loop else None
+
     def to_json(self) -> dict[str, Any]:
+        evaluations, best = (np.array(self.learned.history[name]) for name in ("evaluations", "best"))
+        changes = np.append(True, best[1:] != best[:-1]) | (evaluations == evaluations[-1])
         return {
             "agent": self.agent_name,
+            "found_by": self.learned.finder or self.agent_name,
             "agent_settings": asdict(self.agent),
             "seed": self.seed,
             "evaluations": self.evaluations,
+            "steps": self.steps,
             "interrupted": self.learned.interrupted,
+            "learning_curve": {"evaluations": evaluations[changes].tolist(), "best": best[changes].tolist()},
+            **({"environment": self.task.env_id} if self.engine is None else self._engine_json(self.engine)),
         }
 
-    def figures(self) -> dict[str, "Figure"]:
+    def figures(self) -> dict[str, Figure]:
         return super().figures() | self.learned.figures()
 
     def attachments(self) -> dict[str, Callable[[Path], None]]:
-        return {"policy.npz": self.policy.save}
+        trace = self.trace
+        traces = {"trace.csv": lambda path: write_atomically(path, trace.to_csv())} if trace else {}
+        return traces | {"policy.npz": self.policy.save}
 
+    def _achieved(self, name: str) -> float | None:
+        if self.under_noise is None:
+            return getattr(self.loop, name, None)
+        from discovery.engines.goals import GOALS
 
-def learn_timed(agent: Agent, task: Task, options: Options) -> tuple[Learned, float]:
-    """What the agent learned, and the seconds that it took."""
-    start = time.perf_counter()
-    return agent.learn(task, options), time.perf_counter() - start
+        gain, cost = GOALS[name].terms(self.under_noise.flows)
+        return gain / cost if cost > 0 else None
+
+    def _engine_json(self, engine: Engine) -> dict[str, Any]:
+        noisy = self.under_noise and {
+            "stderr": self.under_noise.stderr,
+            "with_true_readings": {name: getattr(self.loop, name, None) for name in _SCORES},
+        }
+        return {
+            "goal": engine.goal.name,
+            **{name: getattr(self, name) for name in (*_SCORES, "work")},
+            "period": getattr(self.loop, "period", None),
+            "under_noise": noisy,
+            "engine": engine.to_json(),
+        }

@@ -1,62 +1,56 @@
 """Let an agent search an engine, replay its best policy, and set that loop beside the optimum."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from cycles.account import Account, Block, Table
-from cycles.diagrams import PV_LABELS, draw_legs, new_figure
+from cycles.diagrams import new_figure
 from cycles.errors import InputError
-from cycles.saving import write_atomically
 from cycles.substances import Substance
-from cycles.trace import Trace
-from discovery import engines, optima
-from discovery.agents.episodes import working_loop
-from discovery.agents.interface import Options, Task
-from discovery.agents.registry import make_agent, split_settings
-from discovery.attempts import Attempt, learn_timed
+from discovery import optima
+from discovery.agents.interface import Options
+from discovery.attempts import Attempt
 from discovery.engines import Engine, Loop
-from discovery.engines.loops import drawable
+from discovery.engines.goals import EFFICIENCY
+from discovery.engines.loops import Totals
 from discovery.optima import Optimum
+from discovery.orbit_search import OrbitSearch
 from discovery.settings import typed
+from discovery.shapes import draw_loop, draw_outline, shape_of
+from discovery.tasks import Source, prepared
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-ROUNDING = 1e-11  # efficiencies closer than this are the same
+ROUNDING = 1e-10  # scores closer than this, relatively, are the same
 NEAR_BOUND = 2e-5  # with no certified optimum, a search stops this close to the upper bound, relatively
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Discovery(Attempt):
-    """What `discover` returns: the `loop` that the best policy ran in a fresh environment, and the `optimum`.
+    """What `discover` returns for an engine: the `loop` that the best policy ran afresh, and the `optimum`.
 
     >>> round(discover("stirling", dV="0.4 L").work, 1)  # J
     119.5
     """
 
-    loop: Loop
     optimum: Optimum
 
-    @property
-    def engine(self) -> Engine:
-        return self.loop.engine
+    if TYPE_CHECKING:
+
+        @property
+        def engine(self) -> Engine: ...
+
+        @property
+        def loop(self) -> Loop: ...
 
     @property
-    def trace(self) -> Trace:
-        return self.loop.trace
-
-    @property
-    def efficiency(self) -> float:
-        return float(self.loop.efficiency)
-
-    @property
-    def work(self) -> float:
-        """Per loop, in J."""
-        return float(self.loop.work)
+    def score(self) -> float:
+        """The value of the engine's goal that the policy achieves."""
+        return getattr(self, self.engine.goal.name) or 0.0
 
     @property
     def search_seconds(self) -> float:
@@ -64,63 +58,108 @@ class Discovery(Attempt):
 
     @property
     def is_optimal(self) -> bool:
-        """Whether the loop is proved to be as efficient as any."""
-        return self.optimum.certified and self.efficiency >= self.optimum.efficiency - ROUNDING
+        """Whether the policy is proved to do as well as any."""
+        return self.optimum.certified and self.score >= good_enough(self.optimum)
+
+    @property
+    def standing(self) -> str:
+        """What may be said of the optimum."""
+        return "certified optimum" if self.optimum.certified else "best known"
 
     def account(self) -> Account:
-        known = "certified optimum" if self.optimum.certified else "best known"
-        rows = [["found", self.efficiency, self.work], [known, self.optimum.efficiency, self.optimum.work]]
-        blocks: list[Block] = [
-            f"The agent {self.agent_name}, with seed {self.seed}, found a loop of efficiency "
-            f"{self.efficiency:.10f} in {self.evaluations:,} evaluations and {self.search_seconds:.2f} s. "
-            f"{self._verdict()}",
-            Table(["Loop", "Efficiency", "Work (J)"], rows),
+        table = self.table({"found": self.loop, self.standing: self.optimum})
+        return Account(f"Search of the {self.engine.name} engine", [*self.sentences(), table])
+
+    def sentences(self) -> list[Block]:
+        """What was found, by whom, at what cost, and how good it is."""
+        goal, finder = self.engine.goal, self.learned.finder
+        found = "a policy" if self.under_noise else f"a loop of {goal.words} {self._shown(self.score)}"
+        sentences: list[Block] = [
+            f"The agent {self.agent_name}, with seed {self.seed}, found {found} in {self.evaluations:,} "
+            f"evaluations, {self.steps:,} steps and {self.seconds:.2f} s. "
+            + {
+                "ga": "Its genetic search found it. ",
+                "planner": "Its planner found it, after the genetic search. ",
+            }.get(finder or "", "")
+            + self._verdict()
         ]
-        blocks += ["The search was interrupted. This is the best loop up to then."] * self.learned.interrupted
-        return Account(f"Search of the {self.engine.name} engine", blocks)
+        if len(self.loop.strokes) > self.engine.steps:
+            sentences += [f"The loop is longer than an episode, which has {self.engine.steps} steps."]
+        return (
+            sentences
+            + ["The search was interrupted. This is the best up to then."] * self.learned.interrupted
+        )
+
+    def table(self, loops: dict[str, Any]) -> Table:
+        """A row for each of these loops. The first is the agent's."""
+        goal, names = self.engine.goal, list(loops)
+        names[0] += ", with true readings" * bool(self.under_noise)
+        heading = (goal.words[0].upper() + goal.words[1:]) + f" ({goal.unit})" * bool(goal.unit)
+        columns: dict[str, list[Any]] = {
+            "Loop": names,
+            heading: [self._digits(getattr(loop, goal.name)) for loop in loops.values()],
+        }
+        if goal.gain == "work" and goal != EFFICIENCY:
+            columns["Efficiency"] = [loop.efficiency for loop in loops.values()]
+        columns["Work (J)"] = [float(loop.work) for loop in loops.values()]
+        return Table(list(columns), list(zip(*columns.values(), strict=True)))
 
     def to_json(self) -> dict[str, Any]:
-        figures = {
-            name: getattr(self, name) for name in ("efficiency", "work", "search_seconds", "is_optimal")
+        return super().to_json() | {
+            "search_seconds": self.seconds,
+            "is_optimal": self.is_optimal,
+            "upper_bound": self.optimum.upper_bound,
+            "shape": shape_of(self.loop.legs),
+            "optimum": self.optimum.to_json(),
         }
-        return figures | super().to_json() | {"optimum": self.optimum.to_json()}
 
     def figure(self) -> "Figure":
         figure, (diagram, curve) = new_figure(2, self.account().title)
-        draw_legs(diagram, drawable(self.engine, self.loop.legs), PV_LABELS)
+        draw_loop(diagram, self.engine, self.loop.legs)
+        self.draw_missed_optimum(diagram)
         self.draw_learning_curve(curve)
         return figure
 
-    def attachments(self) -> dict[str, Callable[[Path], None]]:
-        return {
-            "trace.csv": lambda path: write_atomically(path, self.trace.to_csv()),
-            **super().attachments(),
-        }
+    def draw_missed_optimum(self, axes: "Axes") -> None:
+        """The optimum's loop in P-V, if it is better than the agent's."""
+        if self._aim_of(self.loop) < self._aim_of(self.optimum) * (1 - ROUNDING):
+            draw_outline(axes, self.engine, self.optimum.legs, self.standing)
 
     def draw_learning_curve(self, axes: "Axes") -> None:
         self.learned.draw_learning_curve(axes)
-        best = self.optimum.work if self.engine.budgeted else self.optimum.efficiency
-        label = "work (J)" if self.engine.budgeted else "efficiency"
-        known = "optimum" if self.optimum.certified else "best known"
-        axes.axhline(best, color="#888888", linestyle="--", label=known)
+        best, goal = self._aim_of(self.optimum), self.engine.goal
+        label = "work (J)" if self.engine.budgeted else goal.words + f" ({goal.unit})" * bool(goal.unit)
+        axes.axhline(best, color="#888888", linestyle="--", label=self.standing)
+        if self.under_noise:
+            axes.axhline(self.under_noise.score, color="#D55E00", linestyle=":", label="under noise")
         axes.set(ylabel=label, ylim=(axes.get_ylim()[0], 1.05 * max(best, self.learned.score)))
         axes.legend(frameon=False, fontsize="small", loc="lower right")
 
+    def _aim_of(self, loop: Totals) -> float:
+        return loop.work if self.engine.budgeted else loop.score
+
+    def _digits(self, score: float) -> str:
+        return f"{score:#.10g}"
+
+    def _shown(self, score: float) -> str:
+        return f"{self._digits(score)} {self.engine.goal.unit}".strip()
+
     def _verdict(self) -> str:
+        if noisy := self.under_noise:
+            words, unit = ("work", "J") if self.engine.budgeted else self.engine.goal[-2:]
+            figure = f"{noisy.score:.4g} ± {noisy.stderr:.2g} {unit}".strip()
+            return f"Under sensor noise of {self.engine.noise:g}, its {words} is {figure} (standard error)."
         if self.is_optimal:
             return "That is the certified optimum."
         if self.optimum.certified:
-            gap, other = self.optimum.efficiency - self.efficiency, "ga" if self.agent_name == "q" else "q"
-            return (
-                f"That is {gap:.2g} below the certified optimum. Try more evaluations, or the agent {other}."
-            )
+            return f"That is {self.optimum.score - self.score:.2g} below the certified optimum."
         return f"No optimum is certified, but no loop is above {self.optimum.upper_bound:.10g}."
 
 
 def discover(
-    engine: str | os.PathLike[str] | Engine,
+    engine: Source,
     *,
-    agent: str = "ga",
+    agent: str | None = None,
     gas: str | Substance | None = None,
     seed: int = 0,
     evaluations: int | None = None,
@@ -131,32 +170,33 @@ def discover(
     progress: Callable[[int, float], None] | None = None,
     target: float | str | None = None,
     **settings: Any,
-) -> Discovery:
+) -> Discovery | OrbitSearch:
     """Search until a policy scores `target`, by default the optimum, or the evaluations are spent.
 
-    `engine` and `gas` are as for `discovery.engine`. Each of `settings` goes to the `agent` if it has
-    one of that name, and otherwise to the engine, in SI or as text with a unit. The agent learns
-    nothing from the optimum but when to stop. The other parameters are those of `train`.
+    `engine` and `gas` are as for `discovery.engine`. Each of `settings` goes to the `agent`, by default
+    `relay`, if it has one of that name, and otherwise to the engine, in SI or as text with a unit. The agent
+    learns nothing from the optimum but when to stop. The other parameters are those of `train`.
+    `engine` may also be any environment that `train` takes. The default agent is then `schedule`.
 
     >>> found = discover("stirling", dV="0.4 L")
     >>> round(found.efficiency, 4), found.is_optimal
     (0.2914, True)
     """
-    own, rest = split_settings(agent, settings)
-    built = engines.engine(engine, gas, **rest)
-    task = Task(built.env_id, engine=built)
-    learner, best = make_agent(agent, task, own), optima.optimum(built)
-    goal = good_enough(best) if target is None else typed("target", target, float)
-    options = Options(seed, evaluations, workers, scheduler, resume, out, goal, progress)
-    learned, seconds = learn_timed(learner, task, options)
-    if (loop := working_loop(task, learned.policy)) is None:
-        advice = "It was interrupted." if learned.interrupted else "Allow it more evaluations."
-        raise InputError(f"The search found no working loop in {learned.evaluations:,} evaluations. {advice}")
-    return Discovery(agent, learner, seed, learned, seconds, loop, best)
+    task, name, learner = prepared(engine, agent, "schedule", settings | {"gas": gas})
+    best = task.engine and optima.optimum(task.engine)
+    goal = (best and good_enough(best)) if target is None else typed("target", target, float)
+    options = Options(seed, evaluations, workers, scheduler, resume, out, cast(float | None, goal), progress)
+    if best is None:
+        return OrbitSearch.made(engine, task, name, learner, options)
+    found = Discovery.made(engine, task, name, learner, options, optimum=best)
+    if found.loop is None:
+        advice = "It was interrupted." if found.learned.interrupted else "Allow it more evaluations."
+        raise InputError(f"The search found no working loop in {found.evaluations:,} evaluations. {advice}")
+    return found
 
 
 def good_enough(best: Optimum) -> float:
     """The score at which nothing is left to find. With a heat budget, a score is work."""
     if best.certified:
-        return best.efficiency - ROUNDING
+        return best.score * (1 - ROUNDING)
     return best.upper_bound * (1 - NEAR_BOUND) * (best.engine.Q_budget or 1)

@@ -1,8 +1,8 @@
 """Train any agent on any Gymnasium environment that suits it, and score it on fresh episodes."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,18 +10,14 @@ import numpy as np
 
 from cycles.account import Account, Block, Table
 from cycles.diagrams import new_figure
-from cycles.errors import InputError
-from discovery import ENGINE_IDS
-from discovery.agents.episodes import FRESH_SEEDS, MAX_EPISODES, play, working_loop
+from discovery.agents.episodes import FRESH_SEEDS, MAX_EPISODES, play
 from discovery.agents.interface import Options, Task
-from discovery.agents.registry import make_agent, setting_names, split_settings
-from discovery.attempts import Attempt, learn_timed
-from discovery.settings import check_range, literal, typed
+from discovery.attempts import Attempt
+from discovery.settings import check_range, typed
+from discovery.tasks import Source, prepared
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from discovery.engines import Loop
 
 TEST_EPISODES = 1000
 
@@ -36,13 +32,7 @@ class Training(Attempt):
 
     figure_name = "training"
 
-    task: Task
-    returns: np.ndarray
-    loop: "Loop | None"
-
-    @property
-    def steps(self) -> int:
-        return self.learned.steps
+    returns: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     @property
     def episodes(self) -> int:
@@ -58,41 +48,37 @@ class Training(Attempt):
         return float((self.returns - self.returns[0]).std(ddof=1) / math.sqrt(self.episodes))
 
     @property
-    def efficiency(self) -> float | None:
-        """Of the loop that the policy runs on an engine, if that loop gives work."""
-        return None if self.loop is None else float(self.loop.efficiency)
-
-    @property
     def notes(self) -> list[str]:
-        cut = self.task.added_time_limit.get("max_episode_steps")
         conditions = {
             "Training was interrupted. This is the best policy up to then.": self.learned.interrupted,
-            "The agent found no working loop.": self.task.engine is not None and self.loop is None,
-            f"The environment registers no time limit, so episodes end after {cut} steps at most. "
-            "Set max_episode_steps to change that.": cut is not None,
+            "The agent found no working loop.": self.engine is not None and self.loop is None,
         }
-        return [note for note, holds in conditions.items() if holds]
+        return [note for note, holds in conditions.items() if holds] + self.task.notes
 
     def account(self) -> Account:
         blocks: list[Block] = [
             f"Mean return {self.mean_return:.6g} ± {self.stderr:.2g} (standard error) "
             f"on {self.episodes:,} fresh episodes."
         ]
-        if self.loop is not None:
-            blocks.append(f"Its loop has efficiency {self.efficiency:.10f} and gives {self.loop.work:.6g} J.")
+        if self.engine is not None and self.loop is not None:
+            goal, noisy = self.engine.goal, self.under_noise
+            score = (
+                f"{goal.words} {getattr(self, goal.name) or 0:#.{4 if noisy else 10}g} {goal.unit}".strip()
+            )
+            blocks += [
+                f"Under the sensors' noise it has {score}."
+                if noisy
+                else f"Its loop has {score} and gives {self.work:.6g} J."
+            ]
         cost = [self.seed, self.evaluations, self.steps, round(self.seconds, 2)]
         blocks += [Table(["seed", "evaluations", "steps", "seconds"], [cost]), *self.notes]
         return Account(f"{self.agent_name} on {self.task.env_id}", blocks)
 
     def to_json(self) -> dict[str, Any]:
-        figures = ("mean_return", "stderr", "episodes", "steps", "seconds", "notes")
-        work = None if self.loop is None else float(self.loop.work)
-        return {
-            "environment": self.task.env_id,
-            **super().to_json(),
-            **{name: getattr(self, name) for name in figures},
-            **({} if self.task.engine is None else {"efficiency": self.efficiency, "work": work}),
+        figures = {
+            name: getattr(self, name) for name in ("mean_return", "stderr", "episodes", "seconds", "notes")
         }
+        return {"environment": self.task.env_id, **super().to_json(), **figures}
 
     def figure(self) -> "Figure":
         figure, (curve, spread) = new_figure(2, f"{self.agent_name} on {self.task.env_id}")
@@ -105,8 +91,8 @@ class Training(Attempt):
 
 
 def train(
-    env_id: str,
-    agent: str = "ga",
+    env_id: Source,
+    agent: str | None = None,
     seed: int = 0,
     evaluations: int | None = None,
     workers: int | None = None,
@@ -119,8 +105,10 @@ def train(
     test_episodes: int | str | None = None,
     **settings: Any,
 ) -> Training:
-    """Train an `agent` on the Gymnasium environment `env_id`, and score it on `test_episodes` fresh episodes.
+    """Train an `agent` on a Gymnasium environment, and score it on `test_episodes` fresh episodes.
 
+    `env_id` is an id, an engine, an environment, a class or function that makes one, or "FILE.py:NAME"
+    of such. The default agent is `relay` on an engine, and `ga` elsewhere.
     Each of `settings` goes to the agent if it has one of that name, and otherwise to the environment.
     `seed` fixes the result. Training ends after `evaluations` policies (genetic agents) or episodes,
     or once it scores `target`, which on an engine is by default the optimum. A genetic agent can use
@@ -130,46 +118,17 @@ def train(
     >>> round(train("cyclesmith/Stirling-v0", dV="0.4 L", test_episodes=2).efficiency, 4)
     0.2914
     """
-    own, rest = split_settings(agent, settings)
-    task = _checked_task(env_id, rest, agent)
-    learner, episodes = make_agent(agent, task, own), _episode_count(task, test_episodes)
+    task, name, learner = prepared(env_id, agent, "ga", settings)
+    episodes = _episode_count(task, test_episodes)
     goal = _usual_target(task) if target is None else typed("target", target, float)
     options = Options(seed, evaluations, workers, scheduler, resume, out, goal, progress)
-    learned, seconds = learn_timed(learner, task, options)
+    trained = Training.made(env_id, task, name, learner, options)
     try:
-        returns = play(task, learned.policy, episodes, FRESH_SEEDS + seed * episodes)
+        return replace(trained, returns=play(task, trained.policy, episodes, FRESH_SEEDS + seed * episodes))
     except KeyboardInterrupt:  # There is no score to report, but the training must not be lost.
         if out is not None and Path(out).is_dir() and not Path(out, "policy.npz").exists():
-            learned.policy.save(Path(out, "policy.npz"))
+            trained.policy.save(Path(out, "policy.npz"))
         raise
-    return Training(agent, learner, seed, learned, seconds, task, returns, working_loop(task, learned.policy))
-
-
-def task_for(env_id: str, settings: Mapping[str, Any]) -> Task:
-    """The task for an id, or for an engine's name, with settings that may be text."""
-    given = {name: value for name, value in settings.items() if name != "gas" or value is not None}
-    engine_names = {known: name for name, known in ENGINE_IDS.items()}
-    name = engine_names.get(env_id, env_id)
-    if name not in ENGINE_IDS:
-        return Task(env_id, {name: literal(value) for name, value in given.items()})
-    from discovery.engines import engine  # Other tasks need no Numba.
-
-    built = engine(given.pop("engine", name), **given)
-    return Task(ENGINE_IDS[name], engine=built)
-
-
-def _checked_task(env_id: str, settings: Mapping[str, Any], agent: str) -> Task:
-    """A name that the environment refuses may have been meant for the agent."""
-    try:
-        task = task_for(env_id, settings)
-        task.specimen.close()
-    except InputError as error:
-        if not any(repr(name) in str(error) for name in settings):
-            raise
-        raise InputError(
-            f"{str(error).rstrip('.')}. The agent {agent} takes: {', '.join(setting_names(agent))}."
-        ) from error
-    return task
 
 
 def _usual_target(task: Task) -> float | None:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from cycles.errors import InputError
 from cyclesmith.commands import options as o
 from cyclesmith.commands.invocation import Invocation
 
@@ -16,6 +17,10 @@ def derive(
     reverse: Annotated[bool, Option("--reversed", help="Run the cycle backwards.")] = False,
     greatest: Annotated[str | None, Option(metavar="TOTAL:SYMBOLS", help="Optimise, as in work:r.")] = None,
     units: Annotated[str, Option(metavar="si|metric|english", help="Of the tables and figures.")] = "si",
+    sweeps: o.Sweeps = None,
+    workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
+    resume: o.Resume = None,
     out: o.Out = None,
     formats: o.Formats = None,
     json: o.Json = False,
@@ -23,6 +28,16 @@ def derive(
     """Closed forms, and values once the symbols are set."""
     import cycles
 
-    Invocation(settings, out, formats, json).call(
-        cycles.derive, cycle, gas=gas, working=working, reverse=reverse, units=units, greatest=greatest
+    if sweeps and units != "si":
+        raise InputError("A sweep's table is in SI, so it takes no --units.")
+    sweeping = {"sweeps": sweeps, "workers": workers, "scheduler": scheduler, "resume": resume}
+    Invocation(settings, out, formats, json).sweep_or_call(
+        cycles.derive,
+        cycle,
+        sweeping,
+        gas=gas,
+        working=working,
+        reverse=reverse,
+        units=units,
+        greatest=greatest,
     )

@@ -14,6 +14,10 @@ def optimum(
     gas: o.Gas = None,
     continuous: Annotated[bool, Option("--continuous", help="The best cycle as dV goes to 0.")] = False,
     front: Annotated[bool, Option("--front", help="Trade efficiency against work per step.")] = False,
+    sweeps: o.Sweeps = None,
+    workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
+    resume: o.Resume = None,
     out: o.Out = None,
     formats: o.Formats = None,
     json: o.Json = False,
@@ -21,6 +25,7 @@ def optimum(
     """The certified best cycle of an engine."""
     import discovery
 
-    Invocation(settings, out, formats, json).call(
-        discovery.optimum, engine, gas=gas, continuous=continuous, front=front
+    sweeping = {"sweeps": sweeps, "workers": workers, "scheduler": scheduler, "resume": resume}
+    Invocation(settings, out, formats, json).sweep_or_call(
+        discovery.optimum, engine, sweeping, gas=gas, continuous=continuous, front=front
     )

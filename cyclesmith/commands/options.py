@@ -17,10 +17,14 @@ Formats = Annotated[
     list[str] | None,
     Option("--format", metavar="svg|pdf", help="Save figures in this format as well as PNG."),
 ]
+Sweeps = Annotated[
+    list[str] | None,
+    Option("--sweep", metavar="NAME=4,6,8|NAME=LOW:HIGH:COUNT", help="Run at each value. One or two names."),
+]
 
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same result.")]
-Agent = Annotated[str, Option(metavar="NAME", help="Who searches; see `cyclesmith list`.")]
+Agent = Annotated[str | None, Option(metavar="NAME", help="Who searches; see `cyclesmith list`.")]
 Evaluations = Annotated[int | None, Option(metavar="N", help="The budget of the search.")]
 Workers = Annotated[int | None, Option(metavar="N", help="Evaluate on this many local processes.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Evaluate on this Dask cluster.")]
-Resume = Annotated[Path | None, Option(metavar="DIR", help="Go on from the checkpoint in this folder.")]
+Resume = Annotated[Path | None, Option(metavar="DIR", help="Go on with the run in this folder.")]

@@ -5,17 +5,21 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import cyclesmith
+from cycles.errors import InputError
 from cyclesmith.commands import options as o
 from cyclesmith.commands.invocation import Invocation, exit_if_invalid
 
 
 def discover(
-    engine: o.EngineName,
+    engine: Annotated[
+        str, Argument(metavar="ENGINE|ENGINE.toml|GYMNASIUM_ID|FILE.py:NAME", help="See `cyclesmith list`.")
+    ],
     settings: o.Settings = None,
     gas: o.Gas = None,
-    agent: o.Agent = "ga",
+    agent: o.Agent = None,
     seed: o.Seed = 0,
     evaluations: o.Evaluations = None,
+    sweeps: o.Sweeps = None,
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
     resume: o.Resume = None,
@@ -27,14 +31,19 @@ def discover(
     """Search an engine, then fit, derive, validate and draw its loop."""
     search = _search(agent, seed, evaluations, workers, scheduler)
     run = Invocation(settings, out, formats, json)
-    exit_if_invalid(run.search(cyclesmith.discover, engine, resume, gas=gas, animate=animate, **search))
+    if not sweeps:
+        exit_if_invalid(run.search(cyclesmith.discover, engine, resume, gas=gas, animate=animate, **search))
+    elif animate:
+        raise InputError("--animate is for one search, and not for --sweep.")
+    else:  # A seed that was not given may be swept.
+        run.sweep("discover", engine, sweeps, resume=resume, gas=gas, **search | {"seed": seed or None})
 
 
 def train(
-    environment: Annotated[str, Argument(metavar="GYMNASIUM_ID", help="Such as CartPole-v1.")],
+    environment: Annotated[str, Argument(metavar="GYMNASIUM_ID|FILE.py:NAME", help="Such as CartPole-v1.")],
     settings: o.Settings = None,
     gas: o.Gas = None,
-    agent: o.Agent = "ga",
+    agent: o.Agent = None,
     seed: o.Seed = 0,
     evaluations: o.Evaluations = None,
     workers: o.Workers = None,
@@ -67,7 +76,7 @@ def reproduce(
 
 
 def _search(
-    agent: str, seed: int, evaluations: int | None, workers: int | None, scheduler: str | None
+    agent: str | None, seed: int, evaluations: int | None, workers: int | None, scheduler: str | None
 ) -> dict[str, Any]:
     return {
         "agent": agent,

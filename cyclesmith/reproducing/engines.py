@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -10,7 +10,7 @@ import cycles
 import discovery
 from cycles.account.notation import as_latex, rounded
 from cycles.diagrams import PV_LABELS, draw_legs, new_figure
-from cyclesmith.findings import Finding, cycle_within, discover
+from cyclesmith.findings import EngineFinding, cycle_within, discover
 from cyclesmith.reproducing.table import Reproduction, Row, SearchOptions
 from discovery.discovering import Discovery
 from discovery.engines.loops import drawable
@@ -39,7 +39,7 @@ def heat_engines(trial: SearchOptions) -> Reproduction:
         return found
 
     def search(label: str, name: str, published: float, **settings: float) -> Discovery:
-        return add(label, published, trial.run(discovery.discover, label, name, **settings))
+        return add(label, published, trial.run(discovery.discover, label, name, agent="ga", **settings))
 
     stepped = {
         (name, step): search(f"{name}, dV = {step:g}", name, published, dV=step)
@@ -48,7 +48,9 @@ def heat_engines(trial: SearchOptions) -> Reproduction:
     }
     for name, K, published in _PUBLISHED_FREE_STEP:
         search(f"{name}, K = {K:g}" if K else name, name, published, K=K)
-    lossy = discover("heat-loss", seed=trial.seed, evaluations=trial.evaluations)
+    lossy = cast(
+        EngineFinding, discover("heat-loss", agent="ga", seed=trial.seed, evaluations=trial.evaluations)
+    )
     add("heat-loss, dV = 5e-05", None, lossy.search)
     drawings = {
         f"4.{number}": cycle_within(discovery.engine(name), name).figure
@@ -113,10 +115,11 @@ def _agents_loops(found: Mapping[tuple[str, float], Discovery]) -> "Figure":
     return figure
 
 
-def _fitted_loop(found: Finding) -> "Figure":
+def _fitted_loop(found: EngineFinding) -> "Figure":
     figure, (diagram, key) = new_figure(
         2, f"The agent's loop with heat loss: efficiency {found.efficiency:.6f}"
     )
+    assert found.validation is not None
     found.validation.draw(diagram)
     key.axis("off")
     for number, leg in enumerate(legs := found.validation.fit.legs, 1):

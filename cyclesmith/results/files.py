@@ -3,7 +3,7 @@
 import io
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,28 +46,35 @@ def save(
     *,
     formats: Iterable[str] = (),
     command: str | None = None,
+    inputs: Mapping[str, bytes] | None = None,
 ) -> list[Path]:
     """Write any result into a folder that holds no earlier one, and return the files.
 
     Figures are saved as PNG and in `formats`. `command` is recorded as the way to repeat the run.
+    `inputs` are the user's files by name, to keep copies of. A search has its own.
     """
+    from matplotlib import rc_context
+
     from cyclesmith.results.report import page
 
     check_formats(formats := list(dict.fromkeys(["png", *formats])))
     with folders.claimed(Path(folder), "") as target:
         write_atomically(target / "result.json", as_json(result, command) + "\n")
+        write_atomically(target / "result.txt", f"{result}\n".encode(errors="replace"))
         for name, write in (attachments := result.attachments()).items():
             write(target / name)
-        pictures = {
-            f"{name}.{kind}": _rendered(figure, kind)
-            for name, figure in result.figures().items()
-            for kind in formats
-        }
+        copies = folders.keep_copies(target, inputs or getattr(result, "inputs", {}))
+        with rc_context({"text.usetex": False}):  # Labels hold users' text, and LaTeX may be missing.
+            pictures = {
+                f"{name}.{kind}": _rendered(figure, kind)
+                for name, figure in result.figures().items()
+                for kind in formats
+            }
         shown = {name: content for name, content in pictures.items() if name.endswith(".png")}
         files = pictures | {"report.html": page(result, shown, command).encode(errors="replace")}
         for name, content in files.items():
             write_atomically(target / name, content)
-    return [target / name for name in ("result.json", *attachments, *files)]
+    return [target / name for name in ("result.json", "result.txt", *attachments, *copies, *files)]
 
 
 def _rendered(figure: "Figure", kind: str) -> bytes:

@@ -2,16 +2,17 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
 from cycles.errors import InputError
+from cycles.saving import write_atomically
 
 RESULT_FILES = re.compile(
-    r"result\.json|report\.html|trace\.csv|policy\.npz|piston\.gif"
-    r"|(cycle|fit|training|lineage|figure-.*)\.(png|svg|pdf)"
+    r"result\.(json|txt)|sweep\.csv|report\.html|trace\.csv|policy\.npz|piston\.gif"
+    r"|(cycle|fit|sweep|training|lineage|figure-.*)\.(png|svg|pdf)"
 )
 _ROOM_NEEDED = 2**22
 
@@ -42,13 +43,13 @@ def claimed(out: Path | None, label: str, resumed: Path | None = None) -> Iterat
 
 def refuse_earlier_results(folder: Path) -> None:
     """Stop if saving here could replace a file."""
-    if earlier := _results_in(folder):
+    if earlier := results_in(folder):
         raise InputError(f"{folder} holds earlier results ({earlier[0].name}). Choose another folder.")
 
 
 def move_results_aside(folder: Path) -> Path | None:
     """Move the results of a run that is being resumed into a new subfolder, if it has any."""
-    if not (earlier := _results_in(folder)):
+    if not (earlier := results_in(folder)):
         return None
     aside = _numbered(folder, "earlier")
     for path in earlier:
@@ -56,7 +57,19 @@ def move_results_aside(folder: Path) -> Path | None:
     return aside
 
 
-def _results_in(folder: Path) -> list[Path]:
+def keep_copies(folder: Path, inputs: Mapping[str, bytes]) -> list[str]:
+    """Write each under its own name, with a number before it if another file has that. Returns the names."""
+    kept = []
+    for name, content in inputs.items():
+        paths = (folder / (f"{number}-{name}" if number > 1 else name) for number in count(1))
+        path = next(path for path in paths if not path.exists() or path.read_bytes() == content)
+        if not path.exists():
+            write_atomically(path, content)
+        kept.append(path.name)
+    return kept
+
+
+def results_in(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if RESULT_FILES.fullmatch(path.name))
 
 

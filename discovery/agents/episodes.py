@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 CHECK_SEEDS = 2**40
 FRESH_SEEDS = 2**41
 
+CLOSED = 1e-4  # relative: in an environment of one's own, a loop that comes back this near is closed
 MAX_EPISODES = 10_000_000
 NATIVE_BATCH = 4000
 LOOPED_BATCH = 50
@@ -30,25 +31,25 @@ Act = Callable[[np.ndarray, Any], Any]
 
 def play(task: Task, policy: Policy, episodes: int, seed: int) -> np.ndarray:
     """The return of each of so many episodes. The same seed gives the same episodes."""
-    policy = replace(policy)  # A copy has drawn no random numbers yet.
-
-    def act(_: np.ndarray, observations: Any) -> Any:
-        return policy.act(observations)
-
-    batch = min(episodes, NATIVE_BATCH if task.spec.vector_entry_point else LOOPED_BATCH)
+    batch, returns = min(episodes, NATIVE_BATCH if task.has_vector_form else LOOPED_BATCH), []
     with closing(task.make_vector(batch)) as envs:
-        returns = [play_together(envs, act, seed + first)[0] for first in range(0, episodes, batch)]
+        for first in range(0, episodes, batch):
+            returns.append(play_together(envs, _in_any_lane(policy.fresh()), seed + first)[0])
     return np.concatenate(returns)[:episodes]
 
 
-def working_loop(task: Task, policy: Policy) -> "Loop | None":
-    """The closed loop that the policy runs, if the task is an engine and the loop gives work."""
+def _in_any_lane(policy: Policy) -> Act:
+    return lambda _, observations: policy.act(observations)
+
+
+def working_loop(task: Task, policy: Policy, seed: int = 0) -> "Loop | None":
+    """The closed loop that the policy runs, if the task is an engine and the loop serves its goal."""
     if task.engine is None:
         return None
     from discovery.engines import replay  # Other tasks need no SymPy and no Numba.
 
-    loop = replay(task.engine, replace(policy))
-    return loop if loop is not None and loop.work > 0 else None
+    loop = replay(task.engine, policy.fresh(), seed)
+    return loop if loop is not None and task.engine.goal.score(loop) > 0 else None
 
 
 def play_together(envs: VectorEnv, act: Act, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -72,7 +73,7 @@ def play_together(envs: VectorEnv, act: Act, seed: int) -> tuple[np.ndarray, np.
 
 @dataclass(frozen=True)
 class BatchStep:
-    """One step of every environment. `outcomes` are the observations before any reset."""
+    """One step of every environment. `outcomes` and `info` are from before any reset."""
 
     outcomes: Any
     rewards: np.ndarray
@@ -85,7 +86,7 @@ class Stream:
     """Environments that start again on the step that ends an episode, so every step is real."""
 
     def __init__(self, task: Task, count: int, seed: int) -> None:
-        self.envs = _same_step_envs(task, count)
+        self.envs = task.make_vector(count, autoreset_mode=AutoresetMode.SAME_STEP)
         self.observations, _ = self.envs.reset(seed=seed * count)
         self.steps = self.episodes = self.episodes_begun = 0
 
@@ -95,8 +96,11 @@ class Stream:
         self.steps += len(ended)
         self.episodes_begun = self.episodes + len(ended)
         self.episodes += int(ended.sum())
-        outcomes = self._outcomes(ended, info["final_obs"]) if ended.any() else self.observations
-        return BatchStep(outcomes, rewards, terminated, truncated, info)
+        if not ended.any():
+            return BatchStep(self.observations, rewards, terminated, truncated, info)
+        finals = {key: x for key, x in info.get("final_info", {}).items() if np.ndim(x) == 1}
+        info |= {key: np.where(ended, x, info.get(key, x)) for key, x in finals.items()}
+        return BatchStep(self._outcomes(ended, info["final_obs"]), rewards, terminated, truncated, info)
 
     def close(self) -> None:
         self.envs.close()
@@ -109,11 +113,3 @@ class Stream:
         current = iterate(self.envs.observation_space, self.observations)
         chosen = [finals[place] if ended[place] else now for place, now in enumerate(current)]
         return stacked(self.envs.single_observation_space, chosen)
-
-
-def _same_step_envs(task: Task, count: int) -> VectorEnv:
-    """Our native vector forms offer this mode. Gymnasium's own do not."""
-    mode = {"autoreset_mode": AutoresetMode.SAME_STEP}
-    if task.is_ours and task.spec.vector_entry_point:
-        return task.make_vector(count, **mode)
-    return task.make_vector(count, vectorization_mode="sync", vector_kwargs=mode)

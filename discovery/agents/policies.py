@@ -34,6 +34,8 @@ KINDS = {
     "table": "discovery.agents.tabular.policy:TablePolicy",
     "torch": "discovery.agents.deep.agents:TorchPolicy",
     "genetic": "discovery.agents.genetic.policy:GeneticPolicy",
+    "route": "discovery.agents.planner.policy:RoutePolicy",
+    "schedule": "discovery.agents.schedule.policy:SchedulePolicy",
 }
 
 ACTIVATIONS: dict[str, Any] = {"tanh": np.tanh, "relu": lambda values: np.maximum(values, 0)}
@@ -44,6 +46,7 @@ class Policy(ABC):
     """A rule from observations to actions. A subclass adds methods, not fields.
 
     Any chance in it comes from a fixed seed, so a fresh copy always plays the same.
+    `engine` describes the engine that it learned on, if any.
     """
 
     kind: ClassVar[str]
@@ -52,6 +55,11 @@ class Policy(ABC):
     action_space: Space
     arrays: Mapping[str, np.ndarray]
     settings: Mapping[str, Any] = field(default_factory=dict)
+    engine: Mapping[str, Any] | None = None
+
+    def fresh(self) -> "Policy":
+        """A copy that has not played yet."""
+        return replace(self)
 
     @abstractmethod
     def act(self, observations: Any) -> Any:
@@ -73,6 +81,7 @@ class Policy(ABC):
             "observation_space": space_to_json(self.observation_space),
             "action_space": space_to_json(self.action_space),
             "settings": dict(self.settings),
+            "engine": self.engine,
         }
         archive = io.BytesIO()
         np.savez_compressed(archive, allow_pickle=False, json=json.dumps(description), **self.arrays)
@@ -135,7 +144,7 @@ def load_policy(path: str | Path) -> Policy:
     try:
         arrays = dict(np.load(io.BytesIO(content), allow_pickle=False))
         policy = _restore(json.loads(arrays.pop("json").item()), arrays)
-        replace(policy)(policy.observation_space.sample())  # Arrays that do not fit fail here.
+        policy.fresh()(policy.observation_space.sample())  # Arrays that do not fit fail here.
         return policy
     except InputError:
         raise
@@ -156,4 +165,5 @@ def _restore(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Poli
         space_from_json(description["action_space"]),
         arrays,
         description["settings"],
+        description.get("engine"),
     )

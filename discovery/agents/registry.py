@@ -45,6 +45,12 @@ def _has_finite_states(task: Task) -> bool:
 
 NUMBERS = Requirement("observations and actions that are numbers", _is_numeric)
 TABLE = Requirement("one discrete action and finitely many states", _is_tabular)
+ENGINE = Requirement("one of the engines", lambda task: task.engine is not None)
+FIXED_STEP = Requirement("an engine with one fixed step and no heat budget", lambda task: task.has_fixed_step)
+PERIODIC = Requirement(
+    "observations and actions that are numbers, and no heat budget",
+    lambda task: _is_numeric(task) and not (task.engine and task.engine.budgeted),
+)
 ONE_CHOICE = Requirement("one discrete action", _has_one_choice)
 
 
@@ -56,7 +62,14 @@ class Entry:
 
 
 AGENTS = {
-    "ga": Entry("genetic algorithm, the default", "genetic.agents:GA", NUMBERS),
+    "relay": Entry(
+        "ga, then planner if that falls short; the default on engines", "planner.agents:Relay", ENGINE
+    ),
+    "planner": Entry(
+        "tries an engine's moves, and plans on what it learned", "planner.agents:Planner", FIXED_STEP
+    ),
+    "schedule": Entry("searches periodic schedules of actions", "schedule.agents:ScheduleSearch", PERIODIC),
+    "ga": Entry("genetic algorithm", "genetic.agents:GA", NUMBERS),
     "simple-ga": Entry("Beeler's genetic algorithm", "genetic.agents:SimpleGA", NUMBERS),
     "q": Entry("tabular Q-learning", "tabular.agents:QLearning", TABLE),
     "double-q": Entry("tabular double Q-learning", "tabular.agents:DoubleQLearning", TABLE),

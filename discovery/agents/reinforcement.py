@@ -2,7 +2,8 @@
 
 Efficiency is a ratio, so it is no sum of rewards. But a loop beats the efficiency lambda exactly
 when its sum of W - lambda Q_in is positive. So the agents learn from that reward, and lambda
-rises to the efficiency of the best loop that they have run (Dinkelbach's method).
+rises to the efficiency of the best loop that they have run (Dinkelbach's method). Another goal
+has its own gain and cost in place of W and Q_in.
 """
 
 import math
@@ -13,7 +14,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
-from cycles.errors import InputError
 from discovery.agents.episodes import CHECK_SEEDS, MAX_EPISODES, Stream, play, working_loop
 from discovery.agents.interface import Agent, Learned, Options, Task
 from discovery.agents.policies import Policy
@@ -41,8 +41,7 @@ class ReinforcementAgent(Agent):
         """Step `run.stream` until the run is over, and call `run.check` whenever it is due."""
 
     def learn(self, task: Task, options: Options) -> Learned:
-        if options.scheduler is not None or options.resume is not None:
-            raise InputError("Only the genetic agents, ga and simple-ga, can use a cluster or resume.")
+        options.refuse_sharing()
         count = min(self.environments, options.evaluations or self.environments)
         with closing(Stream(task, count, options.seed)) as stream:
             run = LearningRun(self, task, options, stream)
@@ -85,8 +84,8 @@ class LearningRun:
         return -math.inf if self.best is None else self.best[0]
 
     @property
-    def heat_price(self) -> float:
-        """Lambda: the efficiency of the best loop so far."""
+    def price(self) -> float:
+        """Lambda: the score of the best loop so far."""
         return max(self.best_score, 0.0)
 
     @property
@@ -98,8 +97,7 @@ class LearningRun:
 
     @property
     def is_over(self) -> bool:
-        target = self.options.target
-        return self.is_stopped or self.share_spent == 1 or (target is not None and self.best_score >= target)
+        return self.is_stopped or self.share_spent == 1 or self.options.is_met_by(self.best_score)
 
     @property
     def is_check_due(self) -> bool:
@@ -113,8 +111,7 @@ class LearningRun:
         self.curve.append((self.stream.episodes_begun, self.best_score, score))
         checks = self.agent.checks
         self.next_check = min(1.0, (math.floor(self.share_spent * checks + 1e-9) + 1) / checks)
-        if self.options.progress is not None:
-            self.options.progress(self.stream.episodes_begun, self.best_score)
+        self.options.report(self.stream.episodes_begun, self.best_score)
         self.is_stopped = self.is_asked_to_stop
 
     def learned(self, interrupted: bool) -> Learned:
@@ -125,7 +122,7 @@ class LearningRun:
         return Learned(policy, score, history, self.stream.episodes_begun, self.stream.steps, interrupted)
 
     def _score(self, policy: Policy) -> float:
-        if seeks_efficiency(self.task):
+        if seeks_ratio(self.task):
             loop = working_loop(self.task, policy)
             return 0.0 if loop is None else loop.engine.goal.score(loop)
         return float(play(self.task, policy, self.agent.check_episodes, CHECK_SEEDS).mean())
@@ -150,6 +147,6 @@ def _ctrl_c_deferred(run: LearningRun) -> Iterator[None]:
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-def seeks_efficiency(task: Task) -> bool:
+def seeks_ratio(task: Task) -> bool:
     """An engine with a heat budget seeks work instead, which is a plain sum of rewards."""
     return task.engine is not None and not task.engine.budgeted

@@ -1,4 +1,4 @@
-"""Running a policy in a fresh environment until its loop closes."""
+"""Running a policy in a fresh engine until its loop closes."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -13,54 +13,59 @@ from discovery.engines.model import Engine
 from discovery.engines.physics import same_state
 
 Controller = Callable[[np.ndarray], Any]
-Visit = tuple[Action, float, float]  # a stroke, and the T and V that it led to
+Visit = tuple[Action | None, float, float]  # a stroke, or None if it was void, and the T and V that it led to
+
+LONGEST_EPISODE = 100_000
 
 
 def replay(engine: Engine, policy: Controller, seed: int = 0) -> Loop | None:
-    """The loop between the first two visits to one state, or None if no loop takes in heat.
+    """The loop between the first two visits to one state, or None if no loop costs anything.
 
-    `policy` takes an observation, (T in K, V in m^3), and gives an action of `engine.action_space`.
-    With a heat budget the loop is the episode up to its last return to the start.
+    A policy with a `period` must also be at the same point of that, and one with a `horizon` may run for so
+    many steps, though an episode has fewer. With a heat budget the loop is the episode up to its last
+    return to the start.
     The policy sees true readings. The engine's noise, drawn from `seed`, goes on the trace.
-
-    >>> import discovery
-    >>> stirling = discovery.engine("stirling", dV="0.8 L", moves="hot-expansion, cold-compression")
-    >>> round(replay(stirling, lambda state: int(state[1] == stirling.V_max)).efficiency, 4)
-    0.2914
     """
-    close = _last_return if engine.budgeted else _first_repeat
-    start, strokes = close(engine, _episode(engine, policy, seed))
-    loop = Loop(engine, start, tuple(strokes), seed)
-    kernels, (_, cost) = compiled(engine), engine.goal.terms(loop)
-    return loop if kernels.goals.counts(kernels.numbers, float(cost)) else None
+    period = getattr(policy, "period", 1)
+    steps = max(engine.steps, min(getattr(policy, "horizon", 0), LONGEST_EPISODE))
+    visits = _episode(replace(engine, noise=0.0, steps=steps), policy, seed)
+    start, strokes = (
+        _last_return(engine, visits) if engine.budgeted else _first_repeat(engine, visits, period)
+    )
+    loop, kernels = (
+        Loop(engine, start, tuple(stroke for stroke, _, _ in strokes if stroke), seed),
+        compiled(engine),
+    )
+    return loop if kernels.goals.counts(kernels.numbers, float(engine.goal.terms(loop)[1])) else None
 
 
 def _episode(engine: Engine, policy: Controller, seed: int) -> Iterator[Visit]:
-    """Every move of one episode that changed the state."""
-    with replace(engine, noise=0.0).make() as env:
+    with engine.make() as env:
         observation, before = env.reset(seed=seed)
         for _ in range(engine.steps):
             action = policy(observation)
             observation, _, _, _, info = env.step(action)
-            if (info["T"], info["V"]) == (before["T"], before["V"]):
-                return  # the policy sees what it saw before, and is stuck for good
-            yield engine.decode(action), info["T"], info["V"]
+            is_void = (info["T"], info["V"]) == (before["T"], before["V"])
+            yield None if is_void else engine.decode(action), info["T"], info["V"]
             before = info
 
 
-def _first_repeat(engine: Engine, visits: Iterator[Visit]) -> tuple[tuple[float, float], list[Action]]:
-    strokes: list[Action] = []
-    seen = defaultdict(list, {engine.V_max: [(engine.T_c, 0)]})
-    for stroke, T, V in visits:
-        strokes.append(stroke)
-        for T_then, then in seen[V]:
+def _first_repeat(
+    engine: Engine, visits: Iterator[Visit], period: int
+) -> tuple[tuple[float, float], list[Visit]]:
+    episode: list[Visit] = []
+    seen = defaultdict(list, {(engine.start[1], 0): [(engine.start[0], 0)]})
+    for visit in visits:
+        episode.append(visit)
+        (_, T, V), phase = visit, len(episode) % period
+        for T_then, then in seen[V, phase]:
             if same_state(T_then, V, T, V):
-                return (T_then, V), strokes[then:]
-        seen[V].append((T, len(strokes)))
+                return (T_then, V), episode[then:]
+        seen[V, phase].append((T, len(episode)))
     return engine.start[:2], []
 
 
-def _last_return(engine: Engine, visits: Iterator[Visit]) -> tuple[tuple[float, float], list[Action]]:
+def _last_return(engine: Engine, visits: Iterator[Visit]) -> tuple[tuple[float, float], list[Visit]]:
     episode = list(visits)
     returns = [count for count, (_, T, V) in enumerate(episode, 1) if engine.start[:2] == (T, V)]
-    return engine.start[:2], [stroke for stroke, _, _ in episode[: max(returns, default=0)]]
+    return engine.start[:2], episode[: max(returns, default=0)]

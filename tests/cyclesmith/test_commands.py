@@ -126,11 +126,15 @@ def test_heavy_libraries_load_only_when_needed(line, unwanted):
 
 
 def test_reproduce_draws_the_figures_of_the_heat_engines(run):
-    table = run("reproduce --evaluations 6000 --json --out here").json()
+    table = run("reproduce --evaluations 50000 --json --out here").json()
     rows, (note,) = table["rows"], table["notes"]
     assert "for: variable-carnot; continuous-carnot; variable-carnot, K = 0.4. The others" in note
     assert len(rows) == 13
-    assert all(0 < row["ours"] <= row["optimum"] + 1e-10 for row in rows)
+    for row in rows:
+        least = (
+            row["optimum"] - 1e-10 if "dV" in row["task"] else min(row["thesis"], 0.398)
+        )  # on this small budget
+        assert least <= row["ours"] <= row["optimum"] + 1e-10, row
     figures = {path.stem.removeprefix("figure-") for path in Path("here").glob("*.png")}
     assert figures == {"4.3", "4.4", "4.5", "4.6", "4.9", "4.10"}
 

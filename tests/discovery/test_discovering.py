@@ -52,3 +52,49 @@ def test_another_agent_can_search():
 def test_a_search_that_finds_no_working_loop_says_so():
     with pytest.raises(InputError, match="no working loop in 2 evaluations"):
         discovery.discover("carnot", evaluations=2)
+
+
+def test_under_noise_the_figure_is_what_the_policy_achieves():
+    found = discovery.discover("heat-loss", noise=0.1)
+    env = discovery.engine(found.engine, steps=20_000).make()
+    (observation, _), work, heat = env.reset(seed=1), 0, 0
+    for _ in range(20_000):
+        observation, _, _, _, info = env.step(found.policy(observation))
+        work, heat = work + info["work"], heat + info["heat_in"]
+    assert found.efficiency == pytest.approx(work / heat, abs=0.005)
+    assert found.efficiency < found.loop.efficiency - 0.01
+    assert (found.is_optimal, found.to_json()["efficiency"]) == (False, found.efficiency)
+    assert f"Under sensor noise of 0.1, its efficiency is {found.efficiency:.4g}" in str(found)
+
+
+def test_the_seed_draws_the_noise_of_the_trace():
+    first, second = (discovery.discover("otto", agent="planner", noise=0.01, seed=x) for x in (0, 1))
+    assert first.loop.legs == second.loop.legs
+    assert (first.trace.P != second.trace.P).all()
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"), [({"K": 0.1}, "K was 0.0"), ({"moves": "heating, cooling, hot-expansion"}, "moves")]
+)
+def test_a_policy_of_another_engine_is_refused(other, cause):
+    found = discovery.discover("carnot", dV=2e-4)
+    assert discovery.replay(discovery.engine(found.engine, noise=0.01, steps=50), found.policy).work > 0
+    with pytest.raises(InputError, match=cause):
+        discovery.replay(discovery.engine(found.engine, **other), found.policy)
+    with pytest.raises(InputError, match="its actions are Discrete"):
+        discovery.replay("CartPole-v1", found.policy)
+
+
+def test_the_figure_shows_the_optimum_only_where_it_was_missed():
+    for evaluations, is_shown in ((1500, True), (None, False)):
+        diagram = discovery.discover("heat-loss", evaluations=evaluations).figure().axes[0]
+        assert ("certified optimum" in diagram.get_legend_handles_labels()[1]) == is_shown
+
+
+def test_a_sawtooth_is_drawn_and_named_as_one_group():
+    found = discovery.discover(
+        "carnot", moves="insulated-expansion, cold-compression, heating", K=0.2, T_h=700
+    )
+    labels = found.figure().axes[0].get_legend_handles_labels()[1]
+    assert (len(found.loop.legs) > 10, len(labels), "sawtooth" in labels[1]) == (True, 3, True)
+    assert found.to_json()["shape"] == "isothermal- [heat-loss+ isochoric+] isochoric-"

@@ -113,8 +113,13 @@ def test_an_engine_reports_its_loop_or_that_it_has_none():
 @pytest.mark.parametrize(
     ("env_id", "agent", "settings", "message"),
     [
-        ("Pendulum-v1", "q", {}, r"does not suit Pendulum-v1.* Agents that do: ga, simple-ga, ppo\."),
-        ("CartPole-v1", "q", {}, "finitely many states. Agents that do: ga, simple-ga, dqn, double-dqn, ppo"),
+        (
+            "Pendulum-v1",
+            "q",
+            {},
+            r"does not suit Pendulum-v1.* Agents that do: schedule, ga, simple-ga, ppo\.",
+        ),
+        ("CartPole-v1", "q", {}, "finitely many states. Agents that do: schedule, ga, simple-ga, dqn,"),
         ("carnot", "q", {"noise": 0.01}, "finitely many states"),
         ("CartPol-v1", "q", {}, "Did you mean 'CartPole-v1'"),
         ("GridWorld-v0", "q", {}, "Did you mean 'cyclesmith/GridWorld-v0'"),

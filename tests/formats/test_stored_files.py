@@ -1,10 +1,12 @@
 """Files that a release wrote must open in every later one. Each folder here is one format version."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
+import cyclesmith
 import discovery
 import fitting
 from cycles.errors import InputError
@@ -45,3 +47,49 @@ def test_a_stored_checkpoint_resumes_after_engine_gains_a_field(folder, tmp_path
 
 def test_a_stored_trace_validates(folder):
     assert fitting.validate(folder / "trace.csv").efficiency == pytest.approx(OTTO)
+
+
+@pytest.mark.parametrize(
+    ("command", "printed"),
+    [
+        ("derive", "0.5647247184 = 1 - r**(1 - gamma)"),
+        ("optimum", "0.2913750875"),
+        ("continuous", "six-leg"),
+        ("fit", "adiabatic"),
+        ("validate", "first law"),
+        ("discover", "0.563921595"),
+        ("train", "CartPole-v1"),
+        ("reproduce", "Heat Loss, K = 0.4"),
+    ],
+)
+def test_a_stored_result_opens_whole(folder, command, printed):
+    saved = cyclesmith.load(folder / "results" / command)
+    assert printed in str(saved)
+    assert printed in saved._repr_html_()
+    stored = json.loads((saved.folder / "result.json").read_text())
+    assert {key: saved[key] for key in stored} == stored
+
+
+def test_a_stored_result_plots(folder):
+    picture, search = (cyclesmith.load(folder / "results" / name) for name in ("optimum", "discover"))
+    assert picture.figure().axes[0].images
+    loop, curve = (axes.lines[0].get_ydata() for axes in search.figure().axes)
+    assert (list(loop), curve[-1]) == (list(search.trace.P), pytest.approx(search.efficiency))
+
+
+def test_a_stored_search_on_a_cubic_keeps_its_gas(folder, tmp_path, run):
+    """Release 0.1.1 called argon's van der Waals form "argon", which now names the real fluid."""
+    saved = cyclesmith.load(folder / "results/discover")
+    engine = discovery.engine("otto", dV=2e-4, gas="argon:van-der-waals")
+    assert saved.engine.substance.helmholtz == engine.substance.helmholtz
+    for each in (saved.engine, engine):
+        assert discovery.replay(each, saved.policy).efficiency == pytest.approx(saved.efficiency, abs=1e-12)
+    checked = run(f"validate {saved.folder}/trace.csv --json").json()
+    assert (checked["valid"], checked["efficiency"]) == (True, pytest.approx(saved.efficiency, abs=1e-6))
+
+    settings = {"resume": saved.folder, "hidden": 16, "population": 40, "elites": 10, "evaluations": 3000}
+    resumed = discovery.discover(engine, out=tmp_path / "on", **settings).learned.history
+    stored = saved.learning_curve["best"]
+    assert (resumed["best"][: len(stored)], resumed["evaluations"][-1] > 1500) == (stored, True)
+    with pytest.raises(InputError, match="substance was"):
+        discovery.discover(engine, gas="argon:redlich-kwong", out=tmp_path / "other", **settings)

@@ -7,8 +7,6 @@ leaves what a stroke really gains or wastes, and changes no loop's sum.
 
 import numpy as np
 
-from cycles.algebra.evaluation import evaluate
-from cycles.algebra.symbols import T, V, symbol
 from discovery.agents.episodes import BatchStep
 from discovery.agents.reinforcement import LearningRun
 from discovery.engines import Engine
@@ -32,13 +30,12 @@ class EngineRewards:
     def __init__(self, engine: Engine, run: LearningRun) -> None:
         self.engine, self.run = engine, run
         self.exergy = engine.substance.energy - engine.T_c * engine.substance.entropy
-        self.values = {symbol(name): value for name, value in engine.values}
 
     def __call__(self, before: np.ndarray, step: BatchStep) -> np.ndarray:
         temperatures, volumes = np.stack([before, step.outcomes]).T[:2]
-        exergies = evaluate(self.exergy, self.values | {T: temperatures, V: volumes})
-        gain, cost = self.engine.goal.terms(step.info)
-        gain = gain + exergies[:, 1] - exergies[:, 0]
+        exergies = self.engine.at(self.exergy, temperatures, volumes)
+        work = step.info["work"] + exergies[:, 1] - exergies[:, 0]
+        gain, cost = self.engine.goal.terms(step.info | {"work": work})
         if self.engine.budgeted:
             gain = ADVANCE * gain + (1 - ADVANCE) * step.rewards
         profit = (gain - self._price() * cost) / (REWARD_UNIT * self.engine.energy_scale)
@@ -47,4 +44,4 @@ class EngineRewards:
     def _price(self) -> float:
         if self.engine.budgeted:
             return BUDGET_PRICE * self.engine.carnot_efficiency
-        return self.run.heat_price * (1 - PRICE_MARGIN * (1 - self.run.share_spent))
+        return self.run.price * (1 - PRICE_MARGIN * (1 - self.run.share_spent))

@@ -18,8 +18,10 @@ from discovery.agents.genetic.record import COLUMNS, Evolved, Record
 from discovery.agents.genetic.scoring import Scorer, ScoringTask
 from discovery.agents.genetic.search import Search
 from discovery.agents.genetic.weights import weights_of
-from discovery.agents.genetic.workers import ClusterScorer, ProcessScorer, local_scorer
-from discovery.agents.interface import MAX_EVALUATIONS, MAX_WORKERS, Agent, Options, Task
+from discovery.agents.genetic.workers import RemoteScorer, local_scorer
+from discovery.agents.interface import MAX_EVALUATIONS, Agent, Options, Task
+from discovery.agents.provenance import plain_settings
+from discovery.pools import MAX_WORKERS, pool_for
 from discovery.settings import check_range, within
 
 MAX_POPULATION = 100_000
@@ -46,7 +48,7 @@ ON_GYMNASIUM = {
 ON_FINE_STEPS = {"gain": 2.0, "output_gain": 0.5, "step_min": 5e-4, "step_max": 0.5, "focus": 0.7}
 
 # How a search is run, which has no bearing on its result.
-RUNNING_SETTINGS = ("budget", "threads", "task_timeout", "checkpoint_seconds")
+RUNNING_SETTINGS = ("budget", "threads", "task_timeout", "checkpoint_seconds", "handover")
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class GA(Agent):
     generations up to that.
     """
 
+    lineage: ClassVar[str] = "GA"  # agents of one lineage can resume each other's checkpoints
     rescales: ClassVar[bool] = True  # a mutation keeps the weights' variance at one
     keeps_niches: ClassVar[bool] = True  # on an engine, one elite for each range of volumes
 
@@ -134,31 +137,24 @@ class GA(Agent):
         return ScoringTask(task, network, parents)
 
     def _scorer(self, trial: ScoringTask, options: Options) -> Scorer:
-        if options.scheduler is not None:
-            if options.workers is not None:
-                raise InputError("Give workers or a scheduler, not both: a cluster has its own workers.")
-            return ClusterScorer(trial, self.task_timeout, options.scheduler)
-        if options.workers is not None:
-            return ProcessScorer(trial, self.task_timeout, options.workers)
+        if pool := pool_for(options.workers, options.scheduler, self.task_timeout):
+            return RemoteScorer(trial, pool)
         return local_scorer(trial, self.threads or NUMBA_NUM_THREADS)
 
     def _identity(self, task: Task, seed: int) -> dict[str, Any]:
         own = {name: value for name, value in asdict(self).items() if name not in RUNNING_SETTINGS}
-        world: Any = task.settings if task.engine is None else task.engine.to_json()
-        if task.engine is not None:
-            del world["substance"]["entries"]  # they only name what the formula already holds
-        return {"environment": task.env_id, "agent": type(self).__name__, "seed": seed, **world, **own}
+        world = task.settings if task.engine is None else task.engine.to_json()
+        return {"environment": task.env_id, "agent": self.lineage, "seed": seed, **world, **own}
 
     def _defaults(self, task: Task) -> dict[str, Any]:
-        if (engine := task.engine) is None:
-            return asdict(type(self)())
-        return asdict(type(self)()) | type(engine)(engine.name, engine.substance, engine.values).to_json()
+        return asdict(type(self)()) | ({} if task.engine is None else plain_settings(task.engine))
 
 
 @dataclass(frozen=True)
 class SimpleGA(GA):
     """Beeler's algorithm: the best 25 of 100, a parent drawn evenly, and a fixed step."""
 
+    lineage: ClassVar[str] = "SimpleGA"
     rescales: ClassVar[bool] = False
     keeps_niches: ClassVar[bool] = False
 

@@ -3,6 +3,8 @@
 import io
 import json
 import math
+import time
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,14 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from cycles.errors import InputError, shown
+from cycles.errors import InputError
 from cycles.saving import write_atomically
 from discovery.agents.genetic.genomes import BLANK, Genome
 from discovery.agents.genetic.population import Population
 from discovery.agents.genetic.record import Census, Record
+from discovery.agents.provenance import first_change
 
 FORMAT_VERSION = 1
 FILE_NAME = "checkpoint.npz"
+PAUSES = (0.0, 0.1, 0.4)  # s before each try: on Windows, a file that is being read cannot be replaced
 
 
 @dataclass(frozen=True)
@@ -55,20 +59,31 @@ class Checkpoints:
             raise InputError(
                 f"{self.out} already holds a checkpoint. Resume from it, or choose another folder."
             )
-        self.save(*begun)
+        if failure := self._write(*begun):
+            raise InputError(failure)
         return begun
 
     def save(self, standing: Standing, record: Record) -> None:
+        """A failure is only a warning, since the search and its result are worth more than the checkpoint."""
+        if failure := self._write(standing, record):
+            warnings.warn(f"{failure} The earlier one stays.", stacklevel=1)
+
+    def _write(self, standing: Standing, record: Record) -> str | None:
+        """Why the file could not be written, if so."""
         if (folder := self.out or self.resume) is None:
-            return
+            return None
         archive = io.BytesIO()
         arrays = self._arrays(standing, record.until(standing.population.generation))
         np.savez(archive, allow_pickle=False, **arrays)
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            write_atomically(folder / FILE_NAME, archive.getvalue())
-        except OSError as error:
-            raise InputError(f"Cannot write a checkpoint in {folder}: {error.strerror or error}.") from error
+        for pause in PAUSES:
+            time.sleep(pause)
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+                write_atomically(folder / FILE_NAME, archive.getvalue())
+                return None
+            except OSError as error:
+                cause = error.strerror or error
+        return f"Cannot write a checkpoint in {folder}: {cause}."
 
     def _arrays(self, standing: Standing, record: Record) -> dict[str, Any]:
         population = dict(vars(standing.population))
@@ -104,12 +119,8 @@ class Checkpoints:
     def _check_header(self, header: Mapping[str, Any], path: Path) -> None:
         if (version := header["format_version"]) != FORMAT_VERSION:
             raise InputError(f"{path} has format version {version}, and this release reads {FORMAT_VERSION}.")
-        now, defaults = json.loads(json.dumps([self.settings, self.defaults], default=repr))
-        then = {name: defaults.get(name) for name in now} | _migrated(header["settings"])
-        for name in now | then:
-            if then.get(name) != now.get(name):
-                change = f"{name} was {shown(then.get(name))}, and is now {shown(now.get(name))}"
-                raise InputError(f"{path} comes from a search with other settings: {change}.")
+        if change := first_change(_migrated(header["settings"]), self.settings, self.defaults):
+            raise InputError(f"{path} comes from a search with other settings: {change}.")
 
 
 def _migrated(settings: dict[str, Any]) -> dict[str, Any]:

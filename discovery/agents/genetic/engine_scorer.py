@@ -127,7 +127,7 @@ def _chained(groups: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
 def _scratch(engine: Engine, network: Network) -> tuple[np.ndarray, ...]:
     """What one thread works in: a network's weights, its signals, its path, and the steps that it recalls."""
     padded = np.empty(network.inputs + network.outputs + 2 * LINE, np.float32)  # to share no cache line
-    path, memory = np.empty((4, engine.steps + 1)), np.zeros((2**rollouts.MEMORY_BITS, 8))
+    path, memory = np.empty((4, engine.steps + 1)), np.zeros((2**rollouts.MEMORY_BITS, 11))
     return network.blank(1)[0], padded[LINE:-LINE], path, memory
 
 

@@ -23,7 +23,7 @@ def grain(trial: ScoringTask, brood: Brood) -> int:
     A native vector environment has one seed for all its lanes, so an episode depends on its
     company. Keeping that company fixed keeps the result the same on any number of workers.
     """
-    is_native = trial.task.engine is None and trial.task.spec.vector_entry_point
+    is_native = trial.task.engine is None and trial.task.has_vector_form
     return max(1, NATIVE_LANES // brood.episodes) if is_native else 1
 
 
@@ -54,7 +54,7 @@ class GymnasiumScorer(Scorer):
         def act(lanes: np.ndarray, observations: Any) -> Any:
             return self.decode(self.trial.network.run(weights, lanes // episodes, self.encode(observations)))
 
-        play = self._play_vector if self.trial.task.spec.vector_entry_point else self._play_singles
+        play = self._play_vector if self.trial.task.has_vector_form else self._play_singles
         returns, steps = play(act, seeds)
         scores = np.nan_to_num(returns.reshape(-1, episodes).mean(axis=1), nan=-np.inf, neginf=-np.inf)
         return Outcome(scores, np.zeros(len(brood), int), steps.reshape(-1, episodes).sum(axis=1))

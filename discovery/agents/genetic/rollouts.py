@@ -5,6 +5,7 @@ import numpy as np
 from discovery.agents.genetic import network
 from discovery.agents.genetic.genomes import mutate
 from discovery.engines import goals, physics, rewards
+from discovery.engines.goals import FlowTuple
 
 STUCK = -1.0  # the score of a network that closes no loop, and the lowest there is
 MEMORY_BITS = 12  # of the row in which a step is kept
@@ -65,8 +66,8 @@ def roll_out(
             features[place] = (observation[place] - rig.centre[place]) / rig.radius[place]
         network.forward(weights, features, outputs)
         move, size = largest(outputs, 0, rig.moves), chosen_size(rig, outputs)
-        T, V, work, heat_in = recalled_step(numbers, memory, state[0], state[1], move, size)
-        state, _, _, reward = rewards.book(numbers, state, T, V, work, heat_in)
+        T, V, flows = recalled_step(numbers, memory, state[0], state[1], move, size)
+        state, reward = rewards.enter(numbers, state, T, V, flows)
         path[0, now], path[1, now], path[2, now], path[3, now] = state
         paid += reward
         for then in range(now - 1 if rig.budget else 0, now):
@@ -82,17 +83,18 @@ def roll_out(
 
 def recalled_step(
     numbers: np.ndarray, memory: np.ndarray, T: float, V: float, move: int, size: float
-) -> tuple[float, float, float, float]:
-    """T, V, work and heat_in, as `physics.step` gives them, cached because relatives mostly step alike."""
+) -> tuple[float, float, FlowTuple]:
+    """What `physics.outcome` gives, cached because relatives mostly step alike."""
     bits = np.float64(T).view(np.int64) + (np.float64(V + size).view(np.int64) >> 3) + move
     row = (bits * _MIXER >> 64 - MEMORY_BITS) & (2**MEMORY_BITS - 1)
     if not (
         memory[row, 0] == T and memory[row, 1] == V and memory[row, 2] == move and memory[row, 3] == size
     ):
         memory[row, 0], memory[row, 1], memory[row, 2], memory[row, 3] = T, V, move, size
-        stepped = physics.step(numbers, T, V, move, size)
-        memory[row, 4], memory[row, 5], memory[row, 6], memory[row, 7], _ = stepped
-    return memory[row, 4], memory[row, 5], memory[row, 6], memory[row, 7]
+        memory[row, 4], memory[row, 5], flows = physics.outcome(numbers, T, V, move, size)
+        memory[row, 6], memory[row, 7], memory[row, 8], memory[row, 9], memory[row, 10] = flows
+    flows = memory[row, 6], memory[row, 7], memory[row, 8], memory[row, 9], memory[row, 10]
+    return memory[row, 4], memory[row, 5], flows
 
 
 def chosen_size(rig: np.record, outputs: np.ndarray) -> float:

@@ -32,10 +32,11 @@ class Search:
 
     def run(self, standing: Standing, record: Record, budget: int, options: Options) -> tuple[Standing, bool]:
         """Where the search ended, and whether Ctrl-C ended it."""
-        target = math.inf if options.target is None else options.target
         resumable, saved_at = standing, time.monotonic()
         try:
-            while standing.best_score < target and (left := budget - standing.population.evaluations) > 0:
+            while (left := budget - standing.population.evaluations) > 0:
+                if options.is_met_by(standing.best_score):
+                    break
                 brood = ask(self.rules, standing.population)
                 if len(brood) < left:
                     resumable = standing = self._advanced(standing, record, brood, is_last=False)
@@ -44,8 +45,7 @@ class Search:
                 if time.monotonic() - saved_at >= self.checkpoint_seconds:
                     self.checkpoints.save(resumable, record)
                     saved_at = time.monotonic()
-                if options.progress is not None:
-                    options.progress(standing.population.evaluations, standing.best_score)
+                options.report(standing.population.evaluations, standing.best_score)
         except KeyboardInterrupt:
             if not standing.population.generation:
                 raise

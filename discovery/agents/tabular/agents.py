@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from discovery.agents.interface import Task
-from discovery.agents.reinforcement import LearningRun, ValueAgent, seeks_efficiency
+from discovery.agents.reinforcement import LearningRun, ValueAgent, seeks_ratio
 from discovery.agents.tabular.loops import LoopLearner
 from discovery.agents.tabular.table import LearningTable
 from discovery.settings import within
@@ -31,13 +31,13 @@ class QLearning(ValueAgent):
 
     @classmethod
     def defaults_for(cls, task: Task) -> Mapping[str, Any]:
-        if task.engine is None or not seeks_efficiency(task):
+        if task.engine is None or not seeks_ratio(task):
             return {}
         # With heat loss, the states grow as the cube of the steps across the cylinder.
         return ON_ENGINES | {"steps": min(max(250 * task.engine.divisions**3, 200_000), 20_000_000)}
 
     def improve(self, run: LearningRun) -> None:
-        if run.task.engine is not None and seeks_efficiency(run.task):
+        if run.task.engine is not None and seeks_ratio(run.task):
             LoopLearner(run, self.sides, run.task.engine).learn(self.exploration)
         else:
             self._learn_online(run)

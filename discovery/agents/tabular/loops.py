@@ -56,8 +56,8 @@ class LoopLearner:
         moves, _, _ = self._recall(idle_too=True)
         _rehearse(self.explorer.values, moves, -np.ones(len(moves.states)), 1.0, EXPLORING_PASSES)
         price = -1.0
-        while price < self.run.heat_price:
-            price = self.run.heat_price
+        while price < self.run.price:
+            price = self.run.price
             self._learn_at(price)
             self.run.check(self.explorer.policy(self.values))
 

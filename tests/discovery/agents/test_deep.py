@@ -7,7 +7,7 @@ import discovery
 from discovery.agents.episodes import Stream
 from discovery.agents.interface import Options, Task
 from discovery.agents.reinforcement import LearningRun
-from discovery.training import task_for
+from discovery.tasks import task_for
 
 torch = pytest.importorskip("torch", reason="needs the deep extra")
 

@@ -13,7 +13,7 @@ from gymnasium.envs.classic_control import CartPoleEnv
 
 import discovery
 from cycles.errors import InputError
-from discovery.agents.genetic import workers
+from discovery import pools
 
 train = partial(discovery.train, "GeneticMishap-v0", evaluations=350, test_episodes=2)
 
@@ -85,15 +85,15 @@ def test_a_killed_workers_tasks_run_again(elsewhere, tmp_path):
 
 def test_an_overdue_task_is_queued_again(elsewhere, tmp_path, monkeypatch):
     """The clock jumps past the limit once the worker hangs, so the test need not wait."""
-    claim, wait, jumps = tmp_path / "claim", workers.wait, []
+    claim, wait, jumps = tmp_path / "claim", pools.wait, []
 
     def wait_and_jump(*given):
         if not (result := wait(*given)).done and claim.exists() and not jumps:
             jumps.append(1000)
         return result
 
-    monkeypatch.setattr(workers, "wait", wait_and_jump)
-    monkeypatch.setattr(workers, "monotonic", lambda: time.monotonic() + sum(jumps))
+    monkeypatch.setattr(pools, "wait", wait_and_jump)
+    monkeypatch.setattr(pools, "monotonic", lambda: time.monotonic() + sum(jumps))
     assert_same(train(), train(mishap="hang", claim=str(claim), **elsewhere))
     assert jumps
 
@@ -105,7 +105,7 @@ def test_a_task_that_never_finishes_in_time_ends_the_search():
 
 def test_an_unreachable_scheduler_is_named_and_nothing_is_written(tmp_path, monkeypatch):
     pytest.importorskip("distributed", reason="needs the cluster extra")
-    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr(pools, "CONNECT_SECONDS", 0.5)
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unanswered.getsockname()[1]}"
@@ -115,7 +115,7 @@ def test_an_unreachable_scheduler_is_named_and_nothing_is_written(tmp_path, monk
 
 
 def test_a_scheduler_without_workers_is_refused(monkeypatch):
-    monkeypatch.setattr(workers, "FIRST_WORKER_SECONDS", 0.2)
+    monkeypatch.setattr(pools, "FIRST_WORKER_SECONDS", 0.2)
     with cluster_of(n_workers=0) as cluster, pytest.raises(InputError, match="has no workers"):
         train(scheduler=cluster.scheduler_address)
 

@@ -1,0 +1,197 @@
+"""`load`: a result that this release or an earlier one saved."""
+
+import json
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import discovery
+import fitting
+from cycles.account import Account, Block, Heading, Result, Table
+from cycles.diagrams import PV_LABELS, new_figure
+from cycles.errors import InputError
+from cyclesmith.results.files import FORMAT_VERSION
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from cycles import Trace
+    from discovery.agents.policies import Policy
+
+_LEFT_OUT = ("format_version", "latex")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Saved(Result):
+    """What `load` returns. Each key of its JSON is an attribute, and an item: `saved.work`, `saved["legs"]`.
+
+    `engine`, `trace`, `policy` and `learning_curve` are None where the result has none.
+    """
+
+    folder: Path
+    content: dict[str, Any]
+
+    def __getitem__(self, key: str) -> Any:
+        return self.content[key]
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in vars(self).get("content", ()):
+            raise AttributeError(f"This saved result has no {name!r}.")
+        return self.content[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.content]
+
+    @cached_property
+    def engine(self) -> "discovery.Engine | None":
+        described = engine_in(self.content)
+        return discovery.Engine.from_json(described) if described else None
+
+    @cached_property
+    def trace(self) -> "Trace | None":
+        return fitting.read(path) if (path := self.folder / "trace.csv").exists() else None
+
+    @cached_property
+    def policy(self) -> "Policy | None":
+        return discovery.load_policy(path) if (path := self.folder / "policy.npz").exists() else None
+
+    @cached_property
+    def learning_curve(self) -> dict[str, list[float]] | None:
+        """The `best` score after so many `evaluations`. Release 0.1.1 kept it only in the checkpoint."""
+        if "learning_curve" in self.content or not (self.folder / "checkpoint.npz").exists():
+            return self.content.get("learning_curve")
+        with np.load(self.folder / "checkpoint.npz", allow_pickle=False) as archive:
+            curve = archive["curve"].reshape(-1, 4)
+        return {"evaluations": curve[:, 0].tolist(), "best": curve[:, 1].tolist()}
+
+    def validate(self, **settings: Any) -> "fitting.Validation":
+        """Validate the saved trace again, with its engine's gas and limits unless `settings` name others."""
+        if self.trace is None:
+            raise InputError(f"{self.folder} holds no trace.csv.")
+        return fitting.validate(self.trace, **with_own_gas(self.folder / "trace.csv", settings))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            key: x for key, x in self.content.items() if key not in ("format_version", "version", "command")
+        }
+
+    def account(self) -> Account:
+        return Account(f"The result in {self.folder}", _blocks(self.content))
+
+    def __repr__(self) -> str:
+        """What was printed at the time. Release 0.1.1 did not keep that, so there it is the JSON laid out."""
+        path = self.folder / "result.txt"
+        return path.read_text("utf-8").removesuffix("\n") if path.exists() else super().__repr__()
+
+    def figure(self) -> "Figure | None":
+        """The trace and the learning curve, or a sweep's rows, drawn anew. Otherwise the saved picture."""
+        if "swept" in self.content:
+            from cyclesmith.sweeps import Sweep
+
+            return Sweep.from_json(self.content).figure()
+        trace, curve = self.trace, self.learning_curve
+        if not (trace or curve):
+            return next(iter(self.figures().values()), None)
+        figure, panels = new_figure(bool(trace) + bool(curve), self.folder.name)
+        if trace:
+            panels[0].plot(trace.V, trace.P, color="#0072B2", linewidth=2)
+            panels[0].set(xlabel=PV_LABELS[0], ylabel=PV_LABELS[1])
+            panels[0].ticklabel_format(scilimits=(-2, 4), useMathText=True)
+        if curve:
+            panels[-1].step(curve["evaluations"], np.array(curve["best"], float), where="post", linewidth=2)
+            panels[-1].set(xlabel="evaluations", ylabel="best score", title="Learning curve")
+        return figure
+
+    def figures(self) -> "dict[str, Figure]":
+        """The saved pictures, by the stems of their files' names."""
+        from cyclesmith.results.folders import results_in
+
+        return {path.stem: _picture(path) for path in results_in(self.folder) if path.suffix == ".png"}
+
+
+def load(folder: str | os.PathLike[str]) -> Saved:
+    """The result that any command, or `save`, left in `folder`: to print, to plot and to read figures from.
+
+    >>> import cycles, cyclesmith, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = cyclesmith.save(cycles.derive("carnot"), folder)
+    ...     load(folder).efficiency["formula"]
+    '1 - T_c/T_h'
+    """
+    path = Path(folder) if Path(folder).name == "result.json" else Path(folder, "result.json")
+    try:
+        content = json.loads(path.read_bytes())
+        version = content["format_version"]
+    except OSError as error:
+        raise InputError(f"Cannot read the result {path}: {error.strerror}.") from error
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise InputError(f"{path} is damaged, or is not a result of cyclesmith.") from error
+    if version != FORMAT_VERSION:
+        raise InputError(f"{path} has format version {version}, and this release reads {FORMAT_VERSION}.")
+    return Saved(path.parent, content)
+
+
+def engine_in(content: dict[str, Any]) -> dict[str, Any] | None:
+    """Release 0.1.1 kept a search's engine only with its optimum."""
+    return content.get("engine") or (content.get("optimum") or {}).get("engine")
+
+
+def with_own_gas(trace: Path, settings: dict[str, Any]) -> dict[str, Any]:
+    """`settings` for `validate`, with those of the engine that a result says this trace came from."""
+    if trace.name != "trace.csv" or "gas" in settings or not trace.with_name("result.json").exists():
+        return settings
+    from cyclesmith.fitter_settings import fitter_settings
+
+    engine = load(trace.parent).engine
+    return settings if engine is None else fitter_settings(engine) | settings
+
+
+def _picture(path: Path) -> "Figure":
+    from matplotlib.figure import Figure
+    from matplotlib.image import imread
+
+    height, width, _ = (pixels := imread(path)).shape
+    figure = Figure(figsize=(width / 130, height / 130), dpi=130)
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.imshow(pixels)
+    axes.axis("off")
+    return figure
+
+
+def _blocks(content: dict[str, Any]) -> list[Block]:
+    """A table of the plain entries, then a section for each of the others."""
+    shown = {key: x for key, x in content.items() if key not in _LEFT_OUT and x not in (None, [], {})}
+    plain = [(key, _text(x)) for key, x in shown.items() if not _is_section(x)]
+    blocks: list[Block] = [Table(("Name", "Value"), plain)] if plain else []
+    for key, x in shown.items():
+        if isinstance(x, dict) and _is_section(x):
+            blocks += [Heading(key), *_blocks(x)]
+        elif _is_section(x):
+            names = [name for name in {name: None for row in x for name in row} if name not in _LEFT_OUT]
+            blocks += [Heading(key), Table(names, [[_text(row.get(name)) for name in names] for row in x])]
+    return blocks
+
+
+def _is_section(entry: Any) -> bool:
+    if isinstance(entry, list):
+        return all(isinstance(each, dict) for each in entry)
+    return isinstance(entry, dict) and "value" not in entry
+
+
+def _text(entry: Any) -> str:
+    match entry:
+        case {"formula": formula, "value": value}:
+            return " = ".join(dict.fromkeys(_text(part) for part in (value, formula) if part is not None))
+        case {"value": value}:
+            return _text(value)
+        case dict():
+            return ", ".join(f"{key} = {_text(value)}" for key, value in entry.items())
+        case list():
+            return "; ".join(map(_text, entry))
+        case float():
+            return f"{entry:.10g}"
+    return "" if entry is None else str(entry)

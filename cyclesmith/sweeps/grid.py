@@ -1,0 +1,67 @@
+"""The values that a sweep runs over."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from itertools import islice, product
+from typing import Any
+
+import numpy as np
+
+from cycles.errors import InputError, shown
+from cycles.inputs.quantities import to_si, unit_conversion
+
+MAX_POINTS = 10_000
+
+_UNIT = re.compile(r"\s*[-+]?[\d.]++(?:[eE][-+]?\d+)?+\s*+([^\d/*^].*)")
+
+
+def points_of(over: Mapping[str, str | Iterable[Any]]) -> list[dict[str, Any]]:
+    """Every combination of values, with the last name changing fastest.
+
+    >>> points_of({"r": "4,6", "T_h": "400 K:500 K:3"})[:2]
+    [{'r': '4', 'T_h': '400 K'}, {'r': '4', 'T_h': '450 K'}]
+    """
+    if not 1 <= len(over) <= 2:
+        raise InputError(f"A sweep runs over one or two names, not {len(over)}.")
+    axes = [_values(name, given) for name, given in over.items()]
+    if math.prod(map(len, axes)) > MAX_POINTS:
+        raise InputError(f"A sweep may have {MAX_POINTS:,} points at most.")
+    return [dict(zip(over, values, strict=True)) for values in product(*axes)]
+
+
+def plain_value(name: str, value: Any) -> Any:
+    """A number in SI, or else the word that it is, such as a gas."""
+    if name == "seed" and str(value).isdecimal():
+        return int(value)
+    try:
+        return to_si(name, value, None)
+    except InputError:
+        return str(value)
+
+
+def _values(name: str, given: str | Iterable[Any]) -> list[Any]:
+    if not isinstance(given, Iterable):
+        given = [given]
+    if not isinstance(given, str):
+        values = [x.item() if isinstance(x, np.generic) else x for x in islice(given, MAX_POINTS + 1)]
+    elif ":" in given and re.match(r"\s*[-+.\d]", given):  # A gas's name may hold a colon too.
+        values = _spaced(name, given)
+    else:
+        values = [part.strip() for part in given.split(",")]
+    if not values or "" in values:
+        raise InputError(f"The sweep of {name} lacks a value. Write {name}=4,6,8 or {name}=LOW:HIGH:COUNT.")
+    return list(dict.fromkeys(values))
+
+
+def _spaced(name: str, given: str) -> list[str]:
+    """Values keep a unit, so that the command refuses one of the wrong kind."""
+    *ends, count = (part.strip() for part in given.split(":"))
+    if len(ends) != 2 or not count.isdecimal() or len(count) > 9 or not 2 <= int(count) <= MAX_POINTS:
+        raise InputError(
+            f"{name}={shown(given)} is not LOW:HIGH:COUNT, with a COUNT from 2 to {MAX_POINTS:,}."
+        )
+    unit = next((found[1] for end in ends if (found := _UNIT.fullmatch(end))), "")
+    numbers = np.linspace(*(to_si(name, end, None) for end in ends), int(count))  # type: ignore[call-overload]
+    scale, offset = unit_conversion(unit, None)
+    return [ends[0], *(f"{(x - offset) / scale:.14g} {unit}".strip() for x in numbers[1:-1]), ends[1]]

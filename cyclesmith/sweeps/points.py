@@ -1,0 +1,75 @@
+"""One point of a sweep: the command is run, here or on a worker, and its totals are kept."""
+
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import cycles
+from cycles.errors import InputError
+
+Row = dict[str, Any]
+
+
+def row_at(command: str, subject: Any, inputs: Mapping[str, bytes], settings: Mapping[str, Any]) -> Row:
+    """The totals, or an `error` that says why there are none.
+
+    The user's file is run from `inputs`, since a worker may not have it, and it may be edited meanwhile.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in inputs.items():
+            Path(folder, name).write_bytes(content)
+            subject = f"{folder}/{name}{str(subject).rpartition(name)[2]}"
+        try:
+            return COMMANDS[command](subject, **settings)
+        except InputError as error:
+            return {"error": str(error).replace(f"{folder}/", "")}
+        except ImportError:  # It would be the same at every point.
+            raise
+        except Exception as error:  # Hours of other points are worth more than this one's traceback.
+            return {"error": f"{type(error).__name__}: {error}"}
+
+
+def _derived(subject: Any, **settings: Any) -> Row:
+    content = cycles.derive(subject, **settings).to_json()
+    if not (totals := _totals(content)):
+        raise InputError(
+            f"Nothing has a value yet. Set or sweep what it needs of: {', '.join(content['free'])}."
+        )
+    return totals | {"values": content["values"]}
+
+
+def _optimum(subject: Any, **settings: Any) -> Row:
+    import discovery
+    from discovery.shapes import shape_of
+
+    best = discovery.optimum(subject, **settings)
+    return _totals(best.to_json()) | {"goal": best.engine.goal.name, "cycle": shape_of(best.legs)}
+
+
+def _discovered(subject: Any, seed: Any = 0, evaluations: Any = None, **settings: Any) -> Row:
+    from cyclesmith.findings import discover
+    from discovery.settings import typed
+
+    budget = typed("evaluations", evaluations, int | None)
+    found = discover(subject, seed=typed("seed", seed, int), evaluations=budget, **settings)
+    if found.search.learned.interrupted:  # Ctrl-C ends the sweep, not just one point of it.
+        raise KeyboardInterrupt
+    content = found.search.to_json()
+    del content["interrupted"]
+    row = _totals(content) | {"found_by": content["found_by"], "valid": found.valid}
+    if "optimum" not in content:
+        return row | {"goal": "mean_reward"}
+    goal = content["goal"]
+    return row | {"optimum": content["optimum"][goal], "goal": goal, "cycle": content["shape"]}
+
+
+def _totals(content: Mapping[str, Any]) -> Row:
+    """The numbers and truth values at the top of a result's JSON, and the values of its quantities."""
+    values = {
+        name: x.get("value") if isinstance(x, dict) and name != "theory" else x for name, x in content.items()
+    }
+    return {name: x for name, x in values.items() if isinstance(x, int | float)}
+
+
+COMMANDS: dict[str, Callable[..., Row]] = {"derive": _derived, "optimum": _optimum, "discover": _discovered}

@@ -1,0 +1,100 @@
+"""A finished sweep: its table, its CSV file and its picture."""
+
+import csv
+import io
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cycles.account import Account, Block, Result, Table
+from cycles.saving import write_atomically
+from cyclesmith.sweeps.drawing import sweep_figure
+from cyclesmith.sweeps.points import Row
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_ROWS_PRINTED = 100
+_PRINTED = (
+    "efficiency",
+    "cop_cooling",
+    "power",
+    "mean_reward",
+    "work",
+    "optimum",
+    "certified",
+    "valid",
+    "cycle",
+)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Sweep(Result):
+    """What `sweep` returns. `rows` has a dict for each point, with the values `swept` and the totals.
+
+    All is in SI. A point that failed has an `error`, and None for its totals.
+    """
+
+    figure_name = "sweep"
+
+    command: str
+    subject: str
+    swept: tuple[str, ...]
+    rows: list[Row]
+    inputs: Mapping[str, bytes] = field(default_factory=dict)
+
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any]) -> "Sweep":
+        return cls(saved["sweep_of"], saved["subject"], tuple(saved["swept"]), saved["rows"])
+
+    @property
+    def title(self) -> str:
+        return f"{self.command} {self.subject}, over {' and '.join(self.swept)}"
+
+    @property
+    def aim(self) -> str:
+        """The column that matters most: the goal, or the symbol that a swept target was solved for."""
+        row = next(row for row in self.rows if not row["error"])
+        usual = [row.get("goal", ""), "cop_cooling", "efficiency"]
+        names = list(row) if set(usual) & set(self.swept) else [*usual, *row]
+        return next(
+            name for name in names if name not in self.swept and isinstance(row.get(name), int | float)
+        )
+
+    def account(self) -> Account:
+        failed = sum(row["error"] is not None for row in self.rows)
+        wanted = dict.fromkeys([*self.swept, self.aim, *_PRINTED, "error"])
+        names = [name for name in wanted if any(row.get(name) is not None for row in self.rows)]
+        cells = [[row[name] for name in names] for row in self.rows[:_MOST_ROWS_PRINTED]]
+        blocks: list[Block] = [
+            f"{len(self.rows):,} points, in SI units." + f" {failed:,} failed." * bool(failed),
+            Table(names, cells),
+            *[f"These are the first {len(cells)} rows."] * (len(cells) < len(self.rows)),
+        ]
+        return Account(self.title, blocks)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "sweep_of": self.command,
+            "subject": self.subject,
+            "swept": list(self.swept),
+            "rows": self.rows,
+        }
+
+    def to_csv(self) -> str:
+        """Every row and column, with every digit."""
+        table: list[Any] = [self.rows[0].keys(), *(row.values() for row in self.rows)]
+        csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(_inert, row) for row in table)
+        return text.getvalue()
+
+    def attachments(self) -> dict[str, Callable[[Path], None]]:
+        return {"sweep.csv": lambda path: write_atomically(path, self.to_csv())}
+
+    def figure(self) -> "Figure":
+        return sweep_figure(self.title, self.rows, self.swept, self.aim)
+
+
+def _inert(cell: Any) -> Any:
+    """Text that a spreadsheet will not run as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

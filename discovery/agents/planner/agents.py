@@ -1,0 +1,119 @@
+"""The planner, and the default agent on engines, which hands a genetic search over to it."""
+
+import math
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+
+from discovery.agents.episodes import working_loop
+from discovery.agents.genetic.agents import GA
+from discovery.agents.genetic.record import Evolved
+from discovery.agents.interface import MAX_EVALUATIONS, Agent, Learned, Options, Tally, Task
+from discovery.agents.planner.chart import Chart, Graph
+from discovery.agents.planner.policy import RoutePolicy
+from discovery.agents.planner.scouting import scout
+from discovery.engines import Engine
+from discovery.engines.replaying import LONGEST_EPISODE
+from discovery.optima.howard import best_ratio
+from discovery.optima.ties import most_work
+from discovery.settings import within
+
+MOST_LANES = 4096
+FIRST_PLAN = 2e6  # steps, in which a small engine is charted whole, and so shows its largest best loop
+GROWTH = 1.3  # of the steps spent between one plan and the next, so that planning costs a bounded share
+
+
+@dataclass(frozen=True)
+class Planner(Agent):
+    """Tries every move in every state that it reaches, and takes the best loop among those that it has tried.
+
+    It knows the engine only through `reset` and `step`. It stops when no move is untried, after `steps`
+    steps, or when it has met `states` states.
+    """
+
+    steps: int = within(200_000_000, 1, MAX_EVALUATIONS)
+    states: int = within(2_000_000, 1, 100_000_000)
+
+    def learn(self, task: Task, options: Options) -> Learned:
+        options.refuse_sharing()
+        engine = replace(cast(Engine, task.engine), noise=0.0, steps=LONGEST_EPISODE)
+        task, tally = replace(task, engine=engine), Tally(options)
+        spaces = task.specimen.observation_space, task.specimen.action_space
+        chart = Chart(task.specimen.reset()[0], spaces[1].n)  # type: ignore[attr-defined]
+        with tally.until_interrupted():
+            for _ in self._plans_due(task, chart, tally):
+                policy = RoutePolicy(*spaces, chart.route(_best_loop(chart.graph(), engine.energy_scale)))
+                replayed = working_loop(task, policy)
+                tally.offer(policy, 0.0 if replayed is None else engine.goal.score(replayed))
+        return tally.learned()
+
+    def _plans_due(self, task: Task, chart: Chart, tally: Tally) -> Iterator[None]:
+        """Explore, with a pause now and then and at the end."""
+        random, due, goal = (
+            np.random.default_rng(tally.options.seed),
+            FIRST_PLAN,
+            cast(Engine, task.engine).goal,
+        )
+        while tally.left > 0 and tally.steps < self.steps and chart.size <= self.states:
+            edges = chart.frontier(random)[: min(MOST_LANES, tally.left)]
+            if not len(edges):
+                break
+            with closing(task.make_vector(len(edges))) as envs:
+                tally.spend(len(edges), len(edges) * scout(chart, envs, edges, goal, random, LONGEST_EPISODE))
+            if tally.steps >= due:
+                due = GROWTH * tally.steps
+                yield
+        yield
+
+
+def _best_loop(graph: Graph, scale: float) -> np.ndarray:
+    """Its edges, or the first edge if no loop gains anything."""
+    best = best_ratio(graph.targets, *graph.terms, scale)
+    return most_work(graph, best) if len(best.edges) else np.zeros(1, int)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Relay(GA):
+    """`GA` for `handover` evaluations. If that falls short, and the engine has a fixed step, `Planner`."""
+
+    handover: int = within(20_000, 1, MAX_EVALUATIONS)
+
+    def learn(self, task: Task, options: Options) -> Evolved:
+        budget = options.evaluations or self.budget
+        if not task.has_fixed_step:
+            return super().learn(task, options)
+        first = super().learn(task, replace(options, evaluations=min(budget, self.handover)))
+        if first.interrupted or options.is_met_by(first.score) or first.evaluations >= budget:
+            return replace(first, finder="ga")
+
+        def progress(evaluations: int, best: float) -> None:
+            options.report(first.evaluations + evaluations, max(first.score, best))
+
+        left = options.evaluations and options.evaluations - first.evaluations
+        rest = Options(options.seed, left, target=options.target, progress=progress)
+        try:
+            return _joined(first, Planner().learn(task, rest))
+        except KeyboardInterrupt:
+            return replace(first, finder="ga", interrupted=True)
+
+
+def _joined(first: Evolved, second: Learned) -> Evolved:
+    """One search after the other. The second's loop counts only if it is better by more than rounding."""
+    gains = second.score > first.score and not math.isclose(second.score, first.score, rel_tol=1e-12)
+    later = {
+        "evaluations": [first.evaluations + each for each in second.history["evaluations"]],
+        "best": [max(first.score, each) for each in second.history["best"]],
+    }
+    blank = [math.nan] * len(later["best"])
+    return replace(
+        first,
+        **({"policy": second.policy, "score": second.score} if gains else {}),  # type: ignore[arg-type]
+        finder="planner" if gains else "ga",
+        history={name: [*column, *later.get(name, blank)] for name, column in first.history.items()},
+        evaluations=first.evaluations + second.evaluations,
+        steps=first.steps + second.steps,
+        interrupted=second.interrupted,
+    )

@@ -1,0 +1,1 @@
+"""An agent that searches periodic schedules of actions, on any environment."""

@@ -1,0 +1,89 @@
+"""The periodic state that a policy reaches in an environment of one's own."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cycles.trace import Trace
+from discovery.agents.episodes import CLOSED
+from discovery.agents.interface import Task
+from discovery.recording import Readings, readings_of, sampled_trace
+
+ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Orbit:
+    """The last period of an episode, or its second half if it never closed.
+
+    `actions` and `rewards` have an entry for each step. `work`, `heat_in` and `duration` are the sums of
+    those keys of `info`, and `trace` is made of its `V`, `P` and `T`. Each is None if `info` lacks them.
+    """
+
+    is_closed: bool
+    actions: Sequence[Any] = field(repr=False)
+    rewards: Sequence[float] = field(repr=False)
+    readings: Sequence[Readings] = field(repr=False)  # from the step before the first
+
+    @property
+    def steps(self) -> int:
+        return len(self.actions)
+
+    @property
+    def mean_reward(self) -> float:
+        return float(np.mean(self.rewards))
+
+    work = property(lambda self: self._sum("work"))
+    heat_in = property(lambda self: self._sum("heat_in"))
+    duration = property(lambda self: self._sum("duration"))
+
+    @property
+    def efficiency(self) -> float | None:
+        return self.work / self.heat_in if self.work is not None and self.heat_in else None
+
+    @property
+    def power(self) -> float | None:
+        return self.work / self.duration if self.work is not None and self.duration else None
+
+    @cached_property
+    def trace(self) -> Trace | None:
+        before, *steps = self.readings
+        return sampled_trace([{key: np.ravel(value)[-1] for key, value in before.items()}, *steps])
+
+    def _sum(self, key: str) -> float | None:
+        steps = self.readings[1:]
+        return float(sum(step[key] for step in steps)) if all(key in step for step in steps) else None
+
+
+def orbit_of(task: Task, policy: Callable[[Any], Any], seed: int) -> Orbit:
+    """Play one episode. Its loop is the shortest after which the rewards, and any V, P and T, repeat."""
+    actions, rewards, terminated, truncated = [], [], False, False
+    with closing(task.make()) as env:
+        observation, info = env.reset(seed=seed)
+        readings = [readings_of(info)]
+        while not (terminated or truncated):
+            actions.append(policy(observation))
+            observation, reward, terminated, truncated, info = env.step(actions[-1])
+            rewards.append(float(reward))
+            readings.append(readings_of(info))
+    states = [[np.ravel(step.get(key, 0))[-1] for key in "VPT"] for step in readings[1:]]
+    unit = getattr(policy, "period", 1)
+    period = None if terminated else _period(np.column_stack([rewards, states]), unit)
+    end = len(actions) // unit * unit or len(actions)
+    start = end - (period or end // 2 // unit * unit or end)
+    return Orbit(period is not None, actions[start:end], rewards[start:end], readings[start : end + 1])
+
+
+def _period(signals: np.ndarray, unit: int) -> int | None:
+    """The least multiple of `unit` steps after which each column comes back."""
+    for period in range(unit, len(signals) // 2 + 1, unit):
+        last, before = signals[-period:], signals[-2 * period : -period]
+        # A schedule's period is known. Any other is not, and a slow stroke must not pass for a standstill.
+        sizes = np.abs(last).max(axis=0) * (1 if unit > 1 else ROUNDING / CLOSED) + np.ptp(last, axis=0)
+        if (np.abs(last - before).mean(axis=0) <= CLOSED * sizes).all():
+            return period
+    return None

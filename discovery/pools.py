@@ -1,0 +1,187 @@
+"""Calls made on other processes or on a Dask cluster, and made again if they are lost or overdue."""
+
+import logging
+import math
+import os
+import pickle
+import signal
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from contextlib import suppress
+from time import monotonic
+from typing import Any
+
+import cloudpickle
+
+from cycles.errors import InputError, require, shown
+from discovery.settings import check_range
+
+Call = Callable[[], Any]
+
+MAX_WORKERS = 1024
+ATTEMPTS = 4
+POLL_SECONDS = 1
+CONNECT_SECONDS = 5
+ANSWER_SECONDS = 10  # for a scheduler that is connected
+FIRST_WORKER_SECONDS = 30
+
+
+def pool_for(workers: int | None, scheduler: str | None, task_timeout: float = math.inf) -> "Pool | None":
+    """So many local processes, or the Dask cluster at an address, or None for neither."""
+    check_range("workers", workers, 1, MAX_WORKERS)
+    if scheduler is None:
+        return None if workers is None else Processes(workers, task_timeout)
+    if workers is not None:
+        raise InputError("Give workers or a scheduler, not both: a cluster has its own workers.")
+    return Cluster(scheduler, task_timeout)
+
+
+class Pool(ABC):
+    """Once nothing has finished for `task_timeout` seconds, every unfinished call is taken to be overdue."""
+
+    losses: tuple[type[BaseException], ...]
+    task_timeout: float
+
+    @abstractmethod
+    def count_workers(self) -> int:
+        """How many calls can run at once. Raises InputError if that can no longer be asked."""
+
+    @abstractmethod
+    def submit(self, calls: Sequence[Call], is_retry: bool) -> list[Future[Any]]: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def results(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
+        """The number and the result of each call, as they come in."""
+        missing = dict(enumerate(calls))
+        for attempt in range(ATTEMPTS):
+            futures = self.submit(list(missing.values()), attempt > 0)
+            setback = yield from self._collected(dict(zip(futures, missing, strict=True)), missing)
+            if not missing:
+                return
+        raise InputError(f"A task was tried {ATTEMPTS} times without a result: {setback}.")
+
+    def _collected(
+        self, running: dict[Future[Any], int], missing: dict[int, Call]
+    ) -> Generator[tuple[int, Any], None, str]:
+        """What comes in is struck from `missing`. Returns why the rest did not."""
+        heard_at = monotonic()
+        while running:
+            done, _ = wait(running, min(POLL_SECONDS, self.task_timeout), FIRST_COMPLETED)
+            if done:
+                heard_at = monotonic()
+            elif monotonic() - heard_at >= self.task_timeout:
+                return f"no worker answered within task_timeout, which is {self.task_timeout:g} s"
+            else:
+                self.count_workers()  # a lost scheduler never ends its tasks
+            for future in done:
+                number = running.pop(future)
+                try:
+                    result = future.result()
+                except self.losses:
+                    continue
+                except ImportError as error:
+                    raise InputError(
+                        f"A worker cannot import what it needs: {error}. Install this release of cyclesmith, "
+                        "and whatever the environment imports, for every worker."
+                    ) from error
+                del missing[number]
+                yield number, result
+        return "its worker died each time"
+
+
+class Processes(Pool):
+    losses = (BrokenExecutor,)
+    executor: Any
+    futures: list[Future[Any]]  # the latest
+
+    def __init__(self, workers: int, task_timeout: float) -> None:
+        self.workers, self.task_timeout = workers, task_timeout
+        self._start()
+
+    def count_workers(self) -> int:
+        return self.workers
+
+    def submit(self, calls: Sequence[Call], is_retry: bool) -> list[Future[Any]]:
+        if not is_retry:
+            with suppress(BrokenExecutor):  # a worker died since the last calls
+                self.futures = list(map(self.executor.submit, calls))
+                return self.futures
+        self.close()
+        self._start()
+        return self.submit(calls, is_retry=False)
+
+    def close(self) -> None:
+        self.executor.shutdown(kill_workers=not all(future.done() for future in self.futures))
+
+    def _start(self) -> None:
+        from loky import ProcessPoolExecutor
+
+        self.futures = []
+        self.executor = ProcessPoolExecutor(self.workers, initializer=_serve, initargs=(os.getpid(),))
+
+
+def _serve(driver: int) -> None:
+    """Make a worker leave with its driver, however that ends. Ctrl-C reaches both, and is the driver's."""
+
+    def watch() -> None:
+        while os.getppid() == driver:
+            time.sleep(POLL_SECONDS / 4)
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # elsewhere a process is not told that its parent has gone
+        threading.Thread(target=watch, daemon=True).start()
+
+
+class Cluster(Pool):
+    def __init__(self, address: str, task_timeout: float) -> None:
+        distributed = require("distributed", "cluster")
+        self.address, self.task_timeout = address, task_timeout
+        self.losses = distributed.KilledWorker, CancelledError
+        try:
+            self.client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot reach a Dask scheduler at {shown(address)}: {error}") from error
+        self.executor = self.client.get_executor(pure=False)
+        # Dask logs a lost scheduler with tracebacks, where one message says it all.
+        logging.getLogger("distributed.client").addFilter(self._is_worth_logging)
+        try:
+            self.client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
+        except TimeoutError as error:
+            self.close()
+            raise InputError(f"The Dask scheduler at {shown(address)} has no workers.") from error
+
+    def count_workers(self) -> int:
+        if self.client.status == "running":
+            try:
+                return max(1, sum(self.client.nthreads(callback_timeout=ANSWER_SECONDS).values()))
+            except TimeoutError as error:
+                silence = f"has not answered for {ANSWER_SECONDS} s"
+                raise InputError(f"The Dask scheduler at {shown(self.address)} {silence}.") from error
+            except (OSError, CancelledError):
+                pass
+        raise InputError(f"Lost the Dask scheduler at {shown(self.address)}.")
+
+    def submit(self, calls: Sequence[Call], is_retry: bool) -> list[Future[Any]]:
+        """An overdue task is not cancelled, or the scheduler would take its worker for idle.
+
+        A call is unpacked inside its task. If Dask did that, a worker that lacks a module would shut down.
+        """
+        if is_retry:
+            self.count_workers()  # the tasks may have been lost with the scheduler
+        return [
+            self.executor.submit(lambda packed: pickle.loads(packed)(), cloudpickle.dumps(x)) for x in calls
+        ]
+
+    def close(self) -> None:
+        with suppress(OSError):  # which a timeout is too
+            self.client.close(timeout=POLL_SECONDS)
+        logging.getLogger("distributed.client").removeFilter(self._is_worth_logging)
+
+    def _is_worth_logging(self, record: logging.LogRecord) -> bool:
+        return record.exc_info is None

@@ -1,0 +1,131 @@
+"""`record`: the trace of a live episode, whoever chooses its actions."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+import numpy as np
+
+from cycles.errors import InputError
+from cycles.trace import Trace
+
+if TYPE_CHECKING:
+    from discovery.engines import Engine
+    from discovery.engines.legs import Action
+
+Readings = Mapping[str, Any]
+
+_KEYS = ("V", "P", "T", "duration", "work", "heat_in")
+
+
+class Recorder(gymnasium.Wrapper):
+    """What `record` returns. `previous_trace` is for libraries that reset as soon as an episode ends."""
+
+    def __init__(self, env: gymnasium.Env) -> None:
+        super().__init__(env)
+        self._episode: list[Readings] = []
+        self._previous: list[Readings] = []
+        self._seed = 0
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        observation, info = super().reset(seed=seed, options=options)
+        self._previous, self._episode = self._episode, [readings_of(info)]
+        self._seed = self._seed + 1 if seed is None else seed
+        return observation, info
+
+    def step(self, action: Any) -> Any:
+        outcome = super().step(action)
+        self._episode.append(readings_of(outcome[4]))
+        return outcome
+
+    @property
+    def trace(self) -> Trace:
+        """The episode so far."""
+        return self._trace_of(self._episode)
+
+    @property
+    def previous_trace(self) -> Trace:
+        """The episode before the last reset."""
+        return self._trace_of(self._previous)
+
+    def _trace_of(self, episode: Sequence[Readings]) -> Trace:
+        if not episode:
+            raise InputError("There is no such episode yet. Call reset, and then step.")
+        if (trace := sampled_trace(episode)) is None:
+            raise InputError("A trace needs V (m^3) and P (Pa) in the info of each step.")
+        is_ours = type(self.unwrapped).__module__ == "discovery.envs.engine"
+        return (is_ours and _dense_trace(self.get_wrapper_attr("engine"), episode, self._seed)) or trace
+
+
+def record(env: gymnasium.Env) -> Recorder:
+    """Wrap `env` so that its `trace` is the episode so far, with the transient and every random move.
+
+    On an engine each stroke is sampled along its path, with the engine's sensor noise. Elsewhere the samples
+    are `V`, `P` and perhaps `T` of each step's `info`, in SI: a number each, or an array along the step.
+    A step's `duration` there, in s, gives the trace its time.
+
+    >>> import discovery
+    >>> env = record(discovery.engine("otto").make())
+    >>> _ = env.reset(), env.step(0), env.step(2)  # compress, then heat
+    >>> env.trace, float(env.trace.T[-1])
+    (Trace(81 samples of V, P, T), 1500.0)
+    """
+    if not isinstance(env, gymnasium.Env):
+        raise InputError(f"record takes one Gymnasium environment, not a {type(env).__name__}.")
+    return Recorder(env)
+
+
+def readings_of(info: Mapping[str, Any]) -> Readings:
+    """Copied, since an environment may use its arrays again."""
+    return {
+        key: np.array(x) if isinstance(x := info[key], np.ndarray | list) else x
+        for key in _KEYS
+        if key in info
+    }
+
+
+def sampled_trace(episode: Sequence[Readings]) -> Trace | None:
+    """The readings of a reset and of the steps after it, or None without V and P. The reset may give none."""
+    first, *steps = episode
+    rows = [first] * ({"V", "P"} <= first.keys()) + steps
+    names = [name for name in ("V", "P", "T") if all(name in row for row in rows)]
+    if not rows or names[:2] != ["V", "P"]:
+        return None
+    columns = {name: np.concatenate([np.ravel(row[name]) for row in rows]) for name in names}
+    if all("duration" in step for step in steps) and any(step["duration"] for step in steps):
+        waits = [np.full(np.size(x["V"]), (x is not first and x["duration"]) / np.size(x["V"])) for x in rows]
+        columns["time"] = np.cumsum(np.concatenate(waits))
+    return Trace(**columns)  # type: ignore[arg-type]
+
+
+def _dense_trace(engine: "Engine", episode: Sequence[Readings], seed: int) -> Trace | None:
+    from discovery.engines.legs import legs_along  # Other environments need no Numba.
+    from discovery.engines.loops import trace_of
+
+    strokes = [
+        _stroke(engine, *pair) for pair in pairwise(episode) if any(pair[0][x] != pair[1][x] for x in "TV")
+    ]
+    if not (legs := legs_along(engine, engine.start[:2], strokes)):
+        return None
+    trace = trace_of(engine, legs, seed)
+    for name in "VPT":  # That trace ends on its first state, as a loop does.
+        getattr(trace, name)[-1] *= episode[-1][name] / episode[0][name]
+    return trace
+
+
+def _stroke(engine: "Engine", before: Readings, after: Readings) -> "Action":
+    """The move that was made. It is told by its effect, since a wrapper may have recoded the action."""
+    from discovery.engines.compiling import compiled
+
+    kernels, size = compiled(engine), abs(after["V"] - before["V"])
+    for move in range(len(engine.moves)):
+        T, V, flows = kernels.physics.outcome(kernels.numbers, before["T"], before["V"], move, size)
+        errors = T / after["T"] - 1, V / after["V"] - 1, (flows[0] - after["work"]) / engine.energy_scale
+        if max(map(abs, errors)) < 1e-9:
+            return move, size
+    raise InputError(
+        "One step made several of the engine's moves. Put record inside the wrapper that does that."
+    )

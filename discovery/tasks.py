@@ -1,0 +1,99 @@
+"""From whatever a user calls an engine or an environment to a task, and to the agent that is to learn it."""
+
+from __future__ import annotations
+
+import os
+import runpy
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import gymnasium
+
+from cycles.errors import InputError, shown, unknown_name
+from discovery import ENGINE_IDS
+from discovery.agents.interface import Agent, Task
+from discovery.agents.registry import make_agent, setting_names, split_settings
+from discovery.settings import literal
+
+if TYPE_CHECKING:
+    from discovery.engines import Engine
+
+Source: TypeAlias = "str | os.PathLike[str] | Engine | gymnasium.Env | Callable[..., gymnasium.Env]"
+
+_ENGINE_NAMES = {env_id: name for name, env_id in ENGINE_IDS.items()}
+
+
+def prepared(
+    source: Source, agent: str | None, elsewhere: str, settings: Mapping[str, Any]
+) -> tuple[Task, str, Agent]:
+    """The task, and the agent with its name: by default `relay` on an engine, and otherwise `elsewhere`."""
+    name = agent or ("relay" if is_engine(source) else elsewhere)
+    own, rest = split_settings(name, settings)
+    try:
+        task = task_for(source, rest)
+        task.specimen.close()
+    except InputError as error:  # A name that the environment refuses may have been meant for the agent.
+        if not any(repr(setting) in str(error) for setting in rest):
+            raise
+        takes = ", ".join(setting_names(name))
+        raise InputError(f"{str(error).rstrip('.')}. The agent {name} takes: {takes}.") from error
+    return task, name, make_agent(name, task, own)
+
+
+def is_engine(source: Source) -> bool:
+    """A Gymnasium id has a version or is registered, and any other word is meant as an engine's name."""
+    if isinstance(source, gymnasium.Env):
+        return type(source).__module__ == "discovery.envs.engine"
+    if not isinstance(source, str):
+        return not callable(source)
+    if source in _ENGINE_NAMES or source.lower().endswith(".toml"):
+        return True
+    names = {spec.id.removesuffix(f"-v{spec.version}") for spec in gymnasium.registry.values()}
+    return not (source in names or ":" in source or source.rpartition("-v")[2].isdigit())
+
+
+def task_for(source: Source, settings: Mapping[str, Any]) -> Task:
+    """`settings` may be text. They go to the engine, or to whatever makes the environment."""
+    given = {name: value for name, value in settings.items() if name != "gas" or value is not None}
+    if is_engine(source):
+        return _engine_task(source, given)
+    given = {name: literal(value) for name, value in given.items()}
+    if isinstance(source, gymnasium.Env):
+        if names := given.keys() - {"max_episode_steps"}:
+            raise InputError(f"{min(names)!r} cannot be set on an environment that is already made.")
+        return Task(type(source.unwrapped).__name__, given, maker=partial(_copy_of, _copy_of(source)))
+    if isinstance(source, str) and ".py:" not in source:
+        return Task(source, given)
+    maker: Any = _maker_in_file(source) if isinstance(source, str) else source
+    return Task(getattr(maker, "__name__", "").strip("<>") or "environment", given, maker=maker)
+
+
+def _engine_task(source: Any, settings: dict[str, Any]) -> Task:
+    from discovery.engines import engine  # Other tasks need no Numba.
+
+    described = source.engine if isinstance(source, gymnasium.Env) else source  # type: ignore[attr-defined]
+    if isinstance(source, str):
+        described = _ENGINE_NAMES.get(source, source)
+    built = engine(settings.pop("engine", described), **settings)
+    return Task(built.env_id, engine=built)
+
+
+def _copy_of(env: gymnasium.Env) -> gymnasium.Env:
+    try:
+        return deepcopy(env)
+    except TypeError as error:
+        raise InputError(f"Cannot copy the environment ({error}). Pass a function that makes one.") from error
+
+
+def _maker_in_file(source: str) -> Callable[..., gymnasium.Env]:
+    """FILE.py:NAME asks for that file to be run."""
+    path, _, name = source.rpartition(":")
+    if not Path(path).is_file():
+        raise InputError(f"There is no file {shown(path)}.")
+    makers = {key: value for key, value in runpy.run_path(path).items() if callable(value)}
+    if name not in makers:
+        raise unknown_name(f"class or function of {path}", name, makers)
+    return makers[name]
