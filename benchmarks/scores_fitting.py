@@ -1,88 +1,72 @@
-"""How often `fit` names every leg of a random loop, beside ruptures; and how often its intervals hold.
+"""How often `validate` is right on the traces of `fitting_traces`, for each kind of sensor.
 
-The peer gets the best of several smoothings and penalties for each level of noise, chosen on the first
-tenth of the same loops.
+The fitter was tuned on seeds below 100,000. The manual's figures are from the default seeds.
 """
 
 import argparse
 import time
-import warnings
-from itertools import product
+from collections import defaultdict
 
-import fitting_peer
 import numpy as np
+from fitting_traces import FAULTS, SENSORS, case
 
 import fitting
 from cycles import Trace
-from fitting.synthetic import (
-    heat_loss_loop,
-    is_same_loop,
-    loop_through,
-    random_case,
-    sampled,
-    van_der_waals_isotherm,
-    with_noise,
-)
+from fitting.synthetic import is_same_loop
 
-NOISES = (0, 0.001, 0.003, 0.01, 0.03)
-PEER_SETTINGS = list(product((2, 4, 7), (0.03, 0.2, 1, 4)))
+MACHINES = ["textbook"] * 4 + ["smooth", "compressor", "four_stroke", "agent"]
+RECORDS = ["loops"] * 3 + ["one loop", "rests", "part", "stacked"]
 
 
-def share_right(cases, name_legs):
-    return np.mean(
-        [is_same_loop(name_legs(t, gamma), [leg.process for leg in legs]) for t, legs, gamma in cases]
-    )
+def lawful(seed, sensor):
+    """What is right and wrong in the verdict on one lawful trace."""
+    machine, record = MACHINES[seed % len(MACHINES)], RECORDS[seed % len(RECORDS)]
+    made = case(seed, machine, sensor, record)
+    found = fitting.validate(Trace(**made.columns), **made.settings)
+    names = [leg.process for leg in found.fit.legs]
+    failed = [check.name for check in found.checks if check.passed is False]
+    scores = {"loops counted": found.fit.loops == made.loops}
+    scores["called valid"] = failed == ([] if made.loops else ["closure"])
+    if made.loops and made.machine.legs:
+        scores["legs named"] = is_same_loop(names, made.machine.legs)
+    miss = np.nan
+    if made.loops and made.machine.efficiency:
+        miss = np.nan if found.efficiency is None else found.efficiency - made.machine.efficiency
+        holds = abs(miss) <= 1.96 * (found.efficiency_stderr or 0)
+        if machine == "agent":
+            scores["agent's log: interval holds"] = holds
+        elif sensor == "exact" and machine != "smooth":
+            scores["efficiency to 1e-6"] = abs(miss) < 1e-6
+        else:
+            scores["interval holds"] = holds
+    told = f"{machine}, {record}, {made.per_loop:.0f} a loop, noise {made.noise:.2g}, {''.join(made.columns)}"
+    seen = f"{found.fit.loops}/{made.loops} loops {failed} {[name[:5] for name in names[:9]]}"
+    return scores, f"{told}: {seen} off {miss:.2g} ± {found.efficiency_stderr or 0:.2g}"
 
 
-def ours(trace, gamma):
-    return [leg.process for leg in fitting.fit(trace).legs]
-
-
-def ours_without_temperature(trace, gamma):
-    return ours(Trace(trace.V, trace.P), gamma)
-
-
-def peer(setting):
-    return lambda trace, gamma: fitting_peer.processes(trace.V, trace.P, gamma, *setting)
-
-
-def accuracy(seeds):
-    print("noise   fit    fit without T   ruptures (smoothing, penalty)")
-    for noise in NOISES:
-        cases = [random_case(seed, noise) for seed in range(seeds)]
-        best = max(PEER_SETTINGS, key=lambda setting: share_right(cases[: 1 + seeds // 10], peer(setting)))
-        shares = [share_right(cases, method) for method in (ours, ours_without_temperature, peer(best))]
-        print("{:<7.1%} {:<6.1%} {:<15.1%} {:.1%} {}".format(noise, *shares, best), flush=True)
-
-
-def coverage(seeds):
-    polytrope = loop_through(["polytropic", "linear"], [(1e-3, 1e5), (3e-4, 1e5 / 0.3**1.25)])[:1]
-    van_der_waals = {"gas": "van-der-waals", "T": 320}
-    problems = [
-        (sampled(polytrope, [100]), {}, "polytropic", {"exponent": 1.25}),
-        (sampled(heat_loss_loop(0.4), [100] * 5, start=37), {}, "heat-loss", {"K": 0.4}),
-        (van_der_waals_isotherm(0.55, 6.4e-5, 320), van_der_waals, "isothermal", {"a": 0.55, "b": 6.4e-5}),
-    ]
-    for trace, settings, process, truths in problems:
-        fits = [
-            fitting.fit(with_noise(trace, 0.003, np.random.default_rng(s)), **settings) for s in range(seeds)
-        ]
-        legs = [leg for each in fits for leg in each.legs if leg.process == process]
-        for name, truth in truths.items():
-            hits = sum(
-                abs(value - truth) < 1.96 * error for value, error in (leg.parameters[name] for leg in legs)
-            )
-            print(
-                f"{name}: the 95 % interval holds the truth in {hits} of {len(legs)} ({seeds} traces)",
-                flush=True,
-            )
+def unlawful(seed, sensor):
+    fault, machine = FAULTS[seed % len(FAULTS)], ["textbook", "textbook", "smooth"][seed % 3]
+    made = case(seed, machine, sensor, "loops", fault)
+    found = fitting.validate(Trace(**made.columns), **made.settings)
+    scores = {"fault caught": not found.valid, f"caught: {fault}": not found.valid}
+    return scores, f"{machine}, {made.per_loop:.0f} a loop, noise {made.noise:.2g}"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=200)
-    seeds = parser.parse_args().seeds
-    warnings.filterwarnings("ignore", "Covariance of the parameters")
-    coverage(2 * seeds)
-    accuracy(seeds)
-    print(f"{time.process_time():.0f} CPU seconds")
+    parser.add_argument("--first", type=int, default=1_000_000)
+    parser.add_argument("--seeds", type=int, default=400, help="lawful traces; half as many have a fault")
+    parser.add_argument("--sensors", nargs="+", default=SENSORS)
+    parser.add_argument("--show", action="store_true", help="list the traces that came out wrong")
+    options = parser.parse_args()
+    for sensor in options.sensors:
+        first, tallies = options.first + 10_000 * SENSORS.index(sensor), defaultdict(list)
+        for trial, count in ((lawful, options.seeds), (unlawful, options.seeds // 2)):
+            for seed in range(first, first + count):
+                scores, story = trial(seed, sensor)
+                for name, score in scores.items():
+                    tallies[name].append(score)
+                if options.show and (wrong := [name for name, score in scores.items() if not score]):
+                    print(" ", seed, wrong, story)
+        shares = (f"{name} {np.mean(each):.1%} of {len(each)}" for name, each in sorted(tallies.items()))
+        print(f"{sensor} ({time.process_time():.0f} s): {'; '.join(shares)}", flush=True)

@@ -22,8 +22,8 @@ from discovery.optima import Optimum
 from discovery.orbit_search import OrbitSearch
 from discovery.shapes import draw_loop, grouped, shape_of
 from discovery.tasks import Source, is_engine
-from fitting.validation.heat_flow import SIGNIFICANT
-from fitting.validation.laws import Check
+from fitting.thresholds import SIGNIFICANT
+from fitting.validation.checks import Check
 from fitting.validation.verdict import Validation
 
 if TYPE_CHECKING:

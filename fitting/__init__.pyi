@@ -1,6 +1,6 @@
 from . import synthetic as synthetic
 from .fitter import fit as fit
-from .legs.leg import FittedLeg as FittedLeg
+from .results.leg import FittedLeg as FittedLeg
 from .reading import read as read
 from .results.fit import Fit as Fit
 from .validation.verdict import Validation as Validation

@@ -1,43 +1,28 @@
 """`fit`: from a file or a trace to labelled equations."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from cycles.errors import InputError, unknown_name
-from cycles.inputs.dimensions import VOLUME
-from cycles.inputs.parameters import Parameter
 from cycles.substances import Substance, substance
 from cycles.trace import Array, Trace
 from fitting.gas.model import OFFSETS, Estimate
-from fitting.identification.first_guess import allow_for_misfit, first_guess, identify
-from fitting.legs.coexistence import find_plateau, plateau, split_at_plateau
-from fitting.legs.estimates import as_measured, describe
-from fitting.legs.explanation import Explanation, explain, without_legs
-from fitting.legs.leg import FittedLeg
+from fitting.legs.laws import held_parameters
+from fitting.legs.portions import Portion, Request, fit_portion
 from fitting.reading import OPTION_NAMES, SETTING_NAMES, read
-from fitting.results import notes as remarks
 from fitting.results.fit import Fit
-from fitting.results.indicator import measure
+from fitting.results.four_stroke import firing_of
+from fitting.results.leg import UNEXPLAINED, legs_of
+from fitting.results.notes import offsets_not_shown
 from fitting.signal.loops import find_loops
-from fitting.signal.noise import Noise, estimate_noise, find_spikes
-from fitting.signal.samples import Samples, binned
-from fitting.signal.strokes import Indices, at_rows, sound_rows
+from fitting.signal.record import Record, clean
+from fitting.signal.work import step_works
+from fitting.thresholds import CONSTANT_T, MOST_RUNS, NOISE_STEP, UNLIKE
 
-_MIN_STATES, _FEW_SAMPLES = 3, 30
-_MAX_UNLIKE_LOOPS = 8
-
-
-@dataclass(frozen=True)
-class _Request:
-    """What the user said of the gas: its substance, known numbers, which offsets to fit, and K's span."""
-
-    named: Substance | None
-    known: Mapping[str, float]
-    offsets: Sequence[str]
-    span: float | None
+_FEWEST = 3  # different samples
 
 
 def fit(source: object, *, gas: str | Substance | None = None, **settings: Any) -> Fit:
@@ -59,7 +44,7 @@ def fit(source: object, *, gas: str | Substance | None = None, **settings: Any) 
         return _fit_offsets(trace, request) if request.offsets else _fit(trace, request)
 
 
-def _parse(gas: str | Substance | None, settings: Mapping[str, Any]) -> tuple[_Request, dict[str, Any]]:
+def _parse(gas: str | Substance | None, settings: Mapping[str, Any]) -> tuple[Request, dict[str, Any]]:
     given = {name: value for name, value in settings.items() if value is not None}
     offsets = [name for name in OFFSETS if str(given.get(name)).strip().lower() == "fit"]
     for_reading = {
@@ -68,38 +53,90 @@ def _parse(gas: str | Substance | None, settings: Mapping[str, Any]) -> tuple[_R
     named = None if gas is None else substance(gas)
     if named is None and given.keys() & {"a", "b"}:
         named = substance("van-der-waals")
-    declared = (named or substance("ideal")).declared | {"span": Parameter(VOLUME, above=0)}
-    allowed = [name for name in declared if name != "R"]
+    of_gas, of_legs = (named or substance("ideal")).declared, held_parameters(substance("ideal"))
+    declared = {name: each for name, each in (of_legs | of_gas).items() if name != "R"}
     known = {}
     for name in given.keys() - for_reading.keys() - set(offsets):
-        if name not in allowed:
+        if name not in declared:
             kind = f"setting for the {named.name} gas:" if named else "setting"
-            raise unknown_name(kind, name, [*allowed, *SETTING_NAMES])
+            raise unknown_name(kind, name, [*declared, *SETTING_NAMES])
         known[name] = declared[name].read(name, given[name])
-    span = known.pop("span", None)
-    return _Request(named, known, offsets, span), for_reading
+    held = {name: known.pop(name) for name in known.keys() - of_gas.keys()}
+    return Request(named, known, held, offsets), for_reading
 
 
-def _fit_offsets(trace: Trace, request: _Request) -> Fit:
-    """The search starts from offsets that make V and P positive. The result's trace has the fitted ones."""
-    lifts = {name: _lift(getattr(trace, name[0])) for name in request.offsets}
-    found = _fit(_shifted(trace, lifts), request)
-    estimates = found.gas.estimates if found.gas else {}
-    if not found.gas or not all(_is_shown(estimates.get(name), getattr(trace, name[0])) for name in lifts):
-        plain = _fit(trace, replace(request, offsets=()))
-        return replace(plain, remarks=(*plain.remarks, remarks.offsets_not_shown(request.offsets)))
-    totals = {
-        name: Estimate(estimates[name].value + lift, estimates[name].stderr) for name, lift in lifts.items()
-    }
-    moved = _shifted(trace, {name: total.value for name, total in totals.items()})
-    return replace(
-        found,
-        trace=moved,
-        indicator=measure(moved, find_loops(moved)),
-        noise=estimate_noise(_columns(moved)),
-        gas=replace(found.gas.without_offsets(), estimates={**estimates, **totals}),
-        legs=tuple(replace(leg, parameters={**leg.parameters, **totals}) for leg in found.legs),
-    )
+def _fit(trace: Trace, request: Request) -> Fit:
+    record = clean(trace)
+    if (count := 1 + np.count_nonzero(np.diff(record.values[:, :1000]).any(axis=0))) < _FEWEST and len(record) <= 1000:
+        raise InputError(f"A fit needs at least {_FEWEST} different samples, not {count}.")
+    loops = find_loops(record, record.noise)
+    portions = _portions(record, loops, request)
+    # Whether a record closes, or is only jitter, turns on its noise, which the fit has shown better.
+    sigmas = [record.sigma(slice(0, None, 1 + len(record) // 50), x)[:2].mean() for x in (portions[0].noise, record.noise)]
+    if not 1 / NOISE_STEP < (sigmas[0] / sigmas[1]) ** 2 * portions[0].noise.memory < NOISE_STEP:
+        before, loops = loops, find_loops(record, portions[0].noise)
+        portions = portions if _chosen(record, before) == _chosen(record, loops) else _portions(record, loops, request)
+    legs = sorted((leg for each in portions for leg in legs_of(each)), key=lambda leg: leg.start)
+    return Fit(trace, tuple(legs), tuple(portions), tuple(loops))
+
+
+def _chosen(record: Record, loops: Sequence[range]) -> range | None:
+    """The middle loop, or all of them together if there are a few that differ."""
+    if 1 < len(loops) <= MOST_RUNS and len(record.runs) == 1:
+        works = [step_works(record.logs[:2, [*loop[:: 1 + len(loop) // 200], loop[0]]]).sum() for loop in loops]
+        noise = len(loops[0]) ** -0.5 * record.sigma(slice(1))[:2].sum() * np.ptp(record.values[:2], axis=1).prod()
+        if np.ptp(works) > UNLIKE * np.abs(works).max() + 50 * noise:
+            return range(loops[0].start, loops[-1].stop)
+    return loops[len(loops) // 2] if loops else None
+
+
+def _portions(record: Record, loops: Sequence[range], request: Request) -> list[Portion]:
+    """The fitted stretches: one loop, or each run of an open path. The first shows the gas."""
+    loop = _chosen(record, loops)
+    runs = [run for run in record.runs if len(run) >= _FEWEST]
+    stretches = [loop] if loop else runs if 0 < len(runs) <= MOST_RUNS else [range(len(record))]
+    if record.lifts.any():
+        return [replace(fit_portion(record, x, bool(loop), request, False), label=UNEXPLAINED) for x in stretches]
+    is_engine = firing_of(record, stretches[0], bool(loop)) is not None
+    has_gas = not is_engine or (request.named is not None and len(record.logs) == 2)
+    portions = [fit_portion(record, each, bool(loop), request, has_gas) for each in stretches]
+    return portions if loop else [part for each in portions for part in _by_phases(each, request)]
+
+
+def _by_phases(whole: Portion, request: Request) -> list[Portion]:
+    """Where P stalls at constant T the fluid condenses, and no equation of one phase may be fitted across."""
+    record, stretch = whole.record, whole.stretch
+    if len(record.logs) < 3 or np.ptp(record.logs[2, stretch]) > CONSTANT_T or np.ptp(record.logs[0, stretch]) < 10 * CONSTANT_T:
+        return [whole]
+    plain = replace(request, named=None, known={}, offsets=())
+    flats = [x for x in legs_of(fit_portion(record, stretch, False, plain, False)) if x.curve and x.curve.law.path.holds == "P"]
+    flats = [x for x in flats if abs(np.log(x.ends[1][0] / x.ends[0][0])) > 10 * CONSTANT_T]
+    if not flats:
+        return [whole]
+    first, last = np.searchsorted(record.rows, [flats[0].start, flats[0].stop]).tolist()
+    parts = [range(stretch.start, first + 1), range(first, last + 1), range(last, stretch.stop)]
+    vapour, flat, liquid = parts[:: -flats[0].direction]
+    labelled = [(flat, "coexistence"), (liquid, UNEXPLAINED)]
+    return [
+        *([fit_portion(record, vapour, False, request)] if len(vapour) >= _FEWEST else []),
+        *(replace(fit_portion(record, x, False, plain, False), label=name) for x, name in labelled if len(x) >= _FEWEST),
+    ]
+
+
+def _fit_offsets(trace: Trace, request: Request) -> Fit:
+    """The search starts from offsets that make V and P positive. The result's trace has the fitted ones.
+
+    It is made twice, since the noise and the loops are judged better once the offsets are nearly right.
+    """
+    totals = {name: _lift(getattr(trace, name[0])) for name in request.offsets}
+    for _ in range(2):
+        found = _fit(_shifted(trace, totals), request)
+        main = found.portions[0]
+        if not all(_is_shown(main.gas.estimates.get(name), getattr(trace, name[0])) for name in totals):
+            return replace(_fit(trace, replace(request, offsets=())), remarks=(offsets_not_shown(request.offsets),))
+        added, totals = totals, {name: total + main.gas.values[name] for name, total in totals.items()}
+    portions = tuple(replace(each, added=added) for each in found.portions)
+    return Fit(_shifted(trace, totals), tuple(leg for x in portions for leg in legs_of(x)), portions, found.laps)
 
 
 def _is_shown(offset: Estimate | None, column: Array) -> bool:
@@ -115,67 +152,3 @@ def _lift(column: Array) -> float:
 
 def _shifted(trace: Trace, offsets: Mapping[str, float]) -> Trace:
     return replace(trace, V=trace.V + offsets.get("V_offset", 0), P=trace.P + offsets.get("P_offset", 0))
-
-
-def _columns(trace: Trace) -> Array:
-    return np.array([column for column in (trace.V, trace.P, trace.T) if column is not None])
-
-
-def _fit(trace: Trace, request: _Request) -> Fit:
-    kept = sound_rows(trace)
-    loops = find_loops(trace, kept)
-    indicator = measure(trace, loops, kept)
-    loop = _loop_to_fit(loops, indicator.works) if loops else range(len(trace))
-    values = at_rows(_columns(trace), kept)
-    noise = estimate_noise(values)
-    inside = slice(*np.searchsorted(kept, [loop.start, loop.stop]))
-    record, spikes = _record(values[:, inside], kept[inside], noise, closed=bool(loops))
-    notes = (*remarks.coverage(loop, len(trace)), *remarks.spikes(spikes))
-    if record.values.min() <= 0:
-        return Fit(trace, loop, indicator, (as_measured(record),), None, noise, notes)
-    parts = _explain(record, request, closed=bool(loops))
-    described = [leg for part, found in parts for leg in describe(found, part, bool(loops), request.span)]
-    legs, found = _in_order(described, loop, record), parts[0][1]
-    notes += tuple(remarks.on_fit(found, legs))
-    return Fit(trace, loop, indicator, legs, found.gas, noise, notes)
-
-
-def _loop_to_fit(loops: Sequence[range], works: Array) -> range:
-    """The middle loop, or all of them together if there are a few that differ."""
-    if len(loops) <= _MAX_UNLIKE_LOOPS and np.ptp(works) > 0.2 * abs(works).max():
-        return range(loops[0].start, loops[-1].stop)
-    return loops[len(loops) // 2]
-
-
-def _record(values: Array, rows: Indices, noise: Noise, closed: bool) -> tuple[Samples, Indices]:
-    """The samples without repeats and spikes, and the rows of the spikes."""
-    sigma = np.array([noise.sigma(*pair) for pair in zip("VPT", values, strict=False)])
-    # A few samples can understate their noise by far, and that would break a leg into pieces.
-    sigma *= np.sqrt(1 + _FEW_SAMPLES / len(rows))
-    is_new = np.append(True, (values[:, 1:] != values[:, :-1]).any(axis=0))
-    is_new[-1] &= not (closed and np.allclose(values[:, 0], values[:, -1], rtol=1e-9, atol=0))
-    is_spike = find_spikes(values, sigma)
-    if len(kept := np.flatnonzero(is_new & ~is_spike)) < _MIN_STATES:
-        raise InputError(f"A fit needs at least {_MIN_STATES} different samples, not {is_new.sum()}.")
-    return Samples(at_rows(values, kept), at_rows(sigma, kept), at_rows(rows, kept)), rows[is_spike]
-
-
-def _explain(record: Samples, request: _Request, closed: bool) -> list[tuple[Samples, Explanation]]:
-    """Stretches of the record with their explanations. There is one, unless the gas condenses."""
-    samples = binned(record)
-    gas = identify(samples, request.named, request.known, request.offsets)
-    ideal = first_guess(samples.without_temperature(), substance("ideal"), {}, ())
-    if closed or not (ends := find_plateau(samples, gas, ideal)):
-        return [(record, explain(*allow_for_misfit(samples, gas), closed))]
-    vapour, flat, liquid = split_at_plateau(record, samples.rows[list(ends)])
-    return [
-        *(_explain(vapour, request, closed) if len(vapour) >= _MIN_STATES else []),
-        (flat, plateau(binned(flat), ideal)),
-        *([(liquid, without_legs(liquid, ideal))] if len(liquid) > 1 else []),
-    ]
-
-
-def _in_order(legs: list[FittedLeg], loop: range, record: Samples) -> tuple[FittedLeg, ...]:
-    """A leg that ends where the loop began stops on the loop's last sample, which repeats that one."""
-    ended = [replace(leg, stop=loop[-1]) if leg.stop == record.rows[0] else leg for leg in legs]
-    return tuple(sorted(ended, key=lambda leg: leg.start))

@@ -1,20 +1,22 @@
 """The one gas that serves a whole trace: a substance of `cycles`, with numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
-from typing import Literal, NamedTuple
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from sympy import Expr, Symbol
 
 from cycles.algebra.evaluation import evaluate
-from cycles.algebra.symbols import T, V
+from cycles.algebra.symbols import GAS_CONSTANT, T, V
+from cycles.errors import InputError
 from cycles.substances import Substance
 from cycles.trace import Array
+from fitting.thresholds import USUAL_GAMMAS
 
 OFFSETS = ("V_offset", "P_offset")
-_NEWTON_STEPS = 30
+_SECANT_STEPS, _ROOM_TEMPERATURE = 30, 300.0
 
 
 class Estimate(NamedTuple):
@@ -29,7 +31,8 @@ class Gas:
     """`values` holds a number for each parameter of the substance, and any offset that is being fitted.
 
     `unknowns` maps each fitted name to a natural size for it. `gamma_basis` is None while nothing shows
-    gamma, and `has_amount` false while nothing shows n: their values are then placeholders.
+    gamma, and `has_amount` false while nothing shows n: their values are then placeholders. A gas that
+    does not `hold` is only a working guess, and gives no leg its name.
     """
 
     substance: Substance
@@ -37,22 +40,32 @@ class Gas:
     unknowns: Mapping[str, float]
     gamma_basis: Literal["given", "fitted", "assumed"] | None
     has_amount: bool
-    is_trusted: bool  # T was measured, or the user named the gas
-    miss: float = 0.0  # of the measured T from the equation of state, as a share, where it is more than noise
+    is_named: bool
+    holds: bool = True
+    follows_T: bool = False  # Whether a measured T agrees with V and P, and so sharpens them.
+    is_stand_in: bool = False  # Whether it is far nearer than the ideal gas, and yet not the fluid.
     estimates: Mapping[str, Estimate] = field(default_factory=dict)
-    deviations: tuple[Mapping[str, float], ...] = ()  # `values`, each one standard error off, independently
 
     @property
-    def offsets(self) -> Array:
-        """What to add to V, P and T."""
-        return np.array([*(self.values.get(name, 0.0) for name in OFFSETS), 0.0])
+    def offsets(self) -> tuple[float, float]:
+        """What to add to V and to P."""
+        return self.values.get(OFFSETS[0], 0.0), self.values.get(OFFSETS[1], 0.0)
+
+    @cached_property
+    def gamma_name(self) -> str | None:
+        """The symbol that stands for gamma, if gamma is not known."""
+        return next((name for name in self.unknowns if self.substance.role_of(name) == "gamma"), None)
+
+    @cached_property
+    def numbers(self) -> dict[Symbol, Any]:
+        return {symbol: self.values[symbol.name] for symbol in self.substance.parameters}
 
     def with_values(self, values: Mapping[str, float]) -> "Gas":
         return replace(self, values={**self.values, **values})
 
-    def without_offsets(self) -> "Gas":
-        """The gas for samples to which the offsets have been added."""
-        return replace(self, values={name: x for name, x in self.values.items() if name not in OFFSETS})
+    def with_gamma(self, gamma: float) -> "Gas":
+        basis: Any = "fitted" if self.is_named or self.follows_T else "assumed"
+        return replace(self.with_values({str(self.gamma_name): gamma}), gamma_basis=basis)
 
     def named(self, estimates: Mapping[str, Estimate]) -> dict[str, Estimate]:
         """Estimates under true names: while n is the placeholder 1, "a" is really a n^2 and "b" is b n."""
@@ -61,30 +74,51 @@ class Gas:
 
     def at(self, expression: Expr, temperature: Array | float, volume: Array | float) -> Array:
         """A property of the substance in these states."""
-        return evaluate(expression, self._numbers | {T: temperature, V: volume})
+        return evaluate(expression, self.numbers | {T: temperature, V: volume})
 
-    @cached_property
-    def _numbers(self) -> dict[Symbol, Array | float]:
-        return {symbol: self.values[symbol.name] for symbol in self.substance.parameters}
+    def state(self, plane: Array) -> tuple[Array, Array, Array]:
+        """V, P and T, for measured values of ln V and ln P."""
+        volume, pressure = np.exp(plane[0]) + self.offsets[0], np.exp(plane[1]) + self.offsets[1]
+        return volume, pressure, self.temperature(volume, pressure)
 
     def temperature(self, volume: Array, pressure: Array) -> Array:
-        """The equation of state, solved for T. Each step is exact where P = c + d T^e, as for most gases."""
-        by_T, _, by_T_twice = pressure_slopes(self.substance)
-        guess, is_linear = np.array(300.0), by_T_twice.is_zero
-        for _ in range(_NEWTON_STEPS):
-            slope = self.at(by_T, guess, volume)
-            power = 1 if is_linear else 1 + guess * self.at(by_T_twice, guess, volume) / slope
-            shortfall = (pressure - self.at(self.substance.pressure, guess, volume)) / (guess * slope)
-            factor = np.maximum(1 + power * shortfall, 1e-6) ** (1 / power)
-            guess = guess * factor
-            # Where P is linear in T one step is enough, unless it fell so far that it lost digits.
-            if not np.any(factor < 0.01 if is_linear else abs(factor - 1) > 1e-9):
+        """The equation of state solved for T, by secants. One is enough where P is linear in T."""
+        last, guess = _ROOM_TEMPERATURE, 2 * _ROOM_TEMPERATURE
+        last_miss = self.at(self.substance.pressure, last, volume) - pressure
+        for _ in range(_SECANT_STEPS * 4):
+            miss = self.at(self.substance.pressure, guess, volume) - pressure
+            change = np.where(miss == last_miss, 0, miss * (last - guess) / (miss - last_miss))
+            last, last_miss, guess = guess, miss, np.clip(guess + change, guess / 1e3, guess * 1e3)
+            if not (abs(change) > 1e-12 * guess).any():
                 break
-        return guess
+        return np.asarray(guess)
 
 
-@cache
-def pressure_slopes(substance: Substance) -> tuple[Expr, Expr, Expr]:
-    """dP/dT, dP/dV and d2P/dT2."""
-    by_T = substance.pressure.diff(T)
-    return by_T, substance.pressure.diff(V), by_T.diff(T)
+def first_guess(
+    levels: Array, model: Substance, known: Mapping[str, float], offsets: Sequence[str], is_named: bool
+) -> Gas:
+    """Values to start from, for rows of V, P and perhaps T.
+
+    Without T or n, the amount shows only through known values of a or b.
+    """
+    given, (V, P, *T) = {**model.values, **known}, levels
+    roles = {each.name: model.role_of(each.name) for each in model.parameters}
+    told = {role: given[name] for name, role in roles.items() if name in given}
+    has_amount = bool(T) or "n" not in roles.values() or any(told.get(role) for role in "nab")
+    warmth = T[0] if T else np.array([_ROOM_TEMPERATURE])
+    most = V.min() / (2 * told["b"]) if told.get("b") else np.inf
+    n = told.get("n", min(np.median(P * V / warmth) / GAS_CONSTANT, most) if has_amount else 1.0)
+    sizes = {"n": n, "a": np.min(P * V**2) / n**2, "b": V.min() / n, "T_crit": warmth.mean(), "gamma": 1.0}
+    # An isotherm shows b^2 better than b, so with T to fix the isotherm, b is approached from above.
+    share = 0.2 if T else 1e-3
+    starts = sizes | {"a": share * sizes["a"], "b": share * sizes["b"], "gamma": USUAL_GAMMAS[0]}
+    missing = {name: role or "" for name, role in roles.items() if name not in given}
+    values = {name: float(starts.get(role, model.declared[name].typical)) for name, role in missing.items()}
+    unknowns = {name: float(sizes.get(role, values[name])) for name, role in missing.items()}
+    unknowns = {name: size for name, size in unknowns.items() if has_amount or missing[name] != "n"}
+    unknowns |= {name: float(np.ptp(x) or x[0]) for name, x in zip(OFFSETS, (V, P), strict=True) if name in offsets}
+    basis: Any = None if "gamma" in missing.values() else "given"
+    gas = Gas(model, given | values | dict.fromkeys(offsets, 0.0), unknowns, basis, has_amount, is_named)
+    if V.min() <= (own := gas.at(model.excluded_volume, 1.0, 1.0)):
+        raise InputError(f"The volume falls below n b = {own:.4g} m^3, the molecules' own. Check n and b.")
+    return gas

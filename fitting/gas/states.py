@@ -1,108 +1,83 @@
-"""Samples as states of a gas, in coordinates where the processes are straight lines.
+"""Points as states of a gas, in the *plane* of ln V and ln P.
 
-Every coordinate is an *uncertain* array. Row 0 holds its values, and each further row the change that
-one standard deviation of V, P or T would make. Sums and multiples then carry their errors along.
+Whatever is computed from a state is computed at the state and at a nudge along each axis, which gives its
+gradient with no algebra. A *jet* holds the value and those two derivatives.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from cycles.trace import Array
-from fitting.gas.model import Gas, pressure_slopes
-from fitting.signal.samples import APPROXIMATE, Samples, ranges
+from fitting.gas.model import Gas
+from fitting.signal.points import Points
 
-Uncertain = np.ndarray
+_NUDGE = 1e-6
+_NUDGES = _NUDGE * np.array([[0, 1, 0], [0, 0, 1]])[:, :, None]
 
 
 @dataclass(frozen=True, eq=False)
 class States:
-    """`misfit` is each measured T's distance from the equation of state, in standard deviations."""
+    """`errors[axis, column]` is the move in the `plane` that one standard deviation of a column makes.
 
+    `nudged` holds V, P and T at each state and its nudges. If a measured T has sharpened the states,
+    `misfit` is its distance from the equation of state in standard deviations, and `blame` the part of
+    that deviation that is due to each column.
+    """
+
+    points: Points
     gas: Gas
-    log_V: Uncertain
-    log_P: Uncertain
-    log_T: Uncertain
+    plane: Array
+    errors: Array
+    nudged: Array
     misfit: Array
-    ranges: Array
-    is_approximate: bool
+    blame: Array
+    jets: dict[Any, Array] = field(default_factory=dict)  # Of each law, as far as they were asked for.
 
     def __len__(self) -> int:
-        return self.log_V.shape[1]
+        return self.plane.shape[1]
+
+    @cached_property
+    def scaled(self) -> Array:
+        """ln V + i ln P as shares of their ranges: where lengths and angles are measured."""
+        return self.in_shares(self.plane)
+
+    def in_shares(self, plane: Array) -> Array:
+        return plane[0] / self.points.ranges[0] + 1j * plane[1] / self.points.ranges[1]
 
     def with_gamma(self, gamma: float) -> "States":
-        return replace(self, gas=self.gas.with_values({"gamma": gamma}))
-
-    @cached_property
-    def V(self) -> Uncertain:
-        return _exp(self.log_V)
-
-    @cached_property
-    def P(self) -> Uncertain:
-        return _exp(self.log_P)
-
-    @cached_property
-    def log_free_volume(self) -> Uncertain:
-        """ln(V - n b)."""
-        free = self.V[0] - self.gas.at(self.gas.substance.excluded_volume, 1.0, 1.0)
-        return np.vstack([np.log(free), self.V[1:] / free])
-
-    @cached_property
-    def entropy(self) -> Uncertain:
-        """The integral of dS/C_v. It is constant on an adiabat, and falls by k |dV| in heat loss."""
-        substance, state = self.gas.substance, (np.exp(self.log_T[0]), self.V[0])
-        capacity = self.gas.at(substance.heat_capacity, *state) + np.zeros(len(self))
-        entropy = self.log_T + self.V * self.gas.at(pressure_slopes(substance)[0], *state) / capacity
-        if substance.adiabat is not None:
-            entropy[0] = self.log_T[0] + np.log(self.gas.at(substance.adiabat, *state))
-        else:
-            steps = 2 * np.diff(self.gas.at(substance.entropy, *state)) / (capacity[1:] + capacity[:-1])
-            entropy[0] = np.append(0, np.cumsum(steps))
-        return entropy
-
-    @cached_property
-    def plane(self) -> Uncertain:
-        """ln V + i ln P, each as a share of its range: where lengths and angles are measured."""
-        return self.log_V / self.ranges[0] + 1j * self.log_P / self.ranges[1]
+        """Gamma moves no state, so nothing is solved again."""
+        return replace(self, gas=self.gas.with_gamma(gamma), jets={})
 
 
-def states_of(samples: Samples, gas: Gas) -> States:
-    """The likeliest state of the gas at each sample. A measured T sharpens V and P, and they sharpen it."""
-    values = samples.values + gas.offsets[: len(samples.values), None]
-    logs = np.log(values)
-    spread = ranges(logs)
-    measured = np.zeros((len(logs), 1 + len(logs), len(samples)))
-    measured[:, 0] = logs
-    sigmas = np.sqrt((samples.sigma / values) ** 2 + (samples.tolerance * spread[:, None]) ** 2)
-    for row, sigma in enumerate(sigmas):
-        measured[row, 1 + row] = sigma
-    log_T = _implied_log_T(gas, values[0], values[1], measured)
-    is_approximate = samples.tolerance >= APPROXIMATE
-    if not samples.has_temperature:
-        return States(gas, measured[0], measured[1], log_T, np.empty(0), spread, is_approximate)
-    miss = measured[2] - log_T
-    log_V, log_P, log_T = (corrected(column, miss) for column in measured)
-    return States(gas, log_V, log_P, log_T, miss[0] / np.sqrt(covariance(miss, miss)), spread, is_approximate)
+def states_of(points: Points, gas: Gas) -> States:
+    """The likeliest state of the gas at each point."""
+    sigma, plane = np.sqrt(points.variances), points.logs[:2]
+    errors, nudged = np.eye(2, len(sigma))[:, :, None] * sigma, nudge(gas, plane)
+    if not gas.follows_T:
+        return States(points, gas, plane, errors, nudged, np.empty(0), np.empty((len(sigma), 0)))
+    implied = jet(np.log(nudged[2]))
+    blame = np.array([implied[1] * sigma[0], implied[2] * sigma[1], -sigma[2]])
+    size = np.sqrt((blame**2).sum(axis=0))
+    blame /= size
+    misfit = (implied[0] - points.logs[2]) / size
+    pulls = sigma * blame
+    moved = points.logs - pulls * misfit
+    errors = errors - pulls[:2, None] * blame
+    V, P = np.exp(moved[:2, None] + _NUDGES) + np.array(gas.offsets)[:, None, None]
+    T = nudged[2] * (np.exp(moved[2]) / nudged[2, 0])
+    return States(points, gas, moved[:2], errors, np.array([V, P, T]), misfit, blame)
 
 
-def covariance(one: Uncertain, other: Uncertain) -> Array:
-    return np.einsum("ij,ij->j", one[1:], other[1:])
+def nudge(gas: Gas, plane: Array) -> Array:
+    """V, P and T at these places of the plane, and a little way along each axis."""
+    return np.array(gas.state(plane[:, None] + _NUDGES))
 
 
-def corrected(coordinate: Uncertain, miss: Uncertain) -> Uncertain:
-    """The likeliest value of a coordinate, given that the true value of `miss` is zero."""
-    return coordinate - covariance(coordinate, miss) / covariance(miss, miss) * miss
-
-
-def _implied_log_T(gas: Gas, V: Array, P: Array, measured: Array) -> Uncertain:
-    T = gas.temperature(V, P)
-    by_T, by_V = (gas.at(slope, T, V) for slope in pressure_slopes(gas.substance)[:2])
-    log_T = (P * measured[1] - V * by_V * measured[0]) / (T * by_T)
-    log_T[0] = np.log(T)
-    return log_T
-
-
-def _exp(logarithm: Uncertain) -> Uncertain:
-    values = np.exp(logarithm[0])
-    return np.vstack([values, logarithm[1:] * values])
+def jet(nudged: Array) -> Array:
+    """A quantity's value and gradient, from its values at states and their nudges."""
+    result = (nudged - nudged[..., :1, :]) / _NUDGE
+    result[..., 0, :] = nudged[..., 0, :]
+    return result

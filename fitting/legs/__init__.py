@@ -1,1 +1,1 @@
-"""The legs of a trace: where they meet, which process each follows, and its equation."""
+"""The legs of a path: the curves that compete for each stretch, and the corners where they meet."""

@@ -1,148 +1,258 @@
-"""From fitted pieces to legs: what is no leg is dropped where its neighbours meet, or else unexplained."""
+"""From pieces to a continuous course: what the path does between one piece and the next.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import groupby
+Mostly their curves cross within the step between them. Otherwise that step is a leg, or hides one.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from fitting.legs.curves import Curve, fit_curve
-from fitting.legs.geometry import Shape, reaches, shape_of, turn
-from fitting.legs.plausibility import LONG, SMALL, are_legs
-from fitting.legs.segmentation import LEG
-from fitting.signal.strokes import Indices
+from cycles.trace import Array
+from fitting.gas.states import States
+from fitting.legs.course import Course, Section, meeting
+from fitting.legs.curves import Curve, cheapest, fit_curve
+from fitting.legs.laws import laws_of
+from fitting.legs.merging import Piece, gaps, heading, rounds_corner
+from fitting.legs.smooth import SmoothCurve, fit_smooth
+from fitting.signal.record import Indices
+from fitting.thresholds import DRIFT, LEAP, LEG, ON_PACE, PARAMETER, SIGNIFICANT
 
-_DROPPABLE = 0.15  # of the path's length
-_SLACK = 10  # standard deviations
+_NOWHERE = np.empty((2, 0))
+
+
+def legs_among(states: States, pieces: Sequence[Piece]) -> list[Piece]:
+    """The pieces less those that only round a corner, each with the states on its side of the corners."""
+    legs, is_open = list(pieces), not states.points.closed
+    for piece in sorted(pieces, key=lambda each: len(each.members)):
+        index = legs.index(piece)
+        if len(legs) > 2 and not (is_open and index in (0, len(legs) - 1)):
+            before, after = legs[index - 1], legs[(index + 1) % len(legs)]
+            if _is_bend(before, piece, after) or (_is_small(piece) and rounds_corner(before, piece, after)):
+                legs.remove(piece)
+    for index in range(is_open, len(legs) if len(legs) > 1 else 0):
+        legs[index - 1], legs[index] = _parted(legs[index - 1], legs[index])
+    return [part for leg in legs for part in _one_way(leg)]
+
+
+def course_through(states: States, pieces: Sequence[Piece]) -> Course:
+    """A section for each piece, and for what lies between them."""
+    lead, *between = gaps(states, pieces)
+    if not pieces:
+        return Course(states, _by_steps(states, np.append(lead, lead[: states.points.closed])))
+    if isinstance(pieces[0], SmoothCurve) and pieces[0].is_loop:
+        return Course(states, [Section(pieces[0], pieces[0].members)])
+    sections = _loose_end(states, np.append(lead, pieces[0].members[0]))
+    for index, (piece, gap) in enumerate(zip(pieces, between, strict=True)):
+        if states.points.closed or index + 1 < len(pieces):
+            sections += _Joint(piece, gap, pieces[(index + 1) % len(pieces)]).sections()
+        else:
+            sections += [Section(piece, piece.members), *_loose_end(states, np.append(piece.members[-1], gap))]
+    return Course(states, sections)
 
 
 @dataclass(frozen=True, eq=False)
-class Explained:
-    """States that follow one curve."""
+class _Joint:
+    """The end of one piece, the states that no piece has, and the start of the next."""
 
-    curve: Curve
-    shape: Shape
-
-    @property
-    def members(self) -> Indices:
-        return self.curve.members
+    before: Piece
+    gap: Indices
+    after: Piece
 
     @property
-    def length(self) -> float:
-        return self.shape.length
+    def states(self) -> States:
+        return self.before.states
+
+    @cached_property
+    def chain(self) -> Indices:
+        return np.concatenate([self.before.members[-1:], self.gap, self.after.members[:1]])
+
+    @cached_property
+    def ends(self) -> Array:
+        return np.column_stack([self.before.plane[:, -1], self.after.plane[:, 0]])
+
+    @cached_property
+    def headings(self) -> Array:
+        return np.array([heading(self.before, -1), heading(self.after, 0)])
+
+    @cached_property
+    def steps(self) -> Array:
+        """On each side, how far the path would go in the time of the joint."""
+        positions = self.states.points.positions
+        ticks = np.diff(positions[self.chain])
+        time, steps = np.where(ticks > 0, ticks, 1).sum(), []
+        for piece, last in ((self.before, slice(-3, None)), (self.after, slice(3))):
+            lengths = abs(np.diff(self.states.in_shares(piece.plane[:, last])))
+            steps.append((lengths / np.diff(positions[piece.members[last]]).clip(1)).max(initial=1e-12) * time)
+        return np.array(steps)
+
+    @cached_property
+    def noise(self) -> float:
+        """How far noise may move a state."""
+        errors = self.states.in_shares(self.states.errors[:, :, self.chain[[0, -1]]])
+        return SIGNIFICANT * float(np.sqrt((abs(errors) ** 2).sum(axis=0).max()))
+
+    @cached_property
+    def corner(self) -> Array | None:
+        """Where the curves cross, if the path can have gone there and back in the time."""
+        corner = meeting(self.before, self.after, self.ends.mean(axis=1))
+        if corner is None:
+            return None
+        reaches, (first, last) = self._reaches(corner), self.states.in_shares(self.ends)
+        slack = min(self.noise / abs(np.sin(np.angle(self.headings[1] / self.headings[0]))), self.noise + DRIFT)
+        is_named = isinstance(self.before, Curve) and isinstance(self.after, Curve)
+        most = (LEAP if is_named else 1 + ON_PACE) * max(*self.steps, abs(last - first))
+        is_near = reaches.min() > -slack * is_named and reaches.sum() < most + slack * is_named
+        return corner if is_near and not self._outruns_piston(corner, slack) else None
+
+    def sections(self) -> list[Section]:
+        """The piece before, and whatever follows it."""
+        own = Section(self.before, self.before.members)
+        if self.corner is not None and self._is_on_pace(self.corner):
+            return self._through(own, self.corner)
+        steps = _by_steps(self.states, self.chain)
+        length = abs(np.diff(self.states.in_shares(self.ends))[0])
+        is_smooth = isinstance(self.before, SmoothCurve) or isinstance(self.after, SmoothCurve)
+        turns = abs(np.angle(np.diff(self.states.in_shares(self.ends)) / self.headings))
+        is_clear = length > (PARAMETER**2 if self.corner is not None else 2) * self.noise
+        is_clear &= not (is_smooth and turns.max() < 1)
+        if is_clear and all(each.curve for each in steps) and not self._runs_on(steps):
+            return [own, *steps]
+        if self.corner is not None:
+            return self._through(own, self.corner)
+        if not is_smooth and (hidden := self._hidden()):
+            return [replace(own, corner=hidden[0]), hidden[1]]
+        if length < 2 * self.noise or ((is_smooth or turns.min() < 1) and length < LEAP * self.steps.max()):
+            loose = self.states.plane[:, self.gap]
+            return [own, Section(None, self.gap, loose=loose, doubts=self._other_ways(), is_leg=False)]
+        return [own, *steps]
+
+    def _through(self, own: Section, corner: Array) -> list[Section]:
+        """States that cut the corner round it off. A stray one lies elsewhere, and is passed by."""
+        if len(self.gap) < 2:
+            return [replace(own, corner=corner)]
+        smooth = fit_smooth(self.states, self.chain)
+        loose = smooth.plane[:, 1:-1] if smooth and len(self.gap) > 4 else self.states.plane[:, self.gap]
+        return [own, Section(None, self.gap, loose=loose, doubts=(corner[:, None],), is_leg=False, apex=corner)]
+
+    def _reaches(self, place: Array) -> Array:
+        """How far the path goes on to a place, and then from there."""
+        offsets = (self.states.in_shares(place) - self.states.in_shares(self.ends)) * [1, -1]
+        return abs(offsets) * np.sign((offsets / self.headings).real)
+
+    def _is_on_pace(self, place: Array) -> bool:
+        return bool((np.maximum(self._reaches(place) - self.noise, 0) / self.steps).sum() < 1 + ON_PACE)
+
+    def _outruns_piston(self, corner: Array, slack: float) -> bool:
+        """A piston that moves by equal steps, or not at all, cannot also pass both ends of one and return."""
+        around = np.concatenate([self.before.members[-3:], self.after.members[:3]])
+        V, (first, last) = np.exp(self.states.plane[0, around]), np.exp(self.ends[0])
+        moves, noise = abs(np.diff(V)), self.noise * self.states.points.ranges[0] * first
+        is_stepped = len(V) == 6 and np.ptp(moves[moves > noise]) < noise if (moves > 4 * noise).sum() > 3 else False
+        beyond = abs(np.exp(corner[0]) - (first + last) / 2) - abs(last - first) / 2
+        return bool(is_stepped and abs(last - first) > noise and beyond > slack / self.noise * noise)
+
+    def _runs_on(self, steps: list[Section]) -> bool:
+        """Whether a step only continues a neighbour, whose corner is then on a sample."""
+        laws = [getattr(each, "law", None) for each in (self.before, *(x.curve for x in steps), self.after)]
+        return any(one is other for one, other in pairwise(laws))
+
+    def _hidden(self) -> tuple[Array | None, Section] | None:
+        """A leg without parameters from one end to the other's curve, which then takes just the step."""
+        options = []
+        for side, law in ((side, law) for side in (0, -1) for law in laws_of(self.states.gas)):
+            if not law.free and not len(self.gap):
+                curve = fit_curve(law, self.states, self.chain[[side]])
+                corner = meeting(*((self.before, curve) if side else (curve, self.after)), self.ends[:, -1 - side])
+                if corner is not None:
+                    reach, step = self._reaches(corner)[-1 - side], self.steps[-1 - side]
+                    extent = abs(self.states.in_shares(corner - self.ends[:, side]))
+                    if abs(reach - step) < 2 * ON_PACE * step + self.noise and extent > self.noise:
+                        options.append((abs(reach / step - 1) + law.rank * side * -0.1 + (law.path.holds != "V"), side, curve, corner))
+        if not options:
+            return None
+        _, side, curve, corner = min(options, key=lambda option: option[0])
+        ends = (corner, self.ends[:, 1]) if side else (self.ends[:, 0], corner)
+        return ends[0], Section(curve, self.chain, ends[1], doubts=(_NOWHERE, *self._other_ways()), hidden=True)
+
+    def _other_ways(self) -> tuple[Array, ...]:
+        """Either piece may have gone on for the whole step."""
+        ways = self.headings * self.steps * [1, -1] / (1 + len(self.gap))
+        places = self.ends + np.array([ways.real, ways.imag]) * self.states.points.ranges[:2, None]
+        inside = self.states.plane[:, self.gap]
+        return np.hstack([places[:, :1], inside]), np.hstack([inside, places[:, 1:]])
 
 
-@dataclass(frozen=True, eq=False)
-class Unexplained:
-    """States that follow none."""
-
-    members: Indices
-    length: float = 1.0
-
-
-Piece = Explained | Unexplained
-
-
-def explained(curve: Curve) -> Explained:
-    return Explained(curve, shape_of(curve))
+def _by_steps(states: States, chain: Indices) -> list[Section]:
+    """Each step as a leg, if laws without parameters fit them all; or else one leg that is unknown."""
+    laws = [law for law in laws_of(states.gas) if not law.free]
+    curves = [cheapest(laws, states, np.array(pair)) for pair in pairwise(chain)] if len(chain) < LEG else [None]
+    if all(curve and curve.residuals @ curve.residuals < PARAMETER for curve in curves):
+        return [Section(curve, curve.members) for curve in curves if curve]
+    plane = states.plane[:, chain]
+    doubled = plane.repeat(2, axis=1)
+    stairs = np.array([doubled[0, 1:], doubled[1, :-1]]), np.array([doubled[0, :-1], doubled[1, 1:]])
+    return [Section(None, chain, loose=plane, doubts=stairs)]
 
 
-def tidy(curves: Sequence[Curve], closed: bool) -> list[Piece]:
-    """The legs, in order. They need not cover every state."""
-    fitted = [explained(curve) for curve in curves]
-    verdicts = are_legs(curves, [each.shape for each in fitted])
-    if not any(verdicts):
-        return [_unexplained(fitted)]
-    pieces = [each if is_leg else _unexplained([each]) for each, is_leg in zip(fitted, verdicts, strict=True)]
-    whole = sum(piece.length for piece in pieces)
-    if closed:
-        return _joined_in_a_loop(pieces, whole)
-    legs = _joined(pieces, whole)
-    scraps = [leg for leg in (legs[0], legs[-1]) if _is_scrap(leg, whole, len(curves[0].states))]
-    return [leg for leg in legs if leg not in scraps]
+def _loose_end(states: States, chain: Indices) -> list[Section]:
+    """States before an open path's first piece or after its last. If they go nowhere, they are no leg."""
+    length = abs(states.scaled[chain] - states.scaled[chain[0]]).max()
+    if len(chain) < 2:
+        return []
+    sections = _by_steps(states, chain)
+    is_leg = length > DRIFT / 2 or (sections[0].curve and length > PARAMETER**2 * states.points.level)
+    return sections if is_leg else [Section(None, chain, loose=states.plane[:, chain], is_leg=False)]
 
 
-def runs_on(before: Piece, after: Piece) -> bool:
-    """Whether two pieces are of one process, and the second goes on the way that the first went."""
-    return (
-        isinstance(before, Explained)
-        and isinstance(after, Explained)
-        and before.curve.process is after.curve.process
-        and abs(turn(before.shape, after.shape)) < np.pi / 2
-    )
+def _length(piece: Piece) -> float:
+    return float(abs(np.diff(piece.states.in_shares(piece.plane[:, :: 1 + len(piece.members) // 8]))).sum())
 
 
-def _unexplained(pieces: Sequence[Piece]) -> Unexplained:
-    members = np.concatenate([piece.members for piece in pieces])
-    return Unexplained(members, sum(piece.length for piece in pieces))
+def _is_small(piece: Piece) -> bool:
+    return _length(piece) < 2 * DRIFT
 
 
-def _is_scrap(piece: Piece, whole: float, samples: int) -> bool:
-    is_small = piece.length < SMALL * whole and len(piece.members) < LONG * samples
-    return isinstance(piece, Unexplained) and is_small
-
-
-def _joined_in_a_loop(pieces: list[Piece], whole: float) -> list[Piece]:
-    """Walk from the longest leg round to that leg again, so that every joint is seen once."""
-    first = int(np.argmax([piece.length * isinstance(piece, Explained) for piece in pieces]))
-    *legs, last = _joined(pieces[first:] + pieces[: first + 1], whole)
-    if not legs:
-        return [_unexplained(pieces)]
-    if last is pieces[first] or not isinstance(last, Explained):
-        return legs
-    lead_in = last.members[: -len(pieces[first].members)]
-    return [_refitted(last, np.concatenate([lead_in, legs[0].members])), *legs[1:]]
-
-
-def _joined(pieces: list[Piece], whole: float) -> list[Piece]:
-    legs: list[Piece] = []
-    for kind, run in groupby(pieces, type):
-        for piece in list(run) if kind is Explained else [_unexplained(list(run))]:
-            match legs[-2:], piece:
-                case [Explained() as before, Unexplained() as between], Explained():
-                    if _meet(before, between, piece, whole):
-                        legs.pop()
-            if legs and (merged := _merged(legs[-1], piece)):
-                legs[-1] = merged
-            else:
-                legs.append(piece)
-    return legs
-
-
-def _meet(before: Explained, between: Unexplained, after: Explained, whole: float) -> bool:
-    """Whether the samples between two legs only cut their corner, or stray from their one curve."""
-    is_one_step = len(between.members) == 2
-    slack = _SLACK * max(before.shape.noise, after.shape.noise)
-    if between.length < 2 * slack:
-        return True
-    if (
-        not is_one_step
-        and abs(after.shape.start - before.shape.end) < SMALL * whole
-        and _merged(before, after)
-    ):
-        return True
-    onward, back = reaches(before.shape, after.shape)
-    if min(onward, back) < -slack:
+def _is_bend(before: Piece, piece: Piece, after: Piece) -> bool:
+    """Whether a short smooth piece cuts the corner of two named ones."""
+    if not (isinstance(piece, SmoothCurve) and isinstance(before, Curve) and isinstance(after, Curve)):
         return False
-    if is_one_step and onward < 1.5 * _step(before) + slack and back < 1.5 * _step(after) + slack:
-        return True
-    return (
-        between.length < (SMALL if is_one_step else _DROPPABLE) * whole
-        and onward + back < 3 * between.length + slack
-    )
+    gap = (before.members[-1] + 1 + np.arange((after.members[0] - before.members[-1] - 1) % len(piece.states)))
+    is_short = _length(piece) < (_length(before) + _length(after)) / 3
+    return is_short and _Joint(before, gap % len(piece.states), after).corner is not None
 
 
-def _step(piece: Explained) -> float:
-    return piece.length / (len(piece.members) - 1)
+def _parted(before: Piece, after: Piece) -> tuple[Piece, Piece]:
+    """Beside a corner noise lets a state fit either curve, so the states are parted where the path turns."""
+    states = before.states
+    is_named = isinstance(before, Curve) and isinstance(after, Curve)
+    if not is_named or (after.members[0] - before.members[-1]) % len(states) != 1:
+        return before, after
+    turn = heading(after, 0) / heading(before, -1)
+    if turn.real > 0 or min(len(before.members), len(after.members)) < 8:
+        return before, after
+    members, cut = np.append(before.members, after.members), len(before.members)
+    advance = (states.scaled[members] / (heading(before, -1) - heading(after, 0))).real
+    window = slice(cut // 2, cut + len(after.members) // 2)
+    peak = window.start + 1 + int(np.convolve(advance[window], [1, 1, 1], "valid").argmax())
+    if abs(peak + 0.5 - cut) < 2:
+        return before, after
+    parted = before.on(states, members[:peak]), after.on(states, members[peak:])
+    return parted if sum(each.cost for each in parted) < before.cost + after.cost + PARAMETER else (before, after)
 
 
-def _merged(before: Piece, after: Piece) -> Explained | None:
-    """One leg in place of two, if they follow one curve."""
-    if not (isinstance(before, Explained) and isinstance(after, Explained) and runs_on(before, after)):
-        return None
-    both = _refitted(before, np.concatenate([before.members, after.members]))
-    return both if both.curve.cost < before.curve.cost + after.curve.cost + LEG else None
-
-
-def _refitted(piece: Explained, members: Indices) -> Explained:
-    return explained(fit_curve(piece.curve.process, piece.curve.states, members))
+def _one_way(piece: Piece) -> Iterator[Piece]:
+    """A piece that turns back along its own curve is two legs."""
+    track = piece.states.scaled[piece.members]
+    advance = (track / ((track[abs(track - track[0]).argmax()] - track[0]) or 1)).real
+    retreat = np.maximum.accumulate(advance) - advance
+    least = 6 * SIGNIFICANT * piece.states.points.level / abs(track - track[0]).max()
+    turn = int(advance[: (retreat > least).argmax() + 1].argmax())
+    turn = turn or int(advance.argmin())
+    if not isinstance(piece, Curve) or retreat.max() <= least or not piece.size <= turn < len(track) - piece.size - 1:
+        yield piece
+    else:
+        yield piece.on(piece.states, piece.members[: turn + 1])
+        yield from _one_way(piece.on(piece.states, piece.members[turn + 1 :]))

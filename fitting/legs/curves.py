@@ -1,179 +1,181 @@
-"""Each process as a straight line in the coordinates of `States`, and its fit to some samples.
+"""A law fitted to some states, with errors in every column, and the price of its parameters."""
 
-Beeler's flexible function, P = n R C T^x1 (1 - K)^f(V) / (V - n b)^x2 - a n^2/V^2, is the line
-ln T = c + (1 - x2) ln(V - n b) -+ k V. The isotherm, the adiabat and heat loss are its special cases.
-"""
-
-import math
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from cycles.trace import Array
-from fitting.gas.states import States, Uncertain, corrected, covariance
-from fitting.signal.strokes import Indices
+from fitting.gas.states import States, nudge
+from fitting.legs.laws import Law
+from fitting.signal.record import Indices
+from fitting.thresholds import LEG, PARAMETER
 
-PARAMETER = 13.0  # What one more parameter must take off chi-square. Chance does so 3 times in 10,000.
-_ROUNDS = 3
-
-
-@dataclass(frozen=True)
-class Regression:
-    """`response` = constant + slopes * `regressors`. Of two that fit alike, the lower `rank` is chosen."""
-
-    name: str
-    response: str
-    regressors: tuple[str, ...] = ()
-    rank: float = 0.0
-
-    @property
-    def penalty(self) -> float:
-        return PARAMETER * len(self.regressors) + self.rank
+_MOST_STEPS = 25
 
 
-ISOCHORIC = Regression("isochoric", "log_V")
-ISOTHERMAL = Regression("isothermal", "log_T", rank=0.1)
-ISOBARIC = Regression("isobaric", "log_P", rank=0.5)
-ADIABATIC = Regression("adiabatic", "entropy", rank=0.7)
-POLYTROPIC = Regression("polytropic", "log_P", ("log_V",))
-HEAT_LOSS = Regression("heat-loss", "entropy", ("V",), rank=2.0)
-LINEAR = Regression("linear", "P", ("V",), rank=4.0)
-COEXISTENCE = Regression("coexistence", "log_P")
-# These two leave x2 free, without and with heat loss. They find legs and gamma, and label nothing.
-POWER_LAW = Regression("power law", "entropy", ("log_free_volume",))
-FLEXIBLE = Regression("flexible", "entropy", ("log_free_volume", "V"))
-
-BEFORE_GAMMA = (POLYTROPIC, LINEAR, POWER_LAW, FLEXIBLE)  # Between them they cover every process.
-WITHOUT_GAMMA = (ISOCHORIC, ISOTHERMAL, ISOBARIC, POLYTROPIC, LINEAR)
-WITH_GAMMA = (ADIABATIC, HEAT_LOSS)
+def price(level: float) -> float:
+    """Of one fitted number, where the noise is this share of the range: twice the log of its digits."""
+    return max(PARAMETER, -2 * float(np.log(level)))
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """A process fitted to the states at `members`. `miss` is how far each of them lies from it.
+    """A `law` with `values`, whose constant is `level`, through the states at `members`.
 
-    `residuals` are in standard deviations, and `variances` are those of the slopes if these are right.
+    `jets` are the law's at those states. The values are exact unless the curve `is_rough`.
     """
 
-    process: Regression
+    law: Law
     states: States
     members: Indices
-    constant: float
-    slopes: Array
-    variances: Array
-    miss: Uncertain
-    residuals: Array
+    values: Mapping[str, float]
+    level: float
+    jets: Array
+    is_rough: bool = False
 
     @cached_property
-    def chi_square(self) -> float:
-        return np.inf if math.isnan(total := float(self.residuals @ self.residuals)) else total
-
-    @property
-    def inner(self) -> slice:
-        """The members that count in the fit."""
-        return counted(len(self.members), len(self.states))
-
-    @property
-    def freedom(self) -> int:
-        """Samples less parameters."""
-        return len(self.residuals) - 1 - len(self.slopes)
+    def blame(self) -> Array:
+        """The change in the constant that one standard deviation of each column makes."""
+        return _blame(self.jets[0], self.states.errors[:, :, self.members])
 
     @cached_property
-    def scatter(self) -> float:
-        return scatter(self.residuals, self.freedom)
+    def sigma(self) -> Array:
+        return np.sqrt((self.blame**2).sum(axis=0))
+
+    @cached_property
+    def residuals(self) -> Array:
+        """In standard deviations."""
+        return (self.jets[0, 0] - self.level) / self.sigma
 
     @property
+    def size(self) -> int:
+        """The number of fitted numbers."""
+        return 1 + len(self.law.free)
+
+    @property
+    def rank(self) -> float:
+        return LEG + self.law.rank
+
+    @cached_property
     def cost(self) -> float:
-        """Chi-square plus the price of the parameters. Heat loss cannot gain entropy."""
-        if self.process is HEAT_LOSS and not self.loss_rate > 0:
-            return np.inf
-        return self.chi_square + self.process.penalty
+        chi_square = float(self.residuals @ self.residuals)
+        return (chi_square if chi_square < np.inf else np.inf) + self.size * price(self.states.points.level) + self.rank
 
-    @property
-    def loss_rate(self) -> float:
-        """k in dS = -C_v k |dV|, for heat loss and the flexible function."""
-        return float(-self.slopes[-1] * self.direction)
+    @cached_property
+    def plane(self) -> Array:
+        """The members, each moved to its likeliest place on the curve."""
+        pulls = (self.states.errors[:, :, self.members] * self.blame).sum(axis=1) / self.sigma
+        return self.states.plane[:, self.members] - pulls * self.residuals
 
-    @property
-    def direction(self) -> float:
-        """The sign of the change of V."""
-        first, last = self.states.V[0, self.members[[0, -1]]]
-        return float(np.sign(last - first))
+    def miss(self, plane: Array) -> Array:
+        """The jet of the constant less its level, at any places near the curve."""
+        if self.law.is_slope:
+            nearest = abs(self.states.in_shares(self.plane) - self.states.in_shares(plane)[:, None]).argmin(axis=1)
+            pairs = np.stack([self.plane[:, nearest], plane], axis=-1).reshape(2, -1)
+            both = self.law.jets(self.states.gas, self.values, nudge(self.states.gas, pairs))[0]
+            return both[:, 1::2] - both[:, ::2] * [[1], [0], [0]]
+        jets = self.law.jets(self.states.gas, self.values, nudge(self.states.gas, plane))
+        return jets[0] - [[self.level], [0], [0]]
 
-    def fitted(self, coordinate: Uncertain) -> Array:
-        """A coordinate of the members, once each is moved to its likeliest place on the curve."""
-        return corrected(coordinate[:, self.members], self.miss)[0]
+    def deviations(self) -> list["Curve"]:
+        """The curve, off by each of its independent standard errors."""
+        weights = self.sigma**-2
+        centre = self.jets[1:, 0] @ weights / weights.sum()
+        design = (self.jets[1:, 0] - centre[:, None]) / self.sigma
+        sizes = np.linalg.norm(design, axis=1) + 1e-300
+        _, singular, axes = np.linalg.svd((design / sizes[:, None]).T, full_matrices=False)
+        moved = [replace(self, level=self.level + weights.sum() ** -0.5)]
+        for change in axes / np.maximum(singular, 1e-9)[:, None] / sizes:
+            values = _stepped(self.law, self.values, change) or _stepped(self.law, self.values, -change) or self.values
+            jets = self.law.jets(self.states.gas, values, self.states.nudged[:, :, self.members])
+            shift = (jets[0, 0] - self.jets[0, 0]) @ weights / weights.sum()
+            moved.append(replace(self, values=values, level=self.level + shift, jets=jets))
+        return moved
 
-
-def fit_curve(process: Regression, states: States, members: Indices) -> Curve:
-    """Least squares with errors in every coordinate, by York's iteration."""
-    response, *regressors = (each.take(members, axis=1) for each in coordinates(process, states))
-    inner = counted(len(members), len(states))
-    slopes, variances, miss = np.zeros(len(regressors)), np.zeros(len(regressors)), response
-    weights, level = _weighed(miss, inner)
-    for round in range(_ROUNDS if regressors else 0):
-        design, off = np.array([each[0, inner] for each in regressors]), miss[0, inner] - level
-        if round:  # Each sample is moved to its likeliest place on the line so far.
-            design -= np.array([covariance(each, miss)[inner] for each in regressors]) * (off * weights)
-        design -= (design @ weights / weights.sum())[:, None]
-        inverse = _inverse((weighted := design * weights) @ design.T)
-        slopes, variances = slopes + inverse @ (weighted @ off), inverse.diagonal()
-        miss = invariant([response, *regressors], slopes)
-        weights, level = _weighed(miss, inner)
-    miss[0] -= level
-    return Curve(process, states, members, level, slopes, variances, miss, miss[0, inner] * np.sqrt(weights))
-
-
-def coordinates(
-    process: Regression,
-    states: States,
-) -> list[Uncertain]:
-    """The response, then the regressors."""
-    return [getattr(states, name) for name in (process.response, *process.regressors)]
+    def on(self, states: States, members: Indices | None = None) -> "Curve":
+        """The same law, fitted to other states."""
+        return fit_curve(self.law, states, self.members if members is None else members, self.values)
 
 
-def invariant(coordinates: list[Uncertain], slopes: Array) -> Uncertain:
-    """What stays constant along the curve."""
-    constant = coordinates[0].copy()
-    for slope, each in zip(slopes.tolist(), coordinates[1:], strict=True):
-        constant -= slope * each
-    return constant
+def start_jets(law: Law, states: States) -> Array:
+    """The law's jets at its starting values, for all states."""
+    if law not in states.jets:
+        states.jets[law] = law.jets(states.gas, law.start(states.nudged[0, 0]), states.nudged)
+    return states.jets[law]
 
 
-def counted(length: int, total: int) -> slice:
-    """A leg's end samples may belong to its neighbours, so they count only where there are few others."""
-    return slice(1, -1) if 6 < length < total else slice(None)
+def cheapest(laws: Sequence[Law], states: States, members: Indices, below: float = np.inf) -> Curve | None:
+    """The curve of least cost, if that is `below` a bound. A law is spared if its price alone is more."""
+    best, V = None, states.plane[0, members]
+    sense = 1 if V[len(V) // 2 :].mean() >= V.mean() else -1
+    for law in sorted(laws, key=lambda each: len(each.free)):
+        if law.sense * sense < 0 or (1 + len(law.free)) * price(states.points.level) + LEG + law.rank >= below:
+            continue
+        if len(members) < 2 + len(law.free):
+            continue
+        curve = _rough(law, states, members)
+        if curve.is_rough and (curve.cost < below or not law.is_straight or law.is_slope):
+            curve = fit_curve(law, states, members)
+        if curve.cost < below:
+            best, below = curve, curve.cost
+    return best
 
 
-def scatter(residuals: Array, freedom: float) -> float:
-    """The standard deviation of residuals, widened if each follows the last, which makes them fewer."""
-    total = residuals @ residuals
-    if total == 0 or freedom <= 0:
-        return 0.0
-    following = min(float(residuals[1:] @ residuals[:-1] / total), 1 - 2 / len(residuals))
-    widening = (1 + following) / (1 - following) if following > 3 / len(residuals) ** 0.5 else 1
-    return float(np.sqrt(total / freedom * widening))
+def fit_curve(law: Law, states: States, members: Indices, values: Mapping[str, float] | None = None) -> Curve:
+    """By Gauss and Newton's steps from `values`, which keep within the parameters' bounds."""
+    values, errors = values or law.start(states.nudged[0, 0]), states.errors[:, :, members]
+    for _ in range(_MOST_STEPS):
+        jets = law.jets(states.gas, values, states.nudged[:, :, members]) if law.free or law.is_slope else None
+        jets = start_jets(law, states)[:, :, members] if jets is None else jets
+        change, level, gain = _regression(jets, errors)
+        tries = (_stepped(law, values, change / 2**half) for half in range(8))
+        if not gain > 1e-6 or not (moved := next(filter(None, tries), None)):
+            break
+        values = moved
+    return Curve(law, states, members, values, level, jets)
 
 
-def is_noise(residuals: Array) -> bool:
-    """Whether residuals are no larger than the noise allows, and show no trend beyond chance."""
-    total, jitter = residuals @ residuals, np.sum(np.diff(residuals) ** 2) / 2
-    count = max(len(residuals), 1)
-    return bool(
-        total < 4 * count + 2 * PARAMETER and total - jitter < 5 * PARAMETER + 5 * jitter / count**0.5
-    )
+def _rough(law: Law, states: States, members: Indices) -> Curve:
+    """The law as linear in its parameters, which needs no new jets."""
+    if not law.free or law.is_slope:
+        return fit_curve(law, states, members) if not law.free else _linear(law, states, members, None)
+    return _linear(law, states, members, start_jets(law, states)[:, :, members])
 
 
-def _weighed(miss: Uncertain, inner: slice) -> tuple[Array, float]:
-    """The weights of the samples that count, and their mean."""
-    weights = 1 / covariance(miss, miss)[inner]
-    return weights, miss[0, inner] @ weights / weights.sum()
+def _linear(law: Law, states: States, members: Indices, jets: Array | None) -> Curve:
+    errors, values = states.errors[:, :, members], law.start(states.nudged[0, 0])
+    jets = law.jets(states.gas, values, states.nudged[:, :, members]) if jets is None else jets.copy()
+    for _ in range(3):
+        change, level, _ = _regression(jets, errors)
+        jets[0] += np.tensordot(change, jets[1:], 1)
+    return Curve(law, states, members, values, _regression(jets[:1], errors)[1], jets, is_rough=True)
 
 
-def _inverse(matrix: Array) -> Array:
-    """The inverse of one or two normal equations; not finite, rather than an error, if there is none."""
-    if len(matrix) == 1:
-        return 1 / matrix
-    (a, b), (c, d) = matrix
-    return np.array([[d, -b], [-c, a]]) / (a * d - b * c)
+def _regression(jets: Array, errors: Array) -> tuple[Array, float, float]:
+    """A step of York's iteration: the change of the parameters, the level before it, and the gain it promises."""
+    blame = _blame(jets[0], errors)
+    weights = 1 / np.einsum("ij,ij->j", blame, blame)
+    level = jets[0, 0] @ weights / (total := weights.sum())
+    if len(jets) == 1:
+        return np.empty(0), level, 0.0
+    off = jets[0, 0] - level
+    # Each state is moved to its likeliest place on the curve so far, lest noise flatten the slope.
+    design = jets[1:, 0] - np.array([(_blame(x, errors) * blame).sum(axis=0) for x in jets[1:]]) * (off * weights)
+    design -= (design @ weights / total)[:, None]
+    normal, pull = (design * weights) @ design.T, design @ (weights * off)
+    if not np.isfinite(normal).all():
+        return np.zeros(len(pull)), level, 0.0
+    change = -pull / normal[0] if len(pull) == 1 else -np.linalg.pinv(normal) @ pull
+    return change, level, float(-change @ pull)
+
+
+def _blame(jet: Array, errors: Array) -> Array:
+    return jet[1] * errors[0] + jet[2] * errors[1]
+
+
+def _stepped(law: Law, values: Mapping[str, float], change: Array) -> dict[str, float] | None:
+    """None if a bound would be passed."""
+    moved = {name: values[name] + step for name, step in zip(law.free, change.tolist(), strict=True)}
+    return {**values, **moved} if all(law.declared[name].allows(x) for name, x in moved.items()) else None

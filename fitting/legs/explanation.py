@@ -1,181 +1,237 @@
-"""Legs and gas for some samples, at the finest tolerance under which they make sense.
+"""The cheapest explanation of some points: their pieces, their gas and their noise.
 
-Real curves leave every textbook law by more than their noise. So if the legs found at the noise are
-not all explained, the search is repeated with a tolerance, of at most 1 % of each column's range.
+There is one cost: -2 ln of the likelihood of the residuals, whose size and memory are fitted, plus a price
+for each fitted number, each piece and each point that is left out.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from functools import cached_property
+from itertools import product
 
 import numpy as np
 
-from fitting.gas.model import Gas
-from fitting.gas.states import states_of
-from fitting.legs.corners import Explained, Piece, Unexplained, explained, runs_on, tidy
-from fitting.legs.curves import BEFORE_GAMMA, ISOBARIC, ISOCHORIC, LINEAR, Curve, fit_curve, is_noise
-from fitting.legs.geometry import turn
-from fitting.legs.labels import label, processes_for, simplest
-from fitting.legs.least_squares import refine
-from fitting.legs.plausibility import is_oval
-from fitting.legs.segmentation import find_corners, split_at_reversals
-from fitting.signal.samples import CLEAN, EXACT, Samples
-from fitting.signal.strokes import Indices
+from cycles.substances import substance
+from cycles.trace import Array
+from fitting.gas.identification import RIVALS
+from fitting.gas.least_squares import refined
+from fitting.gas.model import OFFSETS, Gas, first_guess
+from fitting.gas.states import States, states_of
+from fitting.legs.curves import Curve, cheapest, fit_curve, price
+from fitting.legs.laws import laws_of
+from fitting.legs.merging import Piece, gaps, merged
+from fitting.legs.segmentation import find_pieces
+from fitting.legs.smooth import fit_smooth
+from fitting.signal.noise import Memory, Noise, fit_scatter, memory_of
+from fitting.signal.points import Points
+from fitting.thresholds import CLEAN, DRIFT, EXACT, LEG, MOST_LEGS, NOISE_STEP, PARAMETER, USUAL_GAMMAS
 
-_TOLERANCES = (1e-5, 1e-4, 1e-3, 3e-3, 1e-2)
-_INDEPENDENT = 100  # A tolerated error is systematic: more samples than this do not average it away.
-_WIDEST = 0.02
-_COARSE = 250  # samples. In fewer, corners can pass for noise.
-_SHARE_A_LEG = 0.04  # of the path, which a further leg must explain
-_ROUNDED_SHARE = 0.15  # of a leg, at each end
+# Beeler's grid, in natural sizes from the first guess.
+_GRID = {"a": (0.02, 0.1, 0.4, 1.5), "b": (0.02, 0.1, 0.4), **dict.fromkeys(OFFSETS, (0, 0.03, 0.1, 0.3, 1, 4, 30))}
+_STARTS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """The `members` of the pieces are positions in `samples`. `tolerance` is 0 for a fit within the noise."""
+    """`pieces` of the `states`, in order. They need not cover them all."""
 
-    samples: Samples
-    gas: Gas
-    pieces: list[Piece]
-    tolerance: float = 0.0
+    states: States
+    pieces: Sequence[Piece]
 
     @property
-    def explained(self) -> list[Explained]:
-        return [piece for piece in self.pieces if isinstance(piece, Explained)]
+    def gas(self) -> Gas:
+        return self.states.gas
 
     @property
-    def explained_share(self) -> float:
-        return sum(piece.length for piece in self.explained) / (sum(each.length for each in self.pieces) or 1)
+    def curves(self) -> list[Curve]:
+        return [each for each in self.pieces if isinstance(each, Curve)]
+
+    @cached_property
+    def residuals(self) -> Array:
+        return np.concatenate([np.empty(0), *(each.residuals for each in self.pieces)])
+
+    @cached_property
+    def size(self) -> int:
+        """The number of fitted numbers, and of points left out."""
+        return sum(each.size for each in self.pieces) + len(self.states) - len(self.residuals)
+
+    @cached_property
+    def memory(self) -> Memory:
+        return memory_of(self.residuals)
+
+    @cached_property
+    def variance(self) -> float:
+        """Of the residuals, where the noise that was assumed would give 1."""
+        return float(self.residuals @ self.residuals) / max(len(self.states) - self.size, 1)
+
+    @cached_property
+    def prices(self) -> float:
+        """Those that do not depend on the noise."""
+        gamma = self.gas.gamma_name if self.gas.gamma_basis else None
+        unusual = gamma is not None and self.gas.values[gamma] not in USUAL_GAMMAS
+        breaks = sum(len(each) > 0 for each in gaps(self.states, self.pieces)) * (self.size > sum(x.size for x in self.pieces))
+        return LEG * breaks + sum(each.rank for each in self.pieces) + (PARAMETER + LEG / 2 if unusual else bool(gamma))
+
+    @cached_property
+    def cost(self) -> float:
+        points, freedom = self.states.points, max(len(self.states) - self.size, 0)
+        least = float(np.exp(np.log(points.floor[:2].sum(axis=0) / points.variances[:2].sum(axis=0)).mean()))
+        variance = max(self.variance * self.memory.fresh, least)
+        level = points.level * variance**0.5
+        fit = 2 * len(points) * np.log(level) + freedom * self.variance * self.memory.fresh / variance
+        total = fit + self.size * (1 + price(level)) + self.prices + self.memory.order * PARAMETER / 2
+        return float(total) if total < np.inf else np.inf
 
     @property
-    def is_broken(self) -> bool:
-        """Whether an isotherm, say, leads straight on into another, which no continuous path can do."""
-        return any(
-            isinstance(one, Explained) and not one.curve.process.regressors and runs_on(one, other)
-            for one, other in pairwise(self.pieces)
-        )
+    def is_plain(self) -> bool:
+        """Whether only laws without parameters leave just the noise that was assumed. Nothing can beat that."""
+        named = len(self.curves) == len(self.pieces) == self.size < len(self.states) / 10
+        is_exact = self.states.points.level < 2 * EXACT
+        return named and (is_exact or (not self.memory.order and 0.5 < self.variance < 1.5))
 
-    @property
-    def is_complete(self) -> bool:
-        return len(self.explained) == len(self.pieces) and not self.is_broken
-
-
-def explain(samples: Samples, gas: Gas, closed: bool) -> Explanation:
-    """The first complete explanation; failing that, the one that explains most with fewest legs."""
-    for exact in _as_if_exact(samples, gas):
-        if (cut := _cut(exact, gas, closed)) and _shows_exactness(found := _tidied(*cut, closed)):
-            return _finished(found)
-    attempts = []
-    for tolerance, tolerant in _ever_more_tolerant(samples):
-        if cut := _cut(tolerant, gas, closed):
-            if closed and is_oval(cut[2]):
-                return without_legs(samples, refine(samples, gas))
-            attempts.append(replace(_tidied(*cut, closed), tolerance=tolerance))
-            if attempts[-1].is_complete:
-                return _finished(attempts[-1])
-    useful = [attempt for attempt in attempts if attempt.explained_share > 0.5]
-    return _finished(max(useful, key=_merit)) if useful else without_legs(samples, refine(samples, gas))
+    def noise(self) -> Noise:
+        """The noise that the residuals show, those from the equation of state included."""
+        states, points, old = self.states, self.states.points, self.states.points.noise
+        if len(states) - self.size < 2:
+            return old
+        members = np.concatenate([*(each.members for each in self.pieces), np.arange(len(states.misfit))])
+        blame = np.hstack([*(each.blame / each.sigma for each in self.pieces), states.blame])
+        squares = np.append(self.residuals**2 * len(self.residuals) / (len(states) - self.size), states.misfit**2)
+        weights = blame**2 / points.variances[:, members]
+        start = np.exp(np.log(points.variances * points.counts).mean(axis=1)) * squares.mean()
+        fixed = (weights * points.floor[:, members]).sum(axis=0)
+        scatter = fit_scatter(squares, weights / points.counts[members], points.levels[:, members], start, fixed)
+        scores = np.append(self.residuals, states.misfit * (self.variance / max(np.mean(states.misfit**2), 1e-30) if len(states.misfit) else 0) ** 0.5)
+        memory = memory_of(scores, 2.0, sum(each.size for each in self.pieces)).length
+        return replace(old, scatter=scatter, memory=memory)
 
 
-def without_legs(samples: Samples, gas: Gas) -> Explanation:
-    return Explanation(samples, gas, [Unexplained(np.arange(len(samples)))])
+def explain(points: Points, gas: Gas) -> Explanation:
+    """The cheapest explanation over the noises, and the unknowns of the gas, that the points allow."""
+    found = _at_best_noise(points, gas)
+    for _ in range(2):
+        rivals = [] if found.is_plain else [*_other_gases(found), *_other_gammas(found)]
+        best = min(rivals, key=lambda each: each.cost, default=found)
+        if not best.cost < found.cost or not (rival := _at_best_noise(points, best.gas)).cost < found.cost:
+            break
+        found = rival
+    return found
 
 
-def _merit(found: Explanation) -> float:
-    return round(found.explained_share, 1) - _SHARE_A_LEG * len(found.pieces)
+def at_noise(points: Points, gas: Gas) -> Explanation:
+    """The cheapest explanation for the noise that the points have."""
+    states = states_of(points, gas)
+    unshown = gas.gamma_name and gas.gamma_basis is None and gas.holds
+    variants = [states, *(states.with_gamma(gamma) for gamma in (USUAL_GAMMAS if unshown else ()))]
+    shared = laws_of(gas)
+    candidates = [(law, each) for each in variants for law in laws_of(each.gas) if each is states or law not in shared]
+    # With a parameter that is free to change its sign, one sense does for both.
+    cuts = find_pieces([(law, each) for law, each in candidates if law.sense >= 0 or not law.free])
+    if len(cuts) > MOST_LEGS:
+        return Explanation(states, [])
+    plain = [curve for members in cuts if (curve := cheapest(shared, states, members))]
+    options = [Explanation(states, plain)]
+    for each in variants[1:]:
+        own = [law for law in laws_of(each.gas) if law not in shared]
+        curves = [cheapest(own, each, curve.members, curve.cost) or replace(curve, states=each) for curve in plain]
+        options.append(Explanation(each, curves))
+    best = min(options, key=lambda each: sum(curve.cost - curve.rank for curve in each.pieces) + each.prices)
+    found = Explanation(best.states, merged(best.states, best.curves))
+    if found.gas.gamma_basis != gas.gamma_basis and all(each.law in shared for each in found.curves):
+        found = Explanation(states, [replace(each, states=states) for each in found.pieces])
+    if points.closed and not found.is_plain and (whole := fit_smooth(states, np.arange(len(states)), True)):
+        left_out = len(states) - len(found.residuals)
+        if whole.cost < sum(each.cost for each in found.pieces) + left_out * price(points.level):
+            return Explanation(states, [whole])
+    return found
 
 
-def _as_if_exact(samples: Samples, gas: Gas) -> Iterator[Samples]:
-    """A coarse record may be exact whatever its estimated noise, and is then worth more than a rough fit."""
-    if len(samples) > _COARSE:
+def _at_best_noise(points: Points, gas: Gas) -> Explanation:
+    """Differences understate a filtered sensor's noise, and take a sparse path's corners for noise."""
+    best = last = at_noise(points, gas)
+    while not best.is_plain and last.size > 2 and last.states.points.level < DRIFT / NOISE_STEP:
+        level = last.states.points.level
+        factor = max(NOISE_STEP * (level / points.level) ** 2, NOISE_STEP)
+        noise = points.noise.scatter * factor + [[NOISE_STEP * (level * each) ** 2 / 4] for each in (1, 0)] * points.ranges**2
+        last = at_noise(points.with_noise(replace(points.noise, scatter=noise)), gas)
+        best = min(best, last, key=lambda each: each.cost)
+        if last.cost > best.cost + 4 * (PARAMETER + LEG) or (best.variance < 1.5 and not best.memory.order and last is not best):
+            break
+    if not best.is_plain and points.level > 2 * EXACT and len(points) < 10 * best.size:
+        exact = replace(points, noise=points.noise.scaled(0), rounded=0 * points.rounded)
+        best = min(best, at_noise(exact, gas), key=lambda each: each.cost)
+    if not best.is_plain:
+        again = at_noise(best.states.points.with_noise(best.noise()), gas)
+        best = again if again.cost < best.cost + LEG else best
+    return best
+
+
+def _other_gammas(found: Explanation) -> Iterator[Explanation]:
+    """The gamma that would make each of the costliest pieces an adiabat, or a leg that loses heat.
+
+    Unless T was measured or the gas named, a mere exponent shows no gamma.
+    """
+    gas, name = found.gas, found.gas.gamma_name
+    if name is None or not gas.holds:
         return
-    for tolerance in (EXACT, _TOLERANCES[0]):
-        exact = replace(samples, sigma=np.zeros_like(samples.sigma), tolerance=tolerance)
-        if samples.noise_level > 50 * tolerance and is_noise(states_of(exact, gas).misfit):
-            yield exact
-    if samples.noise_level < CLEAN:
-        yield samples
+    start = found.states.with_gamma(gas.values[name])
+    laws = [law for law in laws_of(start.gas) if name in law.uses and (law.free or start.gas.gamma_basis == "fitted")]
+    costly = sorted((each for each in found.pieces if each.size > 1), key=lambda each: -len(each.members))
+    for piece, law in product(costly[:_STARTS], laws):
+        V = found.states.plane[0, piece.members]
+        if law.sense * (V[-1] - V[0]) >= 0 and piece.size > len(law.free) + bool(law.free):
+            last = fit_curve(law, start, piece.members)
+            trial = refined(start.gas, [name], lambda each, x=last: x.on(start.with_gamma(each.values[name])).residuals)[0]
+            if 1 < trial.values[name] < 3:
+                yield _renamed(found, start.with_gamma(trial.values[name]))
 
 
-def _shows_exactness(found: Explanation) -> bool:
-    """A rounded column repeats values and steps evenly, so only curved legs prove that there is no noise."""
-    curves = [piece.curve for piece in found.explained]
-    curved = [curve for curve in curves if curve.process not in (ISOCHORIC, ISOBARIC, LINEAR)]
-    zigzags = any(one.process is other.process for one, other in pairwise(curves))
-    proofs = sum(curve.freedom for curve in curved)
-    is_proven = proofs > max(2, len(found.samples) / 6) and not found.is_broken
-    return is_proven or (found.is_complete and not zigzags)
+def _other_gases(found: Explanation) -> Iterator[Explanation]:
+    """Without T, only the shapes of the legs show a, b and the offsets: a grid, and then least squares."""
+    gas, points = found.gas, found.states.points
+    if len(points.logs) == 2 and not gas.is_named and points.level < CLEAN and len(points) > 20 and gas.unknowns.keys() <= {"gamma"}:
+        known = {name: value for name, value in gas.values.items() if name not in gas.unknowns}
+        known = {name: value for name, value in known.items() if gas.has_amount or name != "n"}
+        gas = first_guess(points.levels, substance(RIVALS[0]), known, (), False)
+    names = [name for name in gas.unknowns if name != gas.gamma_name]
+    if gas.follows_T or not gas.holds or not names or not 0 < len(found.pieces) < 50 or len(points.logs) > 2:
+        return
+    axes = [[gas.values[x] + share * gas.unknowns[x] for share in _GRID.get(x, (0,))] for x in names]
+    best: dict[tuple[str, ...], Explanation] = {}
+    for node in product(*axes):
+        states = states_of(points, gas.with_values(dict(zip(names, node, strict=True))))
+        for each in [states.with_gamma(x) for x in USUAL_GAMMAS] if gas.gamma_name else [states]:
+            laws = [law for law in laws_of(each.gas) if not law.free]
+            curves = [cheapest(laws, each, piece.members) for piece in found.pieces]
+            trial = Explanation(each, [curve for curve in curves if curve])
+            naming = tuple(curve.law.name for curve in trial.curves)
+            best[naming] = min(best.get(naming, trial), trial, key=lambda x: x.variance)
+    for trial in sorted(best.values(), key=lambda each: each.variance)[:_STARTS]:
+        yield _renamed(found, states_of(points, settled(trial)[0].gas))
 
 
-def _ever_more_tolerant(samples: Samples) -> Iterator[tuple[float, Samples]]:
-    yield 0.0, samples
-    for tolerance in _TOLERANCES:
-        widened = min(tolerance * max(1, len(samples) / _INDEPENDENT) ** 0.5, _WIDEST)
-        if widened > samples.noise_level:
-            yield tolerance, replace(samples, tolerance=widened)
-        if widened == _WIDEST:
-            return
+def _renamed(found: Explanation, states: States) -> Explanation:
+    laws = laws_of(states.gas)
+    kept = [x if isinstance(x, Curve) is False else None for x in found.pieces]
+    pieces = [cheapest(laws, states, x.members, y.cost if y else np.inf) or y for x, y in zip(found.pieces, kept, strict=True)]
+    return Explanation(states, [each for each in pieces if each])
 
 
-def _cut(samples: Samples, gas: Gas, closed: bool) -> tuple[Samples, Gas, list[Curve]] | None:
-    """Find corners with the flexible function, learn gamma, and find them again with the processes."""
-    states = states_of(samples, gas)
-    corners = find_corners(states, BEFORE_GAMMA)
-    if corners is None or len(corners) > 20 + 0.45 * len(samples):
-        return None
-    gas, curves = label(states, split_at_reversals(states, corners))
-    if gas.unknowns.keys() - {"n", "gamma"} or gas.substance.adiabat is None:
-        gas = refine(samples, gas, curves)
-    if closed:
-        samples, corners = _from_a_corner(samples, corners)
-    states = states_of(samples, gas)
-    corners = find_corners(states, processes_for(states), corners)
-    return None if corners is None else (samples, *label(states, split_at_reversals(states, corners)))
+def settled(found: Explanation) -> tuple[Explanation, list[str], Array]:
+    """With the unknowns of the gas fitted to all pieces together; their names; and their independent errors."""
+    gas, points = found.gas, found.states.points
+    used = set().union(*(each.law.uses for each in found.curves))
+    by_T = {name for name in gas.unknowns if gas.follows_T and name != gas.gamma_name}
+    # Without T, an ideal gas's n moves no curve.
+    names = [x for x in gas.unknowns if x in by_T or (len(points.logs) == 2 or x == gas.gamma_name) * (x in used or x in OFFSETS)]
 
+    def refit(each: Gas) -> Explanation:
+        states = found.states if each is gas else states_of(points, each)
+        return Explanation(states, [piece.on(states) for piece in found.pieces])
 
-def _from_a_corner(samples: Samples, corners: Indices) -> tuple[Samples, Indices]:
-    """A loop that starts and ends at the corner before its longest inner leg, wherever the record began."""
-    count = len(samples)
-    first = corners[1 + np.diff(corners)[1:].argmax()] if len(corners) > 2 else 0
-    turned = np.append(np.unique((corners - first) % count), count)
-    return samples.take((first + np.arange(count + 1)) % count), turned
+    def residuals(each: Gas) -> Array:
+        trial = found if each is gas else refit(each)
+        return np.append(trial.residuals, trial.states.misfit)
 
-
-def _tidied(samples: Samples, gas: Gas, curves: list[Curve], closed: bool) -> Explanation:
-    return Explanation(samples, gas, tidy(curves, closed))
-
-
-def _finished(found: Explanation) -> Explanation:
-    """Label the legs as they now stand, and refine the gas on them alone."""
-    margin = _ROUNDED_SHARE if _has_rounded_corners(found) else 0.0
-    gas, curves = label(
-        states_of(found.samples, found.gas), [_core(each, margin) for each in found.explained]
-    )
-    curves = [_as_measured(curve, found.samples) for curve in curves]
-    gas = refine(found.samples, gas, curves)
-    states = states_of(found.samples, gas)
-    final = (explained(fit_curve(curve.process, states, curve.members)) for curve in curves)
-    pieces = [next(final) if isinstance(piece, Explained) else piece for piece in found.pieces]
-    return replace(found, gas=gas, pieces=pieces)
-
-
-def _has_rounded_corners(found: Explanation) -> bool:
-    """Whether the legs, taken together, bow the way that the corners turn."""
-    joints = list(pairwise(piece.shape for piece in found.explained))
-    evidence = sum(np.sign(turn(one, other)) * (one.bow_score + other.bow_score) for one, other in joints)
-    return bool(evidence > 6 * len(joints) ** 0.5)
-
-
-def _core(piece: Explained, margin: float) -> Indices:
-    count = len(piece.members)
-    cut = int(margin * count) if count > 20 else 0
-    return piece.members[cut : count - cut]
-
-
-def _as_measured(curve: Curve, samples: Samples) -> Curve:
-    """A thermometer's slight bias must not tilt a leg on which V or P is measured to be constant."""
-    if not (curve.process.regressors and samples.has_temperature):
-        return curve
-    states = states_of(samples.take(curve.members).without_temperature(), curve.states.gas)
-    process = simplest(states, np.arange(len(states)), (ISOCHORIC, ISOBARIC, curve.process)).process
-    return curve if process is curve.process else fit_curve(process, curve.states, curve.members)
+    gas_now, errors = refined(gas, names if len(found.residuals) >= len(names) else [], residuals)
+    return (found if gas_now is gas else refit(gas_now)), names[: len(errors)], errors

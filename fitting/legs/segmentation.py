@@ -1,151 +1,110 @@
-"""The corners that minimise chi-square plus a price for each leg.
+"""Cut a path into the pieces of least cost, by dynamic programming over running sums.
 
-Running sums give the cost of any stretch of samples at once. Dynamic programming then finds the best
-chain among some candidate corners, and the candidates close in on that chain until it stays put.
-Neighbouring legs share their corner sample.
+The cuts are first sought among a few dozen states, and then ever more finely around those that were found.
+A state may be left out of every piece, for the price of one parameter.
 """
 
 from collections.abc import Sequence
-from itertools import combinations_with_replacement, pairwise
+from itertools import pairwise
 
 import numpy as np
 
 from cycles.trace import Array
-from fitting.gas.states import States, covariance
-from fitting.legs.curves import HEAT_LOSS, PARAMETER, Regression, coordinates
-from fitting.signal.strokes import Indices
+from fitting.gas.states import States
+from fitting.legs.curves import price, start_jets
+from fitting.legs.laws import Law
+from fitting.signal.record import Indices
+from fitting.thresholds import LEG
 
-MAX_LEGS = 500
-LEG = 1.5 * PARAMETER  # The price of a corner and a constant.
-_MANY_LEGS, _SHALLOW = 24, 0.3  # radians
-_REACH = 48  # candidates that one leg may span
-_ROUNDS = 12
-_OFFSETS = np.array([0, 1, 2, 4, 8, 16, 40, 100, 300, 1000])
-_REVERSAL = 12  # standard deviations
+_NODES, _BAND = 44, 64  # at first; and the most that one piece may span
 
 
-def find_corners(
-    states: States, processes: Sequence[Regression], guess: Indices | None = None
-) -> Indices | None:
-    """Positions of the corners and both ends; None if they are too many, or only follow a curve."""
-    sums = [_running_sums(states, process) for process in processes]
-    corners = np.array([0, len(states) - 1]) if guess is None else guess
-    grid = np.linspace(0, len(states) - 1, _REACH, dtype=int)
-    candidates = np.unique(grid) if guess is None else _around(guess)
-    for round in range(_ROUNDS):
-        previous, corners = corners, _best_chain(states, processes, sums, candidates)
-        if len(corners) > MAX_LEGS + 1 or _is_polygon_on_a_curve(states.plane[0, corners]):
-            return None
-        if np.array_equal(previous, corners) and (round or guess is not None):
-            break
-        candidates = _around(corners)
-    return corners
+def find_pieces(candidates: Sequence[tuple[Law, States]]) -> list[Indices]:
+    """The members of each piece that one of the laws fits, in order. Those of a loop may wrap round."""
+    states = candidates[0][1]
+    count, closed, each = len(states), states.points.closed, price(states.points.level)
+    sums = _Sums(candidates, each)
+    width = 1 if count <= _BAND else min(-(-count // _NODES), 10)
+    nodes = np.arange(0, count, width)
+    while True:
+        edges = _cheapest_path(sums, nodes if closed else np.union1d(nodes, [0, count]), closed, each)
+        if width == 1:
+            return [np.arange(first, stop) % count for first, stop, is_piece in edges if is_piece]
+        reach, width = width, width // 4 if width > 5 else 1
+        near = np.array([edge[0] for edge in edges])[:, None] + np.arange(-reach, reach + 1, width)
+        nodes = np.unique(near % count if closed else near.clip(0, count))
 
 
-def split_at_reversals(states: States, corners: Indices) -> list[Indices]:
-    """The members of each leg. A path that turns back along its own curve has a corner there too."""
-    waiting = [np.arange(first, last + 1) for first, last in pairwise(corners)][::-1]
-    legs = []
-    while waiting:
-        members = waiting.pop()
-        if turn := _reversal(states.plane[:, members]):
-            waiting += [members[turn:], members[: turn + 1]]
-        else:
-            legs.append(members)
-    return legs
+class _Sums:
+    """Running sums, over two laps, from which the cost of any stretch under any law follows."""
+
+    def __init__(self, candidates: Sequence[tuple[Law, States]], each: float) -> None:
+        self.count, errors = len(candidates[0][1]), candidates[0][1].errors
+        self.groups = []
+        for free in (0, 1):
+            chosen = [(law, states) for law, states in candidates if len(law.free) == free]
+            if chosen:
+                jets = np.array([start_jets(law, states) for law, states in chosen])
+                terms = _terms(np.where(np.isfinite(jets), jets, 1e3), errors)
+                sums = np.cumsum(np.concatenate([0 * terms[..., :1], terms], axis=-1), axis=-1)
+                prices = np.array([(1 + free) * each + LEG + law.rank for law, _ in chosen])
+                self.groups.append((sums, prices[:, None, None]))
+
+    def costs(self, firsts: Indices, stops: Indices) -> Array:
+        """Of the stretches from each of `firsts` to each in its row of `stops`."""
+        lengths, costs = stops - firsts[:, None], []
+        laps, stops = np.divmod(stops, self.count)
+        for sums, prices in self.groups:
+            ends = sums.take(stops, axis=-1) - sums[..., firsts, None]
+            ends += sums[..., -1, None, None] * laps
+            weight, f, ff, *more = ends
+            squares = ff - f * f / weight
+            if more:  # The least ratio of scatter to noise over all slopes, as in Taubin's fit.
+                g, fg, gg, nff, nfg, ngg = more
+                fg, gg = fg - f * g / weight, gg - g * g / weight
+                middle, product = squares * ngg + gg * nff - 2 * fg * nfg, abs(squares * gg - fg * fg)
+                root = np.sqrt(abs(middle * middle - 4 * (nff * ngg - nfg * nfg) * product))
+                squares = lengths * 2 * product / (abs(middle) + root)
+            costs.append(np.where(lengths > 1 + bool(more), np.fmin.reduce(abs(squares) + prices), np.inf))
+        return np.nan_to_num(np.fmin.reduce(costs), nan=np.inf)
 
 
-def _reversal(points: np.ndarray) -> int:
-    """The position at which the deepest retreat begins or ends; 0 if there is none beyond the noise."""
-    if np.ptp(points[0].imag) > np.ptp(points[0].real):
-        points = points / 1j
-    along = points[0].real * (np.sign(points[0, -1].real - points[0, 0].real) or 1)
-    retreats = np.maximum.accumulate(along) - along
-    end = int(retreats.argmax())
-    begin = int(along[: end + 1].argmax())
-    if retreats[end] <= _REVERSAL * np.linalg.norm(points[1:, [begin, end]], axis=0).max():
-        return 0
-    return begin or end % (len(along) - 1)
+def _terms(jets: Array, errors: Array) -> Array:
+    """What is summed, by [term, law, state]: weighted powers of the constant f, its derivative g, and noise."""
+    blame = jets[:, :, 1, None] * errors[0] + jets[:, :, 2, None] * errors[1]
+    variances = (blame**2).sum(axis=2)
+    sizes = np.sqrt(variances.mean(axis=-1, keepdims=True))
+    values = (jets[:, :, 0] - jets[:, :, 0].mean(axis=-1, keepdims=True)) / sizes
+    variances /= sizes**2
+    weights, f = 1 / variances.sum(axis=1), values[:, 0]
+    if jets.shape[1] == 1:
+        return weights * np.array([f**0, f, f * f])
+    g, mixed = values[:, 1], (blame[:, 0] * blame[:, 1]).sum(axis=1) / sizes.prod(axis=1)
+    return weights * np.array([f**0, f, f * f, g, f * g, g * g, variances[:, 0], mixed, variances[:, 1]])
 
 
-def _is_polygon_on_a_curve(points: np.ndarray) -> bool:
-    chords = np.diff(points)
-    return len(chords) > _MANY_LEGS and bool(np.median(abs(np.angle(chords[1:] / chords[:-1]))) < _SHALLOW)
+def _cheapest_path(sums: _Sums, nodes: Indices, closed: bool, each: float) -> list[tuple[int, int, bool]]:
+    """(first, stop, whether it is a piece) for each stretch. A loop is begun at a cut of its second lap."""
+    count, band = len(nodes), min(len(nodes), _BAND)
+    unrolled = np.concatenate([nodes + lap * sums.count for lap in range(4)])
+    stops = unrolled[np.arange(count)[:, None] + np.arange(1, band + 1)]
+    costs, skips = sums.costs(nodes % sums.count, stops - (nodes // sums.count * sums.count)[:, None]), each * (stops[:, 0] - nodes)
+    is_skip = skips < costs[:, 0]
+    costs[:, 0] = np.minimum(costs[:, 0], skips)
 
+    def cuts(first: int, last: int) -> list[int]:
+        """Worked backwards, so that each node takes the best of its own row."""
+        ahead, choices = np.full(last + band + 1, np.inf), {}
+        ahead[last] = 0
+        for node in range(last - 1, first - 1, -1):
+            totals = costs[node % count] + ahead[node + 1 : node + 1 + band]
+            choices[node] = best = int(totals.argmin())
+            ahead[node] = totals[best]
+        path = [first]
+        while path[-1] < last:
+            path.append(path[-1] + 1 + choices[path[-1]])
+        return path
 
-def _around(corners: Indices) -> Indices:
-    """Candidates that crowd near each corner and thin out towards the middle of each leg."""
-    offsets = np.minimum(_OFFSETS, np.diff(corners)[:, None] // 2)
-    return np.unique([corners[:-1, None] + offsets, corners[1:, None] - offsets])
-
-
-def _best_chain(
-    states: States, processes: Sequence[Regression], sums: list[Array], candidates: Indices
-) -> Indices:
-    earlier = np.arange(len(candidates))[:, None] - np.arange(1, _REACH + 1)
-    ends, back = np.nonzero(earlier >= 0)
-    starts = ends - back - 1
-    costs = np.full(earlier.shape, np.inf)
-    stretches = candidates[starts], candidates[ends]
-    each = [_costs(states, *pair, *stretches) for pair in zip(processes, sums, strict=True)]
-    costs[ends, back] = LEG + np.fmin.reduce(each, initial=1e30)
-    totals, before = np.zeros(len(candidates)), [0]
-    for end, row in enumerate(costs[1:], 1):
-        options = totals[end - 1 :: -1][:_REACH] + row[:end]
-        best = int(options.argmin())
-        totals[end] = options[best]
-        before.append(end - 1 - best)
-    chain = [len(candidates) - 1]
-    while chain[-1]:
-        chain.append(before[chain[-1]])
-    return candidates[chain[::-1]]
-
-
-def _running_sums(states: States, process: Regression) -> Array:
-    """Weighted sums of 1, of each coordinate, of their products, and of their errors' covariances."""
-    scaled = [each / (np.ptp(each[0]) + np.linalg.norm(each[1:, 0])) for each in coordinates(process, states)]
-    weights = 1 / np.sum([covariance(each, each) for each in scaled], axis=0)
-    values = [each[0] - each[0] @ weights / weights.sum() for each in scaled]
-    products = [one * other for one, other in combinations_with_replacement(values, 2)]
-    errors = [covariance(*pair) for pair in combinations_with_replacement(scaled, 2)]
-    terms = np.array([np.ones(len(states)), *values, *products, *errors]) * weights
-    return np.cumulative_sum(terms, axis=1, include_initial=True)
-
-
-def _costs(states: States, process: Regression, sums: Array, firsts: Indices, lasts: Indices) -> Array:
-    """The price, plus each stretch's chi-square: its scatter about the line over that due to noise."""
-    size = 1 + len(process.regressors)
-    weight, *totals = sums.take(lasts + 1, axis=1) - sums.take(firsts, axis=1)
-    pairs = list(combinations_with_replacement(range(size), 2))
-    scatter = [totals[size + k] - totals[i] * totals[j] / weight for k, (i, j) in enumerate(pairs)]
-    ratio = _LEAST_RATIOS[size](scatter, totals[-len(pairs) :])
-    costs = (lasts - firsts + 1) * abs(ratio) + process.penalty
-    if process is HEAT_LOSS:
-        costs[states.entropy[0, lasts] > states.entropy[0, firsts]] = np.inf
-    return costs
-
-
-def _ratio_about_level(scatter: list[Array], noise: list[Array]) -> Array:
-    return scatter[0] / noise[0]
-
-
-def _ratio_about_line(scatter: list[Array], noise: list[Array]) -> Array:
-    """The smaller root of det(scatter - ratio * noise) = 0."""
-    (uu, uv, vv), (UU, UV, VV) = scatter, noise
-    half, product = (uu * VV + vv * UU) / 2 - uv * UV, uu * vv - uv**2
-    return product / (half + np.sqrt(abs(half**2 - product * (UU * VV - UV**2))))
-
-
-def _ratio_about_plane(scatter: list[Array], noise: list[Array]) -> Array:
-    """At the ordinary least-squares slopes, which are good wherever a leg is long enough to bend."""
-    (_, uv, uw, vv, vw, ww), determinant = scatter, scatter[3] * scatter[5] - scatter[4] ** 2
-    determinant[determinant < 1e-8 * vv * ww] = np.nan
-    p, q = (uv * ww - uw * vw) / determinant, (uw * vv - uv * vw) / determinant
-    factors = (p**0, -2 * p, -2 * q, p**2, 2 * p * q, q**2)
-    spread, due = (
-        sum(f * term for f, term in zip(factors, terms, strict=True)) for terms in (scatter, noise)
-    )
-    return np.asarray(spread / due)
-
-
-_LEAST_RATIOS = {1: _ratio_about_level, 2: _ratio_about_line, 3: _ratio_about_plane}
+    start = min(cuts(0, 2 * count), key=lambda node: abs(node - count)) % count if closed else 0
+    path = cuts(start, start + count - (not closed))
+    return [(unrolled[a], unrolled[b], not (b == a + 1 and is_skip[a % count])) for a, b in pairwise(path)]

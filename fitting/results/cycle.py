@@ -11,28 +11,30 @@ from cycles.errors import InputError
 from cycles.inputs.parameters import LIMITS
 from cycles.processes import PROCESSES, Leg
 from cycles.solving.problem import MAX_LEGS
-from fitting.gas.model import Gas
-from fitting.legs.leg import FittedLeg
+from fitting.legs.portions import Portion
+from fitting.results.leg import FittedLeg
 
 _SAME = 1e-9
 _STEMS = {"exponent": "m"}
 
 
-def build_cycle(legs: Sequence[FittedLeg], gas: Gas, noise: float) -> Cycle | None:
-    """None if a leg has no law, or the laws give no loop through the fitted corners. `noise` is relative."""
+def build_cycle(legs: Sequence[FittedLeg], portion: Portion) -> Cycle | None:
+    """None if a leg has no law, or the laws give no loop through the fitted corners."""
     if not 2 <= len(legs) <= MAX_LEGS or any(leg.process not in PROCESSES for leg in legs):
         return None
+    gas, points = portion.gas, portion.states.points
+    noise = np.sqrt(points.variances[:2].sum(axis=0).mean() * len(legs) / len(points)) * portion.widening
     starts = [leg.ends[0] for leg in legs]
     corners = [{"V": V, "P": P, "T": float(gas.temperature(np.array(V), np.array(P)))} for V, P in starts]
-    shown = [each.name for each in gas.substance.parameters if each.name != "gamma" or gas.gamma_basis]
+    shown = [each.name for each in gas.substance.parameters if each.name != gas.gamma_name or gas.gamma_basis]
     values = {name: gas.values[name] for name in shown if gas.substance.values.get(name) != gas.values[name]}
     for quantity in "TVP" if gas.has_amount else "VP":
         levels = [corner[quantity] for corner in corners]
         values |= zip(LIMITS[quantity], (min(levels), max(levels)), strict=True)
     described = [Leg(leg.process, None, None, None, **_symbols(leg, values)) for leg in legs]
-    example = {} if gas.gamma_basis else {"gamma": gas.values["gamma"]}
+    example = {} if gas.gamma_basis else {str(gas.gamma_name): gas.values[str(gas.gamma_name)]}
     try:
-        return Outline(gas.substance, described, corners, values, max(_SAME, noise), example).cycle("fitted")
+        return Outline(gas.substance, described, corners, values, max(_SAME, 8 * noise), example).cycle("fitted")
     except InputError:
         return None
 

@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from cycles.diagrams import PV_LABELS, colour_of, draw_legs, new_figure
-from cycles.trace import Array, Trace
-from fitting.legs.leg import FittedLeg
+from cycles.trace import Trace
+from fitting.results.leg import FittedLeg
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,26 +31,14 @@ def draw_fit(axes: "Axes", trace: Trace, legs: Sequence[FittedLeg]) -> None:
     axes.plot(
         trace.V[shown], trace.P[shown], ".", color="#999999", markersize=size, alpha=0.6, label="samples"
     )
-    curves = [(leg.process, *curve_of(leg)) for leg in legs]
+    curves = [(leg.process, *leg.drawn()) for leg in legs]
     draw_legs(axes, curves, PV_LABELS if trace.has_units else ("V", "P"), legend=len(legs) <= _MAX_LEGEND)
-
-
-def curve_of(leg: FittedLeg) -> tuple[Array, Array]:
-    """V and P from corner to corner. Noise shuffles the fitted points along the curve, so they are sorted."""
-    if leg.residuals is None:
-        return leg.V, leg.P
-    axis = int(leg.process == "isochoric")
-    points, (start, end) = np.column_stack([leg.V, leg.P]), leg.ends
-    shares = (points[:, axis] - start[axis]) / (end[axis] - start[axis] or 1)
-    order = np.argsort(shares)
-    V, P = np.vstack([start, points[order[(shares[order] > 0) & (shares[order] < 1)]], end]).T
-    return V, P
 
 
 def _draw_residuals(axes: "Axes", legs: Sequence[FittedLeg]) -> None:
     for leg in legs:
         if leg.residuals is not None:
-            shares = leg.residuals / (leg.V if leg.process == "isochoric" else leg.P)
+            shares = leg.residuals / (leg.V if leg.is_upright else leg.P)
             axes.plot(leg.rows, 100 * shares, ".", color=colour_of(leg.process), markersize=3)
     axes.axhline(0, color="#333333", linewidth=0.8)
     axes.set(xlabel="sample", ylabel="residual (% of P; of V on an isochore)")

@@ -10,8 +10,10 @@ from cycles.account import Account, Block, Heading, Result, Table
 from cycles.inputs.parameters import STATE, VOLUME
 from cycles.trace import Trace
 from fitting.gas.model import Estimate, Gas
-from fitting.legs.leg import FittedLeg
-from fitting.results.indicator import Indicator
+from fitting.legs.portions import Portion
+from fitting.results.indicator import Indicator, measure
+from fitting.results.leg import FittedLeg
+from fitting.results.notes import notes_on
 from fitting.signal.noise import Noise
 
 if TYPE_CHECKING:
@@ -37,19 +39,35 @@ class Fit(Result):
     """
 
     trace: Trace
-    loop: range
-    indicator: Indicator
     legs: tuple[FittedLeg, ...]
-    gas: Gas | None
-    noise: Noise
-    remarks: tuple[str, ...]
+    portions: tuple[Portion, ...]
+    laps: tuple[range, ...]  # The positions of each whole loop in the cleaned record.
+    remarks: tuple[str, ...] = ()
 
     figure_name = "fit"
 
     @property
+    def loop(self) -> range:
+        rows = self.portions[0].record.rows
+        return range(rows[min(x.stretch[0] for x in self.portions)], rows[max(x.stretch[-1] for x in self.portions)] + 1)
+
+    @property
+    def gas(self) -> Gas | None:
+        return self.portions[0].gas if self.portions[0].gas.holds else None
+
+    @property
+    def noise(self) -> Noise:
+        return self.portions[0].noise
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def indicator(self) -> Indicator:
+        return measure(self.portions[0].record, self.laps, self.portions)
+
+    @property
     def loops(self) -> int:
         """The number of whole loops."""
-        return self.indicator.loops
+        return len(self.laps)
 
     @property
     def closed(self) -> bool:
@@ -60,10 +78,11 @@ class Fit(Result):
         """Done by the gas: the mean per loop, or along an open path."""
         return self.indicator.work
 
-    @property
+    @cached_property
+    @np.errstate(all="ignore")
     def notes(self) -> tuple[str, ...]:
         """What was read, assumed or left out, and what the data cannot tell."""
-        return (*self.trace.notes, *self.indicator.notes, *self.remarks)
+        return (*self.trace.notes, *notes_on(self.portions, self.legs, self.loop, self.indicator), *self.remarks)
 
     @property
     def parameters(self) -> dict[str, Estimate]:
@@ -72,16 +91,11 @@ class Fit(Result):
 
     @cached_property
     def cycle(self) -> "Cycle | None":
-        """The loop in symbols; None for an open path, or with an unexplained leg."""
+        """The loop in symbols; None for an open path, or if its legs are not all laws that close a loop."""
         from fitting.results.cycle import build_cycle
 
-        if not (self.closed and self.gas):
-            return None
-        scatter = [
-            leg.rms / np.mean(leg.V if leg.process == "isochoric" else leg.P) for leg in self.legs if leg.rms
-        ]
         with np.errstate(all="ignore"):
-            return build_cycle(self.legs, self.gas, 3 * max(scatter, default=0.0))
+            return build_cycle(self.legs, self.portions[0]) if self.closed and self.gas else None
 
     def account(self) -> Account:
         notes: list[Block] = [Heading("Notes"), *self.notes] if self.notes else []
@@ -117,7 +131,7 @@ class Fit(Result):
             "legs": [leg.to_json() for leg in self.legs],
             "gas": self.gas.substance.name if self.gas else None,
             "parameters": {name: estimate._asdict() for name, estimate in self.parameters.items()},
-            "noise": {"relative": dict(self.noise.relative), "absolute": dict(self.noise.absolute)},
+            "noise": {name: getattr(self.noise, name) for name in ("relative", "absolute", "memory")},
             "notes": list(self.notes),
         }
 
@@ -135,7 +149,7 @@ class Fit(Result):
         return (
             ""
             if leg.rms is None
-            else f"{leg.rms:.2g}{self._unit('V' if leg.process == 'isochoric' else 'P')}"
+            else f"{leg.rms:.2g}{self._unit('V' if leg.is_upright else 'P')}"
         )
 
     def _shown(self, name: str, estimate: Estimate) -> str:

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cycles.account import Block, Formula, Table
-from cycles.trace import Array, Trace
-from fitting.signal.strokes import Indices, find_strokes
-from fitting.signal.work import steadied, step_works
+from cycles.trace import Array
+from fitting.signal.record import Indices, Record
+from fitting.signal.strokes import find_strokes
 
 # Both windows keep clear of combustion near top dead centre and of open valves near the bottom.
 _WINDOWS_IN_DEGREES = {"compression": (-90.0, -20.0), "expansion": (40.0, 120.0)}
 _WINDOWS_IN_STROKES = {"compression": (0.04, 0.58), "expansion": (0.15, 0.81)}
-_GAS_EXCHANGE_CEILING = 0.35
+_GAS_EXCHANGE_CEILING = 0.35  # of the range of ln P
 
 
 @dataclass(frozen=True)
@@ -29,25 +29,31 @@ class Exponent:
 
 @dataclass(frozen=True)
 class FourStroke:
-    """Means over the loops. Gross work is that of compression and expansion; pumping is the rest."""
+    """Means over the loops. Gross work is that of compression and expansion; pumping is the rest.
 
-    gross_work: float
-    pumping_work: float
-    net_work: float
-    mean_effective_pressure: float
+    A part of a cycle has only its exponents.
+    """
+
+    gross_work: float | None
+    pumping_work: float | None
+    net_work: float | None
+    mean_effective_pressure: float | None
     exponents: dict[str, Exponent]
 
     def blocks(self, has_units: bool) -> list[Block]:
         joule, pascal = ("J", "Pa") if has_units else ("", "")
+        figures = [
+            ("Four-stroke gross work", self.gross_work, joule),
+            ("Pumping work", self.pumping_work, joule),
+            ("Net work", self.net_work, joule),
+            ("Net mean effective pressure", self.mean_effective_pressure, pascal),
+        ]
         rows = [
             (stroke, n.value, n.stderr, f"{n.window[0]:g} to {n.window[1]:g} {n.window_unit}")
             for stroke, n in self.exponents.items()
         ]
         return [
-            Formula("Four-stroke gross work", None, self.gross_work, joule, 6),
-            Formula("Pumping work", None, self.pumping_work, joule, 6),
-            Formula("Net work", None, self.net_work, joule, 6),
-            Formula("Net mean effective pressure", None, self.mean_effective_pressure, pascal, 6),
+            *(Formula(label, None, value, unit, 6) for label, value, unit in figures if value is not None),
             *([Table(("stroke", "exponent", "standard error", "window"), rows)] if rows else []),
         ]
 
@@ -55,71 +61,67 @@ class FourStroke:
         return asdict(self)
 
 
-@dataclass(frozen=True)
-class _Loop:
-    """The samples of one loop, from the start of compression round to it again."""
+class Firing(NamedTuple):
+    """The positions of the two strokes about a firing, and of the gas exchange after them."""
 
-    samples: Indices
-    firing: int
-    exhaust: int
-
-    def stroke(self, name: str) -> Indices:
-        return self.samples[
-            slice(*((0, self.firing) if name == "compression" else (self.firing, self.exhaust)))
-        ]
+    compression: Indices
+    expansion: Indices
+    exchange: Indices
 
 
-def measure_four_stroke(trace: Trace, loops: Sequence[Indices]) -> FourStroke | None:
-    """The figures of loops, given by their samples, that have two revolutions with one at low pressure."""
-    if _in_order(trace, loops[len(loops) // 2]) is None:
+def firing_of(record: Record, stretch: range, closed: bool) -> Firing | None:
+    """None unless compression and expansion lie beside strokes at low pressure: two, on a loop."""
+    positions, (V, P) = np.arange(stretch.start, stretch.stop), record.values[:2, stretch.start : stretch.stop]
+    if not (np.ptp(V) and np.ptp(P)):
         return None
-    ordered = [loop for samples in loops if (loop := _in_order(trace, samples))]
-    works = [step_works(*steadied(trace.V[loop.samples], trace.P[loop.samples])) for loop in ordered]
-    gross = float(np.mean([work[: loop.exhaust].sum() for work, loop in zip(works, ordered, strict=True)]))
-    net = float(np.mean([work.sum() for work in works]))
-    swept = float(np.mean([np.ptp(trace.V[loop.samples]) for loop in ordered]))
-    return FourStroke(gross, net - gross, net, net / swept, _exponents(trace, ordered))
-
-
-def _in_order(trace: Trace, samples: Indices) -> _Loop | None:
-    """None unless the loop has four full strokes, of which the two after expansion are at low pressure."""
-    from_peak = np.roll(samples, -trace.P[samples].argmax())
-    strokes = find_strokes(trace.V[from_peak], trace.P[from_peak])
-    if strokes is None or strokes.x[0] > 0.5:
+    if closed:  # From the peak round to it again, with the compression also put first.
+        order = np.roll(np.arange(len(V)), -P.argmax())
+        positions, V, P = (np.tile(each[order], 2) for each in (positions, V, P))
+    x, peak = (V - V.min()) / np.ptp(V), len(V) // 2 if closed else int(P.argmax())
+    strokes = find_strokes(x)
+    if strokes is None or x[peak] > 0.5:
         return None
-    bottoms = [turn for turn in strokes.turns if turn < len(samples) and strokes.x[turn] > 0.9]
-    if len(bottoms) != 2:
+    bottoms = strokes.turns[x[strokes.turns] > 0.5]
+    before, after = bottoms[bottoms < peak], bottoms[bottoms > peak]
+    if not len(before) or (closed and (len(before) != 2 or not len(after))):
         return None
-    exchange = slice(*bottoms)
-    if strokes.x[exchange].min() > 0.1 or np.quantile(strokes.y[exchange], 0.8) > _GAS_EXCHANGE_CEILING:
+    start, stop = before[-1], after[0] if len(after) else len(x) - 1
+    exchange = np.arange(before[0], start + 1) if closed else np.r_[:start, stop : len(x)]
+    height = np.log1p((P - P.min()) / max(P.min(), np.ptp(P) / 20))
+    is_low = np.quantile(height[exchange], 0.8) < _GAS_EXCHANGE_CEILING * height.max()
+    if not (is_low and (x[exchange].min() < 0.1 if closed else np.ptp(x[exchange]) > 0.5 or record.trace.angle is not None)):
         return None
-    ordered = np.roll(from_peak, -bottoms[1])
-    exhaust = len(samples) - bottoms[1] + bottoms[0]
-    return _Loop(np.append(ordered, ordered[0]), int(trace.V[ordered[:exhaust]].argmin()), exhaust)
+    top = start + int(x[start : stop + 1].argmin())
+    return Firing(positions[start:top], positions[top : stop + 1], positions[exchange])
 
 
-def _exponents(trace: Trace, loops: Sequence[_Loop]) -> dict[str, Exponent]:
-    if any(min(trace.P[loop.samples].min(), trace.V[loop.samples].min()) <= 0 for loop in loops):
-        return {}
+def measure_four_stroke(record: Record, firings: Sequence[Firing], net: float | None) -> FourStroke:
+    """`net` is the mean work of the loops, if they are whole."""
+    exponents = {} if record.lifts[:2].any() else _exponents(record, firings)
+    if net is None:
+        return FourStroke(None, None, None, None, exponents)
+    V, P = record.values[:2]
+    pumping = float(np.mean([np.trapezoid(P[each.exchange], V[each.exchange]) for each in firings]))
+    swept = float(np.mean([np.ptp(V[np.concatenate(each)]) for each in firings]))
+    return FourStroke(net - pumping, pumping, net, net / swept, exponents)
+
+
+def _exponents(record: Record, firings: Sequence[Firing]) -> dict[str, Exponent]:
     windows, unit = _WINDOWS_IN_STROKES, "of the stroke from the top"
-    if trace.angle is not None:
+    if record.trace.angle is not None:
         windows, unit = _WINDOWS_IN_DEGREES, "degrees"
     exponents = {}
     for name, (low, high) in windows.items():
-        strokes = [loop.stroke(name) for loop in loops]
-        places = [_place(trace, stroke) for stroke in strokes]
-        inside = [stroke[(low <= at) & (at <= high)] for stroke, at in zip(strokes, places, strict=True)]
-        samples = np.concatenate(inside)
-        if len(np.unique(trace.V[samples])) > 3:
-            (slope, _), covariance = np.polyfit(
-                np.log(trace.V[samples]), np.log(trace.P[samples]), 1, cov=True
-            )
+        places = [(stroke := getattr(each, name), _place(record, stroke, each.compression)) for each in firings]
+        positions = np.concatenate([stroke[(low <= at) & (at <= high)] for stroke, at in places])
+        if len(np.unique(record.values[0, positions])) > 3:
+            (slope, _), covariance = np.polyfit(*record.logs[:2, positions], 1, cov=True)
             exponents[name] = Exponent(float(-slope), float(np.sqrt(covariance[0, 0])), (low, high), unit)
     return exponents
 
 
-def _place(trace: Trace, stroke: Indices) -> Array:
-    if trace.angle is not None:
-        return (np.degrees(trace.angle[stroke]) + 180) % 360 - 180
-    V = trace.V[stroke]
-    return (V - V.min()) / np.ptp(V)
+def _place(record: Record, stroke: Indices, whole: Indices) -> Array:
+    if record.trace.angle is not None:
+        return np.round((np.degrees(record.trace.angle[record.rows[stroke]]) + 180) % 360 - 180, 9)
+    V = record.values[0]
+    return (V[stroke] - V[whole].min()) / np.ptp(V[whole])

@@ -1,4 +1,4 @@
-"""What an engine's indicator diagram shows before any leg is fitted: work, frequency and power."""
+"""What an engine's indicator diagram shows: work, frequency and power."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,11 +7,15 @@ from typing import Any
 import numpy as np
 
 from cycles.account import Block, Formula
-from cycles.trace import Array, Trace
-from fitting.results.four_stroke import FourStroke, measure_four_stroke
-from fitting.results.notes import listed
-from fitting.signal.strokes import Indices, at_rows, sound_rows
-from fitting.signal.work import steadied, step_works
+from cycles.trace import Array
+from fitting.legs.curves import Curve
+from fitting.legs.portions import Portion
+from fitting.results.four_stroke import FourStroke, firing_of, measure_four_stroke
+from fitting.signal.record import Record, running_mean
+from fitting.signal.work import loop_work, step_works
+from fitting.thresholds import LEAP, MOST_POINTS
+
+_TRACED = 129  # places on each leg
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +27,6 @@ class Indicator:
     has_units: bool
     frequency: float | None
     four_stroke: FourStroke | None
-    notes: tuple[str, ...]
 
     @property
     def work(self) -> float:
@@ -63,63 +66,71 @@ class Indicator:
         }
 
 
-def measure(trace: Trace, loops: Sequence[range], kept: Indices | None = None) -> Indicator:
-    """The figures of the `loops` of a trace, or of its open path if there are none.
-
-    Only its `sound_rows` count, which may be given as `kept`.
-    """
-    kept = sound_rows(trace) if kept is None else kept
-    columns = at_rows(trace.V, kept), at_rows(trace.P, kept)
-    V, P = steadied(*columns)
-    so_far = np.append(0, np.cumsum(step_works(V, P)))
-    notes = (*_stray_notes(kept, len(trace)), *_unit_notes(*columns, trace.has_units))
+def measure(record: Record, loops: Sequence[range], portions: Sequence[Portion]) -> Indicator:
+    """The figures of the `loops` of a record, or of its open path if there are none."""
+    has_units = record.trace.has_units
     if not loops:
-        return Indicator(0, so_far[-1:], trace.has_units, None, None, notes)
-    first, last = np.searchsorted(kept, [(loop[0], loop[-1]) for loop in loops]).T
-    works = so_far[last] - so_far[first] + (P[first] + P[last]) / 2 * (V[first] - V[last])
-    frequency = _frequency(trace, kept[first], kept[last])
-    if trace.time is not None and frequency is None:
-        notes += ("The time does not rise from sample to sample, so there is no frequency or power.",)
-    four_stroke = measure_four_stroke(trace, [kept[a : b + 1] for a, b in zip(first, last, strict=True)])
-    return Indicator(len(loops), works, trace.has_units, frequency, four_stroke, notes)
+        firing = firing_of(record, range(len(record)), closed=False)
+        work = sum(_open_work(record, each) for each in portions)
+        return Indicator(0, np.array([work]), has_units, None, firing and measure_four_stroke(record, [firing], None))
+    works = _loop_works(record, loops, portions[0])
+    is_engine = firing_of(record, loops[len(loops) // 2], closed=True)
+    firings = [each for loop in loops if (each := firing_of(record, loop, closed=True))] if is_engine else []
+    engine = measure_four_stroke(record, firings, float(works.mean())) if firings else None
+    return Indicator(len(loops), works, has_units, _frequency(record, loops), engine)
 
 
-def _frequency(trace: Trace, first: np.ndarray, last: np.ndarray) -> float | None:
-    """Loops a second. Each loop's time includes what its closing chord would take."""
-    time = trace.time
-    if time is None or (np.diff(time[first[0] : last[-1] + 1]) < 0).any() or time[last[-1]] == time[first[0]]:
+def _open_work(record: Record, portion: Portion) -> float:
+    plane = portion.course.plane(_TRACED)
+    shift = portion.gas.offsets[1] - record.lifts[1]
+    return float(step_works(plane).sum() + shift * np.diff(np.exp(plane[0, [0, -1]]))[0])
+
+
+def _loop_works(record: Record, loops: Sequence[range], portion: Portion) -> Array:
+    """Each loop's samples, through the fitted corners, and with the bow that the fitted curves have between.
+
+    Dense noisy samples are averaged first, since their jitter encloses areas that grow with their number.
+    """
+    course, points = portion.course, portion.states.points
+    if len(loops) == 1 and all(isinstance(each.curve, Curve) for each in course.sections):
+        return np.array([step_works(course.plane(_TRACED)).sum()])
+    noise = (record.sigma(points.positions)[:2] / points.ranges[:2, None]).mean(axis=1).min()
+    plane = running_mean(record.logs[:2], min(int(noise * len(loops[0]) / 3), len(loops[0]) // MOST_POINTS))
+    if portion.stretch not in loops or len(portion.stretch) > 5 * MOST_POINTS:
+        so_far = np.append(0, np.cumsum(step_works(plane)))
+        first, last = np.array([(loop[0], loop[-1]) for loop in loops]).T
+        return so_far[last] - so_far[first] + step_works(plane[:, np.column_stack([last, first])])[:, 0]
+    corners = np.reshape([each.corner for each in course.sections if each.corner is not None], (-1, 2)).T
+    fitted = np.hstack([each.plane for each in course.sections])
+    bow = (step_works(course.plane(_TRACED)).sum() - loop_work(fitted, corners)) * min(len(points) / len(portion.stretch), 1) ** 2
+    return np.array([loop_work(plane[:, loop.start : loop.stop], corners) for loop in loops]) + bow
+
+
+def _frequency(record: Record, loops: Sequence[range]) -> float | None:
+    """Loops a second while the machine runs. A jump of the clock, or a rest, is no part of a loop's time."""
+    if record.trace.time is None:
         return None
-    points = trace.V / np.ptp(trace.V[first[0] : last[0]]) + 1j * trace.P / np.ptp(
-        trace.P[first[0] : last[0]]
-    )
-    step, chord = points[last] - points[last - 1], points[first] - points[last]
-    steps_short = np.clip((chord * step.conj()).real / np.maximum(np.abs(step) ** 2, 1e-300), -1, 1)
-    return float(1 / np.mean(time[last] - time[first] + steps_short * (time[last] - time[last - 1])))
+    time, periods = record.trace.time[record.rows], []
+    plane = record.logs[0] / record.ranges[0] + 1j * record.logs[1] / record.ranges[1]
+    for loop in loops[:: 1 + len(loops) // MOST_POINTS]:
+        ticks, steps = np.diff(time[loop.start : loop.stop]), np.diff(plane[loop.start : loop.stop])
+        usual = ticks.mean() if np.median(ticks) == 0 else np.median(ticks)
+        if ticks.min() < 0 or usual == 0:
+            return None
+        is_jump = (ticks > max(LEAP * usual, ticks.sum() / 10)) & (abs(steps) < LEAP * abs(steps).mean())
+        closing = np.clip(((plane[loop[0]] - plane[loop[-1]]) / (steps[-1] or 1)).real, -1, 1)
+        ticks = np.where(is_jump & (len(ticks) > 20), usual, ticks)
+        periods.append(ticks.sum() + closing * ticks[-1] - usual * _resting(record, loop))
+    steady = np.sort(periods)[(len(periods) - 1) // 2]
+    return float(1 / np.mean([each for each in periods if each < 1.25 * steady]))
 
 
-def _stray_notes(kept: Indices, count: int) -> list[str]:
-    if len(kept) == count:
-        return []
-    samples = np.delete(np.arange(count), kept).tolist()
-    return [f"Left out as lying far off the path: sample {listed(samples)}."]
-
-
-def _unit_notes(V: Array, P: Array, has_units: bool) -> list[str]:
-    notes = []
-    if not has_units:
-        notes.append(
-            "The volume or the pressure has no unit, so the work is not in joules. "
-            "Give units with --volume COL:UNIT and --pressure COL:UNIT."
-        )
-    if P.min() <= 0:
-        notes.append(
-            "The pressure falls to zero or below, so it is a gauge pressure. A loop's work does not "
-            "depend on that, but exponents do, and none is given. Add the atmosphere with "
-            "--set P_offset=1atm."
-        )
-    if V.min() <= 0:
-        notes.append(
-            "The volume falls to zero or below, so it is only a change of volume. Work does not depend on "
-            "that, but exponents do. Add the dead volume with --set V_offset=VALUE."
-        )
-    return notes
+def _resting(record: Record, loop: range) -> int:
+    """The samples with which a loop waits at the start of the record, or at its end."""
+    waiting = 0
+    for order in [1] * (loop.start == 0) + [-1] * (loop.stop == len(record)):
+        plane = record.logs[:2, loop.start : loop.stop][:, ::order] / record.ranges[:2, None]
+        away = np.hypot(*(plane - plane[:, :1]))
+        near, far = ((away > each).argmax() for each in (0.1, 0.2))
+        waiting += near - (far - near) if near > max(10 * (far - near), len(loop) / 4) else 0
+    return int(waiting)

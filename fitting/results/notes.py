@@ -4,24 +4,37 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from fitting.gas.misfit import Misfit
 from fitting.gas.model import Gas
-from fitting.legs.explanation import Explanation
-from fitting.legs.leg import FittedLeg
-from fitting.signal.strokes import Indices
+from fitting.legs.portions import Portion
+from fitting.results.indicator import Indicator
+from fitting.results.leg import UNEXPLAINED, FittedLeg
+from fitting.signal.record import Record
 
 _LISTED = 8
-_FEW_SAMPLES = 5
 _SET_GAMMA = "Set gamma, or name the gas, if it is known."
 
 
-def coverage(loop: range, samples: int) -> Iterator[str]:
-    if len(loop) < samples:
-        yield f"The legs cover the loop from sample {loop[0]} to {loop[-1]}, of {samples}."
-
-
-def spikes(rows: Indices) -> Iterator[str]:
-    if len(rows):
-        yield f"Left out of the legs' fits as outliers: {_numbered('sample', rows.tolist())}."
+def notes_on(portions: Sequence[Portion], legs: Sequence[FittedLeg], loop: range, figures: Indicator) -> Iterator[str]:
+    """Sentences on the record, the legs and the gas."""
+    main = portions[0]
+    yield from _on_record(main.record, figures)
+    if len(loop) < len(main.record.trace):
+        yield f"The legs cover {'the loop from ' * bool(figures.loops)}sample {loop[0]} to {loop[-1]}, of {len(main.record.trace)}."
+    yield from _on_corners(portions)
+    yield from _on_legs(legs)
+    if main.gas.holds:
+        yield from _on_gamma(main.gas, legs)
+        yield from _on_unknowns(main.gas)
+    if figures.four_stroke and not main.gas.holds:
+        yield "A four-stroke engine exchanges its gas, so no one gas is reported."
+    elif len(main.record.logs) > 2 and not main.gas.follows_T and not main.record.lifts.any():
+        misfit = Misfit(main.record, main.gas, main.noise, np.array(main.stretch))
+        yield (
+            f"P, V and T miss the {main.gas.substance.name} equation of state by {100 * misfit.rms:.2g} % of T "
+            "(rms), which is more than their noise. The legs are from P and V alone"
+            + ("." if main.gas.holds else ", and no gas is reported. Name the gas if it is known.")
+        )
 
 
 def offsets_not_shown(names: Sequence[str]) -> str:
@@ -31,67 +44,80 @@ def offsets_not_shown(names: Sequence[str]) -> str:
     )
 
 
-def on_fit(found: Explanation, legs: Sequence[FittedLeg]) -> Iterator[str]:
-    yield from _on_corners(found)
-    yield from _on_doubts(legs)
-    yield from _on_unexplained(legs)
-    yield from _on_gamma(found.gas, legs)
-    yield from _on_unknowns(found.gas) if found.explained else ()
-    yield from _on_temperature(found.gas)
-
-
-def _on_corners(found: Explanation) -> Iterator[str]:
-    if found.tolerance:
+def _on_record(record: Record, figures: Indicator) -> Iterator[str]:
+    if len(record) < len(record.trace):
+        rows = np.delete(np.arange(len(record.trace)), record.rows).tolist()
+        yield f"Left out as dropouts or spikes: {_numbered('sample', rows)}."
+    if len(record.runs) > 1 and not (figures.loops == 1 and record.trace.time is None):
+        starts = _numbered("sample", [record.rows[run.start] for run in record.runs[1:]])
+        yield f"The record starts again at {starts}. Nothing is counted between its runs."
+    if figures.loops and record.trace.time is not None and figures.frequency is None:
+        yield "The time does not rise from sample to sample, so there is no frequency or power."
+    if not record.trace.has_units:
         yield (
-            "The path leaves the textbook curves by more than its noise, so the legs are approximate: "
-            f"they were found with a tolerance of {100 * found.tolerance:g} % of each column's range."
+            "The volume or the pressure has no unit, so the work is not in joules. "
+            "Give units with --volume COL:UNIT and --pressure COL:UNIT."
         )
-    rows = found.samples.rows
-    fitted = rows[np.concatenate([piece.members for piece in found.pieces])]
-    if stretches := _stretches(np.unique(rows), fitted):
-        yield f"Left out of the legs' fits as cutting a corner or straying: {_numbered('sample', stretches)}."
+    if record.lifts[1]:
+        yield (
+            "The pressure falls to zero or below, so it is a gauge pressure. A loop's work does not "
+            "depend on that, but exponents do, and none is given. Add the atmosphere with "
+            "--set P_offset=1atm."
+        )
+    if record.lifts[0]:
+        yield (
+            "The volume falls to zero or below, so it is only a change of volume. Work does not depend on "
+            "that, but exponents do. Add the dead volume with --set V_offset=VALUE."
+        )
 
 
-def _stretches(rows: Indices, fitted: Indices) -> list[str]:
-    """The runs of `rows` that were not fitted."""
-    edges = np.flatnonzero(np.diff(np.isin(rows, fitted), prepend=True, append=True))
-    firsts, lasts = rows[edges[::2]], rows[edges[1::2] - 1]
-    return [
-        f"{first}-{last}" if last > first else f"{first}" for first, last in zip(firsts, lasts, strict=True)
+def _on_corners(portions: Sequence[Portion]) -> Iterator[str]:
+    if any(each.is_approximate for each in portions):
+        yield "The path leaves the textbook curves by more than its noise, so the legs are approximate."
+    rounded = [
+        "{}-{}".format(*portion.record.rows[portion.states.points.positions[each.members[[0, -1]]]])
+        for portion in portions
+        for each in portion.course.sections
+        if each.apex is not None and not portion.label
     ]
+    if rounded:
+        yield f"Left out of the legs' fits as rounding a corner: {_numbered('sample', rounded)}."
 
 
-def _on_doubts(legs: Sequence[FittedLeg]) -> Iterator[str]:
+def _on_legs(legs: Sequence[FittedLeg]) -> Iterator[str]:
     for number, leg in enumerate(legs, 1):
         if leg.start > leg.stop:
             yield f"The loop begins within leg {number}, which therefore wraps round its end."
         if leg.rivals:
             yield f"Leg {number} fits {' or '.join(leg.rivals)} about as well as {leg.process}."
-
-
-def _on_unexplained(legs: Sequence[FittedLeg]) -> Iterator[str]:
-    unknown = _numbers(legs, "unexplained")
+        if leg.is_hidden:
+            yield (
+                f"No sample lies on leg {number}. Its neighbours do not meet, and this is the simplest way "
+                "between them. The efficiency's error allows for others."
+            )
+    unknown = _numbers(legs, UNEXPLAINED)
     if _numbers(legs, "coexistence"):
         yield (
             "At constant T the pressure stalls, so liquid and vapour coexist. "
             "The gas is fitted to the vapour alone, and the liquid beyond is not fitted."
         )
-    elif coarse := [number for number in unknown if len(legs[number - 1].rows) < _FEW_SAMPLES]:
+    elif coarse := [x for x in unknown if not any(legs[x - 1].portion.course.sections[y].curve for y in legs[x - 1].sections)]:
         yield f"Too few samples lie on {_numbered('leg', coarse)} to know the path there."
-    elif len(unknown) == len(legs):
-        yield "No chain of textbook processes fits the path, so it has no named legs."
+    elif unknown and not legs[0].portion.label:
+        subject = "The path" if len(unknown) == len(legs) else _numbered("leg", unknown).capitalize()
+        yield f"{subject}: a smooth curve fits better than any listed process."
     if any(len(leg.rows) <= 2 for leg in legs):
         yield "A single step can hide a corner, so the true path may have more legs."
 
 
 def _on_gamma(gas: Gas, legs: Sequence[FittedLeg]) -> Iterator[str]:
-    if gas.gamma_basis in ("assumed", "fitted"):
-        insulated = _numbered("leg", _numbers(legs, "adiabatic", "heat-loss"))
+    curves = [(number, leg.curve.law) for number, leg in enumerate(legs, 1) if leg.curve]
+    if insulated := [number for number, law in curves if gas.gamma_name in law.uses]:
         yield (
-            f"A trace does not show heat, so naming {insulated} assumes that gamma is "
-            f"{gas.values['gamma']:.4g}, as fitted there. {_SET_GAMMA}"
+            f"A trace does not show heat, so naming {_numbered('leg', insulated)} assumes that gamma is "
+            f"{gas.values[str(gas.gamma_name)]:.4g}, as fitted there. {_SET_GAMMA}"
         )
-    elif gas.gamma_basis is None and _numbers(legs, "polytropic"):
+    elif gas.gamma_basis is None and any(law.free for _, law in curves):
         yield f"Nothing shows gamma, so no leg is called adiabatic. {_SET_GAMMA}"
 
 
@@ -113,24 +139,16 @@ def _on_unknowns(gas: Gas) -> Iterator[str]:
         yield "Without T or n, the data show only the products a n^2 and b n."
 
 
-def _on_temperature(gas: Gas) -> Iterator[str]:
-    if gas.miss:
-        yield (
-            f"P, V and T miss the {gas.substance.name} equation of state by {100 * gas.miss:.2g} % of T "
-            "(rms), which is more than their noise."
-        )
-
-
 def _numbers(legs: Sequence[FittedLeg], *processes: str) -> list[int]:
     return [number for number, leg in enumerate(legs, 1) if leg.process in processes]
 
 
-def listed(items: Sequence[object]) -> str:
+def _listed(items: Sequence[object]) -> str:
     """The first few, and how many more there are."""
     rest = f" and {len(items) - _LISTED} more" if len(items) > _LISTED else ""
     return ", ".join(map(str, items[:_LISTED])) + rest
 
 
 def _numbered(noun: str, items: Sequence[object]) -> str:
-    text = listed(items)
+    text = _listed(items)
     return f"{noun}{'s' * (len(items) > 1 or '-' in text)} {text}"

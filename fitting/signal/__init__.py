@@ -1,1 +1,1 @@
-"""A record before any leg is known: its noise, outliers, loops and work."""
+"""A record before any leg is known: its noise, glitches, runs, loops and work."""

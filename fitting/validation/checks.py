@@ -1,23 +1,36 @@
-"""Put a fit to the checks of `fitting.validation.laws`, as far as its data support them."""
+"""Checks of a trace against thermodynamics. Each can fail, and its tolerance follows the noise."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from fitting.gas.model import Gas
+from cycles.cycle import Cycle
+from cycles.trace import Array
+from fitting.gas.misfit import Misfit, excursion
+from fitting.gas.model import Estimate
+from fitting.legs.portions import Portion
 from fitting.results.fit import Fit
-from fitting.signal.loops import find_loops
-from fitting.signal.noise import find_spikes
-from fitting.signal.strokes import Indices, sound_rows
-from fitting.validation import laws
-from fitting.validation.heat_flow import GasPath, HeatFlow
-from fitting.validation.laws import Check
+from fitting.thresholds import EXACT, SIGNIFICANT
+from fitting.validation.efficiency import efficiency_of, temperatures_of
 
-_NO_GAS = "It needs an absolute pressure and volume: set P_offset or V_offset."
+_NO_ZERO = "It needs an absolute pressure and volume: set P_offset or V_offset."
+_NO_CHARGE = "It needs one fixed charge of gas, and a four-stroke engine exchanges its gas."
 _NO_LOOP = "It needs a whole loop."
+_NO_GAS = "It needs a gas that fits P, V and T: name the gas."
 _NO_GAMMA = "It needs the heat capacity, which no leg shows: name the gas or set gamma."
 _NO_KELVIN = "It needs temperatures: give a temperature column, or set n."
+_NO_T = "It needs a measured temperature: without one it holds by construction."
+_LAWS = ("one substance", "first law", "second law")
+
+
+@dataclass(frozen=True)
+class Check:
+    """`passed` is None for a check that the data cannot support; `detail` then says what is missing."""
+
+    name: str
+    passed: bool | None
+    detail: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,119 +41,197 @@ class Evidence:
     T_c: float | None
     T_h: float | None
 
+    @property
+    def main(self) -> Portion:
+        return self.fit.portions[0]
+
     @cached_property
-    def flow(self) -> HeatFlow | None:
-        """The work and heat of the fitted loop, or None where `why_no_flow` gives a reason."""
-        gas = self.fit.gas
-        if gas is None or self.why_no_flow:
+    def efficiency(self) -> Estimate | None:
+        return None if self._why_no_heat else efficiency_of(self.main)
+
+    @cached_property
+    def cycle(self) -> Cycle | None:
+        """The fit's cycle, unless its formula misses the measured efficiency."""
+        cycle = self.fit.cycle
+        if cycle is None or self.efficiency is None or (theory := cycle.value("efficiency")) is None:
+            return cycle
+        return cycle if abs(theory - self.efficiency.value) <= self._tolerance else None
+
+    @cached_property
+    def carnot(self) -> float | None:
+        """For the reservoirs, or else the gas's extremes. Without an amount of gas, only their ratio is real."""
+        if self.T_c and self.T_h:
+            return 1 - self.T_c / self.T_h
+        if self._why_no_gas or not self.fit.closed:
             return None
-        gamma = gas.estimates.get("gamma")
-        capacity_error = (gamma.stderr or 0.0) / (gamma.value - 1) if gamma else 0.0
-        loop = self._samples(gas, self._round_the_loop, use_T=False)
-        corners = np.searchsorted(loop.rows[:-1], [leg.start for leg in self.fit.legs])
-        flow = HeatFlow(loop, corners.tolist(), capacity_error)
-        return flow if flow.heat_in > 0 else None
+        coldest, hottest = self._extremes
+        return 1 - ((self.T_c or coldest) / (self.T_h or hottest) if self.main.gas.has_amount else coldest / hottest)
+
+    def checks(self) -> list[Check]:
+        reservoirs = [self._reservoirs()] if self.T_c or self.T_h else []
+        return [self._closure(), *self._laws(), self._carnot_bound(), *reservoirs, self._formula()]
 
     @property
-    def why_no_flow(self) -> str | None:
-        gas = self.fit.gas
-        if not self.fit.closed or gas is None:
-            return _NO_GAS if self.fit.closed else _NO_LOOP
-        if self.fit.indicator.four_stroke:
-            return "It needs one fixed charge of gas, and a four-stroke engine exchanges its gas."
-        return _NO_GAMMA if "gamma" in gas.values and gas.gamma_basis is None else None
+    def _why_no_gas(self) -> str | None:
+        return _NO_ZERO if self.main.record.lifts.any() else _NO_CHARGE if self.fit.indicator.four_stroke else None
+
+    @property
+    def _why_no_heat(self) -> str | None:
+        gas = self.main.gas
+        own = _NO_GAS if not gas.holds else _NO_GAMMA if gas.gamma_basis is None else None
+        return (self._why_no_gas or own) if self.fit.closed else _NO_LOOP
+
+    @property
+    def _tolerance(self) -> float:
+        assert self.efficiency
+        return SIGNIFICANT * (self.efficiency.stderr or 0) + EXACT
 
     @cached_property
-    def temperatures(self) -> tuple[float, float] | None:
-        """Those that Carnot's efficiency is taken for: the reservoirs', or else the gas's extremes.
+    def _misfit(self) -> Misfit:
+        """Of every sample, but for those in which a fluid condenses."""
+        record, is_split = self.main.record, any(each.label for each in self.fit.portions)
+        return Misfit(record, self.main.gas, self.main.noise, np.array(self.main.stretch) if is_split else np.arange(len(record)))
 
-        Without an amount of gas, only the ratio of the extremes is real.
-        """
-        if self.T_c and self.T_h:
-            return self.T_c, self.T_h
-        if self.fit.gas is None or not self.fit.closed or self.fit.indicator.four_stroke:
-            return None
-        coldest, hottest = laws.temperature_range(self._record)
-        return (self.T_c or coldest, self.T_h or hottest) if self.fit.gas.has_amount else (coldest, hottest)
+    @cached_property
+    def _log_T(self) -> tuple[Array, Array]:
+        """ln T at every sample, measured or else implied, and its noise."""
+        record = self.main.record
+        sigma = record.sigma(noise=self.main.noise)
+        if len(sigma) > 2:
+            noise = self._misfit.sigma / np.sqrt((sigma**2).sum(axis=0)) if len(self._misfit.sigma) == len(record) else 1
+            return record.logs[2], np.maximum(sigma[2] * noise, self._misfit.sigma.min() / 3)
+        return np.log(self.main.gas.state(record.logs)[2]), np.hypot(*sigma)
 
-    def checks(self, theory: float | None) -> list[Check]:
-        return [self._closure(), *self._laws(), self._carnot(), *self._reservoirs(), self._formula(theory)]
+    @cached_property
+    def _fitted_extremes(self) -> tuple[Estimate, Estimate] | None:
+        """Those of the fitted legs, which see a peak between samples, if their T can be trusted."""
+        is_trusted = self.main.gas.follows_T or len(self.main.record.logs) == 2
+        return temperatures_of(self.main) if is_trusted and len(self.fit.portions) == 1 else None
+
+    @property
+    def _extremes(self) -> tuple[float, float]:
+        if fitted := self._fitted_extremes:
+            return fitted[0].value, fitted[1].value
+        return float(np.exp(self._log_T[0].min())), float(np.exp(self._log_T[0].max()))
 
     def _closure(self) -> Check:
-        rows = self._kept(self.fit.loop)
-        columns = self._columns(rows)
-        if "T" in columns:  # V and P alone place the loop's end, so their noise blurs the T found there.
-            (V, sigma_V), (P, sigma_P), (T, sigma_T) = (columns[name] for name in "VPT")
-            blur = np.minimum(np.hypot(sigma_V / V, sigma_P / P), 1)
-            columns["T"] = T, np.hypot(sigma_T, T * blur)
-        return laws.closure(rows, columns, self.fit.closed)
+        record, (first, last) = self.main.record, np.searchsorted(self.main.record.rows, [self.fit.loop[0], self.fit.loop[-1]])
+        values = record.values[:, first : last + 1]
+        gaps = abs(values[:, -1] - values[:, 0]) / (np.ptp(values, axis=1) + 1e-300)
+        listed = ", ".join(f"{_percent(gap)} in {name}" for name, gap in zip("VPT", gaps, strict=False))
+        detail = f"Sample {self.fit.loop[-1]} differs from sample {self.fit.loop[0]} by {listed}, as shares of their ranges."
+        return Check("closure", self.fit.closed, detail + " There is no whole loop." * (not self.fit.closed))
 
     def _laws(self) -> list[Check]:
-        if self.fit.gas is None:
-            return [Check(name, None, _NO_GAS) for name in ("one substance", "first law", "second law")]
-        substance = laws.one_substance(self._record)
-        if not self.fit.closed:
-            return [substance, *(Check(name, None, _NO_LOOP) for name in ("first law", "second law"))]
-        loop = self._samples(self.fit.gas, self._round_the_loop)
-        return [substance, laws.first_law(loop), laws.second_law(loop)]
+        if why := self._why_no_gas or (_NO_T if len(self.main.record.logs) < 3 else None):
+            return [Check(name, None, why) for name in _LAWS]
+        substance = self._one_substance()
+        if not self.fit.closed or substance.passed is None:
+            return [substance, *(Check(name, None, substance.detail if self.fit.closed else _NO_LOOP) for name in _LAWS[1:])]
+        loop, record, gas = np.array(self.main.stretch), self.main.record, self.main.gas
+        (V, P, _), T = gas.state(record.logs[:, loop]), record.values[2, loop]
+        # Round a loop, T dS integrates to the work of the pressure that T and V imply.
+        excess, sigma = P - gas.at(gas.substance.pressure, T, V), self._misfit.sigma[loop] * T
+        sigma = abs(gas.at(gas.substance.pressure, T + sigma, V) - P + excess)
+        (surplus, allowed), (entropy, leeway) = (self._integral(V, excess * x, sigma * x) for x in (1, 1 / T))
+        work = self.fit.work
+        detail = f"Work {work:.6g} and net heat {work - surplus:.6g} differ by {abs(surplus):.2g}"
+        clausius = f"The integral of dQ/T round the loop is {entropy:.2g}"
+        return [
+            substance,
+            _judged(_LAWS[1], abs(surplus), allowed, work, detail),
+            _judged(_LAWS[2], entropy, leeway, np.ptp(V) * np.mean(P / T), clausius),
+        ]
 
-    def _carnot(self) -> Check:
-        if self.flow is None or self.temperatures is None:
-            return self._without_flow("Carnot bound")
-        if self.flow.work < 0:
-            return Check("Carnot bound", None, "It is a bound on engines, and this loop takes work.")
+    def _integral(self, V: Array, values: Array, sigma: Array) -> tuple[float, float]:
+        """Over V round the loop, and what noise and a bias as large as it allow."""
+        points = self.main.states.points
+        steady = np.interp(self.main.stretch, points.positions, np.exp(points.logs[0]))
+        widths = (np.roll(steady, -1) - np.roll(steady, 1)) / 2
+        scatter = np.linalg.norm(sigma * widths) * self._misfit.memory**0.5
+        return float(values @ widths), float(SIGNIFICANT * scatter + sigma.mean() * np.ptp(V))
+
+    def _one_substance(self) -> Check:
+        """Whether P, V and T obey the equation of state at every sample."""
+        misfit, law = self._misfit, f"the {self.main.gas.substance.name} equation of state"
+        noise = float(np.sqrt(np.mean(misfit.sigma**2)))
+        if misfit.is_noise and noise > 1 / (2 * SIGNIFICANT):
+            return Check(_LAWS[0], None, f"The samples are too noisy or too few: the noise seems {_percent(noise)}.")
+        if misfit.is_noise:
+            return Check(_LAWS[0], True, f"P is within {_percent(misfit.rms)} (rms) of {law}; noise {_percent(noise)}.")
+        if self.main.gas.is_stand_in:
+            return Check(_LAWS[0], None, f"The fluid is a real one, but none of those tried. {_NO_GAS}")
+        off = misfit.shares[misfit.worst.where].mean()
+        place = self._place(misfit.positions[misfit.worst.where])
+        signs = [_SIGNS[name](size) for name, size in misfit.signs.items()]
+        detail = f"P is {_percent(abs(off))} {'above' if off > 0 else 'below'} {law} {place}; noise {_percent(noise)}."
+        return Check(_LAWS[0], False, " ".join([detail, *signs]))
+
+    def _carnot_bound(self) -> Check:
+        name = "Carnot bound"
+        if self.efficiency is None or self.carnot is None:
+            return self._without_heat(name)
+        if self.efficiency.value < 0:
+            return Check(name, None, "It is a bound on engines, and this loop takes work.")
         if self.fit.trace.T is None and not (self.T_c and self.T_h):
-            needed = "It needs T_c and T_h, or a measured temperature: otherwise it holds by construction."
-            return Check("Carnot bound", None, needed)
-        return laws.carnot_bound(self.flow, *self.temperatures)
+            return Check(name, None, "It needs T_c and T_h, or a measured temperature: otherwise it holds by construction.")
+        margin = self.carnot - self.efficiency.value
+        detail = f"The efficiency is {abs(margin):.2g} {'below' if margin >= 0 else 'above'} Carnot's {self.carnot:.6g}"
+        return _judged(name, -margin, self._tolerance, self.carnot, detail)
 
-    def _reservoirs(self) -> list[Check]:
-        if self.T_c is None and self.T_h is None:
-            return []
-        if self.fit.gas is None or not self.fit.gas.has_amount:
-            return [Check("reservoirs", None, _NO_KELVIN if self.fit.gas else _NO_GAS)]
-        is_engine = self.fit.work >= 0 or not self.fit.closed
-        return [laws.reservoirs(self._record, self.T_c, self.T_h, is_engine)]
+    def _reservoirs(self) -> Check:
+        """Whether the gas stays between the reservoirs, as that of an engine must."""
+        has_T = len(self.main.record.logs) > 2
+        if why := (None if has_T else self._why_no_gas or (None if self.main.gas.has_amount else _NO_KELVIN)):
+            return Check("reservoirs", None, why)
+        (log_T, sigma), faults = self._log_T, []
+        fitted = (None if self._why_no_gas else self._fitted_extremes) or (None, None)
+        for limit, sign, beyond, peak in ((self.T_h, 1, "above T_h", fitted[1]), (self.T_c, -1, "below T_c", fitted[0])):
+            if limit is None:
+                continue
+            worst = excursion(sign * (log_T - np.log(limit)) / sigma, max(self.main.noise.memory, self._misfit.memory if has_T else 1))
+            if worst.excess > 0:
+                excess = sign * (np.exp(log_T[worst.where]).mean() - limit)
+                faults.append(f"The gas is {excess:.4g} K {beyond} {self._place(np.arange(len(log_T))[worst.where])}.")
+            elif peak and sign * (peak.value - limit) > SIGNIFICANT * (peak.stderr or 0) + np.median(sigma) * limit:
+                faults.append(f"The gas is {sign * (peak.value - limit):.4g} K {beyond} where its fitted legs meet.")
+        if faults and self.fit.closed and self.fit.work < 0:
+            return Check("reservoirs", None, " ".join([*faults, "A loop that takes work may go beyond them."]))
+        reach = "The gas runs from {:.6g} K to {:.6g} K.".format(*self._extremes)
+        return Check("reservoirs", not faults, " ".join(faults) or reach)
 
-    def _formula(self, theory: float | None) -> Check:
-        if self.flow is None:
-            return self._without_flow("formula")
-        if theory is None:
-            return Check("formula", None, "It needs legs that all follow known laws and close a loop.")
-        return laws.formula(self.flow, theory)
+    def _formula(self) -> Check:
+        """A formula that misses is the fit's failure and not the trace's, so this check never fails a trace."""
+        if self.efficiency is None:
+            return self._without_heat("formula")
+        if self.cycle is None or (theory := self.cycle.value("efficiency")) is None:
+            why = "do not give the measured efficiency" if self.fit.cycle else "are not all known laws that close a loop"
+            return Check("formula", None, f"There is no formula: the fitted legs {why}.")
+        difference = abs(self.efficiency.value - theory)
+        detail = f"The measured efficiency and the formula's differ by {difference:.2g}"
+        return _judged("formula", difference, self._tolerance, theory, detail)
 
-    def _without_flow(self, name: str) -> Check:
-        return Check(name, None, self.why_no_flow or "It needs a loop that takes in heat.")
+    def _without_heat(self, name: str) -> Check:
+        return Check(name, None, self._why_no_heat or "It needs a loop that takes in heat.")
 
-    @cached_property
-    def _sound_rows(self) -> Indices:
-        return sound_rows(self.fit.trace)
+    def _place(self, positions: Array) -> str:
+        first, last = self.main.record.rows[positions[[0, -1]]]
+        return f"at sample {first}" if first == last else f"over samples {first} to {last}"
 
-    def _kept(self, rows: range) -> Indices:
-        return self._sound_rows[slice(*np.searchsorted(self._sound_rows, [rows.start, rows.stop]))]
 
-    @cached_property
-    def _round_the_loop(self) -> Indices:
-        """The fitted loop's samples less its outliers, and the first again."""
-        rows = self._kept(self.fit.loop)
-        values, sigma = map(np.array, zip(*self._columns(rows).values(), strict=True))
-        rows = rows[~find_spikes(values, sigma)]
-        return np.append(rows, rows[0])
+_SIGNS = {
+    "amount": lambda size: f"On average there seems to be {_percent(abs(size))} {'more' if size > 0 else 'less'} gas.",
+    "drift": lambda size: f"The amount of gas seems to {'rise' if size > 0 else 'fall'} by {_percent(abs(size))} over the record.",
+    "lag": lambda size: f"P seems to {'lead' if size > 0 else 'lag'} V and T by {abs(size):.2g} samples.",
+}
 
-    @cached_property
-    def _record(self) -> GasPath:
-        """Every whole loop, not only the fitted one; all of an open path."""
-        assert self.fit.gas
-        loops = find_loops(self.fit.trace, self._sound_rows) if self.fit.loops > 1 else [self.fit.loop]
-        return self._samples(self.fit.gas, self._kept(range(loops[0].start, loops[-1].stop)))
 
-    def _columns(self, rows: Indices) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        """The values of V, P and any T, each with its noise."""
-        present = {name: column for name in "VPT" if (column := getattr(self.fit.trace, name)) is not None}
-        return {name: (x[rows], self.fit.noise.sigma(name, x[rows])) for name, x in present.items()}
+def _judged(name: str, excess: float, tolerance: float, size: float, detail: str) -> Check:
+    """A pass means nothing where the tolerance is as large as half the `size` of what is checked."""
+    if excess <= tolerance and tolerance > abs(size) / 2:
+        return Check(name, None, f"{detail}. The samples are too noisy or too few for that to count.")
+    return Check(name, bool(excess <= tolerance), f"{detail}; the tolerance is {tolerance:.2g}.")
 
-    def _samples(self, gas: Gas, rows: Indices, use_T: bool = True) -> GasPath:
-        columns = self._columns(rows)
-        (V, sigma_V), (P, sigma_P) = columns["V"], columns["P"]
-        T, sigma_T = columns["T"] if use_T and "T" in columns else (gas.temperature(V, P), None)
-        return GasPath(gas.substance, gas.values, rows, V, P, T, sigma_V, sigma_P, sigma_T)
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.2g} %" if share < 0.995 else f"{100 * share:.0f} %"

@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from cycles.catalogue import recognise
-from fitting.legs.leg import FittedLeg
+from fitting.results.leg import FittedLeg
 
 _TINY = 0.06  # of the loop's size in ln V and ln P
 _COMMON_WORDS = ("reversed", "lossy", "six", "leg", "dual")

@@ -8,17 +8,17 @@ import numpy as np
 from sympy import Expr
 
 from cycles.account import Account, Block, Formula, Heading, Result, Table, quantity_json
+from cycles.cycle import Cycle
 from cycles.diagrams import TS_LABELS, draw_legs, new_figure
 from cycles.errors import InputError
 from cycles.inputs.parameters import TEMPERATURE
 from cycles.substances import Substance
 from fitting.fitter import fit
 from fitting.gas.model import Gas
-from fitting.legs.leg import FittedLeg
-from fitting.results.figures import curve_of, draw_fit
+from fitting.results.leg import FittedLeg
+from fitting.results.figures import draw_fit
 from fitting.results.fit import Fit
-from fitting.validation.checks import Evidence
-from fitting.validation.laws import Check
+from fitting.validation.checks import Check, Evidence
 from fitting.validation.names import Name, name_of
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ class Validation(Result):
     theory: float | None
     carnot: float | None
     checks: tuple[Check, ...]
+    theory_cycle: Cycle | None  # The fit's, unless its formula misses the measured efficiency.
 
     @property
     def valid(self) -> bool:
@@ -62,7 +63,7 @@ class Validation(Result):
     @property
     def formula(self) -> Expr | None:
         """The fitted cycle's efficiency in closed form."""
-        return self.fit.cycle.formula("efficiency") if self.fit.cycle else None
+        return self.theory_cycle.formula("efficiency") if self.theory_cycle else None
 
     @property
     def cop_cooling(self) -> float | None:
@@ -79,7 +80,7 @@ class Validation(Result):
         return Account(title, [*self.blocks(), *notes])
 
     def full_account(self) -> Account:
-        account, cycle = self.account(), self.fit.cycle
+        account, cycle = self.account(), self.theory_cycle
         tables = cycle.derivation.tables() if cycle else []
         return Account(account.title, [*account.blocks, *tables])
 
@@ -106,7 +107,7 @@ class Validation(Result):
             "efficiency_stderr": self.efficiency_stderr,
             "cop_cooling": self.cop_cooling,
             "theory": quantity_json(self.formula, self.theory),
-            "values": self.fit.cycle.known if self.fit.cycle else {},
+            "values": self.theory_cycle.known if self.theory_cycle else {},
             "carnot": self.carnot,
             "checks": [
                 {"name": each.name, "passed": bool(each.passed), "detail": each.detail} for each in made
@@ -141,7 +142,7 @@ class Validation(Result):
         return [Formula(label, None, value) for label, value in figures if value is not None]
 
     def _formula_blocks(self) -> list[Block]:
-        cycle = self.fit.cycle
+        cycle = self.theory_cycle
         if cycle is None:
             return []
         derived = cycle.derived("efficiency")
@@ -153,14 +154,14 @@ class Validation(Result):
 
 def _draw_entropy(axes: "Axes", gas: Gas, legs: Sequence[FittedLeg]) -> None:
     """S from its lowest value. Without an amount of gas, only ratios of temperature are known."""
-    curves = [curve_of(leg) for leg in legs]
+    curves = [leg.drawn() for leg in legs]
     T = [gas.temperature(V, P) for V, P in curves]
     S = [gas.at(gas.substance.entropy, each, V) for each, (V, _) in zip(T, curves, strict=True)]
     lowest, unit = min(map(np.nanmin, S)), 1.0 if gas.has_amount else min(map(np.nanmin, T))
     drawn = [(leg.process, x - lowest, y / unit) for leg, x, y in zip(legs, S, T, strict=True)]
     draw_legs(axes, drawn, TS_LABELS if gas.has_amount else ("S (J/(mol K))", "T / lowest T"), legend=False)
-    if "gamma" in gas.values and gas.gamma_basis is None:
-        axes.set_title(f"drawn for gamma = {gas.values['gamma']:.3g}, which is not known", size="small")
+    if gas.gamma_basis is None:
+        axes.set_title(f"drawn for gamma = {gas.values[str(gas.gamma_name)]:.3g}, which is not known", size="small")
 
 
 def validate(
@@ -187,13 +188,11 @@ def validate(
     elif gas is not None or any(value is not None for value in settings.values()):
         raise InputError("A Fit has its gas and settings already. Give them to fit, or validate the trace.")
     evidence = Evidence(source, *limits)
-    theory = source.cycle.value("efficiency") if source.cycle else None
     with np.errstate(all="ignore"):
-        flow, temperatures, checks = evidence.flow, evidence.temperatures, evidence.checks(theory)
-        efficiency, stderr = (flow.efficiency, flow.efficiency_stderr) if flow else (None, None)
-    carnot = 1 - temperatures[0] / temperatures[1] if temperatures else None
+        checks, cycle, carnot = tuple(evidence.checks()), evidence.cycle, evidence.carnot
+        efficiency, stderr = evidence.efficiency or (None, None)
     name = name_of(source.legs) if source.closed else Name(None)
-    return Validation(source, name, efficiency, stderr, theory, carnot, tuple(checks))
+    return Validation(source, name, efficiency, stderr, cycle and cycle.value("efficiency"), carnot, checks, cycle)
 
 
 def _reservoirs(cold: object, hot: object) -> tuple[float | None, float | None]:

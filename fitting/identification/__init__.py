@@ -1,1 +1,0 @@
-"""Which gas a trace shows."""

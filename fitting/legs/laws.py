@@ -1,0 +1,131 @@
+"""The paths of `cycles` as the fitter uses them: each keeps some function of the state constant."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+import sympy
+from sympy import Expr
+
+from cycles.algebra.evaluation import evaluate
+from cycles.algebra.symbols import Abbreviation, P, T, V, symbol
+from cycles.inputs.parameters import VOLUME, Parameter
+from cycles.processes import PROCESSES, Path, Stroke
+from cycles.substances import Substance
+from cycles.trace import Array
+from fitting.gas.model import Gas
+from fitting.gas.states import jet
+from fitting.thresholds import RANK
+
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
+
+
+@dataclass(frozen=True, eq=False)
+class Law:
+    """A `path` in symbols, run in a `sense` (0 if either is the same), on one substance.
+
+    `constant` stays so along it. If the path gives only its slope, `constant` is that of ln T against V,
+    and ln T less its integral stays so. `rank` is the law's price beyond that of its parameters.
+    """
+
+    path: Path
+    substance: Substance
+    sense: int
+    constant: Expr
+    is_slope: bool
+    rank: float
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @cached_property
+    def declared(self) -> dict[str, Parameter]:
+        own = sorted(self.constant.free_symbols - {P, V, T, *self.substance.parameters}, key=str)
+        return self.path.declared() | {x.name: Parameter(None) for x in own if x.name not in self.path.declared()}
+
+    @cached_property
+    def free(self) -> dict[str, Expr]:
+        """The parameters that a curve shows, with the constant's derivative by each. Others are held."""
+        shapes: dict[Expr, str] = {}
+        for name in self.declared:
+            change = sympy.factor_terms(self.constant.diff(symbol(name)))
+            shapes.setdefault(change.as_independent(P, V, T, as_Add=False)[1], name)
+        return {name: self.constant.diff(symbol(name)) for shape, name in shapes.items() if shape.has(P, V, T)}
+
+    @cached_property
+    def is_straight(self) -> bool:
+        """Whether the parameters only scale fixed functions of the state, so that one step finds the curve."""
+        shapes = (sympy.factor_terms(x).as_independent(P, V, T, as_Add=False)[1] for x in self.free.values())
+        return not any(shape.has(*map(symbol, self.free)) for shape in shapes)
+
+    @cached_property
+    def uses(self) -> set[str]:
+        """The names of the gas's parameters on which the curve depends, and "T" if it needs a gas at all."""
+        names = {each.name for each in self.constant.free_symbols} - {"P", "V", *self.declared}
+        if names or self.is_slope:
+            names |= {"T", *(each.name for each in self.substance.pressure.free_symbols)}
+        return names
+
+    def start(self, volumes: Array) -> dict[str, float]:
+        """Values to start from: a volume's is the range of the volumes, and any other is at its bound."""
+        size = float(np.ptp(volumes) or volumes.max())
+        return {
+            name: size if each.dimension == VOLUME.dimension else each.typical if each.at_least is None else each.at_least
+            for name, each in self.declared.items()
+        }
+
+    def jets(self, gas: Gas, values: Mapping[str, float], nudged: Array) -> Array:
+        """The jets of the constant and of its derivative by each free parameter, along some states."""
+        numbers = gas.numbers | {symbol(name): value for name, value in values.items()}
+
+        def terms(volume: Array, pressure: Array | None, temperature: Array) -> Array:
+            states = numbers | {V: volume, P: pressure, T: temperature}
+            return np.array([evaluate(x, states) + 0 * volume for x in (self.constant, *self.free.values())])
+
+        if not self.is_slope:
+            return jet(terms(*nudged))
+        # The slope is integrated from each state to the next, along a straight line in ln V and ln T.
+        logs = np.log(nudged[::2, 0])
+        steps = np.diff(logs)
+        volumes, temperatures = np.exp(logs[:, None, :-1] + steps[:, None] * (_NODES[:, None] + 1) / 2)
+        rises = _WEIGHTS @ (terms(volumes, None, temperatures) * volumes) * steps[0] / 2
+        result = np.zeros((1 + len(self.free), 3, nudged.shape[-1]))
+        result[:, 0, 1:] = -np.cumsum(rises, axis=1)
+        result[:, 1] = -terms(nudged[0, 0], None, nudged[2, 0]) * jet(nudged[0])[1]
+        result[0] += jet(np.log(nudged[2]))
+        return result
+
+
+def laws_of(gas: Gas) -> list[Law]:
+    """The laws by which a leg of this gas may be named."""
+    barred = {"T"} if not gas.holds else {gas.gamma_name} if gas.gamma_basis is None else set()
+    return [law for law in _laws(gas.substance, tuple(PROCESSES.values())) if not law.uses & barred]
+
+
+def held_parameters(substance: Substance) -> dict[str, Parameter]:
+    """The parameters of paths that no curve shows, and that a user may therefore set."""
+    laws = _laws(substance, tuple(PROCESSES.values()))
+    return {name: each for law in laws for name, each in law.declared.items() if name not in law.free}
+
+
+@lru_cache(maxsize=32)
+def _laws(substance: Substance, processes: tuple[type, ...]) -> list[Law]:
+    laws = []
+    paths = [each.in_symbols() for each in processes if issubclass(each, Path) and getattr(each, "is_fitted", True)]
+    for place, path in enumerate(paths):
+        (forward, is_slope), (backward, _) = (_constant(path, substance, sense) for sense in (1, -1))
+        senses = {0: forward} if forward == backward else {1: forward, -1: backward}
+        laws += [Law(path, substance, sense, x, is_slope, RANK * place) for sense, x in senses.items()]
+    return laws
+
+
+def _constant(path: Path, substance: Substance, sense: int) -> tuple[Expr, bool]:
+    """A product is taken as its logarithm, in which most paths are straight lines."""
+    constant = family = path.family(substance, sense)
+    if constant is None:
+        constant = sympy.expand_mul(path.slope(Stroke.anywhere(substance, sense)) / T, deep=False)
+    elif constant.is_Mul or constant.is_Pow or constant.is_Symbol:
+        constant = sympy.expand_log(sympy.log(constant * (-1) ** constant.could_extract_minus_sign()), force=True)
+    return constant.xreplace({x: x.meaning for x in constant.atoms(Abbreviation)}), family is None

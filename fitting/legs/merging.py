@@ -1,0 +1,123 @@
+"""Lower the cost of a chain of named pieces with smooth curves and rounded corners."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import numpy as np
+
+from cycles.trace import Array
+from fitting.gas.states import States
+from fitting.legs.curves import Curve, cheapest, price
+from fitting.legs.laws import laws_of
+from fitting.legs.smooth import SmoothCurve, fit_smooth
+from fitting.signal.record import Indices
+from fitting.thresholds import LEG, LONGEST_GLITCH
+
+Piece = Curve | SmoothCurve
+_SHARP = 1.0  # radians. No series turns so far at one place for less than a corner costs.
+_EXTENTS = np.geomspace(0.7, 4, 7)  # of a rounded corner, as multiples of the piece that cuts it
+_SHARES = np.linspace(0, 1, 15)[1:-1, None]
+
+
+def merged(states: States, pieces: Sequence[Curve]) -> list[Piece]:
+    """Stretches that were left out get smooth curves, and then the best merger is made until none pays."""
+    chain: list[Piece] = []
+    for piece, gap in zip([None, *pieces], gaps(states, pieces), strict=True):
+        chain += [*([piece] if piece else []), *_smoothed(states, gap)]
+    merger = cache(_merger)
+    while len(chain) > 1:
+        pairs = list(zip(chain, chain[1:] + chain[:1] * states.points.closed, strict=False))
+        gains = [merger(*pair) for pair in pairs]
+        place = max(range(len(gains)), key=lambda index: gains[index][0])
+        if (joined := gains[place][1]) is None:
+            break
+        chain = [*chain[:place], joined, *chain[place + 2 :]] if place + 1 < len(chain) else [*chain[1:-1], joined]
+    return chain
+
+
+def gaps(states: States, pieces: Sequence[Piece]) -> list[Indices]:
+    """The states that no piece has: before the first piece, and after each. A loop has none before."""
+    count = len(states)
+    if not pieces:
+        return [np.arange(count)]
+    firsts, stops = [each.members[0] for each in pieces], [each.members[-1] + 1 for each in pieces]
+    if not states.points.closed:
+        return [np.arange(*ends) for ends in zip([0, *stops], [*firsts, count], strict=True)]
+    pairs = zip(stops, firsts[1:] + firsts[:1], strict=True)
+    return [np.arange(0), *((stop + np.arange((first - stop) % count)) % count for stop, first in pairs)]
+
+
+def heading(piece: Piece, end: int) -> complex:
+    """The unit vector in which a piece runs at its first (0) or last (-1) state, in shares of the ranges."""
+    if isinstance(piece, SmoothCurve):
+        way = piece.states.in_shares(piece.tangents[:, end])
+    else:
+        slopes, track = piece.jets[0, 1:], piece.states.scaled[piece.members]
+        ways = piece.states.in_shares(np.array([-slopes[1], slopes[0]]))
+        trend = track @ (np.arange(len(track)) - (len(track) - 1) / 2)
+        way = ways[end] * (1 if (trend / ways[len(ways) // 2]).real >= 0 else -1)
+    return complex(way / abs(way))
+
+
+def _smoothed(states: States, members: Indices) -> Iterator[Piece]:
+    """One curve, or those on both sides of the sharpest bend, where that is cheaper than leaving all out."""
+    if len(members) <= LONGEST_GLITCH:
+        return
+    each, smooth = price(states.points.level), fit_smooth(states, members)
+    if smooth and smooth.cost < 2 * len(members) + (smooth.size + 1) * each and smooth.cost < each * len(members):
+        yield cheapest(laws_of(states.gas), states, members, smooth.cost) or smooth
+        return
+    bends = abs(np.diff(np.angle(np.diff(states.scaled[members])[1:] / np.diff(states.scaled[members])[:-1])))
+    cut = 2 + int(np.nan_to_num(bends).argmax())
+    cut = cut if bends.max() > 4 * np.median(bends) else len(members) // 2
+    yield from _smoothed(states, members[:cut])
+    yield from _smoothed(states, members[cut:])
+
+
+def _merger(before: Piece, after: Piece) -> tuple[float, Piece | None]:
+    """What one curve in place of two would gain, with or without the states between them."""
+    states, each = before.states, price(before.states.points.level)
+    between = (before.members[-1] + 1 + np.arange((after.members[0] - before.members[-1] - 1) % len(states))) % len(states)
+    spans = [abs(np.diff(states.scaled[x.members[[0, -1]]])[0]) for x in (before, after)]
+    is_speck = min(spans) < 10 * states.points.level
+    if len(between) > 2 * LONGEST_GLITCH or not (is_speck or abs(np.angle(heading(after, 0) / heading(before, -1))) < _SHARP):
+        return 0.0, None
+    best, bound = None, before.cost + after.cost
+    for inside in (between, between[:0])[: 1 + bool(len(between))]:
+        members = np.concatenate([before.members, inside, after.members])
+        smooth = fit_smooth(states, members) if len(inside) == len(between) else None
+        if smooth and smooth.cost - each * len(inside) < bound:
+            best, bound = smooth, smooth.cost - each * len(inside)
+        if named := cheapest(laws_of(states.gas), states, members, bound + each * len(inside)):
+            best, bound = named, named.cost - each * len(inside)
+    return before.cost + after.cost - bound, best
+
+
+def rounds_corner(before: Piece, piece: Piece, after: Piece) -> bool:
+    """Whether a parabola that touches both neighbours is cheaper than the piece between them."""
+    states = piece.states
+    if not (isinstance(before, Curve) and isinstance(after, Curve)) or before is after:
+        return False
+    if 2 * len(piece.members) > len(before.members) + len(after.members):
+        return False
+    parts = before.members[len(before.members) // 2 :], piece.members, after.members[: len(after.members) // 2]
+    members = np.concatenate(parts)
+    now = np.concatenate([before.residuals[-len(parts[0]) :], piece.residuals, after.residuals[: len(parts[2])]])
+    # In these coordinates the neighbours are the axes, and the piece runs from (0, 1) to (1, 0).
+    misses = np.array([each.miss(states.plane[:, members]) for each in (before, after)])
+    ends = before.miss(piece.plane[:, -1:])[0, 0], after.miss(piece.plane[:, :1])[0, 0]
+    if ends[0] * misses[0, 0, -1] <= 0 or ends[1] * misses[1, 0, 0] <= 0:
+        return False
+    misses /= np.reshape(ends, (2, 1, 1))
+    blame = misses[:, 1, None] * states.errors[0][:, members] + misses[:, 2, None] * states.errors[1][:, members]
+    chi_square = _off_parabolas(misses[:, 0], np.einsum("acn,bcn->abn", blame, blame)).min()
+    return bool(chi_square + price(states.points.level) < now @ now + piece.size * price(states.points.level) + LEG)
+
+
+def _off_parabolas(places: Array, covariance: Array) -> Array:
+    """Chi-square from each rounded corner. A convex curve's distance is the least of its tangents'."""
+    u, v = 1 / (_EXTENTS[:, None, None, None] * _SHARES), 1 / (_EXTENTS[:, None, None] * (1 - _SHARES))
+    variances = u * u * covariance[0, 0] + 2 * u * v * covariance[0, 1] + v * v * covariance[1, 1]
+    inside = ((u * places[0] + v * places[1] - 1) / np.sqrt(variances)).min(axis=2)
+    from_axes = (places / np.sqrt(covariance.diagonal().T)).min(axis=0)
+    return (np.minimum(inside, from_axes) ** 2).sum(axis=-1)

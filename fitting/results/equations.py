@@ -1,0 +1,67 @@
+"""A fitted curve as a SymPy equation, and its parameters with their standard errors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import sympy
+from sympy import Eq, Expr, Float
+
+from cycles.algebra.symbols import P, T, V, symbol
+from fitting.gas.model import Estimate
+from fitting.legs.curves import Curve, fit_curve
+from fitting.legs.laws import laws_of
+
+
+def equation_of(curve: Curve) -> Eq:
+    """P as a function of V wherever there is one, in the units of the trace."""
+    gas = curve.states.gas
+    numbers = {x: Float(y) for x, y in (gas.numbers | {symbol(x): y for x, y in curve.values.items()}).items()}
+    constant = curve.law.constant.xreplace(numbers)
+    if curve.law.is_slope:
+        return Eq(sympy.Derivative(T, V), T * constant, evaluate=False)
+    for variable in (P, T, V):
+        if (solution := _solved(constant - Float(curve.level), variable)) is not None:
+            if variable == T:
+                variable, solution = P, gas.substance.pressure.xreplace(numbers | {T: solution})
+            return Eq(variable, solution, evaluate=False)
+    return Eq(constant, Float(curve.level), evaluate=False)
+
+
+def _solved(zero: Expr, variable: Expr) -> Expr | None:
+    """Where an expression is linear in the variable or its logarithm, and has otherwise only V."""
+    for form in (sympy.log(variable), variable):
+        rest, term = zero.as_independent(variable, as_Add=True)
+        if term != 0 and (factor := term / form).is_number and not rest.has(P, T):
+            terms = [-each / factor for each in sympy.Add.make_args(rest)]
+            return sympy.Add(*terms) if form == variable else sympy.Mul(*map(sympy.exp, terms))
+    return None
+
+
+def parameters_of(curve: Curve, for_other_gases: Sequence[Curve], widening: float) -> dict[str, Estimate]:
+    """`for_other_gases` are the curve's refits under gases that are a tenth of a standard error off."""
+    found = _estimates(curve, for_other_gases, widening)
+    if curve.law.uses and not curve.law.free:
+        # Where a law in P and V alone includes this one, its parameter is a check on the name.
+        for law in (each for each in laws_of(curve.states.gas) if each.free and not each.uses):
+            check = fit_curve(law, curve.states, curve.members)
+            if check.residuals @ check.residuals < curve.residuals @ curve.residuals + 0.1:
+                return found | _estimates(check, [], widening)
+    return found
+
+
+def _estimates(curve: Curve, for_other_gases: Sequence[Curve], widening: float) -> dict[str, Estimate]:
+    values = _values(curve)
+    changes = [[(_values(x)[name] - y) * size for name, y in values.items()] for size, group in ((1, curve.deviations()), (10, for_other_gases)) for x in group]
+    errors = np.linalg.norm(changes, axis=0) * widening
+    is_shown = len(curve.members) > len(curve.law.free) + 1 or not curve.law.free
+    return {
+        name: Estimate(value, float(error) if is_shown and np.isfinite(error) else None)
+        for (name, value), error in zip(values.items(), errors, strict=True)
+    }
+
+
+def _values(curve: Curve) -> dict[str, float]:
+    holds = curve.law.path.holds
+    is_known = holds in ("P", "V") or (holds == "T" and curve.states.gas.has_amount)
+    is_logarithm = is_known and curve.law.constant == sympy.log(symbol(str(holds)))
+    return ({str(holds): float(np.exp(curve.level))} if is_logarithm else {}) | dict(curve.values)

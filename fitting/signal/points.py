@@ -1,0 +1,117 @@
+"""A stretch of a record as the few hundred points that say the same, each with its variance."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from cycles.trace import Array
+from fitting.signal.noise import Noise
+from fitting.signal.record import Indices, Record
+from fitting.signal.rounding import repeats
+from fitting.thresholds import CLEAN, EXACT, LEAP, MOST_LEGS, MOST_POINTS
+
+_SHORTEST_REST = 8  # samples
+_MOST_AVERAGED = 100  # Beyond this many samples a sensor's own nonlinearity is larger than its noise.
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """`logs` has the rows ln V, ln P and perhaps ln T. Each point is the mean of `counts` samples.
+
+    `positions` are their middles in the record, and `levels` their values. `rounded` is the variance of
+    their rounding, and `ranges` is that of each row. The last point of a `closed` path leads to its first.
+    """
+
+    logs: Array
+    levels: Array
+    positions: Indices
+    counts: Indices
+    rounded: Array
+    ranges: Array
+    noise: Noise
+    closed: bool
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @cached_property
+    def floor(self) -> Array:
+        """The variance that no fit can explain away."""
+        return self.rounded + (EXACT * self.ranges[:, None]) ** 2
+
+    @cached_property
+    def variances(self) -> Array:
+        """Of the logarithms, enlarged by the noise's memory so that the points count as independent."""
+        return self.noise.of_scatter(self.levels) * self.noise.memory / self.counts + self.floor
+
+    @cached_property
+    def level(self) -> float:
+        """The typical noise of a point, as a share of the ranges of ln V and ln P."""
+        shares = (self.variances[:2] / self.ranges[:2, None] ** 2).sum(axis=0)
+        return float(np.exp(np.log(shares / 2).mean() / 2))
+
+    def with_noise(self, noise: Noise) -> "Points":
+        return replace(self, noise=noise)
+
+
+def points_of(record: Record, noise: Noise, stretch: range, closed: bool) -> Points:
+    """Rests and dense noisy samples are averaged. Of clean samples some are kept, and all near a kink."""
+    logs = record.logs[:, stretch.start : stretch.stop]
+    spread = np.ptp(logs, axis=1)
+    ranges = np.maximum(spread, record.ranges / 20)
+    if closed and _repeats_start(logs[:2] / ranges[:2, None]):
+        logs, stretch = logs[:, :-1], stretch[:-1]
+    sketch = record.sigma(slice(stretch.start, stretch.stop, 1 + len(stretch) // 50), noise)
+    sigma = np.sqrt((sketch**2).mean(axis=1))
+    if (sigma / ranges)[:2].max() < CLEAN:
+        firsts = _telling(logs[:2] / ranges[:2, None], float((sigma / ranges)[:2].max()))
+        counts, means = np.ones_like(firsts), logs[:, firsts]
+    else:
+        firsts = _bins(logs[:2] / sigma[:2, None])
+        counts = np.diff(firsts, append=len(stretch))
+        means = np.add.reduceat(logs, firsts, axis=1) / counts
+    positions = stretch.start + firsts + counts // 2
+    levels = record.levels[:, positions]
+    rounded = noise.of_rounding(record.values[:, positions]) / levels**2
+    for column, steps in enumerate(noise.rounding):
+        if steps.step:  # A run of equal readings has one error, however long it is.
+            run = repeats(logs[column])[positions - stretch.start]
+            rounded[column] *= run / np.minimum(counts, np.where(run > 1, run, _MOST_AVERAGED))
+    return Points(means, levels, positions, np.minimum(counts, _MOST_AVERAGED), rounded, ranges, noise, closed)
+
+
+def _repeats_start(plane: Array) -> bool:
+    """Whether a loop's last sample is at or past its first, and so belongs to the next loop."""
+    return bool(np.hypot(*(plane[:, -2] - plane[:, 0])) < np.hypot(*(plane[:, -2] - plane[:, -1])) + 1e-9)
+
+
+def _telling(plane: Array, sigma: float) -> Indices:
+    """The samples that move, thinned evenly but for those around each kink."""
+    moving = np.flatnonzero(np.append(True, np.diff(plane).any(axis=0)))
+    if len(moving) <= MOST_POINTS:
+        return moving
+    bends = abs(np.diff(plane[:, moving], 3)).sum(axis=0)
+    wide = np.pad(bends, 4, mode="edge")
+    excess = bends - LEAP * np.minimum(wide[:-8], wide[8:]) - (40 * sigma if sigma > 2 * EXACT else 1e-10)
+    kinks = np.flatnonzero(excess > 0)
+    kinks = kinks[np.argsort(-excess[kinks])[: 3 * MOST_LEGS]]
+    near = (kinks[:, None] + np.arange(-2, 6)).clip(0, len(moving) - 1)
+    return moving[np.union1d(np.linspace(0, len(moving) - 1, MOST_POINTS, dtype=int), near)]
+
+
+def _bins(plane: Array) -> Indices:
+    """The first sample of each bin. `plane` is in standard deviations.
+
+    A block of 8, 16, 32, ... samples that spread no more than noise is one bin, and so a rest is a few.
+    """
+    is_first, width = np.ones(plane.shape[1], dtype=bool), _SHORTEST_REST
+    blocks = (plane - plane[:, :1])[:, : plane.shape[1] // width * width].reshape(2, -1, width)
+    means, squares = blocks @ np.full(width, 1 / width), np.einsum("ijk,ijk->j", blocks, blocks) / width
+    while (is_still := squares - (means**2).sum(axis=0) < 3).any() and len(is_still) > 8:
+        is_first[: len(is_still) * width].reshape(-1, width)[is_still, 1:] = False
+        even = len(squares) // 2 * 2
+        means, squares = ((each[..., 0:even:2] + each[..., 1:even:2]) / 2 for each in (means, squares))
+        width *= 2
+    firsts = np.flatnonzero(is_first)
+    return firsts[:: -(-len(firsts) // MOST_POINTS)]

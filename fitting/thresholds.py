@@ -1,0 +1,33 @@
+"""Every number on which a decision of the fitter turns, with its reason. A price is in chi-square."""
+
+# Noise
+EXACT = 1e-6  # Of a column's range, the least noise. Running sums of squares cannot resolve much less.
+CLEAN = 1e-4  # Less noise than this comes from a computer, and averaging would only blur the path.
+SIGNIFICANT = 5.0  # Standard deviations. Chance reaches them once in two million times.
+LEAP = 3.0  # A step this many times its neighbours is no change of pace.
+LONGEST_GLITCH = 4  # Samples. More in a row may be a leg.
+RESTART = 0.1  # Of the range of V. A smaller leap is a few lost rows.
+
+# Loops, in shares of the ranges of ln V and ln P
+SHORTFALL = 1.5  # Steps. A loop whose first sample is not repeated stops one step short.
+GAP = 0.03  # How well a lone measured loop closes.
+DRIFT = 0.15  # How far a real engine's loop moves from one lap to the next, as it warms up.
+MOST_REVOLUTIONS = 4  # In one loop. A four-stroke engine has two.
+
+UNLIKE = 0.2  # Loops whose work differs by more than this share are not repeats of one loop.
+ON_PACE = 0.15  # The share by which a step may differ from the one before it, on a clock.
+
+# The cost of an explanation
+PARAMETER = 13.0  # The least price of a fitted number. Chance repays it 3 times in 10,000.
+LEG = 8.0  # For the choice of a process, and of the sample on which it starts.
+RANK = 0.3  # For each place down the list of processes, so that of two equal fits the first is taken.
+NOISE_STEP = 6.0  # Between the variances that are tried. An explanation holds over about that range.
+USUAL_GAMMAS = (7 / 5, 5 / 3)  # Any other costs more than an exponent, or every polytrope were an adiabat.
+TOLERANCE = 0.005  # Of the range: how closely a real machine's leg is taken to follow a textbook curve.
+LARGEST_VIRIAL = 1e-3  # m^3/mol. No gas has more, but a dead volume can look like it.
+CONSTANT_T = 0.02  # The range of ln T along what a laboratory calls an isotherm.
+
+# Work and memory
+MOST_POINTS = 400  # A noisy path is averaged down to these.
+MOST_LEGS = 500
+MOST_RUNS = 20  # Or unlike loops, that are each fitted.
