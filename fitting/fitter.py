@@ -11,7 +11,7 @@ from cycles.substances import Substance, substance
 from cycles.trace import Array, Trace
 from fitting.gas.model import OFFSETS, Estimate
 from fitting.legs.laws import held_parameters
-from fitting.legs.portions import Portion, Request, fit_portion
+from fitting.legs.portions import Portion, Request, fit_plateau, fit_portion
 from fitting.reading import OPTION_NAMES, SETTING_NAMES, read
 from fitting.results.fit import Fit
 from fitting.results.four_stroke import firing_of
@@ -20,7 +20,7 @@ from fitting.results.notes import offsets_not_shown
 from fitting.signal.loops import find_loops
 from fitting.signal.record import Record, clean
 from fitting.signal.work import step_works
-from fitting.thresholds import CONSTANT_T, MOST_RUNS, NOISE_STEP, UNLIKE
+from fitting.thresholds import CONSTANT_T, FLAT, MOST_RUNS, NOISE_STEP, UNLIKE
 
 _FEWEST = 3  # different samples
 
@@ -106,20 +106,23 @@ def _portions(record: Record, loops: Sequence[range], request: Request) -> list[
 def _by_phases(whole: Portion, request: Request) -> list[Portion]:
     """Where P stalls at constant T the fluid condenses, and no equation of one phase may be fitted across."""
     record, stretch = whole.record, whole.stretch
-    if len(record.logs) < 3 or np.ptp(record.logs[2, stretch]) > CONSTANT_T or np.ptp(record.logs[0, stretch]) < 10 * CONSTANT_T:
+    if len(record.logs) < 3 or whole.gas.follows_T or np.ptp(record.logs[2, stretch]) > CONSTANT_T:
         return [whole]
-    plain = replace(request, named=None, known={}, offsets=())
-    flats = [x for x in legs_of(fit_portion(record, stretch, False, plain, False)) if x.curve and x.curve.law.path.holds == "P"]
-    flats = [x for x in flats if abs(np.log(x.ends[1][0] / x.ends[0][0])) > 10 * CONSTANT_T]
-    if not flats:
+    plane = whole.course.plane(65)
+    run, rise = abs(np.diff(plane))
+    steps = np.flatnonzero(rise < FLAT * run)
+    if run[steps].sum() < np.ptp(plane[0]) / 10 or not len(steps):
         return [whole]
-    first, last = np.searchsorted(record.rows, [flats[0].start, flats[0].stop]).tolist()
+    ends = plane[0, [steps[0], steps[-1] + 1]]
+    first, last = (stretch[abs(record.logs[0, stretch] - end).argmin()] for end in ends)
     parts = [range(stretch.start, first + 1), range(first, last + 1), range(last, stretch.stop)]
-    vapour, flat, liquid = parts[:: -flats[0].direction]
-    labelled = [(flat, "coexistence"), (liquid, UNEXPLAINED)]
+    vapour, flat, liquid = parts if ends[0] > ends[1] else parts[::-1]
+    if len(flat) < _FEWEST:
+        return [whole]
     return [
         *([fit_portion(record, vapour, False, request)] if len(vapour) >= _FEWEST else []),
-        *(replace(fit_portion(record, x, False, plain, False), label=name) for x, name in labelled if len(x) >= _FEWEST),
+        fit_plateau(record, flat),
+        *([replace(fit_portion(record, liquid, False, Request(), False), label=UNEXPLAINED)] if len(liquid) >= _FEWEST else []),
     ]
 
 

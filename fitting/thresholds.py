@@ -25,6 +25,7 @@ NOISE_STEP = 6.0  # Between the variances that are tried. An explanation holds o
 USUAL_GAMMAS = (7 / 5, 5 / 3)  # Any other costs more than an exponent, or every polytrope were an adiabat.
 TOLERANCE = 0.005  # Of the range: how closely a real machine's leg is taken to follow a textbook curve.
 LARGEST_VIRIAL = 1e-3  # m^3/mol. No gas has more, but a dead volume can look like it.
+FLAT = 0.08  # |d ln P/d ln V| of a fluid that condenses. Air in a real sample tilts the plateau a little.
 CONSTANT_T = 0.02  # The range of ln T along what a laboratory calls an isotherm.
 
 # Work and memory

@@ -43,7 +43,11 @@ def identify(
 
 def _fitted(points: Points, gas: Gas) -> tuple[Gas, Array]:
     names = [name for name in gas.unknowns if name != gas.gamma_name]
-    gas = refined(replace(gas, follows_T=True), names, lambda each: states_of(points, each).misfit)[0]
+    gas = replace(gas, follows_T=True)
+    # An isotherm fits -b as well as b, so the others are first fitted to a b that is on the right side.
+    early = [name for name in names if gas.substance.role_of(name) != "b"]
+    for stage in [early, names] if early != names else [names]:
+        gas = refined(gas, stage, lambda each: states_of(points, each).misfit)[0]
     return gas, np.nan_to_num(states_of(points, gas).misfit, nan=1e9)
 
 

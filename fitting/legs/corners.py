@@ -15,12 +15,13 @@ from fitting.gas.states import States
 from fitting.legs.course import Course, Section, meeting
 from fitting.legs.curves import Curve, cheapest, fit_curve
 from fitting.legs.laws import laws_of
-from fitting.legs.merging import Piece, gaps, heading, rounds_corner
+from fitting.legs.merging import Piece, gaps, heading, length, rounding_gain
 from fitting.legs.smooth import SmoothCurve, fit_smooth
 from fitting.signal.record import Indices
 from fitting.thresholds import DRIFT, LEAP, LEG, ON_PACE, PARAMETER, SIGNIFICANT
 
 _NOWHERE = np.empty((2, 0))
+_STEADY = 8  # states on each side of a corner, which show the pace
 
 
 def legs_among(states: States, pieces: Sequence[Piece]) -> list[Piece]:
@@ -30,7 +31,7 @@ def legs_among(states: States, pieces: Sequence[Piece]) -> list[Piece]:
         index = legs.index(piece)
         if len(legs) > 2 and not (is_open and index in (0, len(legs) - 1)):
             before, after = legs[index - 1], legs[(index + 1) % len(legs)]
-            if _is_bend(before, piece, after) or (_is_small(piece) and rounds_corner(before, piece, after)):
+            if _is_bend(before, piece, after) or rounding_gain(before, piece, after):
                 legs.remove(piece)
     for index in range(is_open, len(legs) if len(legs) > 1 else 0):
         legs[index - 1], legs[index] = _parted(legs[index - 1], legs[index])
@@ -80,13 +81,8 @@ class _Joint:
     @cached_property
     def steps(self) -> Array:
         """On each side, how far the path would go in the time of the joint."""
-        positions = self.states.points.positions
-        ticks = np.diff(positions[self.chain])
-        time, steps = np.where(ticks > 0, ticks, 1).sum(), []
-        for piece, last in ((self.before, slice(-3, None)), (self.after, slice(3))):
-            lengths = abs(np.diff(self.states.in_shares(piece.plane[:, last])))
-            steps.append((lengths / np.diff(positions[piece.members[last]]).clip(1)).max(initial=1e-12) * time)
-        return np.array(steps)
+        sides = self.before.plane[:, -3:], self.after.plane[:, :3]
+        return np.array([abs(np.diff(self.states.in_shares(x))).max(initial=1e-12) for x in sides]) * (1 + len(self.gap))
 
     @cached_property
     def noise(self) -> float:
@@ -105,7 +101,7 @@ class _Joint:
         is_named = isinstance(self.before, Curve) and isinstance(self.after, Curve)
         most = (LEAP if is_named else 1 + ON_PACE) * max(*self.steps, abs(last - first))
         is_near = reaches.min() > -slack * is_named and reaches.sum() < most + slack * is_named
-        return corner if is_near and not self._outruns_piston(corner, slack) else None
+        return corner if is_near and not (self._is_outside(corner) or self._outruns_piston(corner, slack)) else None
 
     def sections(self) -> list[Section]:
         """The piece before, and whatever follows it."""
@@ -113,10 +109,10 @@ class _Joint:
         if self.corner is not None and self._is_on_pace(self.corner):
             return self._through(own, self.corner)
         steps = _by_steps(self.states, self.chain)
-        length = abs(np.diff(self.states.in_shares(self.ends))[0])
+        span = abs(np.diff(self.states.in_shares(self.ends))[0])
         is_smooth = isinstance(self.before, SmoothCurve) or isinstance(self.after, SmoothCurve)
         turns = abs(np.angle(np.diff(self.states.in_shares(self.ends)) / self.headings))
-        is_clear = length > (PARAMETER**2 if self.corner is not None else 2) * self.noise
+        is_clear = span > (PARAMETER**2 if self.corner is not None else 2) * self.noise
         is_clear &= not (is_smooth and turns.max() < 1)
         if is_clear and all(each.curve for each in steps) and not self._runs_on(steps):
             return [own, *steps]
@@ -124,7 +120,7 @@ class _Joint:
             return self._through(own, self.corner)
         if not is_smooth and (hidden := self._hidden()):
             return [replace(own, corner=hidden[0]), hidden[1]]
-        if length < 2 * self.noise or ((is_smooth or turns.min() < 1) and length < LEAP * self.steps.max()):
+        if span < 2 * self.noise or ((is_smooth or turns.min() < 1) and span < LEAP * self.steps.max()):
             loose = self.states.plane[:, self.gap]
             return [own, Section(None, self.gap, loose=loose, doubts=self._other_ways(), is_leg=False)]
         return [own, *steps]
@@ -146,13 +142,26 @@ class _Joint:
         return bool((np.maximum(self._reaches(place) - self.noise, 0) / self.steps).sum() < 1 + ON_PACE)
 
     def _outruns_piston(self, corner: Array, slack: float) -> bool:
-        """A piston that moves by equal steps, or not at all, cannot also pass both ends of one and return."""
-        around = np.concatenate([self.before.members[-3:], self.after.members[:3]])
-        V, (first, last) = np.exp(self.states.plane[0, around]), np.exp(self.ends[0])
-        moves, noise = abs(np.diff(V)), self.noise * self.states.points.ranges[0] * first
-        is_stepped = len(V) == 6 and np.ptp(moves[moves > noise]) < noise if (moves > 4 * noise).sum() > 3 else False
-        beyond = abs(np.exp(corner[0]) - (first + last) / 2) - abs(last - first) / 2
-        return bool(is_stepped and abs(last - first) > noise and beyond > slack / self.noise * noise)
+        """A piston that goes to and fro at one steady speed shows where it turns. No corner lies beyond."""
+        sides = [self.before.members[-_STEADY:], self.after.members[:_STEADY]]
+        if min(map(len, sides)) < 3 or self.headings.real.prod() >= 0 or len(self.gap):
+            return False
+        times, V = np.arange(sum(map(len, sides))) - len(sides[0]) + 0.5, np.exp(self.states.plane[0, np.concatenate(sides)])
+        design = np.column_stack([times**0, abs(times), np.sign(times)])
+        (turn, speed, _), (squares,), *_ = np.linalg.lstsq(design, V)
+        sigma, scatter = self.noise / SIGNIFICANT * self.states.points.ranges[0] * V.mean(), (squares / len(V)) ** 0.5
+        doubt = sigma * slack / self.noise / min(len(self.before.members), len(self.after.members)) ** 0.5
+        beyond = (turn - np.exp(corner[0])) * np.sign(speed)
+        is_steady = scatter < max(1.5 * sigma, abs(speed) / 100) and abs(speed) > sigma
+        return bool(is_steady and beyond > 3 * np.hypot(max(sigma, scatter) / 2, doubt))
+
+    def _is_outside(self, corner: Array) -> bool:
+        """Whether V or P is further beyond all that the two pieces show than its steps and noise allow."""
+        around = np.concatenate([self.before.members[-3:], self.gap, self.after.members[:3]])
+        plane = self.states.plane[:, np.concatenate([self.before.members, self.gap, self.after.members])]
+        sigma = np.sqrt((self.states.errors[:, :, around] ** 2).sum(axis=1).max(axis=1))
+        allowed = LEAP * (abs(np.diff(self.states.plane[:, around])).max(axis=1) * (1 + len(self.gap)) + SIGNIFICANT * sigma)
+        return bool((np.maximum(plane.min(axis=1) - corner, corner - plane.max(axis=1)) > allowed).any())
 
     def _runs_on(self, steps: list[Section]) -> bool:
         """Whether a step only continues a neighbour, whose corner is then on a sample."""
@@ -199,20 +208,12 @@ def _by_steps(states: States, chain: Indices) -> list[Section]:
 
 def _loose_end(states: States, chain: Indices) -> list[Section]:
     """States before an open path's first piece or after its last. If they go nowhere, they are no leg."""
-    length = abs(states.scaled[chain] - states.scaled[chain[0]]).max()
+    span = abs(states.scaled[chain] - states.scaled[chain[0]]).max()
     if len(chain) < 2:
         return []
     sections = _by_steps(states, chain)
-    is_leg = length > DRIFT / 2 or (sections[0].curve and length > PARAMETER**2 * states.points.level)
+    is_leg = span > DRIFT / 2 or (sections[0].curve and span > PARAMETER**2 * states.points.level)
     return sections if is_leg else [Section(None, chain, loose=states.plane[:, chain], is_leg=False)]
-
-
-def _length(piece: Piece) -> float:
-    return float(abs(np.diff(piece.states.in_shares(piece.plane[:, :: 1 + len(piece.members) // 8]))).sum())
-
-
-def _is_small(piece: Piece) -> bool:
-    return _length(piece) < 2 * DRIFT
 
 
 def _is_bend(before: Piece, piece: Piece, after: Piece) -> bool:
@@ -220,7 +221,7 @@ def _is_bend(before: Piece, piece: Piece, after: Piece) -> bool:
     if not (isinstance(piece, SmoothCurve) and isinstance(before, Curve) and isinstance(after, Curve)):
         return False
     gap = (before.members[-1] + 1 + np.arange((after.members[0] - before.members[-1] - 1) % len(piece.states)))
-    is_short = _length(piece) < (_length(before) + _length(after)) / 3
+    is_short = length(piece) < (length(before) + length(after)) / 3
     return is_short and _Joint(before, gap % len(piece.states), after).corner is not None
 
 

@@ -131,7 +131,7 @@ def fit_curve(law: Law, states: States, members: Indices, values: Mapping[str, f
         jets = start_jets(law, states)[:, :, members] if jets is None else jets
         change, level, gain = _regression(jets, errors)
         tries = (_stepped(law, values, change / 2**half) for half in range(8))
-        if not gain > 1e-6 or not (moved := next(filter(None, tries), None)):
+        if not gain > 1e-12 or not (moved := next(filter(None, tries), None)):
             break
         values = moved
     return Curve(law, states, members, values, level, jets)

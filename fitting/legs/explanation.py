@@ -24,7 +24,7 @@ from fitting.legs.segmentation import find_pieces
 from fitting.legs.smooth import fit_smooth
 from fitting.signal.noise import Memory, Noise, fit_scatter, memory_of
 from fitting.signal.points import Points
-from fitting.thresholds import CLEAN, DRIFT, EXACT, LEG, MOST_LEGS, NOISE_STEP, PARAMETER, USUAL_GAMMAS
+from fitting.thresholds import CLEAN, DRIFT, EXACT, LEG, MOST_LEGS, MOST_POINTS, NOISE_STEP, PARAMETER, TOLERANCE, USUAL_GAMMAS
 
 # Beeler's grid, in natural sizes from the first guess.
 _GRID = {"a": (0.02, 0.1, 0.4, 1.5), "b": (0.02, 0.1, 0.4), **dict.fromkeys(OFFSETS, (0, 0.03, 0.1, 0.3, 1, 4, 30))}
@@ -45,6 +45,11 @@ class Explanation:
     @property
     def curves(self) -> list[Curve]:
         return [each for each in self.pieces if isinstance(each, Curve)]
+
+    @property
+    def naming(self) -> list[str]:
+        """The pieces' laws, in no particular order."""
+        return sorted(each.law.name if isinstance(each, Curve) else "" for each in self.pieces)
 
     @cached_property
     def residuals(self) -> Array:
@@ -115,7 +120,18 @@ def explain(points: Points, gas: Gas) -> Explanation:
         if not best.cost < found.cost or not (rival := _at_best_noise(points, best.gas)).cost < found.cost:
             break
         found = rival
-    return found
+    return _tolerant(found)
+
+
+def _tolerant(found: Explanation) -> Explanation:
+    """A real machine strays from every curve by more than its noise, which breaks its legs into fragments."""
+    points = found.states.points
+    if len(found.pieces) < LEG or len(found.pieces) == found.size:
+        return found
+    # Such an error is systematic, so more than a hundred points do not average it away.
+    tolerance = TOLERANCE * max(len(points) / 100, 1) ** 0.5
+    rough = at_noise(replace(points, tolerance=tolerance), found.gas) if points.level > 10 * EXACT else found
+    return rough if 3 * len(rough.pieces) <= len(found.pieces) else found
 
 
 def at_noise(points: Points, gas: Gas) -> Explanation:
@@ -149,20 +165,16 @@ def at_noise(points: Points, gas: Gas) -> Explanation:
 def _at_best_noise(points: Points, gas: Gas) -> Explanation:
     """Differences understate a filtered sensor's noise, and take a sparse path's corners for noise."""
     best = last = at_noise(points, gas)
-    while not best.is_plain and last.size > 2 and last.states.points.level < DRIFT / NOISE_STEP:
-        level = last.states.points.level
-        factor = max(NOISE_STEP * (level / points.level) ** 2, NOISE_STEP)
-        noise = points.noise.scatter * factor + [[NOISE_STEP * (level * each) ** 2 / 4] for each in (1, 0)] * points.ranges**2
-        last = at_noise(points.with_noise(replace(points.noise, scatter=noise)), gas)
-        best = min(best, last, key=lambda each: each.cost)
-        if last.cost > best.cost + 4 * (PARAMETER + LEG) or (best.variance < 1.5 and not best.memory.order and last is not best):
+    failures = 0
+    while not best.is_plain and last.size > 2 and last.states.points.level < DRIFT / 3 and failures <= bool(best.memory.order):
+        last = at_noise(replace(points, inflation=NOISE_STEP * last.states.points.inflation), gas)
+        best, failures = (last, 0) if last.cost < best.cost - 1 else (best, failures + 1)
+    if not best.is_plain and points.level > 2 * EXACT and len(points) < min(10 * best.size, MOST_POINTS / 2):
+        best = min(best, at_noise(points.with_noise(points.noise.scaled(0)), gas), key=lambda each: each.cost)
+    for _ in range(2 * (not best.is_plain)):
+        before, best = best, at_noise(points.with_noise(best.noise()), gas)
+        if best.naming == before.naming:
             break
-    if not best.is_plain and points.level > 2 * EXACT and len(points) < 10 * best.size:
-        exact = replace(points, noise=points.noise.scaled(0), rounded=0 * points.rounded)
-        best = min(best, at_noise(exact, gas), key=lambda each: each.cost)
-    if not best.is_plain:
-        again = at_noise(best.states.points.with_noise(best.noise()), gas)
-        best = again if again.cost < best.cost + LEG else best
     return best
 
 
@@ -204,7 +216,7 @@ def _other_gases(found: Explanation) -> Iterator[Explanation]:
             laws = [law for law in laws_of(each.gas) if not law.free]
             curves = [cheapest(laws, each, piece.members) for piece in found.pieces]
             trial = Explanation(each, [curve for curve in curves if curve])
-            naming = tuple(curve.law.name for curve in trial.curves)
+            naming = tuple(trial.naming)
             best[naming] = min(best.get(naming, trial), trial, key=lambda x: x.variance)
     for trial in sorted(best.values(), key=lambda each: each.variance)[:_STARTS]:
         yield _renamed(found, states_of(points, settled(trial)[0].gas))
@@ -226,12 +238,12 @@ def settled(found: Explanation) -> tuple[Explanation, list[str], Array]:
     names = [x for x in gas.unknowns if x in by_T or (len(points.logs) == 2 or x == gas.gamma_name) * (x in used or x in OFFSETS)]
 
     def refit(each: Gas) -> Explanation:
-        states = found.states if each is gas else states_of(points, each)
-        return Explanation(states, [piece.on(states) for piece in found.pieces])
+        states = states_of(points, each)
+        return Explanation(states, [x.on(states) if isinstance(x, Curve) else replace(x, states=states) for x in found.pieces])
 
     def residuals(each: Gas) -> Array:
         trial = found if each is gas else refit(each)
-        return np.append(trial.residuals, trial.states.misfit)
+        return np.concatenate([*(curve.residuals for curve in trial.curves), trial.states.misfit])
 
-    gas_now, errors = refined(gas, names if len(found.residuals) >= len(names) else [], residuals)
+    gas_now, errors = refined(gas, names if len(residuals(gas)) >= len(names) else [], residuals)
     return (found if gas_now is gas else refit(gas_now)), names[: len(errors)], errors

@@ -11,7 +11,7 @@ from fitting.legs.curves import Curve, cheapest, price
 from fitting.legs.laws import laws_of
 from fitting.legs.smooth import SmoothCurve, fit_smooth
 from fitting.signal.record import Indices
-from fitting.thresholds import LEG, LONGEST_GLITCH
+from fitting.thresholds import LEG, LONGEST_GLITCH, PARAMETER
 
 Piece = Curve | SmoothCurve
 _SHARP = 1.0  # radians. No series turns so far at one place for less than a corner costs.
@@ -22,16 +22,21 @@ _SHARES = np.linspace(0, 1, 15)[1:-1, None]
 def merged(states: States, pieces: Sequence[Curve]) -> list[Piece]:
     """Stretches that were left out get smooth curves, and then the best merger is made until none pays."""
     chain: list[Piece] = []
+    pieces = [each for each in pieces if _fits(each)]
     for piece, gap in zip([None, *pieces], gaps(states, pieces), strict=True):
         chain += [*([piece] if piece else []), *_smoothed(states, gap)]
-    merger = cache(_merger)
+    merger, rounding, closed = cache(_merger), cache(rounding_gain), states.points.closed
     while len(chain) > 1:
-        pairs = list(zip(chain, chain[1:] + chain[:1] * states.points.closed, strict=False))
-        gains = [merger(*pair) for pair in pairs]
-        place = max(range(len(gains)), key=lambda index: gains[index][0])
-        if (joined := gains[place][1]) is None:
+        count = len(chain)
+        gains = [merger(chain[place], chain[(place + 1) % count]) for place in range(count - (not closed))]
+        for place in sorted(range(len(gains)), key=lambda index: -gains[index][0]):
+            gain, joined = gains[place]
+            inner = [x for x in (place, place + 1) if closed or 0 < x < count - 1]
+            if joined and all(rounding(*(chain[(x + y) % count] for y in (-1, 0, 1))) < gain for x in inner):
+                chain = [*chain[:place], joined, *chain[place + 2 :]] if place + 1 < count else [*chain[1:-1], joined]
+                break
+        else:
             break
-        chain = [*chain[:place], joined, *chain[place + 2 :]] if place + 1 < len(chain) else [*chain[1:-1], joined]
     return chain
 
 
@@ -59,12 +64,23 @@ def heading(piece: Piece, end: int) -> complex:
     return complex(way / abs(way))
 
 
+def length(piece: Piece) -> float:
+    """In shares of the ranges."""
+    places = np.linspace(0, len(piece.members) - 1, 6, dtype=int)
+    return float(abs(np.diff(piece.states.in_shares(piece.plane[:, places]))).sum())
+
+
+def _fits(piece: Piece) -> bool:
+    """Whether the residuals are so near the noise that no other curve need be tried."""
+    return bool(piece.residuals @ piece.residuals < 2 * len(piece.members) + 2 * PARAMETER)
+
+
 def _smoothed(states: States, members: Indices) -> Iterator[Piece]:
     """One curve, or those on both sides of the sharpest bend, where that is cheaper than leaving all out."""
     if len(members) <= LONGEST_GLITCH:
         return
     each, smooth = price(states.points.level), fit_smooth(states, members)
-    if smooth and smooth.cost < 2 * len(members) + (smooth.size + 1) * each and smooth.cost < each * len(members):
+    if smooth and _fits(smooth) and smooth.cost < each * len(members):
         yield cheapest(laws_of(states.gas), states, members, smooth.cost) or smooth
         return
     bends = abs(np.diff(np.angle(np.diff(states.scaled[members])[1:] / np.diff(states.scaled[members])[:-1])))
@@ -93,13 +109,13 @@ def _merger(before: Piece, after: Piece) -> tuple[float, Piece | None]:
     return before.cost + after.cost - bound, best
 
 
-def rounds_corner(before: Piece, piece: Piece, after: Piece) -> bool:
-    """Whether a parabola that touches both neighbours is cheaper than the piece between them."""
+def rounding_gain(before: Piece, piece: Piece, after: Piece) -> float:
+    """What a parabola that touches both neighbours would gain in place of the piece between them."""
     states = piece.states
     if not (isinstance(before, Curve) and isinstance(after, Curve)) or before is after:
-        return False
-    if 2 * len(piece.members) > len(before.members) + len(after.members):
-        return False
+        return 0.0
+    if 2 * length(piece) > max(length(before), length(after)):
+        return 0.0
     parts = before.members[len(before.members) // 2 :], piece.members, after.members[: len(after.members) // 2]
     members = np.concatenate(parts)
     now = np.concatenate([before.residuals[-len(parts[0]) :], piece.residuals, after.residuals[: len(parts[2])]])
@@ -107,11 +123,11 @@ def rounds_corner(before: Piece, piece: Piece, after: Piece) -> bool:
     misses = np.array([each.miss(states.plane[:, members]) for each in (before, after)])
     ends = before.miss(piece.plane[:, -1:])[0, 0], after.miss(piece.plane[:, :1])[0, 0]
     if ends[0] * misses[0, 0, -1] <= 0 or ends[1] * misses[1, 0, 0] <= 0:
-        return False
+        return 0.0
     misses /= np.reshape(ends, (2, 1, 1))
     blame = misses[:, 1, None] * states.errors[0][:, members] + misses[:, 2, None] * states.errors[1][:, members]
     chi_square = _off_parabolas(misses[:, 0], np.einsum("acn,bcn->abn", blame, blame)).min()
-    return bool(chi_square + price(states.points.level) < now @ now + piece.size * price(states.points.level) + LEG)
+    return float(np.fmax(now @ now - chi_square + (piece.size - 1) * price(states.points.level) + LEG, 0))
 
 
 def _off_parabolas(places: Array, covariance: Array) -> Array:

@@ -7,16 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from cycles.inputs.parameters import VOLUME
-from cycles.substances import Substance
+from cycles.substances import Substance, substance
 from cycles.trace import Array
 from fitting.gas.identification import identify
 from fitting.gas.least_squares import moved
-from fitting.gas.model import Estimate, Gas
+from fitting.gas.model import Estimate, Gas, first_guess
 from fitting.gas.states import States, states_of
 from fitting.legs.corners import course_through, legs_among
 from fitting.legs.course import Course
 from fitting.legs.curves import Curve, fit_curve
 from fitting.legs.explanation import Explanation, explain, settled
+from fitting.legs.laws import laws_of
 from fitting.legs.smooth import SmoothCurve, fit_smooth
 from fitting.signal.noise import Noise
 from fitting.signal.points import points_of
@@ -31,10 +32,10 @@ _WORTH = 0.25  # A smooth curve that is to be integrated gets every term that st
 class Request:
     """What the user said: the substance, known numbers of the gas and of the legs, and which offsets to fit."""
 
-    named: Substance | None
-    known: Mapping[str, float]
-    held: Mapping[str, float]
-    offsets: Sequence[str]
+    named: Substance | None = None
+    known: Mapping[str, float] = field(default_factory=dict)
+    held: Mapping[str, float] = field(default_factory=dict)
+    offsets: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +54,15 @@ class Portion:
     errors: Array
     widening: float
     label: str | None = None
-    is_approximate: bool = False
     added: Mapping[str, float] = field(default_factory=dict)  # Offsets that the record already has.
 
     @property
     def states(self) -> States:
         return self.course.states
+
+    @property
+    def is_approximate(self) -> bool:
+        return self.states.points.tolerance > EXACT
 
     @cached_property
     def gas(self) -> Gas:
@@ -87,10 +91,20 @@ def fit_portion(record: Record, stretch: range, closed: bool, request: Request, 
 
     found, noise = explained(record.noise)
     ratio = (found.states.points.with_noise(noise).level / found.states.points.with_noise(record.noise).level) ** 2
-    # The first noise chose the points and judged the gas, and may have been far too small for both.
-    if ratio > NOISE_STEP and (len(record.logs) > 2 or len(stretch) > 4 * len(found.states) // 3 or len(stretch) > 100):
+    # The first noise judged the gas, and may have been far too small.
+    is_misjudged = len(record.logs) > 2 and not found.gas.follows_T
+    if ratio > NOISE_STEP and has_gas and is_misjudged:
         found, noise = explained(noise)
     return _finished(record, stretch, found, noise, request)
+
+
+def fit_plateau(record: Record, stretch: range) -> Portion:
+    """A stretch on which liquid and vapour coexist, at one pressure."""
+    points = points_of(record, record.noise, stretch, closed=False)
+    states = states_of(points, replace(first_guess(points.levels, substance("ideal"), {}, (), False), holds=False))
+    law = next(each for each in laws_of(states.gas) if each.path.holds == "P")
+    found = Explanation(states, [fit_curve(law, states, np.arange(len(states)))])
+    return replace(_finished(record, stretch, found, record.noise, Request()), label="coexistence")
 
 
 def _finished(record: Record, stretch: range, found: Explanation, noise: Noise, request: Request) -> Portion:
@@ -99,7 +113,7 @@ def _finished(record: Record, stretch: range, found: Explanation, noise: Noise, 
     own = found.states.points if found.is_plain and found.states.points.level < 2 * EXACT else None
     points = own or found.states.points.with_noise(found.noise())
     states = states_of(points, found.gas)
-    refit = [(fit_smooth(states, x.members, x.is_loop, _WORTH) if isinstance(x, SmoothCurve) else None) or x.on(states) for x in legs]
+    refit = [((isinstance(x, SmoothCurve) and fit_smooth(states, x.members, x.is_loop, _WORTH)) or x).on(states) for x in legs]
     final, names, errors = settled(Explanation(states, refit))
     course = _with_held(course_through(final.states, final.pieces), request.held)
     freedom = max(len(states) / points.noise.memory - final.size / points.noise.memory**0.5, 3)
@@ -132,4 +146,4 @@ def _with_held(course: Course, given: Mapping[str, float]) -> Course:
 
 
 def _on(curve: Curve | SmoothCurve | None, states: States) -> Curve | SmoothCurve | None:
-    return curve and curve.on(states)
+    return curve.on(states) if isinstance(curve, Curve) else curve

@@ -76,7 +76,9 @@ def _terms(jets: Array, errors: Array) -> Array:
     sizes = np.sqrt(variances.mean(axis=-1, keepdims=True))
     values = (jets[:, :, 0] - jets[:, :, 0].mean(axis=-1, keepdims=True)) / sizes
     variances /= sizes**2
-    weights, f = 1 / variances.sum(axis=1), values[:, 0]
+    # The slope is not yet known, so the weights are those for a typical one.
+    spreads = values.var(axis=-1, keepdims=True) + 1e-300
+    weights, f = 1 / (variances * spreads[:, :1] / spreads).sum(axis=1), values[:, 0]
     if jets.shape[1] == 1:
         return weights * np.array([f**0, f, f * f])
     g, mixed = values[:, 1], (blame[:, 0] * blame[:, 1]).sum(axis=1) / sizes.prod(axis=1)

@@ -15,21 +15,17 @@ from fitting.legs.curves import price
 from fitting.signal.record import Indices
 from fitting.thresholds import LEG
 
-_MOST_TERMS, _MOST_DEVIATIONS = 41, 40
+_MOST_TERMS, _DEVIATIONS, _NUDGE = 41, 40, 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class SmoothCurve:
-    """The states at `members` lie at `places` from -1 to 1 on the series with these `coefficients`.
-
-    `spread` has a row for each independent change of the coefficients that a unit of noise makes.
-    """
+    """The states at `members` lie at `places` from -1 to 1 on the series with these `coefficients`."""
 
     states: States
     members: Indices
     places: Array
     coefficients: Array
-    spread: Array
     is_loop: bool
 
     @property
@@ -49,7 +45,7 @@ class SmoothCurve:
 
     @cached_property
     def tangents(self) -> Array:
-        return self.at(self.places + 1e-6) - self.plane
+        return self.at(self.places + _NUDGE) - self.plane
 
     @cached_property
     def blame(self) -> Array:
@@ -72,14 +68,29 @@ class SmoothCurve:
 
     def deviations(self) -> list["SmoothCurve"]:
         """The curve, off by independent errors that add up to its own. They are drawn, to keep them few."""
-        errors = self.states.errors[:, :, self.members]
-        draws = np.random.default_rng(0).standard_normal((_MOST_DEVIATIONS, *errors.shape[1:]))
-        changes = self.spread @ np.einsum("acn,dcn->dna", errors, draws) / _MOST_DEVIATIONS**0.5
-        return [replace(self, coefficients=self.coefficients + change) for change in changes]
+        draws = np.random.default_rng(0).standard_normal((_DEVIATIONS, len(self.members))) / _DEVIATIONS**0.5
+        return [self._moved(each) for each in draws]
 
-    def on(self, states: States, members: Indices | None = None) -> "SmoothCurve":
-        """A series of the same length, fitted to the same points as other states."""
-        return replace(self, states=states, coefficients=self.spread @ states.plane[:, self.members].T)
+    def on(self, states: States) -> "SmoothCurve":
+        """Fitted to the same points as other states, by the distance across the curve alone."""
+        curve = replace(self, states=states)
+        for _ in range(2):
+            off = states.in_shares(states.plane[:, self.members] - curve.plane) / states.in_shares(curve.tangents)
+            curve = replace(curve, places=curve.places + np.nan_to_num(off.real * _NUDGE).clip(-0.05, 0.05))
+            curve = curve._moved(curve.residuals)
+        return curve
+
+    @cached_property
+    def _response(self) -> Array:
+        """The change of the coefficients by each residual. A weak pull keeps the curve from sliding along."""
+        series, scale = _series(self.places, len(self.coefficients), self.is_loop), self.states.points.ranges[:2, None]
+        across = np.array([self.tangents[1], -self.tangents[0]]) / self.sigma
+        along = np.array([-across[1] * scale[1] / scale[0], across[0] * scale[0] / scale[1]]) / 10
+        design = np.vstack([(series[:, :, None] * each.T[:, None]).reshape(len(series), -1) for each in (across, along)])
+        return np.linalg.pinv(np.nan_to_num(design, posinf=0, neginf=0), 1e-10)[:, : len(series)]
+
+    def _moved(self, residuals: Array) -> "SmoothCurve":
+        return replace(self, coefficients=self.coefficients + (self._response @ np.nan_to_num(residuals)).reshape(-1, 2))
 
 
 def fit_smooth(states: States, members: Indices, is_loop: bool = False, worth: float = 1.0) -> SmoothCurve | None:
@@ -91,8 +102,25 @@ def fit_smooth(states: States, members: Indices, is_loop: bool = False, worth: f
     chords = abs(np.diff(scaled, append=scaled[0]))
     ticks = np.diff(states.points.positions[members], append=-1)
     ticks = np.where(ticks > 0, ticks, _seam(states))
-    fits = [_fitted(states, members, steps, terms, is_loop, worth) for steps in (ticks, chords)]
+    measures = [ticks, chords]
+    if is_loop:  # Whatever the pace, and through rests, an oval shows each state's place by itself.
+        turns = _turns(states.plane[:, members])
+        oval = _fitted(states, members, turns, min(5, terms), is_loop, 0)
+        places = oval[1].on(states).places if oval else None
+        measures.append(turns if places is None else np.diff(places, append=places[0] + 2))
+    fits = [_fitted(states, members, steps, terms, is_loop, worth) for steps in measures]
     return min((each for each in fits if each), key=lambda each: each[0], default=(0, None))[1]
+
+
+def _turns(plane: Array) -> Array:
+    """The angles between a loop's states, seen from its middle once it has been stretched to a circle."""
+    path = np.hstack([plane, plane[:, :1]])
+    weights = np.hypot(*np.diff(path)) + 1e-300
+    centred = path - np.average(plane, axis=1, weights=weights)[:, None]
+    sizes, axes = np.linalg.eigh(np.cov(plane, aweights=weights, ddof=0))
+    points = [1, 1j] @ (axes.T @ centred / np.sqrt(abs(sizes) + 1e-300)[:, None])
+    turns = np.angle(points[1:] / points[:-1])
+    return turns * np.sign(turns.sum())
 
 
 def _seam(states: States) -> float:
@@ -121,7 +149,7 @@ def _fitted(
         return None
     inverse, basis = np.linalg.inv(triangle[:usable, :usable]), basis[:, :usable]
     sizes = ((plane * weights) @ basis)[:, :, None]
-    slopes = ((_series(places + 1e-6, terms, is_loop) - series)[:, :usable] @ inverse).T
+    slopes = ((_series(places + _NUDGE, terms, is_loop) - series)[:, :usable] @ inverse).T
     off, tangents = plane[:, None] - np.cumsum(sizes * (basis.T / weights), axis=1), np.cumsum(sizes * slopes, axis=1)
     (xx, xy), (_, yy) = np.einsum("acn,bcn->abn", errors, errors)
     variances = tangents[1] ** 2 * xx - 2 * tangents[0] * tangents[1] * xy + tangents[0] ** 2 * yy
@@ -130,8 +158,7 @@ def _fitted(
     costs = ((tangents[1] * off[0] - tangents[0] * off[1]) ** 2 / variances).sum(axis=1)
     costs = np.where(strayed | ~np.isfinite(costs), np.inf, costs) + worth * price(states.points.level) * np.arange(usable)
     length = 3 + (1 + is_loop) * int(costs[2 :: 1 + is_loop].argmin())
-    spread = inverse[:length, :length] @ (basis[:, :length].T * weights)
-    curve = SmoothCurve(states, members, places, spread @ plane.T, spread, is_loop)
+    curve = SmoothCurve(states, members, places, inverse[:length, :length] @ sizes[:, :length, 0].T, is_loop)
     return (float(costs[length - 1]), curve) if costs[length - 1] < np.inf else None
 
 
@@ -139,4 +166,4 @@ def _series(places: Array, terms: int, is_loop: bool) -> Array:
     order = np.arange(terms)
     if is_loop:
         return np.cos(np.pi * (places[:, None] * ((order + 1) // 2) - order % 2 / 2))
-    return np.cos(np.arccos(places[:, None] / 1.001) * order)
+    return np.polynomial.chebyshev.chebvander(places, terms - 1)

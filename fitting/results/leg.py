@@ -76,6 +76,7 @@ class FittedLeg:
         return 1 if np.diff(self.ends, axis=0)[0, int(self.is_upright)] > 0 else -1
 
     @cached_property
+    @np.errstate(all="ignore")
     def parameters(self) -> dict[str, Estimate]:
         """Its own, and the unknowns of the gas on which its curve depends."""
         gas = self.portion.gas
@@ -95,6 +96,7 @@ class FittedLeg:
         return None if self.equation is None else as_latex(self.equation)
 
     @cached_property
+    @np.errstate(all="ignore")
     def rivals(self) -> tuple[str, ...]:
         """Other processes, no less simple, that fit about as well."""
         if (own := self.curve) is None or self.portion.label:

@@ -19,6 +19,7 @@ from fitting.thresholds import DRIFT, GAP, MOST_REVOLUTIONS, PARAMETER, SHORTFAL
 
 Pairs = list[tuple[int, int]]
 _BOTH_SIDES = np.array([[-1], [1]])
+_WAYS = np.array([each(np.linspace(0, np.pi / 2, 13))[:, None] for each in (np.cos, np.sin)])
 
 
 def find_loops(record: Record, noise: Noise) -> list[range]:
@@ -63,24 +64,34 @@ def _in_run(record: Record, noise: Noise, run: range) -> Pairs:
         part = slice(bulk.start, bulk.stop)
         if len(bulk) < 3 or not _is_wide(record, noise, part):
             continue
-        low, spread = (each(record.logs[:2, part], axis=1, keepdims=True) for each in (np.min, np.ptp))
-        plane = (record.logs[:2, run.start : run.stop] - low) / spread
-        sigma = record.sigma(slice(run.start, run.stop, 1 + len(run) // 50), noise)[:2] / spread
+        low, spread = (each(record.logs[:, part], axis=1, keepdims=True) for each in (np.min, np.ptp))
+        plane = (record.logs[:, run.start : run.stop] - low) / (spread + 1e-12)
+        sigma = record.sigma(np.linspace(run.start, run.stop - 1, 50, dtype=int), noise) / (spread + 1e-12)
+        sigma = np.maximum(sigma.mean(axis=1), sigma[:, [0, -1]].min(axis=1))
         strokes = find_strokes(plane[0])
-        pairs = _best_cuts(plane, np.minimum(sigma.mean(axis=1), DRIFT / 2), noise, strokes) if strokes else []
+        sigma[:2] = np.minimum(sigma[:2], DRIFT / 2)
+        columns = 2 + (len(sigma) > 2 and sigma[2] > GAP and _follows(record.logs[:, :: 1 + len(record) // 500]))
+        pairs = _best_cuts(plane[:columns], sigma[:columns], noise, strokes) if strokes else []
         if len(pairs) >= least:
             return [(run.start + first, run.start + last) for first, last in pairs]
     return []
 
 
+def _follows(logs: Array) -> bool:
+    """Whether T rises and falls with P V."""
+    return bool(np.corrcoef(logs[0] + logs[1], logs[2])[0, 1] > 2 / 3)
+
+
 def _best_cuts(plane: Array, sigma: Array, noise: Noise, strokes: Strokes) -> Pairs:
     """Anchor at the start, or at the end or the middle where that finds more loops or tighter ones."""
     # Averaging until the noise is about a step places the ends of a record well enough to tell a part.
-    reach = int(min(2 * sigma.max() * noise.memory**0.5, 0.1) * strokes.length)
+    reach = int(min(4 * sigma[:2].max() * noise.memory**0.5, 0.2) * strokes.length)
     smooth = running_mean(plane, min(reach, (plane.shape[1] - 1) // 2))
     doubt = sigma * min(1, np.sqrt(4 * noise.memory / (2 * reach + 1)))
     blur = GAP + SIGNIFICANT * sigma[0]
-    path = _Path(smooth[0] + 1j * smooth[1], strokes.unfolded(blur), blur, doubt * np.sqrt(2 * PARAMETER), reach)
+    slack = doubt * np.sqrt(2 * PARAMETER)
+    warmth = smooth[2] / slack[2] if len(slack) > 2 else 0 * smooth[0]
+    path = _Path(smooth[0] + 1j * smooth[1], strokes.unfolded(blur), blur, slack[:2], reach, warmth)
     anchors = (0, len(path.points) - 1, int(strokes.turns[(len(strokes.turns) - 1) // 2]))
     for revolutions, drift in _periods(strokes, smooth[1], sigma[1]):
         tries = [path.cut(anchor, 2 * revolutions, drift) for anchor in anchors]
@@ -110,7 +121,8 @@ def _periods(strokes: Strokes, y: Array, sigma: float) -> list[tuple[int, float]
 class _Path:
     """Scaled samples as V + iP, averaged over `reach`, with the piston's `phase` good to within `blur`.
 
-    `slack` is the gap in V and in P that noise may leave between two of them.
+    `slack` is the gap in V and in P that noise may leave between two of them. `warmth` is T in units of
+    that gap, where it follows P and V, and so shows a thin loop's width better than they do.
     """
 
     points: NDArray[np.complex128]
@@ -118,6 +130,7 @@ class _Path:
     blur: float
     slack: Array
     reach: int
+    warmth: Array
 
     def cut(self, anchor: int, period: int, drift: float) -> tuple[Pairs, float]:
         """The first and last samples of the loops between returns to the anchor, and their widest gap."""
@@ -129,10 +142,12 @@ class _Path:
         # A lone loop that leaves out the record's start must close well, or any crossing would make one.
         allowed = drift * (anchor == 0 or len(returns) > 2) + np.maximum(steps[1:], steps[:-1]) / 2
         for side, end in ((0, 0), (-1, len(self.points) - 1)):
-            if abs(returns[side] - end) <= self.reach and end != anchor:
+            is_at_end = abs(self.points[returns[side]] - self.points[end]) < self.slack.max()
+            if is_at_end and abs(self.phase[returns[side]] - self.phase[end]) < 1 / 2 and returns[side] != anchor:
                 allowed[side] = SHORTFALL * self._last_step(end, anchor, misses[side], np.diff(returns)[side])
-        beyond = misses * np.maximum(1 - allowed / (abs(misses) + 1e-300), 0)
-        closes = np.hypot(beyond.real / self.slack[0], beyond.imag / self.slack[1]) <= 1
+        beyond = np.maximum(abs(np.array([misses.real, misses.imag]))[:, None] - allowed * _WAYS, 0)
+        scores = ((beyond / self.slack[:, None, None]) ** 2).sum(axis=0).min(axis=0)
+        closes = scores + np.maximum(abs(np.diff(self.warmth[returns])) - allowed * np.ptp(self.warmth), 0) ** 2 <= 1
         closes &= (np.diff(laps) == 1) & (np.diff(returns) >= 2)
         heights = np.maximum.reduceat(self.points.imag, returns) - np.minimum.reduceat(self.points.imag, returns)
         closes &= heights[:-1] > 2 * DRIFT

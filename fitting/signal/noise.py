@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cycles.trace import Array
-from fitting.signal.rounding import Rounding, is_staircase, rounding_of
+from fitting.signal.rounding import Rounding, rounding_of
 from fitting.thresholds import PARAMETER
 
 _DIFFERENCE = np.array([-1, 3, -3, 1]) / np.sqrt(20)
@@ -95,15 +95,10 @@ def estimate_noise(values: Array) -> Noise:
     lifts = np.where(windows.min(axis=(1, 2)) > 0, 0, 100 * abs(windows).max(axis=(1, 2)) + 1e-9)
     scatter = _scatter(windows + lifts[:, None, None])
     scatter = np.array([scatter[0] * (lifts == 0), scatter[1] + scatter[0] * lifts**2])
-    rounding = []
-    for column, row in enumerate(values):
-        found, level = rounding_of(row), abs(windows[column]).mean(axis=1)
-        own, rounded = scatter[0, column] * level**2 + scatter[1, column], found.last_place(level) ** 2 / 12
-        # Round values that show no scatter were chosen, as the marks of a syringe are.
-        is_rounded = np.mean(rounded < 4 * own) > 0.5 or (found.step > 0 and is_staircase(row, found.step))
-        rounding.append(found if is_rounded else Rounding())
-        scatter[:, column] *= max(1 - is_rounded * np.mean(rounded / (own + _TINY)), 0.05)
-    return Noise(scatter, tuple(rounding))
+    noise = Noise(scatter, tuple(map(rounding_of, values, windows)))
+    levels = abs(windows).mean(axis=2)
+    rounded = (noise.of_rounding(levels) / (scatter[0, :, None] * levels**2 + scatter[1, :, None] + _TINY)).mean(axis=1)
+    return replace(noise, scatter=scatter * np.maximum(1 - rounded, 0.01))
 
 
 def _scatter(windows: Array) -> Array:

@@ -8,7 +8,6 @@ import numpy as np
 from cycles.trace import Array
 from fitting.signal.noise import Noise
 from fitting.signal.record import Indices, Record
-from fitting.signal.rounding import repeats
 from fitting.thresholds import CLEAN, EXACT, LEAP, MOST_LEGS, MOST_POINTS
 
 _SHORTEST_REST = 8  # samples
@@ -31,6 +30,8 @@ class Points:
     ranges: Array
     noise: Noise
     closed: bool
+    inflation: float = 1.0  # Of all variances, where more noise is tried.
+    tolerance: float = EXACT  # A further error, as a share of the ranges.
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -38,12 +39,12 @@ class Points:
     @cached_property
     def floor(self) -> Array:
         """The variance that no fit can explain away."""
-        return self.rounded + (EXACT * self.ranges[:, None]) ** 2
+        return self.rounded + (self.tolerance * self.ranges[:, None]) ** 2
 
     @cached_property
     def variances(self) -> Array:
         """Of the logarithms, enlarged by the noise's memory so that the points count as independent."""
-        return self.noise.of_scatter(self.levels) * self.noise.memory / self.counts + self.floor
+        return (self.noise.of_scatter(self.levels) * self.noise.memory / self.counts + self.floor) * self.inflation
 
     @cached_property
     def level(self) -> float:
@@ -52,7 +53,7 @@ class Points:
         return float(np.exp(np.log(shares / 2).mean() / 2))
 
     def with_noise(self, noise: Noise) -> "Points":
-        return replace(self, noise=noise)
+        return replace(self, noise=noise, inflation=1.0)
 
 
 def points_of(record: Record, noise: Noise, stretch: range, closed: bool) -> Points:
@@ -74,10 +75,12 @@ def points_of(record: Record, noise: Noise, stretch: range, closed: bool) -> Poi
     positions = stretch.start + firsts + counts // 2
     levels = record.levels[:, positions]
     rounded = noise.of_rounding(record.values[:, positions]) / levels**2
-    for column, steps in enumerate(noise.rounding):
-        if steps.step:  # A run of equal readings has one error, however long it is.
-            run = repeats(logs[column])[positions - stretch.start]
-            rounded[column] *= run / np.minimum(counts, np.where(run > 1, run, _MOST_AVERAGED))
+    for column in np.flatnonzero(rounded.any(axis=1)):
+        # Equal readings have one error, however many they are, unless other noise dithers them.
+        readings, repeats = np.unique(logs[column], return_counts=True)
+        equal = repeats[np.searchsorted(readings, logs[column, positions - stretch.start])]
+        is_dithered = noise.of_scatter(levels)[column] > 6 * rounded[column]
+        rounded[column] *= np.where(is_dithered, 1 / counts, np.maximum(equal / counts, 1 / counts))
     return Points(means, levels, positions, np.minimum(counts, _MOST_AVERAGED), rounded, ranges, noise, closed)
 
 
@@ -108,9 +111,14 @@ def _bins(plane: Array) -> Indices:
     is_first, width = np.ones(plane.shape[1], dtype=bool), _SHORTEST_REST
     blocks = (plane - plane[:, :1])[:, : plane.shape[1] // width * width].reshape(2, -1, width)
     means, squares = blocks @ np.full(width, 1 / width), np.einsum("ijk,ijk->j", blocks, blocks) / width
-    while (is_still := squares - (means**2).sum(axis=0) < 3).any() and len(is_still) > 8:
+    trends = np.full(len(squares), np.inf)
+    while len(squares) > 4:
+        spreads = squares - (means**2).sum(axis=0)
+        # A filtered sensor wanders more than its estimated noise, but goes nowhere while the rest moves on.
+        is_still = (spreads < 3) | ((width > 2 * _SHORTEST_REST) & (trends < spreads) & (spreads < spreads.max() / 100))
         is_first[: len(is_still) * width].reshape(-1, width)[is_still, 1:] = False
         even = len(squares) // 2 * 2
+        trends = ((means[:, 0:even:2] - means[:, 1:even:2]) ** 2).sum(axis=0)
         means, squares = ((each[..., 0:even:2] + each[..., 1:even:2]) / 2 for each in (means, squares))
         width *= 2
     firsts = np.flatnonzero(is_first)

@@ -6,7 +6,7 @@ import numpy as np
 
 from cycles.trace import Array
 
-_ENOUGH, _PLENTY = 30, 600  # different values
+_FEW, _PLENTY = 12, 1500  # different values
 
 
 class Rounding(NamedTuple):
@@ -22,35 +22,40 @@ class Rounding(NamedTuple):
         return np.maximum(10 ** (np.floor(np.log10(abs(values) + 1e-300)) + 1 - self.digits), self.step)
 
 
-def rounding_of(column: Array) -> Rounding:
-    """The coarsest rounding that all values allow. Whether they were rounded or chosen is not decided."""
+def rounding_of(column: Array, windows: Array) -> Rounding:
+    """How a column was rounded. `windows` are runs of four of its samples.
+
+    Round values that step evenly were chosen, as the marks of a syringe are, and have no error.
+    """
     values = np.unique(column[:: 1 + len(column) // _PLENTY])
-    if len(values) < 4:
+    found, moving = Rounding(_step(values), _digits(values)), windows[np.ptp(windows, axis=1) > 0]
+    if found == Rounding() or not len(moving):
         return Rounding()
-    gaps = np.diff(values)
-    least = gaps[gaps < 1.5 * gaps.min()].mean()
-    near = gaps[gaps < 20 * least]
-    step = float(least) if len(near) > 2 and _are_whole(near / least, 0.05) else 0.0
-    if len(values) >= _ENOUGH:
-        places = values / Rounding(0, 0).last_place(values) * 10.0 ** np.arange(3, 8)[:, None]
-        if (whole := _are_whole(places, 1e-6)).any():
-            return Rounding(step, 3 + int(whole.argmax()))
-    return Rounding(step)
+    is_uneven = np.mean(abs(np.diff(moving, 3)[:, 0]) > found.last_place(moving[:, 1]) / 2) > 0.4
+    is_fine = found.step < np.ptp(values) / 30
+    return found if (is_uneven and is_fine) or _is_staircase(column, found.step) else Rounding()
 
 
-def is_staircase(column: Array, step: float) -> bool:
+def _step(values: Array) -> float:
+    """The greatest common divisor of the least gaps between values, which were written to a few digits."""
+    gaps = np.sort(np.diff(values))[:_FEW]
+    if len(gaps) < _FEW / 2:
+        return 0.0
+    steps = gaps[0] / np.arange(1, 65)
+    counts = gaps / steps[:, None]
+    is_whole = (abs(counts - np.rint(counts)) < np.minimum(0.02, 0.02 / steps[0] * steps)[:, None]).all(axis=1)
+    return float(steps[is_whole.argmax()]) if is_whole.any() else 0.0
+
+
+def _digits(values: Array) -> int | None:
+    places = values / Rounding(0, 0).last_place(values) * 10.0 ** np.arange(3, 8)[:, None]
+    is_whole = abs(places - np.rint(places)).max(axis=1) < 1e-6
+    return 3 + int(is_whole.argmax()) if len(values) > _FEW and is_whole.any() else None
+
+
+def _is_staircase(column: Array, step: float) -> bool:
     """Whether a column often stays on one value between two single steps."""
-    moves = np.flatnonzero(steps := np.diff(column))
-    is_single = abs(steps[moves]) < 1.5 * step
+    moves = np.flatnonzero(steps := np.diff(column)) if step else np.arange(0)
+    is_single = abs(steps[moves]) < 1.5 * step if step else moves
     treads = is_single[1:] & is_single[:-1] & (np.diff(moves) > 1)
     return bool(treads.sum() > max(2, len(moves) / 10))
-
-
-def repeats(column: Array) -> Array:
-    """The length of the run of equal readings that each sample is in."""
-    lengths = np.diff(np.flatnonzero(np.diff(column, prepend=np.nan, append=np.nan)))
-    return np.repeat(lengths, lengths)
-
-
-def _are_whole(numbers: Array, slack: float) -> Array:
-    return abs(numbers - np.rint(numbers)).max(axis=-1) <= slack
