@@ -19,6 +19,7 @@ from fitting.thresholds import CLEAN, LARGEST_VIRIAL, PARAMETER
 
 RIVALS = ("van-der-waals", "photon", "redlich-kwong")
 _TESTED = 1000  # samples
+_LONGEST_MEMORY = 10  # More is no noise, but the trend that a better gas would take.
 
 
 def identify(
@@ -74,7 +75,7 @@ def _has_trend(points: Points, misfit: Array) -> bool:
 def _repays(before: Array, after: Array) -> bool:
     """Whether two more parameters repay their price, at no less noise than the model's."""
     freedom = len(after) - 4
-    variance = max(after @ after / max(freedom, 1) * memory_of(after, 2, 3).length, 1.0)
+    variance = max(after @ after / max(freedom, 1) * min(memory_of(after, 2, 3).length, _LONGEST_MEMORY), 1.0)
     return bool(freedom > 3 and before @ before - after @ after > 2 * PARAMETER * variance)
 
 

@@ -79,28 +79,48 @@ class Misfit:
             return {}, 1.0, self.noise.memory
         logs, ones = self.record.logs[:2, self.positions], np.ones(len(rows))
         shapes = {"amount": ones, "drift": (rows - rows.mean()) / np.ptp(rows)}
-        # The rate of P holds P's own noise, but not that of the sample at which it is taken.
-        shapes["lag"] = np.concatenate([[0], (logs[1, 2:] - logs[1, :-2]) / (rows[2:] - rows[:-2]), [0]])
+        shapes["lag"] = _rate(logs[1], rows, self._modelled.mean())
         design = np.array(list(shapes.values())) / self._modelled
+        effects = np.sqrt((design**2).mean(axis=1)) + 1e-300
+        design /= effects[:, None]
         inverse = np.linalg.pinv(design @ design.T)
         sizes = inverse @ (design @ scores)
         left = scores - sizes @ design
-        factor = max(1.0, _short_range(left))
-        memory = max(memory_of(left.clip(-2 * factor, 2 * factor), 2, len(shapes)).length, 1.0)
-        spread = min(float(np.sqrt(np.mean(left**2))), 2 * factor)
+        most = _most_noise(scores)
+        factor = max(1.0, min(_short_range(left), _short_range(scores), most))
+        memory = min(memory_of(left.clip(-2 * factor, 2 * factor), 2, len(shapes)).length, 2 * _LONGEST_LAG)
+        spread = min(float(np.sqrt(np.mean(left**2))), 2 * factor, max(most, 1.0))
         # A bias below the noise of one sample passes, because rounding does not average out.
-        effects, errors = np.sqrt((design**2).mean(axis=1)), np.sqrt(inverse.diagonal() * memory)
-        is_clear = (abs(sizes) > SIGNIFICANT * spread * errors) & (abs(sizes) * effects > max(spread, 1))
-        signs = {name: float(size) for name, size, clear in zip(shapes, sizes, is_clear, strict=True) if clear}
-        return signs, max(factor, spread), min(memory, 2 * _LONGEST_LAG)
+        is_clear = abs(sizes) > np.maximum(SIGNIFICANT * np.sqrt(inverse.diagonal() * memory), 1) * max(spread, 1)
+        signs = {name: float(x) for name, x, clear in zip(shapes, sizes / effects, is_clear, strict=True) if clear}
+        return signs, max(factor, spread), memory
+
+
+def _rate(values: Array, rows: Indices, sigma: float) -> Array:
+    """The change from sample to sample, taken over enough of them to stand out from the noise."""
+    for reach in (1, 2, 4, 8, _LONGEST_LAG):
+        changes = values[2 * reach :] - values[: -2 * reach]
+        if changes.std() > 2 * SIGNIFICANT * sigma or 20 * reach > len(values):
+            break
+    return np.pad(changes / (rows[2 * reach :] - rows[: -2 * reach]), reach, "edge")
 
 
 def _short_range(series: Array) -> float:
     """The standard deviation of a series over short lags, to which a lasting fault adds little."""
     lags = [lag for lag in (1, 2, 4, 8, _LONGEST_LAG) if lag == 1 or 10 * lag < len(series)]
-    stride = 1 + len(series) // 500
-    steps = [np.sort(abs(series[lag::stride] - series[:-lag:stride])) for lag in lags]
-    return float(max(each[3 * len(each) // 4] for each in steps)) / 1.15 / 2**0.5
+    return max(_typical(series[lag:] - series[:-lag]) for lag in lags) / 2**0.5
+
+
+def _most_noise(series: Array) -> float:
+    """Second differences hardly see a fault. They see all of white noise, and grow with the lag if filtered."""
+    near, far = (_typical(series[2 * x :] - 2 * series[x:-x] + series[: -2 * x]) / 6**0.5 for x in (1, 2))
+    return near * float(np.clip(1 + 12 * (far / (near or 1) - 1 + 2 / len(series) ** 0.5), 1.3, 6))
+
+
+def _typical(values: Array) -> float:
+    """The standard deviation of normal values, from their upper quartile."""
+    sizes = np.sort(abs(values[:: 1 + len(values) // 2000]))
+    return float(sizes[3 * len(sizes) // 4]) / 1.15
 
 
 def excursion(scores: Array, memory: float) -> Excursion:

@@ -43,6 +43,7 @@ class Gas:
     is_named: bool
     holds: bool = True
     follows_T: bool = False  # Whether a measured T agrees with V and P, and so sharpens them.
+    is_rough: bool = False  # Whether its legs are approximate, so that a bend of one shows nothing.
     is_stand_in: bool = False  # Whether it is far nearer than the ideal gas, and yet not the fluid.
     estimates: Mapping[str, Estimate] = field(default_factory=dict)
 

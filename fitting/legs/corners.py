@@ -15,7 +15,7 @@ from fitting.gas.states import States
 from fitting.legs.course import Course, Section, meeting
 from fitting.legs.curves import Curve, cheapest, fit_curve
 from fitting.legs.laws import laws_of
-from fitting.legs.merging import Piece, gaps, heading, length, rounding_gain
+from fitting.legs.merging import Piece, gaps, heading, length, rounding_gain, states_between
 from fitting.legs.smooth import SmoothCurve, fit_smooth
 from fitting.signal.record import Indices
 from fitting.thresholds import DRIFT, LEAP, LEG, ON_PACE, PARAMETER, SIGNIFICANT
@@ -27,12 +27,13 @@ _STEADY = 8  # states on each side of a corner, which show the pace
 def legs_among(states: States, pieces: Sequence[Piece]) -> list[Piece]:
     """The pieces less those that only round a corner, each with the states on its side of the corners."""
     legs, is_open = list(pieces), not states.points.closed
-    for piece in sorted(pieces, key=lambda each: len(each.members)):
-        index = legs.index(piece)
-        if len(legs) > 2 and not (is_open and index in (0, len(legs) - 1)):
-            before, after = legs[index - 1], legs[(index + 1) % len(legs)]
-            if _is_bend(before, piece, after) or rounding_gain(before, piece, after):
-                legs.remove(piece)
+    for count in (4, 3, 2, 1):
+        index = 0
+        while index < len(legs) - is_open * (count + 1) and len(legs) > count + 1:
+            before, *inside, after = (legs[(index + each) % len(legs)] for each in range(count + 2))
+            if _is_bend(before, inside, after):
+                legs = [_trimmed(x, before, after) for x in legs if x not in inside]
+            index += 1
     for index in range(is_open, len(legs) if len(legs) > 1 else 0):
         legs[index - 1], legs[index] = _parted(legs[index - 1], legs[index])
     return [part for leg in legs for part in _one_way(leg)]
@@ -195,15 +196,18 @@ class _Joint:
 
 
 def _by_steps(states: States, chain: Indices) -> list[Section]:
-    """Each step as a leg, if laws without parameters fit them all; or else one leg that is unknown."""
-    laws = [law for law in laws_of(states.gas) if not law.free]
-    curves = [cheapest(laws, states, np.array(pair)) for pair in pairwise(chain)] if len(chain) < LEG else [None]
-    if all(curve and curve.residuals @ curve.residuals < PARAMETER for curve in curves):
-        return [Section(curve, curve.members) for curve in curves if curve]
-    plane = states.plane[:, chain]
-    doubled = plane.repeat(2, axis=1)
-    stairs = np.array([doubled[0, 1:], doubled[1, :-1]]), np.array([doubled[0, :-1], doubled[1, 1:]])
-    return [Section(None, chain, loose=plane, doubts=stairs)]
+    """Each step as a leg: that of a law without parameters if one fits, or else one that is unknown."""
+    laws, sections = [law for law in laws_of(states.gas) if not law.free], []
+    for pair in map(np.array, pairwise(chain)):
+        # Among several short steps, one would fit some law by chance.
+        is_long = len(chain) == 2 or abs(np.diff(states.scaled[pair])[0]) > PARAMETER**2 * states.points.level
+        curve, plane = cheapest(laws, states, pair) if is_long else None, states.plane[:, pair]
+        if curve and curve.residuals @ curve.residuals < PARAMETER:
+            sections.append(Section(curve, pair))
+        else:
+            stairs = tuple(np.insert(plane, 1, [plane[0, x], plane[1, 1 - x]], axis=1) for x in (0, 1))
+            sections.append(Section(None, pair, loose=plane, doubts=stairs))
+    return sections
 
 
 def _loose_end(states: States, chain: Indices) -> list[Section]:
@@ -216,13 +220,22 @@ def _loose_end(states: States, chain: Indices) -> list[Section]:
     return sections if is_leg else [Section(None, chain, loose=states.plane[:, chain], is_leg=False)]
 
 
-def _is_bend(before: Piece, piece: Piece, after: Piece) -> bool:
-    """Whether a short smooth piece cuts the corner of two named ones."""
-    if not (isinstance(piece, SmoothCurve) and isinstance(before, Curve) and isinstance(after, Curve)):
+def _is_bend(before: Piece, inside: Sequence[Piece], after: Piece) -> bool:
+    """Whether some pieces only round the corner of two named ones. A short smooth one does if these meet."""
+    if not (isinstance(before, Curve) and isinstance(after, Curve)):
         return False
-    gap = (before.members[-1] + 1 + np.arange((after.members[0] - before.members[-1] - 1) % len(piece.states)))
-    is_short = length(piece) < (length(before) + length(after)) / 3
-    return is_short and _Joint(before, gap % len(piece.states), after).corner is not None
+    is_smooth = all(isinstance(x, SmoothCurve) for x in inside) and 3 * sum(map(length, inside)) < length(before) + length(after)
+    is_cheaper = is_smooth or rounding_gain(before, *inside, after) > 0
+    return is_cheaper and _Joint(before, states_between(before, after), after).corner is not None
+
+
+def _trimmed(piece: Piece, before: Piece, after: Piece) -> Piece:
+    """A rounded corner begins before it shows, and must not decide the name of a leg beside it."""
+    tail = min(len(states_between(before, after)) // 2, len(piece.members) // 8)
+    if not tail or piece not in (before, after):
+        return piece
+    members = piece.members[:-tail] if piece is before else piece.members[tail:]
+    return cheapest(laws_of(piece.states.gas), piece.states, members) or piece
 
 
 def _parted(before: Piece, after: Piece) -> tuple[Piece, Piece]:

@@ -12,7 +12,7 @@ from fitting.legs.laws import Law
 from fitting.signal.record import Indices
 from fitting.thresholds import LEG, PARAMETER
 
-_MOST_STEPS = 25
+_MOST_STEPS, _SETTLED, _NEAR = 40, 1e-12, 9.0
 
 
 def price(level: float) -> float:
@@ -116,7 +116,7 @@ def cheapest(laws: Sequence[Law], states: States, members: Indices, below: float
         if len(members) < 2 + len(law.free):
             continue
         curve = _rough(law, states, members)
-        if curve.is_rough and (curve.cost < below or not law.is_straight or law.is_slope):
+        if curve.is_rough and (curve.cost < below or not law.is_straight):
             curve = fit_curve(law, states, members)
         if curve.cost < below:
             best, below = curve, curve.cost
@@ -125,32 +125,29 @@ def cheapest(laws: Sequence[Law], states: States, members: Indices, below: float
 
 def fit_curve(law: Law, states: States, members: Indices, values: Mapping[str, float] | None = None) -> Curve:
     """By Gauss and Newton's steps from `values`, which keep within the parameters' bounds."""
-    values, errors = values or law.start(states.nudged[0, 0]), states.errors[:, :, members]
+    errors, nudged = states.errors[:, :, members], states.nudged[:, :, members]
+    if not law.free and not law.is_slope:
+        jets = start_jets(law, states)[:, :, members]
+        return Curve(law, states, members, values or law.start(nudged[0, 0]), _regression(jets, errors)[1], jets)
+    values = values or law.start(nudged[0, 0])
     for _ in range(_MOST_STEPS):
-        jets = law.jets(states.gas, values, states.nudged[:, :, members]) if law.free or law.is_slope else None
-        jets = start_jets(law, states)[:, :, members] if jets is None else jets
+        jets = law.jets(states.gas, values, nudged)
         change, level, gain = _regression(jets, errors)
-        tries = (_stepped(law, values, change / 2**half) for half in range(8))
-        if not gain > 1e-12 or not (moved := next(filter(None, tries), None)):
-            break
-        values = moved
-    return Curve(law, states, members, values, level, jets)
+        moved = next(filter(None, (_stepped(law, values, change / 2**half) for half in range(8))), None)
+        if not gain > _SETTLED or not moved:
+            return Curve(law, states, members, values, level, jets)
+        last, values = values, moved
+    return Curve(law, states, members, last, level, jets)
 
 
 def _rough(law: Law, states: States, members: Indices) -> Curve:
     """The law as linear in its parameters, which needs no new jets."""
     if not law.free or law.is_slope:
-        return fit_curve(law, states, members) if not law.free else _linear(law, states, members, None)
-    return _linear(law, states, members, start_jets(law, states)[:, :, members])
-
-
-def _linear(law: Law, states: States, members: Indices, jets: Array | None) -> Curve:
-    errors, values = states.errors[:, :, members], law.start(states.nudged[0, 0])
-    jets = law.jets(states.gas, values, states.nudged[:, :, members]) if jets is None else jets.copy()
+        return fit_curve(law, states, members)
+    errors, jets = states.errors[:, :, members], start_jets(law, states)[:, :, members]
     for _ in range(3):
-        change, level, _ = _regression(jets, errors)
-        jets[0] += np.tensordot(change, jets[1:], 1)
-    return Curve(law, states, members, values, _regression(jets[:1], errors)[1], jets, is_rough=True)
+        jets[0] += np.tensordot(_regression(jets, errors)[0], jets[1:], 1)
+    return Curve(law, states, members, {}, _regression(jets[:1], errors)[1], jets, is_rough=True)
 
 
 def _regression(jets: Array, errors: Array) -> tuple[Array, float, float]:
@@ -161,8 +158,10 @@ def _regression(jets: Array, errors: Array) -> tuple[Array, float, float]:
     if len(jets) == 1:
         return np.empty(0), level, 0.0
     off = jets[0, 0] - level
-    # Each state is moved to its likeliest place on the curve so far, lest noise flatten the slope.
-    design = jets[1:, 0] - np.array([(_blame(x, errors) * blame).sum(axis=0) for x in jets[1:]]) * (off * weights)
+    design = jets[1:, 0].copy()
+    # Near the curve, each state is moved to its likeliest place on it, lest noise flatten the slope.
+    if off**2 @ weights < _NEAR * len(off):
+        design -= np.array([(_blame(x, errors) * blame).sum(axis=0) for x in jets[1:]]) * (off * weights)
     design -= (design @ weights / total)[:, None]
     normal, pull = (design * weights) @ design.T, design @ (weights * off)
     if not np.isfinite(normal).all():

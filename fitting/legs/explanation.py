@@ -58,7 +58,9 @@ class Explanation:
     @cached_property
     def size(self) -> int:
         """The number of fitted numbers, and of points left out."""
-        return sum(each.size for each in self.pieces) + len(self.states) - len(self.residuals)
+        gamma = self.gas.gamma_name if self.gas.gamma_basis else None
+        is_unusual = gamma is not None and self.gas.values[gamma] not in USUAL_GAMMAS
+        return sum(each.size for each in self.pieces) + len(self.states) - len(self.residuals) + is_unusual
 
     @cached_property
     def memory(self) -> Memory:
@@ -72,10 +74,9 @@ class Explanation:
     @cached_property
     def prices(self) -> float:
         """Those that do not depend on the noise."""
-        gamma = self.gas.gamma_name if self.gas.gamma_basis else None
-        unusual = gamma is not None and self.gas.values[gamma] not in USUAL_GAMMAS
-        breaks = sum(len(each) > 0 for each in gaps(self.states, self.pieces)) * (self.size > sum(x.size for x in self.pieces))
-        return LEG * breaks + sum(each.rank for each in self.pieces) + (PARAMETER + LEG / 2 if unusual else bool(gamma))
+        breaks = sum(len(each) > 0 for each in gaps(self.states, self.pieces))
+        has_gamma = bool(self.gas.gamma_name and self.gas.gamma_basis)
+        return LEG * breaks + sum(each.rank for each in self.pieces) + has_gamma * LEG / 4
 
     @cached_property
     def cost(self) -> float:
@@ -91,8 +92,13 @@ class Explanation:
     def is_plain(self) -> bool:
         """Whether only laws without parameters leave just the noise that was assumed. Nothing can beat that."""
         named = len(self.curves) == len(self.pieces) == self.size < len(self.states) / 10
-        is_exact = self.states.points.level < 2 * EXACT
-        return named and (is_exact or (not self.memory.order and 0.5 < self.variance < 1.5))
+        return named and (self.is_exact or (not self.memory.order and 0.5 < self.variance < 1.5))
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether laws leave nothing but round-off, of the least noise."""
+        is_covered = len(self.curves) == len(self.pieces) and len(self.residuals) > len(self.states) / 2
+        return is_covered and self.states.points.level < 2 * EXACT and self.variance < 0.01
 
     def noise(self) -> Noise:
         """The noise that the residuals show, those from the equation of state included."""
@@ -130,7 +136,7 @@ def _tolerant(found: Explanation) -> Explanation:
         return found
     # Such an error is systematic, so more than a hundred points do not average it away.
     tolerance = TOLERANCE * max(len(points) / 100, 1) ** 0.5
-    rough = at_noise(replace(points, tolerance=tolerance), found.gas) if points.level > 10 * EXACT else found
+    rough = at_noise(replace(points, tolerance=tolerance), replace(found.gas, is_rough=True)) if points.level > 10 * EXACT else found
     return rough if 3 * len(rough.pieces) <= len(found.pieces) else found
 
 
@@ -151,7 +157,8 @@ def at_noise(points: Points, gas: Gas) -> Explanation:
         own = [law for law in laws_of(each.gas) if law not in shared]
         curves = [cheapest(own, each, curve.members, curve.cost) or replace(curve, states=each) for curve in plain]
         options.append(Explanation(each, curves))
-    best = min(options, key=lambda each: sum(curve.cost - curve.rank for curve in each.pieces) + each.prices)
+    skip = price(points.level)
+    best = min(options, key=lambda x: sum(min(y.cost - y.rank, skip * len(y.members)) for y in x.pieces) + x.prices)
     found = Explanation(best.states, merged(best.states, best.curves))
     if found.gas.gamma_basis != gas.gamma_basis and all(each.law in shared for each in found.curves):
         found = Explanation(states, [replace(each, states=states) for each in found.pieces])
@@ -165,6 +172,8 @@ def at_noise(points: Points, gas: Gas) -> Explanation:
 def _at_best_noise(points: Points, gas: Gas) -> Explanation:
     """Differences understate a filtered sensor's noise, and take a sparse path's corners for noise."""
     best = last = at_noise(points, gas)
+    if best.is_exact:
+        return best
     failures = 0
     while not best.is_plain and last.size > 2 and last.states.points.level < DRIFT / 3 and failures <= bool(best.memory.order):
         last = at_noise(replace(points, inflation=NOISE_STEP * last.states.points.inflation), gas)
@@ -195,13 +204,14 @@ def _other_gammas(found: Explanation) -> Iterator[Explanation]:
             last = fit_curve(law, start, piece.members)
             trial = refined(start.gas, [name], lambda each, x=last: x.on(start.with_gamma(each.values[name])).residuals)[0]
             if 1 < trial.values[name] < 3:
-                yield _renamed(found, start.with_gamma(trial.values[name]))
+                renamed = _renamed(found, start.with_gamma(trial.values[name]))
+                yield from [renamed] * (law.name in renamed.naming)
 
 
 def _other_gases(found: Explanation) -> Iterator[Explanation]:
     """Without T, only the shapes of the legs show a, b and the offsets: a grid, and then least squares."""
     gas, points = found.gas, found.states.points
-    if len(points.logs) == 2 and not gas.is_named and points.level < CLEAN and len(points) > 20 and gas.unknowns.keys() <= {"gamma"}:
+    if len(points.logs) == 2 and not gas.is_named and points.level < CLEAN and len(points) > 20 and "" in found.naming and gas.unknowns.keys() <= {"gamma"}:
         known = {name: value for name, value in gas.values.items() if name not in gas.unknowns}
         known = {name: value for name, value in known.items() if gas.has_amount or name != "n"}
         gas = first_guess(points.levels, substance(RIVALS[0]), known, (), False)

@@ -101,7 +101,8 @@ class Law:
 def laws_of(gas: Gas) -> list[Law]:
     """The laws by which a leg of this gas may be named."""
     barred = {"T"} if not gas.holds else {gas.gamma_name} if gas.gamma_basis is None else set()
-    return [law for law in _laws(gas.substance, tuple(PROCESSES.values())) if not law.uses & barred]
+    laws = [law for law in _laws(gas.substance, tuple(PROCESSES.values())) if not law.uses & barred]
+    return [x for x in laws if not x.free] + [x for x in laws if x.free][: 1 if gas.is_rough else None]
 
 
 def held_parameters(substance: Substance) -> dict[str, Parameter]:

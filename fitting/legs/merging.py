@@ -15,8 +15,6 @@ from fitting.thresholds import LEG, LONGEST_GLITCH, PARAMETER
 
 Piece = Curve | SmoothCurve
 _SHARP = 1.0  # radians. No series turns so far at one place for less than a corner costs.
-_EXTENTS = np.geomspace(0.7, 4, 7)  # of a rounded corner, as multiples of the piece that cuts it
-_SHARES = np.linspace(0, 1, 15)[1:-1, None]
 
 
 def merged(states: States, pieces: Sequence[Curve]) -> list[Piece]:
@@ -93,7 +91,7 @@ def _smoothed(states: States, members: Indices) -> Iterator[Piece]:
 def _merger(before: Piece, after: Piece) -> tuple[float, Piece | None]:
     """What one curve in place of two would gain, with or without the states between them."""
     states, each = before.states, price(before.states.points.level)
-    between = (before.members[-1] + 1 + np.arange((after.members[0] - before.members[-1] - 1) % len(states))) % len(states)
+    between = states_between(before, after)
     spans = [abs(np.diff(states.scaled[x.members[[0, -1]]])[0]) for x in (before, after)]
     is_speck = min(spans) < 10 * states.points.level
     if len(between) > 2 * LONGEST_GLITCH or not (is_speck or abs(np.angle(heading(after, 0) / heading(before, -1))) < _SHARP):
@@ -109,31 +107,26 @@ def _merger(before: Piece, after: Piece) -> tuple[float, Piece | None]:
     return before.cost + after.cost - bound, best
 
 
-def rounding_gain(before: Piece, piece: Piece, after: Piece) -> float:
-    """What a parabola that touches both neighbours would gain in place of the piece between them."""
-    states = piece.states
+def rounding_gain(before: Piece, *run: Piece) -> float:
+    """What a rounded corner would gain in place of the pieces between the first and the last.
+
+    It is a smooth curve that reaches into both, and so has its ends and their slopes from them for nothing.
+    """
+    *inside, after = run
     if not (isinstance(before, Curve) and isinstance(after, Curve)) or before is after:
         return 0.0
-    if 2 * length(piece) > max(length(before), length(after)):
+    states, middle = before.states, states_between(before, after)
+    if 2 * len(middle) > min(len(before.members), len(after.members)):
         return 0.0
-    parts = before.members[len(before.members) // 2 :], piece.members, after.members[: len(after.members) // 2]
-    members = np.concatenate(parts)
-    now = np.concatenate([before.residuals[-len(parts[0]) :], piece.residuals, after.residuals[: len(parts[2])]])
-    # In these coordinates the neighbours are the axes, and the piece runs from (0, 1) to (1, 0).
-    misses = np.array([each.miss(states.plane[:, members]) for each in (before, after)])
-    ends = before.miss(piece.plane[:, -1:])[0, 0], after.miss(piece.plane[:, :1])[0, 0]
-    if ends[0] * misses[0, 0, -1] <= 0 or ends[1] * misses[1, 0, 0] <= 0:
+    if 2 * sum(map(length, inside)) > max(length(before), length(after)):
         return 0.0
-    misses /= np.reshape(ends, (2, 1, 1))
-    blame = misses[:, 1, None] * states.errors[0][:, members] + misses[:, 2, None] * states.errors[1][:, members]
-    chi_square = _off_parabolas(misses[:, 0], np.einsum("acn,bcn->abn", blame, blame)).min()
-    return float(np.fmax(now @ now - chi_square + (piece.size - 1) * price(states.points.level) + LEG, 0))
+    tail, each = 2 + len(middle) // 2, price(states.points.level)
+    smooth = fit_smooth(states, np.concatenate([before.members[-tail:], middle, after.members[:tail]]), worth=0.5)
+    tails = np.append(before.residuals[-tail:], after.residuals[:tail])
+    now = tails @ tails + sum(x.cost for x in inside) + each * (len(middle) - sum(len(x.members) for x in inside))
+    return max(now - smooth.residuals @ smooth.residuals - each * max(smooth.size - 5, 1), 0.0) if smooth else 0.0
 
 
-def _off_parabolas(places: Array, covariance: Array) -> Array:
-    """Chi-square from each rounded corner. A convex curve's distance is the least of its tangents'."""
-    u, v = 1 / (_EXTENTS[:, None, None, None] * _SHARES), 1 / (_EXTENTS[:, None, None] * (1 - _SHARES))
-    variances = u * u * covariance[0, 0] + 2 * u * v * covariance[0, 1] + v * v * covariance[1, 1]
-    inside = ((u * places[0] + v * places[1] - 1) / np.sqrt(variances)).min(axis=2)
-    from_axes = (places / np.sqrt(covariance.diagonal().T)).min(axis=0)
-    return (np.minimum(inside, from_axes) ** 2).sum(axis=-1)
+def states_between(before: Piece, after: Piece) -> Indices:
+    count, stop = len(before.states), before.members[-1] + 1
+    return (stop + np.arange((after.members[0] - stop) % count)) % count

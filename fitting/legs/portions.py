@@ -141,7 +141,8 @@ def _with_held(course: Course, given: Mapping[str, float]) -> Course:
             values = {x: span for x in held if curve.law.declared[x].dimension == VOLUME.dimension}
             values |= {x: given[x] for x in held if x in given}
             start = curve.law.start(course.states.nudged[0, 0]) | values
-            curves[index] = fit_curve(curve.law, course.states, curve.members, start)
+            refit = fit_curve(curve.law, course.states, curve.members, start)
+            curves[index] = refit if refit.cost < curve.cost + 1 else curve  # K may be 1 to all its digits.
     return replace(course, sections=[replace(x, curve=y) for x, y in zip(course.sections, curves, strict=True)])
 
 

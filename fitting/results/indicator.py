@@ -81,7 +81,7 @@ def measure(record: Record, loops: Sequence[range], portions: Sequence[Portion])
 
 
 def _open_work(record: Record, portion: Portion) -> float:
-    plane = portion.course.plane(_TRACED)
+    plane = record.logs[:2, portion.stretch] if portion.is_approximate else portion.course.plane(_TRACED)
     shift = portion.gas.offsets[1] - record.lifts[1]
     return float(step_works(plane).sum() + shift * np.diff(np.exp(plane[0, [0, -1]]))[0])
 
@@ -92,11 +92,11 @@ def _loop_works(record: Record, loops: Sequence[range], portion: Portion) -> Arr
     Dense noisy samples are averaged first, since their jitter encloses areas that grow with their number.
     """
     course, points = portion.course, portion.states.points
-    if len(loops) == 1 and all(isinstance(each.curve, Curve) for each in course.sections):
+    if len(loops) == 1 and not portion.is_approximate and all(isinstance(each.curve, Curve) for each in course.sections):
         return np.array([step_works(course.plane(_TRACED)).sum()])
     noise = (record.sigma(points.positions)[:2] / points.ranges[:2, None]).mean(axis=1).min()
     plane = running_mean(record.logs[:2], min(int(noise * len(loops[0]) / 3), len(loops[0]) // MOST_POINTS))
-    if portion.stretch not in loops or len(portion.stretch) > 5 * MOST_POINTS:
+    if portion.is_approximate or portion.stretch not in loops or len(portion.stretch) > 5 * MOST_POINTS:
         so_far = np.append(0, np.cumsum(step_works(plane)))
         first, last = np.array([(loop[0], loop[-1]) for loop in loops]).T
         return so_far[last] - so_far[first] + step_works(plane[:, np.column_stack([last, first])])[:, 0]

@@ -85,7 +85,7 @@ def _follows(logs: Array) -> bool:
 def _best_cuts(plane: Array, sigma: Array, noise: Noise, strokes: Strokes) -> Pairs:
     """Anchor at the start, or at the end or the middle where that finds more loops or tighter ones."""
     # Averaging until the noise is about a step places the ends of a record well enough to tell a part.
-    reach = int(min(4 * sigma[:2].max() * noise.memory**0.5, 0.2) * strokes.length)
+    reach = int(min(4 * sigma.max() * noise.memory**0.5, 0.3) * strokes.length)
     smooth = running_mean(plane, min(reach, (plane.shape[1] - 1) // 2))
     doubt = sigma * min(1, np.sqrt(4 * noise.memory / (2 * reach + 1)))
     blur = GAP + SIGNIFICANT * sigma[0]
@@ -144,22 +144,25 @@ class _Path:
         for side, end in ((0, 0), (-1, len(self.points) - 1)):
             is_at_end = abs(self.points[returns[side]] - self.points[end]) < self.slack.max()
             if is_at_end and abs(self.phase[returns[side]] - self.phase[end]) < 1 / 2 and returns[side] != anchor:
-                allowed[side] = SHORTFALL * self._last_step(end, anchor, misses[side], np.diff(returns)[side])
+                allowed[side] = SHORTFALL * self._last_step(end, anchor, np.diff(returns)[side])
         beyond = np.maximum(abs(np.array([misses.real, misses.imag]))[:, None] - allowed * _WAYS, 0)
         scores = ((beyond / self.slack[:, None, None]) ** 2).sum(axis=0).min(axis=0)
         closes = scores + np.maximum(abs(np.diff(self.warmth[returns])) - allowed * np.ptp(self.warmth), 0) ** 2 <= 1
-        closes &= (np.diff(laps) == 1) & (np.diff(returns) >= 2)
+        closes &= (np.diff(laps) == 1) & (np.diff(self.phase[returns]) > period - 0.9)
         heights = np.maximum.reduceat(self.points.imag, returns) - np.minimum.reduceat(self.points.imag, returns)
         closes &= heights[:-1] > 2 * DRIFT
         pairs = [pair for pair, closed in zip(pairwise(returns.tolist()), closes, strict=True) if closed]
         return pairs, float(abs(misses[closes]).max(initial=0))
 
-    def _last_step(self, end: int, anchor: int, miss: complex, samples: int) -> float:
+    def _last_step(self, end: int, anchor: int, samples: int) -> float:
         """How long the step may be that would have closed the loop at this end of the record."""
-        if abs(miss.real) < 1e-9:  # A whole leg at fixed volume may be one step, wherever in the loop it comes.
+        chords = self._chords(np.array([end, anchor]))
+        step = max(abs(chords).max(), 3 / samples)
+        if abs((self.points[end] - self.points[anchor]).real) <= SHORTFALL * abs(chords.real).max() + 1e-9:
+            # A whole leg at fixed volume may be one step, if another is.
             steps = np.diff(self.points)
-            return float(max(abs(steps[abs(steps.real) < 1e-9]).max(initial=0), 3 / samples))
-        return float(max(abs(self._chords(np.array([end, anchor]))).max(), 3 / samples))
+            step = max(step, abs(steps[abs(steps.real) < abs(steps.imag) / 100]).max(initial=0))
+        return float(step)
 
     def _returns(self, anchor: int, period: int) -> tuple[Indices, Array]:
         """In each lap, the sample nearest the anchor among those at the anchor's phase; and its lap."""

@@ -106,7 +106,7 @@ def _telling(plane: Array, sigma: float) -> Indices:
 def _bins(plane: Array) -> Indices:
     """The first sample of each bin. `plane` is in standard deviations.
 
-    A block of 8, 16, 32, ... samples that spread no more than noise is one bin, and so a rest is a few.
+    A block of 16, 32, 64, ... samples that go nowhere is one bin, and so a rest is a few.
     """
     is_first, width = np.ones(plane.shape[1], dtype=bool), _SHORTEST_REST
     blocks = (plane - plane[:, :1])[:, : plane.shape[1] // width * width].reshape(2, -1, width)
@@ -114,12 +114,12 @@ def _bins(plane: Array) -> Indices:
     trends = np.full(len(squares), np.inf)
     while len(squares) > 4:
         spreads = squares - (means**2).sum(axis=0)
-        # A filtered sensor wanders more than its estimated noise, but goes nowhere while the rest moves on.
-        is_still = (spreads < 3) | ((width > 2 * _SHORTEST_REST) & (trends < spreads) & (spreads < spreads.max() / 100))
+        # A filtered sensor wanders more than its estimated noise, but far less than the machine moves.
+        is_still = (3 * trends < spreads) & (spreads < np.clip(spreads.max() / 100, 3.5, 100))
         is_first[: len(is_still) * width].reshape(-1, width)[is_still, 1:] = False
         even = len(squares) // 2 * 2
         trends = ((means[:, 0:even:2] - means[:, 1:even:2]) ** 2).sum(axis=0)
         means, squares = ((each[..., 0:even:2] + each[..., 1:even:2]) / 2 for each in (means, squares))
         width *= 2
     firsts = np.flatnonzero(is_first)
-    return firsts[:: -(-len(firsts) // MOST_POINTS)]
+    return firsts[np.linspace(0, len(firsts), min(len(firsts), MOST_POINTS), endpoint=False, dtype=int)]

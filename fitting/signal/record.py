@@ -61,7 +61,9 @@ class Record:
         V, time = self.values[0], self.trace.time
         steps = np.diff(V) / np.diff(self.rows)
         suspects = np.flatnonzero(abs(steps) > RESTART * np.ptp(V))
-        leaps = suspects[abs(steps[suspects]) > LEAP * _usual(steps, suspects) + self._noise_of(0, suspects)]
+        middle, spread = _usual(steps, suspects)
+        noise = self.noise_of_steps(0)[suspects] if len(suspects) else 0
+        leaps = suspects[abs(steps[suspects]) > LEAP * (abs(middle) + spread) + noise]
         if time is not None and np.mean((ticks := np.diff(time[self.rows])) >= 0) > 0.75:
             leaps = np.union1d(leaps, np.flatnonzero(ticks < 0))
         return [range(*ends) for ends in pairwise([0, *(leaps + 1).tolist(), len(self)])]
@@ -79,8 +81,11 @@ class Record:
         is_noisy = self.noise.scatter[1, :, None] > (_LINEAR_FROM * self.values) ** 2
         return np.where(is_noisy, running_mean(self.values, min(3, len(self) // 20)), self.values)
 
-    def _noise_of(self, column: int, positions: Indices) -> Array:
-        return SIGNIFICANT * 2**0.5 * self.noise.sigma(self.values[:, positions])[column]
+    def noise_of_steps(self, column: int) -> Array:
+        """How far noise may move a column from one sample to the next."""
+        values, (relative, absolute) = self.values[column], self.noise.scatter[:, column]
+        rounding = self.noise.rounding[column].last_place(values)
+        return SIGNIFICANT * np.sqrt(2 * ((relative + EXACT**2) * values**2 + absolute + rounding**2 / 12))
 
 
 def clean(trace: Trace) -> Record:
@@ -109,36 +114,37 @@ def running_mean(values: Array, reach: int) -> Array:
     return np.hstack([means[:, :1] + before, means, means[:, -1:] + after])
 
 
-def _usual(steps: Array, places: Indices) -> Array:
-    """The second largest step around each place. The largest may be the other side of a glitch."""
-    around = places[:, None] + _AROUND
-    return np.sort(abs(steps.take(around, mode="clip")) * (around >= 0) * (around < len(steps)))[:, -2]
+def _usual(steps: Array, places: Indices) -> tuple[Array, Array]:
+    """The middle and the spread of the steps around each place, less the extremes, which may be a glitch's."""
+    around = abs(places[:, None] + _AROUND)
+    ordered = np.sort(steps[np.minimum(around, 2 * len(steps) - 2 - around).clip(0)])
+    return (ordered[:, -2] + ordered[:, 1]) / 2, (ordered[:, -2] - ordered[:, 1]) / 2
 
 
 def _glitches(record: Record, column: int) -> list[tuple[int, int]]:
     """Stretches that a column enters by a leap and leaves by a leap back, or that end the record."""
     values = record.values[column]
-    sizes = abs(steps := np.diff(values))
-    beside = np.minimum(np.append(sizes[1], sizes[:-1]), np.append(sizes[1:], sizes[-2]))
-    suspects = np.flatnonzero(sizes > LEAP * beside)
-    suspects = suspects[sizes[suspects] > record._noise_of(column, suspects)]
-    suspects = np.union1d(suspects, np.append(suspects - 1, suspects + 1).clip(0, len(steps) - 1))
-    leaps = suspects[sizes[suspects] > LEAP * _usual(steps, suspects) + EXACT * abs(values[suspects])].tolist()
+    steps, noise = np.diff(values), record.noise_of_steps(column)
+    kinks = np.flatnonzero(abs(np.diff(steps)) > noise[1:-1])
+    suspects = np.union1d(kinks, kinks + 1)
+    middle, spread = _usual(steps, suspects)
+    is_leap = abs(excess := steps[suspects] - middle) > LEAP * spread + np.minimum(noise[suspects], noise[suspects + 1])
+    leaps = dict(zip(suspects[is_leap].tolist(), excess[is_leap].tolist(), strict=True))
     found = [
         (one + 1, other + 1)
         for one, other in pairwise(leaps)
-        if other - one <= LONGEST_GLITCH and abs(values[other + 1] - values[one]) < max(sizes[[one, other]]) / 2
+        if other - one <= LONGEST_GLITCH and abs(leaps[one] + leaps[other]) < abs(leaps[one] - leaps[other]) / 3
     ]
     inner = values[LONGEST_GLITCH:-LONGEST_GLITCH]
     low, high = inner.min(), inner.max()
-    for leap in (each for each in leaps if not LONGEST_GLITCH <= each < len(steps) - LONGEST_GLITCH):
-        ends = (0, leap + 1) if leap < LONGEST_GLITCH else (leap + 1, len(values))
-        found += [ends] * bool((abs(values[slice(*ends)] - (low + high) / 2) > high - low).all())
+    for ends in (each for x in range(1, LONGEST_GLITCH + 1) for each in ((0, x), (len(values) - x, len(values)))):
+        edge, others = (steps[ends[1] - 1], steps[ends[1] : ends[1] + 3]) if ends[0] == 0 else (steps[ends[0] - 1], steps[ends[0] - 4 : ends[0] - 1])
+        if abs(edge) > max(high - low, LEAP * abs(others).max()) and (abs(values[slice(*ends)] - (low + high) / 2) > high - low).all():
+            found.append(ends)
     if values.min() == 0:  # A sensor that drops out reads zero, which a gauge reaches only step by step.
         edges = np.flatnonzero(np.diff(values == 0, prepend=False, append=False)).reshape(-1, 2)
-        least = values[values > 0].min(initial=np.inf)
-        is_apart = least > 2 * np.diff(np.unique(values)[1:5]).max(initial=0)
-        found += edges.tolist() if is_apart else []
+        lowest = np.unique(values)[:5]
+        found += edges.tolist() if len(lowest) > 2 and lowest[1] > 2 * np.diff(lowest[1:]).max() else []
     return found
 
 

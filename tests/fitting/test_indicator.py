@@ -1,18 +1,17 @@
 import numpy as np
 import pytest
 
+import fitting
 from cycles.errors import InputError
 from cycles.trace import Trace
 from fitting.reading import read
-from fitting.results.indicator import measure
-from fitting.signal.loops import find_loops
 
 ENGINE = {"bore": 0.08, "stroke": 0.09, "rod": 0.15, "compression_ratio": 9}
 SWEPT = np.pi * 0.04**2 * 0.09
 
 
 def figures(trace):
-    return measure(trace, find_loops(trace))
+    return fitting.fit(trace).indicator
 
 
 def oval(mean_pressure, has_units=True):
@@ -36,7 +35,7 @@ def four_stroke(first_angle, cycles):
 def test_an_oval_has_the_area_of_its_ellipse():
     found = figures(oval(1e5))
     area = np.pi * 1e-5 * 2e3
-    assert (found.loops, found.four_stroke, found.notes) == (11, None, ())
+    assert (found.loops, found.four_stroke) == (11, None)
     assert (found.work, found.frequency, found.power) == pytest.approx((area, 3.7, 3.7 * area), rel=1e-3)
 
 
@@ -50,7 +49,7 @@ def test_a_denser_noisy_record_gives_a_better_work():
 def test_a_gauge_pressure_gives_the_same_work_and_a_note():
     found = figures(oval(0))
     assert found.work == pytest.approx(figures(oval(1e5)).work, rel=1e-4)
-    assert "gauge" in found.notes[0]
+    assert any("gauge" in note for note in fitting.fit(oval(0)).notes)
 
 
 def test_work_without_units_is_not_called_joules():

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+import fitting
 from cycles.trace import Trace
-from fitting.results.indicator import measure
-from fitting.signal.loops import find_loops
-from fitting.signal.strokes import find_strays
+from fitting.signal import loops as finding
+from fitting.signal.record import clean
 
 # Corners as (V, P), joined by polytropes.
 SHAPES = {
@@ -23,6 +23,12 @@ def record(shape, loops, start=0.0, samples=200, noise=0.0, seed=0):
     V, P = (np.exp(np.interp(laps, np.linspace(0, 1, len(corners)), column)) for column in corners.T)
     scatter = 1 + noise * np.random.default_rng(seed).standard_normal((2, len(V)))
     return Trace(V * scatter[0], P * scatter[1])
+
+
+def find_loops(trace):
+    cleaned = clean(trace)
+    with np.errstate(all="ignore"):
+        return tuple(finding.find_loops(cleaned, cleaned.noise))
 
 
 def joined(*traces):
@@ -63,15 +69,14 @@ def test_a_tangled_loop_is_one_loop(monkeypatch, noise):
     monkeypatch.setitem(SHAPES, "tangle", corners)
     trace = record("tangle", 1, samples=180, noise=noise)
     assert [len(loop) for loop in find_loops(trace)] == pytest.approx([181], abs=1000 * noise)
-    assert measure(trace, find_loops(trace)).four_stroke is None
+    assert fitting.fit(trace).indicator.four_stroke is None
 
 
 def test_stray_rows_change_neither_the_loops_nor_the_work():
-    clean = record("rectangle", 3, noise=0.001)
-    dirty = joined(Trace([0, 0], [0, 0]), clean, Trace([999], [999]))
+    sound = record("rectangle", 3, noise=0.001)
+    dirty = joined(Trace([0, 0], [0, 0]), sound, Trace([999], [999]))
     dirty.P[300] = 0
-    assert np.flatnonzero(find_strays(dirty)).tolist() == [0, 1, 300, 603]
-    figures = measure(dirty, find_loops(dirty))
+    figures = fitting.fit(dirty)
     assert (figures.loops, figures.work) == pytest.approx((3, 1), rel=2e-3)
     assert "0, 1, 300, 603" in figures.notes[0]
 
@@ -79,7 +84,7 @@ def test_stray_rows_change_neither_the_loops_nor_the_work():
 def test_a_leg_taken_in_one_step_is_no_stray():
     V = np.concatenate([np.linspace(8, 1, 30), np.linspace(1, 8, 30), [8]])
     P = np.concatenate([(8 / V[:30]) ** 1.4, 3 * (8 / V[30:60]) ** 1.4, [1]])
-    assert not find_strays(Trace(V, P)).any()
+    assert len(clean(Trace(V, P))) == 61
     assert find_loops(Trace(V, P)) == (range(61),)
 
 

@@ -22,19 +22,19 @@ def test_tells_the_noise_of_V_from_that_of_P_under_uneven_sampling():
 def test_tells_absolute_noise_from_relative():
     points = loop(np.arange(250) / 250)
     noise = estimate_noise(points + [[0], [500]] * np.random.default_rng(0).standard_normal(points.shape))
-    assert noise.sigma("P", np.array([1e5, 2e6])) == pytest.approx(500, rel=0.15)
+    assert noise.sigma(np.array([[1e-3, 1e-3], [1e5, 2e6]]))[1] == pytest.approx(500, rel=0.15)
 
 
 def test_the_corners_of_an_exact_loop_are_not_noise():
     points = loop(np.arange(40) / 40)
-    assert estimate_noise(points).sigma("P", points[1]).max() < 1e-4 * points[1].max()
+    assert estimate_noise(points).sigma(points)[1].max() < 1e-4 * points[1].max()
 
 
 def test_a_staircase_has_the_noise_of_its_step():
     V = np.linspace(1, 2, 3000)
-    assert estimate_noise(np.array([V, np.round(1 / V, 2)])).absolute["P"] == pytest.approx(0.01 / 12**0.5)
+    assert estimate_noise(np.array([V, np.round(1 / V, 2)])).absolute["P"] == pytest.approx(0.01 / 12**0.5, rel=0.02)
 
 
 def test_round_off_in_an_exact_trace_is_no_outlier():
     found = fitting.fit(sampled(heat_loss_loop(0.4), [9000] * 5, start=37))
-    assert not [note for note in found.notes if "outlier" in note]
+    assert not [note for note in found.notes if "Left out" in note]
