@@ -32,7 +32,7 @@ def identify(
     gas, misfit = _fitted(points, _with_offsets_of_ideal_gas(points.levels, gas) if offsets else gas)
     simplest = misfit @ misfit
     for name in () if named or offsets else RIVALS:
-        if not _has_trend(points, misfit):
+        if not (_has_trend(points, misfit) if gas.substance.name == "ideal" else misfit @ misfit > 2 * len(misfit)):
             break
         rival, left = _fitted(points, first_guess(points.levels, substance(name), known, (), False))
         if _repays(misfit, left) and _is_plausible(points, rival):

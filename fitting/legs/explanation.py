@@ -157,8 +157,9 @@ def at_noise(points: Points, gas: Gas) -> Explanation:
         own = [law for law in laws_of(each.gas) if law not in shared]
         curves = [cheapest(own, each, curve.members, curve.cost) or replace(curve, states=each) for curve in plain]
         options.append(Explanation(each, curves))
-    skip = price(points.level)
-    best = min(options, key=lambda x: sum(min(y.cost - y.rank, skip * len(y.members)) for y in x.pieces) + x.prices)
+    # A scrap of a rounded corner fits some gamma by chance, and has no say.
+    least = max((len(each.members) for each in plain), default=0) / 10
+    best = min(options, key=lambda x: sum(y.cost - y.rank for y in x.pieces if len(y.members) > least) + x.prices)
     found = Explanation(best.states, merged(best.states, best.curves))
     if found.gas.gamma_basis != gas.gamma_basis and all(each.law in shared for each in found.curves):
         found = Explanation(states, [replace(each, states=states) for each in found.pieces])

@@ -22,7 +22,7 @@ from fitting.legs.smooth import SmoothCurve, fit_smooth
 from fitting.signal.noise import Noise
 from fitting.signal.points import points_of
 from fitting.signal.record import Record
-from fitting.thresholds import EXACT, NOISE_STEP
+from fitting.thresholds import CLEAN, EXACT, NOISE_STEP
 
 _ROUND_OFF = 1e-3  # of the least noise: the errors that an exact trace is given
 _WORTH = 0.25  # A smooth curve that is to be integrated gets every term that stands out, for less bias.
@@ -62,7 +62,7 @@ class Portion:
 
     @property
     def is_approximate(self) -> bool:
-        return self.states.points.tolerance > EXACT
+        return self.states.points.tolerance > CLEAN
 
     @cached_property
     def gas(self) -> Gas:
@@ -86,7 +86,7 @@ def fit_portion(record: Record, stretch: range, closed: bool, request: Request, 
     def explained(noise: Noise) -> tuple[Explanation, Noise]:
         points = points_of(record, noise, stretch, closed)
         gas = identify(record, points, request.named, request.known, request.offsets)
-        found = explain(points, gas if has_gas else replace(gas, holds=False, follows_T=False))
+        found = explain(points, gas if has_gas else replace(gas, holds=False, follows_T=False, is_rough=True))
         return found, _of_samples(found, record.noise)
 
     found, noise = explained(record.noise)

@@ -11,7 +11,6 @@ from fitting.signal.record import Indices, Record
 from fitting.thresholds import CLEAN, EXACT, LEAP, MOST_LEGS, MOST_POINTS
 
 _SHORTEST_REST = 8  # samples
-_MOST_AVERAGED = 100  # Beyond this many samples a sensor's own nonlinearity is larger than its noise.
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +80,9 @@ def points_of(record: Record, noise: Noise, stretch: range, closed: bool) -> Poi
         equal = repeats[np.searchsorted(readings, logs[column, positions - stretch.start])]
         is_dithered = noise.of_scatter(levels)[column] > 6 * rounded[column]
         rounded[column] *= np.where(is_dithered, 1 / counts, np.maximum(equal / counts, 1 / counts))
-    return Points(means, levels, positions, np.minimum(counts, _MOST_AVERAGED), rounded, ranges, noise, closed)
+    # The mean of a bin lies a little inside a curved leg.
+    tolerance = EXACT if counts.max() == 1 else CLEAN / 10
+    return Points(means, levels, positions, counts, rounded, ranges, noise, closed, tolerance=tolerance)
 
 
 def _repeats_start(plane: Array) -> bool:

@@ -71,8 +71,10 @@ def test_states_an_assumed_gamma():
 
 def test_a_faulty_thermometer_is_reported_and_bends_no_leg():
     trace = with_noise(sampled(otto_loop(1.4), [60] * 4), 0.001, np.random.default_rng(0))
-    fit = fitting.fit(replace(trace, T=trace.T * (1 + 0.1 * np.sin(np.linspace(0, 6 * np.pi, len(trace))))))
-    assert names(fit) == ["adiabatic", "isochoric"] * 2
+    faulty = replace(trace, T=trace.T * (1 + 0.1 * np.sin(np.linspace(0, 6 * np.pi, len(trace)))))
+    assert names(fitting.fit(faulty, gas="air")) == ["adiabatic", "isochoric"] * 2
+    fit = fitting.fit(faulty)
+    assert (fit.gas, names(fit)) == (None, ["polytropic", "isochoric"] * 2)
     assert any("miss the ideal equation of state" in note for note in fit.notes)
 
 

@@ -81,7 +81,8 @@ def test_measured_stirling_engine(measured):
     found = figures(read(measured / "stirling_ltd_arduino.csv", **options))
     assert found.loops in (27, 28, 29)
     assert found.frequency == pytest.approx(2.454, abs=0.003)
-    assert (found.work, found.spread) == pytest.approx((1.397e-3, 1.4e-5), abs=6e-6)
+    # Trapezoids give 1.397 mJ, and with 34 samples a loop they miss 0.57 % of an oval.
+    assert (found.work, found.spread) == pytest.approx((1.397e-3 * 1.0057, 1.4e-5), abs=3e-6)
 
 
 def test_measured_diesel_engine(measured):

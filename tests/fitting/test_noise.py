@@ -15,7 +15,7 @@ def loop(shares):
 def test_tells_the_noise_of_V_from_that_of_P_under_uneven_sampling():
     random = np.random.default_rng(0)
     points = loop(np.sort(random.random(250)))
-    noise = estimate_noise(points * (1 + [[0.001], [0.004]] * random.standard_normal(points.shape)))
+    noise = fitting.fit(tuple(points * (1 + [[0.001], [0.004]] * random.standard_normal(points.shape)))).noise
     assert noise.relative == pytest.approx({"V": 0.001, "P": 0.004}, rel=0.2)
 
 

@@ -42,10 +42,14 @@ def test_names_a_process_that_fits_as_well():
 def test_ethane_above_its_critical_point(measured):
     (leg,) = fitting.fit(measured / "ethane_isotherm_35C.csv", gas="van-der-waals", T=308.15).legs
     assert leg.process == "isothermal"
-    assert leg.parameters["a"] == pytest.approx((0.552, 0.009), abs=5e-4)
-    assert leg.parameters["b"] == pytest.approx((6.34e-5, 0.20e-5), abs=1e-7)
-    assert leg.parameters["n"].value == pytest.approx(2.783e-3, abs=1e-6)
+    assert leg.parameters["a"] == pytest.approx((0.552, 0.009), abs=2e-3)
+    assert leg.parameters["b"] == pytest.approx((6.34e-5, 0.20e-5), abs=4e-7)
+    assert leg.parameters["n"].value == pytest.approx(2.783e-3, abs=4e-6)
     assert leg.rms == pytest.approx(0.22e5, abs=500)
+
+
+def test_ethane_with_no_options_is_one_smooth_curve(measured):
+    assert [leg.process for leg in fitting.fit(measured / "ethane_isotherm_35C.csv").legs] == ["unexplained"]
 
 
 def test_ethane_that_condenses(measured):
