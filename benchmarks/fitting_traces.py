@@ -92,7 +92,9 @@ def smooth(random):
 def compressor(random):
     """A card of V and P from a crank, with valves that open at the two line pressures."""
     clearance, ratio = random.uniform(0.08, 0.12), random.uniform(2.5, 4)
-    exponent, name = (1.4, "adiabatic") if random.random() < 0.5 else (random.uniform(1.15, 1.25), "polytropic")
+    exponent, name = (
+        (1.4, "adiabatic") if random.random() < 0.5 else (random.uniform(1.15, 1.25), "polytropic")
+    )
 
     def at(phases):
         V = clearance + (1 - clearance) * (1 - np.cos(2 * np.pi * phases)) / 2
@@ -132,12 +134,21 @@ def agent(random):
     last = np.flatnonzero(T_h * (V / V[0]) ** (gamma - 1) > T_c)[-1] if insulated else 0
     going = T_c * np.maximum(V[first] / V, 1) ** (gamma - 1)
     coming = T_h * np.minimum(V[last] / V, 1) ** (gamma - 1)
-    states = [(V[0], T_c), (V[first], T_c), (V[-1], going[-1]), (V[-1], T_h), (V[last], T_h), (V[0], coming[0])]
+    states = [
+        (V[0], T_c),
+        (V[first], T_c),
+        (V[-1], going[-1]),
+        (V[-1], T_h),
+        (V[last], T_h),
+        (V[0], coming[0]),
+    ]
     corners = [(v, AMOUNT * R * T / v) for v, T in states]
     V, T = np.concatenate([V[1:], V[-2::-1]]), np.concatenate([going[1:], coming[-2::-1]])
     log = np.array([V, AMOUNT * R * T / V, T])
     machine = _polygon("monatomic", None, corners, None)
-    return replace(machine, at=lambda phases: log[:, np.rint(phases * len(V)).astype(int) % len(V)], steps=len(V))
+    return replace(
+        machine, at=lambda phases: log[:, np.rint(phases * len(V)).astype(int) % len(V)], steps=len(V)
+    )
 
 
 MACHINES = {each.__name__: each for each in (textbook, smooth, compressor, four_stroke, agent)}

@@ -67,15 +67,24 @@ def _parse(gas: str | Substance | None, settings: Mapping[str, Any]) -> tuple[Re
 
 def _fit(trace: Trace, request: Request) -> Fit:
     record = clean(trace)
-    if (count := 1 + np.count_nonzero(np.diff(record.values[:, :1000]).any(axis=0))) < _FEWEST and len(record) <= 1000:
+    if (count := 1 + np.count_nonzero(np.diff(record.values[:, :1000]).any(axis=0))) < _FEWEST and len(
+        record
+    ) <= 1000:
         raise InputError(f"A fit needs at least {_FEWEST} different samples, not {count}.")
     loops = find_loops(record, record.noise)
     portions = _portions(record, loops, request)
     # Whether a record closes, or is only jitter, turns on its noise, which the fit has shown better.
-    sigmas = [record.sigma(slice(0, None, 1 + len(record) // 50), x)[:2].mean() for x in (portions[0].noise, record.noise)]
+    sigmas = [
+        record.sigma(slice(0, None, 1 + len(record) // 50), x)[:2].mean()
+        for x in (portions[0].noise, record.noise)
+    ]
     if not 1 / NOISE_STEP < (sigmas[0] / sigmas[1]) ** 2 * portions[0].noise.memory < NOISE_STEP:
         before, loops = loops, find_loops(record, portions[0].noise)
-        portions = portions if _chosen(record, before) == _chosen(record, loops) else _portions(record, loops, request)
+        portions = (
+            portions
+            if _chosen(record, before) == _chosen(record, loops)
+            else _portions(record, loops, request)
+        )
     legs = sorted((leg for each in portions for leg in legs_of(each)), key=lambda leg: leg.start)
     return Fit(trace, tuple(legs), tuple(portions), tuple(loops))
 
@@ -83,8 +92,14 @@ def _fit(trace: Trace, request: Request) -> Fit:
 def _chosen(record: Record, loops: Sequence[range]) -> range | None:
     """The middle loop, or all of them together if there are a few that differ."""
     if 1 < len(loops) <= MOST_RUNS and len(record.runs) == 1:
-        works = [step_works(record.logs[:2, [*loop[:: 1 + len(loop) // 200], loop[0]]]).sum() for loop in loops]
-        noise = len(loops[0]) ** -0.5 * record.sigma(slice(1))[:2].sum() * np.ptp(record.values[:2], axis=1).prod()
+        works = [
+            step_works(record.logs[:2, [*loop[:: 1 + len(loop) // 200], loop[0]]]).sum() for loop in loops
+        ]
+        noise = (
+            len(loops[0]) ** -0.5
+            * record.sigma(slice(1))[:2].sum()
+            * np.ptp(record.values[:2], axis=1).prod()
+        )
         if np.ptp(works) > UNLIKE * np.abs(works).max() + 50 * noise:
             return range(loops[0].start, loops[-1].stop)
     return loops[len(loops) // 2] if loops else None
@@ -96,7 +111,9 @@ def _portions(record: Record, loops: Sequence[range], request: Request) -> list[
     runs = [run for run in record.runs if len(run) >= _FEWEST]
     stretches = [loop] if loop else runs if 0 < len(runs) <= MOST_RUNS else [range(len(record))]
     if record.lifts.any():
-        return [replace(fit_portion(record, x, bool(loop), request, False), label=UNEXPLAINED) for x in stretches]
+        return [
+            replace(fit_portion(record, x, bool(loop), request, False), label=UNEXPLAINED) for x in stretches
+        ]
     is_engine = firing_of(record, stretches[0], bool(loop)) is not None
     has_gas = not is_engine or (request.named is not None and len(record.logs) == 2)
     portions = [fit_portion(record, each, bool(loop), request, has_gas) for each in stretches]
@@ -122,7 +139,11 @@ def _by_phases(whole: Portion, request: Request) -> list[Portion]:
     return [
         *([fit_portion(record, vapour, False, request)] if len(vapour) >= _FEWEST else []),
         fit_plateau(record, flat),
-        *([replace(fit_portion(record, liquid, False, Request(), False), label=UNEXPLAINED)] if len(liquid) >= _FEWEST else []),
+        *(
+            [replace(fit_portion(record, liquid, False, Request(), False), label=UNEXPLAINED)]
+            if len(liquid) >= _FEWEST
+            else []
+        ),
     ]
 
 
@@ -136,10 +157,14 @@ def _fit_offsets(trace: Trace, request: Request) -> Fit:
         found = _fit(_shifted(trace, totals), request)
         main = found.portions[0]
         if not all(_is_shown(main.gas.estimates.get(name), getattr(trace, name[0])) for name in totals):
-            return replace(_fit(trace, replace(request, offsets=())), remarks=(offsets_not_shown(request.offsets),))
+            return replace(
+                _fit(trace, replace(request, offsets=())), remarks=(offsets_not_shown(request.offsets),)
+            )
         added, totals = totals, {name: total + main.gas.values[name] for name, total in totals.items()}
     portions = tuple(replace(each, added=added) for each in found.portions)
-    return Fit(_shifted(trace, totals), tuple(leg for x in portions for leg in legs_of(x)), portions, found.laps)
+    return Fit(
+        _shifted(trace, totals), tuple(leg for x in portions for leg in legs_of(x)), portions, found.laps
+    )
 
 
 def _is_shown(offset: Estimate | None, column: Array) -> bool:

@@ -23,7 +23,11 @@ _LONGEST_MEMORY = 10  # More is no noise, but the trend that a better gas would 
 
 
 def identify(
-    record: Record, points: Points, named: Substance | None, known: Mapping[str, float], offsets: Sequence[str]
+    record: Record,
+    points: Points,
+    named: Substance | None,
+    known: Mapping[str, float],
+    offsets: Sequence[str],
 ) -> Gas:
     """The `named` gas, or else the simplest that fits. `offsets` names those that are to be fitted."""
     gas = first_guess(points.levels, named or substance("ideal"), known, offsets, named is not None)
@@ -32,14 +36,23 @@ def identify(
     gas, misfit = _fitted(points, _with_offsets_of_ideal_gas(points.levels, gas) if offsets else gas)
     simplest = misfit @ misfit
     for name in () if named or offsets else RIVALS:
-        if not (_has_trend(points, misfit) if gas.substance.name == "ideal" else misfit @ misfit > 2 * len(misfit)):
+        if not (
+            _has_trend(points, misfit) if gas.substance.name == "ideal" else misfit @ misfit > 2 * len(misfit)
+        ):
             break
         rival, left = _fitted(points, first_guess(points.levels, substance(name), known, (), False))
         if _repays(misfit, left) and _is_plausible(points, rival):
             gas, misfit = rival, left
     first, last = points.positions[[0, -1]]
-    fits = Misfit(record, gas, points.noise, np.arange(first, last + 1, 1 + (last - first) // _TESTED)).is_noise
-    return replace(gas, follows_T=fits, holds=fits or gas.is_named, is_stand_in=not fits and 100 * misfit @ misfit < simplest)
+    fits = Misfit(
+        record, gas, points.noise, np.arange(first, last + 1, 1 + (last - first) // _TESTED)
+    ).is_noise
+    return replace(
+        gas,
+        follows_T=fits,
+        holds=fits or gas.is_named,
+        is_stand_in=not fits and 100 * misfit @ misfit < simplest,
+    )
 
 
 def _fitted(points: Points, gas: Gas) -> tuple[Gas, Array]:

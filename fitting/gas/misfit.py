@@ -91,8 +91,12 @@ class Misfit:
         memory = min(memory_of(left.clip(-2 * factor, 2 * factor), 2, len(shapes)).length, 2 * _LONGEST_LAG)
         spread = min(float(np.sqrt(np.mean(left**2))), 2 * factor, max(most, 1.0))
         # A bias below the noise of one sample passes, because rounding does not average out.
-        is_clear = abs(sizes) > np.maximum(SIGNIFICANT * np.sqrt(inverse.diagonal() * memory), 1) * max(spread, 1)
-        signs = {name: float(x) for name, x, clear in zip(shapes, sizes / effects, is_clear, strict=True) if clear}
+        is_clear = abs(sizes) > np.maximum(SIGNIFICANT * np.sqrt(inverse.diagonal() * memory), 1) * max(
+            spread, 1
+        )
+        signs = {
+            name: float(x) for name, x, clear in zip(shapes, sizes / effects, is_clear, strict=True) if clear
+        }
         return signs, max(factor, spread), memory
 
 

@@ -117,7 +117,9 @@ def first_guess(
     values = {name: float(starts.get(role, model.declared[name].typical)) for name, role in missing.items()}
     unknowns = {name: float(sizes.get(role, values[name])) for name, role in missing.items()}
     unknowns = {name: size for name, size in unknowns.items() if has_amount or missing[name] != "n"}
-    unknowns |= {name: float(np.ptp(x) or x[0]) for name, x in zip(OFFSETS, (V, P), strict=True) if name in offsets}
+    unknowns |= {
+        name: float(np.ptp(x) or x[0]) for name, x in zip(OFFSETS, (V, P), strict=True) if name in offsets
+    }
     basis: Any = None if "gamma" in missing.values() else "given"
     gas = Gas(model, given | values | dict.fromkeys(offsets, 0.0), unknowns, basis, has_amount, is_named)
     if V.min() <= (own := gas.at(model.excluded_volume, 1.0, 1.0)):

@@ -18,7 +18,7 @@ from fitting.legs.laws import laws_of
 from fitting.legs.merging import Piece, gaps, heading, length, rounding_gain, states_between
 from fitting.legs.smooth import SmoothCurve, fit_smooth
 from fitting.signal.record import Indices
-from fitting.thresholds import DRIFT, LEAP, LEG, ON_PACE, PARAMETER, SIGNIFICANT
+from fitting.thresholds import DRIFT, LEAP, ON_PACE, PARAMETER, SIGNIFICANT
 
 _NOWHERE = np.empty((2, 0))
 _STEADY = 8  # states on each side of a corner, which show the pace
@@ -51,7 +51,10 @@ def course_through(states: States, pieces: Sequence[Piece]) -> Course:
         if states.points.closed or index + 1 < len(pieces):
             sections += _Joint(piece, gap, pieces[(index + 1) % len(pieces)]).sections()
         else:
-            sections += [Section(piece, piece.members), *_loose_end(states, np.append(piece.members[-1], gap))]
+            sections += [
+                Section(piece, piece.members),
+                *_loose_end(states, np.append(piece.members[-1], gap)),
+            ]
     return Course(states, sections)
 
 
@@ -83,7 +86,9 @@ class _Joint:
     def steps(self) -> Array:
         """On each side, how far the path would go in the time of the joint."""
         sides = self.before.plane[:, -3:], self.after.plane[:, :3]
-        return np.array([abs(np.diff(self.states.in_shares(x))).max(initial=1e-12) for x in sides]) * (1 + len(self.gap))
+        return np.array([abs(np.diff(self.states.in_shares(x))).max(initial=1e-12) for x in sides]) * (
+            1 + len(self.gap)
+        )
 
     @cached_property
     def noise(self) -> float:
@@ -98,11 +103,17 @@ class _Joint:
         if corner is None:
             return None
         reaches, (first, last) = self._reaches(corner), self.states.in_shares(self.ends)
-        slack = min(self.noise / abs(np.sin(np.angle(self.headings[1] / self.headings[0]))), self.noise + DRIFT)
+        slack = min(
+            self.noise / abs(np.sin(np.angle(self.headings[1] / self.headings[0]))), self.noise + DRIFT
+        )
         is_named = isinstance(self.before, Curve) and isinstance(self.after, Curve)
         most = (LEAP if is_named else 1 + ON_PACE) * max(*self.steps, abs(last - first))
         is_near = reaches.min() > -slack * is_named and reaches.sum() < most + slack * is_named
-        return corner if is_near and not (self._is_outside(corner) or self._outruns_piston(corner, slack)) else None
+        return (
+            corner
+            if is_near and not (self._is_outside(corner) or self._outruns_piston(corner, slack))
+            else None
+        )
 
     def sections(self) -> list[Section]:
         """The piece before, and whatever follows it."""
@@ -132,7 +143,10 @@ class _Joint:
             return [replace(own, corner=corner)]
         smooth = fit_smooth(self.states, self.chain)
         loose = smooth.plane[:, 1:-1] if smooth and len(self.gap) > 4 else self.states.plane[:, self.gap]
-        return [own, Section(None, self.gap, loose=loose, doubts=(corner[:, None],), is_leg=False, apex=corner)]
+        return [
+            own,
+            Section(None, self.gap, loose=loose, doubts=(corner[:, None],), is_leg=False, apex=corner),
+        ]
 
     def _reaches(self, place: Array) -> Array:
         """How far the path goes on to a place, and then from there."""
@@ -147,10 +161,16 @@ class _Joint:
         sides = [self.before.members[-_STEADY:], self.after.members[:_STEADY]]
         if min(map(len, sides)) < 3 or self.headings.real.prod() >= 0 or len(self.gap):
             return False
-        times, V = np.arange(sum(map(len, sides))) - len(sides[0]) + 0.5, np.exp(self.states.plane[0, np.concatenate(sides)])
+        times, V = (
+            np.arange(sum(map(len, sides))) - len(sides[0]) + 0.5,
+            np.exp(self.states.plane[0, np.concatenate(sides)]),
+        )
         design = np.column_stack([times**0, abs(times), np.sign(times)])
         (turn, speed, _), (squares,), *_ = np.linalg.lstsq(design, V)
-        sigma, scatter = self.noise / SIGNIFICANT * self.states.points.ranges[0] * V.mean(), (squares / len(V)) ** 0.5
+        sigma, scatter = (
+            self.noise / SIGNIFICANT * self.states.points.ranges[0] * V.mean(),
+            (squares / len(V)) ** 0.5,
+        )
         doubt = sigma * slack / self.noise / min(len(self.before.members), len(self.after.members)) ** 0.5
         beyond = (turn - np.exp(corner[0])) * np.sign(speed)
         is_steady = scatter < max(1.5 * sigma, abs(speed) / 100) and abs(speed) > sigma
@@ -161,7 +181,9 @@ class _Joint:
         around = np.concatenate([self.before.members[-3:], self.gap, self.after.members[:3]])
         plane = self.states.plane[:, np.concatenate([self.before.members, self.gap, self.after.members])]
         sigma = np.sqrt((self.states.errors[:, :, around] ** 2).sum(axis=1).max(axis=1))
-        allowed = LEAP * (abs(np.diff(self.states.plane[:, around])).max(axis=1) * (1 + len(self.gap)) + SIGNIFICANT * sigma)
+        allowed = LEAP * (
+            abs(np.diff(self.states.plane[:, around])).max(axis=1) * (1 + len(self.gap)) + SIGNIFICANT * sigma
+        )
         return bool((np.maximum(plane.min(axis=1) - corner, corner - plane.max(axis=1)) > allowed).any())
 
     def _runs_on(self, steps: list[Section]) -> bool:
@@ -175,17 +197,28 @@ class _Joint:
         for side, law in ((side, law) for side in (0, -1) for law in laws_of(self.states.gas)):
             if not law.free and not len(self.gap):
                 curve = fit_curve(law, self.states, self.chain[[side]])
-                corner = meeting(*((self.before, curve) if side else (curve, self.after)), self.ends[:, -1 - side])
+                corner = meeting(
+                    *((self.before, curve) if side else (curve, self.after)), self.ends[:, -1 - side]
+                )
                 if corner is not None:
                     reach, step = self._reaches(corner)[-1 - side], self.steps[-1 - side]
                     extent = abs(self.states.in_shares(corner - self.ends[:, side]))
                     if abs(reach - step) < 2 * ON_PACE * step + self.noise and extent > self.noise:
-                        options.append((abs(reach / step - 1) + law.rank * side * -0.1 + (law.path.holds != "V"), side, curve, corner))
+                        options.append(
+                            (
+                                abs(reach / step - 1) + law.rank * side * -0.1 + (law.path.holds != "V"),
+                                side,
+                                curve,
+                                corner,
+                            )
+                        )
         if not options:
             return None
         _, side, curve, corner = min(options, key=lambda option: option[0])
         ends = (corner, self.ends[:, 1]) if side else (self.ends[:, 0], corner)
-        return ends[0], Section(curve, self.chain, ends[1], doubts=(_NOWHERE, *self._other_ways()), hidden=True)
+        return ends[0], Section(
+            curve, self.chain, ends[1], doubts=(_NOWHERE, *self._other_ways()), hidden=True
+        )
 
     def _other_ways(self) -> tuple[Array, ...]:
         """Either piece may have gone on for the whole step."""
@@ -224,7 +257,9 @@ def _is_bend(before: Piece, inside: Sequence[Piece], after: Piece) -> bool:
     """Whether some pieces only round the corner of two named ones. A short smooth one does if these meet."""
     if not (isinstance(before, Curve) and isinstance(after, Curve)):
         return False
-    is_smooth = all(isinstance(x, SmoothCurve) for x in inside) and 3 * sum(map(length, inside)) < length(before) + length(after)
+    is_smooth = all(isinstance(x, SmoothCurve) for x in inside) and 3 * sum(map(length, inside)) < length(
+        before
+    ) + length(after)
     is_cheaper = is_smooth or rounding_gain(before, *inside, after) > 0
     return is_cheaper and _Joint(before, states_between(before, after), after).corner is not None
 
@@ -254,7 +289,11 @@ def _parted(before: Piece, after: Piece) -> tuple[Piece, Piece]:
     if abs(peak + 0.5 - cut) < 2:
         return before, after
     parted = before.on(states, members[:peak]), after.on(states, members[peak:])
-    return parted if sum(each.cost for each in parted) < before.cost + after.cost + PARAMETER else (before, after)
+    return (
+        parted
+        if sum(each.cost for each in parted) < before.cost + after.cost + PARAMETER
+        else (before, after)
+    )
 
 
 def _one_way(piece: Piece) -> Iterator[Piece]:
@@ -265,7 +304,11 @@ def _one_way(piece: Piece) -> Iterator[Piece]:
     least = 6 * SIGNIFICANT * piece.states.points.level / abs(track - track[0]).max()
     turn = int(advance[: (retreat > least).argmax() + 1].argmax())
     turn = turn or int(advance.argmin())
-    if not isinstance(piece, Curve) or retreat.max() <= least or not piece.size <= turn < len(track) - piece.size - 1:
+    if (
+        not isinstance(piece, Curve)
+        or retreat.max() <= least
+        or not piece.size <= turn < len(track) - piece.size - 1
+    ):
         yield piece
     else:
         yield piece.on(piece.states, piece.members[: turn + 1])

@@ -110,10 +110,15 @@ class Course:
 def along(curve: Curve, start: Array, stop: Array, count: int) -> Array:
     """Places on a curve, found from the chord between two of them."""
     chord = stop - start
-    plane, across = start[:, None] + np.outer(chord, np.linspace(0, 1, count)), np.array([chord[1], -chord[0]])
+    plane, across = (
+        start[:, None] + np.outer(chord, np.linspace(0, 1, count)),
+        np.array([chord[1], -chord[0]]),
+    )
     for _ in range(_NEWTON_STEPS if abs(chord).max() > _ON_CURVE else 0):
         miss = curve.miss(plane)
-        change = np.outer(across, np.nan_to_num(miss[0] / (across @ miss[1:]), posinf=0, neginf=0).clip(-0.2, 0.2))
+        change = np.outer(
+            across, np.nan_to_num(miss[0] / (across @ miss[1:]), posinf=0, neginf=0).clip(-0.2, 0.2)
+        )
         plane = plane - change
         if abs(change).max() < _ON_CURVE:
             break

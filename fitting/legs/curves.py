@@ -61,7 +61,11 @@ class Curve:
     @cached_property
     def cost(self) -> float:
         chi_square = float(self.residuals @ self.residuals)
-        return (chi_square if chi_square < np.inf else np.inf) + self.size * price(self.states.points.level) + self.rank
+        return (
+            (chi_square if chi_square < np.inf else np.inf)
+            + self.size * price(self.states.points.level)
+            + self.rank
+        )
 
     @cached_property
     def plane(self) -> Array:
@@ -72,7 +76,9 @@ class Curve:
     def miss(self, plane: Array) -> Array:
         """The jet of the constant less its level, at any places near the curve."""
         if self.law.is_slope:
-            nearest = abs(self.states.in_shares(self.plane) - self.states.in_shares(plane)[:, None]).argmin(axis=1)
+            nearest = abs(self.states.in_shares(self.plane) - self.states.in_shares(plane)[:, None]).argmin(
+                axis=1
+            )
             pairs = np.stack([self.plane[:, nearest], plane], axis=-1).reshape(2, -1)
             both = self.law.jets(self.states.gas, self.values, nudge(self.states.gas, pairs))[0]
             return both[:, 1::2] - both[:, ::2] * [[1], [0], [0]]
@@ -88,7 +94,11 @@ class Curve:
         _, singular, axes = np.linalg.svd((design / sizes[:, None]).T, full_matrices=False)
         moved = [replace(self, level=self.level + weights.sum() ** -0.5)]
         for change in axes / np.maximum(singular, 1e-9)[:, None] / sizes:
-            values = _stepped(self.law, self.values, change) or _stepped(self.law, self.values, -change) or self.values
+            values = (
+                _stepped(self.law, self.values, change)
+                or _stepped(self.law, self.values, -change)
+                or self.values
+            )
             jets = self.law.jets(self.states.gas, values, self.states.nudged[:, :, self.members])
             shift = (jets[0, 0] - self.jets[0, 0]) @ weights / weights.sum()
             moved.append(replace(self, values=values, level=self.level + shift, jets=jets))
@@ -111,7 +121,10 @@ def cheapest(laws: Sequence[Law], states: States, members: Indices, below: float
     best, V = None, states.plane[0, members]
     sense = 1 if V[len(V) // 2 :].mean() >= V.mean() else -1
     for law in sorted(laws, key=lambda each: len(each.free)):
-        if law.sense * sense < 0 or (1 + len(law.free)) * price(states.points.level) + LEG + law.rank >= below:
+        if (
+            law.sense * sense < 0
+            or (1 + len(law.free)) * price(states.points.level) + LEG + law.rank >= below
+        ):
             continue
         if len(members) < 2 + len(law.free):
             continue
@@ -128,7 +141,9 @@ def fit_curve(law: Law, states: States, members: Indices, values: Mapping[str, f
     errors, nudged = states.errors[:, :, members], states.nudged[:, :, members]
     if not law.free and not law.is_slope:
         jets = start_jets(law, states)[:, :, members]
-        return Curve(law, states, members, values or law.start(nudged[0, 0]), _regression(jets, errors)[1], jets)
+        return Curve(
+            law, states, members, values or law.start(nudged[0, 0]), _regression(jets, errors)[1], jets
+        )
     values = values or law.start(nudged[0, 0])
     for _ in range(_MOST_STEPS):
         jets = law.jets(states.gas, values, nudged)

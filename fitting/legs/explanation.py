@@ -24,10 +24,25 @@ from fitting.legs.segmentation import find_pieces
 from fitting.legs.smooth import fit_smooth
 from fitting.signal.noise import Memory, Noise, fit_scatter, memory_of
 from fitting.signal.points import Points
-from fitting.thresholds import CLEAN, DRIFT, EXACT, LEG, MOST_LEGS, MOST_POINTS, NOISE_STEP, PARAMETER, TOLERANCE, USUAL_GAMMAS
+from fitting.thresholds import (
+    CLEAN,
+    DRIFT,
+    EXACT,
+    LEG,
+    MOST_LEGS,
+    MOST_POINTS,
+    NOISE_STEP,
+    PARAMETER,
+    TOLERANCE,
+    USUAL_GAMMAS,
+)
 
 # Beeler's grid, in natural sizes from the first guess.
-_GRID = {"a": (0.02, 0.1, 0.4, 1.5), "b": (0.02, 0.1, 0.4), **dict.fromkeys(OFFSETS, (0, 0.03, 0.1, 0.3, 1, 4, 30))}
+_GRID = {
+    "a": (0.02, 0.1, 0.4, 1.5),
+    "b": (0.02, 0.1, 0.4),
+    **dict.fromkeys(OFFSETS, (0, 0.03, 0.1, 0.3, 1, 4, 30)),
+}
 _STARTS = 3
 
 
@@ -107,12 +122,20 @@ class Explanation:
             return old
         members = np.concatenate([*(each.members for each in self.pieces), np.arange(len(states.misfit))])
         blame = np.hstack([*(each.blame / each.sigma for each in self.pieces), states.blame])
-        squares = np.append(self.residuals**2 * len(self.residuals) / (len(states) - self.size), states.misfit**2)
+        squares = np.append(
+            self.residuals**2 * len(self.residuals) / (len(states) - self.size), states.misfit**2
+        )
         weights = blame**2 / points.variances[:, members]
         start = np.exp(np.log(points.variances * points.counts).mean(axis=1)) * squares.mean()
         fixed = (weights * points.floor[:, members]).sum(axis=0)
-        scatter = fit_scatter(squares, weights / points.counts[members], points.levels[:, members], start, fixed)
-        scores = np.append(self.residuals, states.misfit * (self.variance / max(np.mean(states.misfit**2), 1e-30) if len(states.misfit) else 0) ** 0.5)
+        scatter = fit_scatter(
+            squares, weights / points.counts[members], points.levels[:, members], start, fixed
+        )
+        scores = np.append(
+            self.residuals,
+            states.misfit
+            * (self.variance / max(np.mean(states.misfit**2), 1e-30) if len(states.misfit) else 0) ** 0.5,
+        )
         memory = memory_of(scores, 2.0, sum(each.size for each in self.pieces)).length
         return replace(old, scatter=scatter, memory=memory)
 
@@ -136,7 +159,11 @@ def _tolerant(found: Explanation) -> Explanation:
         return found
     # Such an error is systematic, so more than a hundred points do not average it away.
     tolerance = TOLERANCE * max(len(points) / 100, 1) ** 0.5
-    rough = at_noise(replace(points, tolerance=tolerance), replace(found.gas, is_rough=True)) if points.level > 10 * EXACT else found
+    rough = (
+        at_noise(replace(points, tolerance=tolerance), replace(found.gas, is_rough=True))
+        if points.level > 10 * EXACT
+        else found
+    )
     return rough if 3 * len(rough.pieces) <= len(found.pieces) else found
 
 
@@ -146,7 +173,9 @@ def at_noise(points: Points, gas: Gas) -> Explanation:
     unshown = gas.gamma_name and gas.gamma_basis is None and gas.holds
     variants = [states, *(states.with_gamma(gamma) for gamma in (USUAL_GAMMAS if unshown else ()))]
     shared = laws_of(gas)
-    candidates = [(law, each) for each in variants for law in laws_of(each.gas) if each is states or law not in shared]
+    candidates = [
+        (law, each) for each in variants for law in laws_of(each.gas) if each is states or law not in shared
+    ]
     # With a parameter that is free to change its sign, one sense does for both.
     cuts = find_pieces([(law, each) for law, each in candidates if law.sense >= 0 or not law.free])
     if len(cuts) > MOST_LEGS:
@@ -155,11 +184,15 @@ def at_noise(points: Points, gas: Gas) -> Explanation:
     options = [Explanation(states, plain)]
     for each in variants[1:]:
         own = [law for law in laws_of(each.gas) if law not in shared]
-        curves = [cheapest(own, each, curve.members, curve.cost) or replace(curve, states=each) for curve in plain]
+        curves = [
+            cheapest(own, each, curve.members, curve.cost) or replace(curve, states=each) for curve in plain
+        ]
         options.append(Explanation(each, curves))
     # A scrap of a rounded corner fits some gamma by chance, and has no say.
     least = max((len(each.members) for each in plain), default=0) / 10
-    best = min(options, key=lambda x: sum(y.cost - y.rank for y in x.pieces if len(y.members) > least) + x.prices)
+    best = min(
+        options, key=lambda x: sum(y.cost - y.rank for y in x.pieces if len(y.members) > least) + x.prices
+    )
     found = Explanation(best.states, merged(best.states, best.curves))
     if found.gas.gamma_basis != gas.gamma_basis and all(each.law in shared for each in found.curves):
         found = Explanation(states, [replace(each, states=states) for each in found.pieces])
@@ -176,7 +209,12 @@ def _at_best_noise(points: Points, gas: Gas) -> Explanation:
     if best.is_exact:
         return best
     failures = 0
-    while not best.is_plain and last.size > 2 and last.states.points.level < DRIFT / 3 and failures <= bool(best.memory.order):
+    while (
+        not best.is_plain
+        and last.size > 2
+        and last.states.points.level < DRIFT / 3
+        and failures <= bool(best.memory.order)
+    ):
         last = at_noise(replace(points, inflation=NOISE_STEP * last.states.points.inflation), gas)
         best, failures = (last, 0) if last.cost < best.cost - 1 else (best, failures + 1)
     if not best.is_plain and points.level > 2 * EXACT and len(points) < min(10 * best.size, MOST_POINTS / 2):
@@ -197,13 +235,19 @@ def _other_gammas(found: Explanation) -> Iterator[Explanation]:
     if name is None or not gas.holds:
         return
     start = found.states.with_gamma(gas.values[name])
-    laws = [law for law in laws_of(start.gas) if name in law.uses and (law.free or start.gas.gamma_basis == "fitted")]
+    laws = [
+        law
+        for law in laws_of(start.gas)
+        if name in law.uses and (law.free or start.gas.gamma_basis == "fitted")
+    ]
     costly = sorted((each for each in found.pieces if each.size > 1), key=lambda each: -len(each.members))
     for piece, law in product(costly[:_STARTS], laws):
         V = found.states.plane[0, piece.members]
         if law.sense * (V[-1] - V[0]) >= 0 and piece.size > len(law.free) + bool(law.free):
             last = fit_curve(law, start, piece.members)
-            trial = refined(start.gas, [name], lambda each, x=last: x.on(start.with_gamma(each.values[name])).residuals)[0]
+            trial = refined(
+                start.gas, [name], lambda each, x=last: x.on(start.with_gamma(each.values[name])).residuals
+            )[0]
             if 1 < trial.values[name] < 3:
                 renamed = _renamed(found, start.with_gamma(trial.values[name]))
                 yield from [renamed] * (law.name in renamed.naming)
@@ -212,7 +256,14 @@ def _other_gammas(found: Explanation) -> Iterator[Explanation]:
 def _other_gases(found: Explanation) -> Iterator[Explanation]:
     """Without T, only the shapes of the legs show a, b and the offsets: a grid, and then least squares."""
     gas, points = found.gas, found.states.points
-    if len(points.logs) == 2 and not gas.is_named and points.level < CLEAN and len(points) > 20 and "" in found.naming and gas.unknowns.keys() <= {"gamma"}:
+    if (
+        len(points.logs) == 2
+        and not gas.is_named
+        and points.level < CLEAN
+        and len(points) > 20
+        and "" in found.naming
+        and gas.unknowns.keys() <= {"gamma"}
+    ):
         known = {name: value for name, value in gas.values.items() if name not in gas.unknowns}
         known = {name: value for name, value in known.items() if gas.has_amount or name != "n"}
         gas = first_guess(points.levels, substance(RIVALS[0]), known, (), False)
@@ -236,7 +287,10 @@ def _other_gases(found: Explanation) -> Iterator[Explanation]:
 def _renamed(found: Explanation, states: States) -> Explanation:
     laws = laws_of(states.gas)
     kept = [x if isinstance(x, Curve) is False else None for x in found.pieces]
-    pieces = [cheapest(laws, states, x.members, y.cost if y else np.inf) or y for x, y in zip(found.pieces, kept, strict=True)]
+    pieces = [
+        cheapest(laws, states, x.members, y.cost if y else np.inf) or y
+        for x, y in zip(found.pieces, kept, strict=True)
+    ]
     return Explanation(states, [each for each in pieces if each])
 
 
@@ -246,11 +300,18 @@ def settled(found: Explanation) -> tuple[Explanation, list[str], Array]:
     used = set().union(*(each.law.uses for each in found.curves))
     by_T = {name for name in gas.unknowns if gas.follows_T and name != gas.gamma_name}
     # Without T, an ideal gas's n moves no curve.
-    names = [x for x in gas.unknowns if x in by_T or (len(points.logs) == 2 or x == gas.gamma_name) * (x in used or x in OFFSETS)]
+    names = [
+        x
+        for x in gas.unknowns
+        if x in by_T or (len(points.logs) == 2 or x == gas.gamma_name) * (x in used or x in OFFSETS)
+    ]
 
     def refit(each: Gas) -> Explanation:
         states = states_of(points, each)
-        return Explanation(states, [x.on(states) if isinstance(x, Curve) else replace(x, states=states) for x in found.pieces])
+        return Explanation(
+            states,
+            [x.on(states) if isinstance(x, Curve) else replace(x, states=states) for x in found.pieces],
+        )
 
     def residuals(each: Gas) -> Array:
         trial = found if each is gas else refit(each)

@@ -43,7 +43,9 @@ class Law:
     @cached_property
     def declared(self) -> dict[str, Parameter]:
         own = sorted(self.constant.free_symbols - {P, V, T, *self.substance.parameters}, key=str)
-        return self.path.declared() | {x.name: Parameter(None) for x in own if x.name not in self.path.declared()}
+        return self.path.declared() | {
+            x.name: Parameter(None) for x in own if x.name not in self.path.declared()
+        }
 
     @cached_property
     def free(self) -> dict[str, Expr]:
@@ -52,7 +54,9 @@ class Law:
         for name in self.declared:
             change = sympy.factor_terms(self.constant.diff(symbol(name)))
             shapes.setdefault(change.as_independent(P, V, T, as_Add=False)[1], name)
-        return {name: self.constant.diff(symbol(name)) for shape, name in shapes.items() if shape.has(P, V, T)}
+        return {
+            name: self.constant.diff(symbol(name)) for shape, name in shapes.items() if shape.has(P, V, T)
+        }
 
     @cached_property
     def is_straight(self) -> bool:
@@ -72,7 +76,11 @@ class Law:
         """Values to start from: a volume's is the range of the volumes, and any other is at its bound."""
         size = float(np.ptp(volumes) or volumes.max())
         return {
-            name: size if each.dimension == VOLUME.dimension else each.typical if each.at_least is None else each.at_least
+            name: size
+            if each.dimension == VOLUME.dimension
+            else each.typical
+            if each.at_least is None
+            else each.at_least
             for name, each in self.declared.items()
         }
 
@@ -114,7 +122,9 @@ def held_parameters(substance: Substance) -> dict[str, Parameter]:
 @lru_cache(maxsize=32)
 def _laws(substance: Substance, processes: tuple[type, ...]) -> list[Law]:
     laws = []
-    paths = [each.in_symbols() for each in processes if issubclass(each, Path) and getattr(each, "is_fitted", True)]
+    paths = [
+        each.in_symbols() for each in processes if issubclass(each, Path) and getattr(each, "is_fitted", True)
+    ]
     for place, path in enumerate(paths):
         (forward, is_slope), (backward, _) = (_constant(path, substance, sense) for sense in (1, -1))
         senses = {0: forward} if forward == backward else {1: forward, -1: backward}
@@ -128,5 +138,7 @@ def _constant(path: Path, substance: Substance, sense: int) -> tuple[Expr, bool]
     if constant is None:
         constant = sympy.expand_mul(path.slope(Stroke.anywhere(substance, sense)) / T, deep=False)
     elif constant.is_Mul or constant.is_Pow or constant.is_Symbol:
-        constant = sympy.expand_log(sympy.log(constant * (-1) ** constant.could_extract_minus_sign()), force=True)
+        constant = sympy.expand_log(
+            sympy.log(constant * (-1) ** constant.could_extract_minus_sign()), force=True
+        )
     return constant.xreplace({x: x.meaning for x in constant.atoms(Abbreviation)}), family is None

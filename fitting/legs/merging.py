@@ -5,13 +5,12 @@ from functools import cache
 
 import numpy as np
 
-from cycles.trace import Array
 from fitting.gas.states import States
 from fitting.legs.curves import Curve, cheapest, price
 from fitting.legs.laws import laws_of
 from fitting.legs.smooth import SmoothCurve, fit_smooth
 from fitting.signal.record import Indices
-from fitting.thresholds import LEG, LONGEST_GLITCH, PARAMETER
+from fitting.thresholds import LONGEST_GLITCH, PARAMETER
 
 Piece = Curve | SmoothCurve
 _SHARP = 1.0  # radians. No series turns so far at one place for less than a corner costs.
@@ -31,7 +30,11 @@ def merged(states: States, pieces: Sequence[Curve]) -> list[Piece]:
             gain, joined = gains[place]
             inner = [x for x in (place, place + 1) if closed or 0 < x < count - 1]
             if joined and all(rounding(*(chain[(x + y) % count] for y in (-1, 0, 1))) < gain for x in inner):
-                chain = [*chain[:place], joined, *chain[place + 2 :]] if place + 1 < count else [*chain[1:-1], joined]
+                chain = (
+                    [*chain[:place], joined, *chain[place + 2 :]]
+                    if place + 1 < count
+                    else [*chain[1:-1], joined]
+                )
                 break
         else:
             break
@@ -94,7 +97,9 @@ def _merger(before: Piece, after: Piece) -> tuple[float, Piece | None]:
     between = states_between(before, after)
     spans = [abs(np.diff(states.scaled[x.members[[0, -1]]])[0]) for x in (before, after)]
     is_speck = min(spans) < 10 * states.points.level
-    if len(between) > 2 * LONGEST_GLITCH or not (is_speck or abs(np.angle(heading(after, 0) / heading(before, -1))) < _SHARP):
+    if len(between) > 2 * LONGEST_GLITCH or not (
+        is_speck or abs(np.angle(heading(after, 0) / heading(before, -1))) < _SHARP
+    ):
         return 0.0, None
     best, bound = None, before.cost + after.cost
     for inside in (between, between[:0])[: 1 + bool(len(between))]:
@@ -121,10 +126,20 @@ def rounding_gain(before: Piece, *run: Piece) -> float:
     if 2 * sum(map(length, inside)) > max(length(before), length(after)):
         return 0.0
     tail, each = 2 + len(middle) // 2, price(states.points.level)
-    smooth = fit_smooth(states, np.concatenate([before.members[-tail:], middle, after.members[:tail]]), worth=0.5)
+    smooth = fit_smooth(
+        states, np.concatenate([before.members[-tail:], middle, after.members[:tail]]), worth=0.5
+    )
     tails = np.append(before.residuals[-tail:], after.residuals[:tail])
-    now = tails @ tails + sum(x.cost for x in inside) + each * (len(middle) - sum(len(x.members) for x in inside))
-    return max(now - smooth.residuals @ smooth.residuals - each * max(smooth.size - 5, 1), 0.0) if smooth else 0.0
+    now = (
+        tails @ tails
+        + sum(x.cost for x in inside)
+        + each * (len(middle) - sum(len(x.members) for x in inside))
+    )
+    return (
+        max(now - smooth.residuals @ smooth.residuals - each * max(smooth.size - 5, 1), 0.0)
+        if smooth
+        else 0.0
+    )
 
 
 def states_between(before: Piece, after: Piece) -> Indices:

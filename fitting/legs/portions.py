@@ -67,8 +67,17 @@ class Portion:
     @cached_property
     def gas(self) -> Gas:
         gas, errors = self.states.gas, np.linalg.norm(self.errors, axis=0) * self.widening
-        shown = [float(x) if x < 1e3 * gas.unknowns[name] else None for name, x in zip(self.names, errors, strict=True)]
-        return replace(gas, estimates={x: Estimate(gas.values[x] + self.added.get(x, 0), e) for x, e in zip(self.names, shown, strict=True)})
+        shown = [
+            float(x) if x < 1e3 * gas.unknowns[name] else None
+            for name, x in zip(self.names, errors, strict=True)
+        ]
+        return replace(
+            gas,
+            estimates={
+                x: Estimate(gas.values[x] + self.added.get(x, 0), e)
+                for x, e in zip(self.names, shown, strict=True)
+            },
+        )
 
     @cached_property
     def for_other_gases(self) -> list[Course]:
@@ -76,11 +85,15 @@ class Portion:
         courses = []
         for change in self.errors if np.isfinite(self.errors).all() else ():
             states = states_of(self.states.points, moved(self.states.gas, self.names, change / 10))
-            courses.append(self.course.with_curves(states, [_on(each.curve, states) for each in self.course.sections]))
+            courses.append(
+                self.course.with_curves(states, [_on(each.curve, states) for each in self.course.sections])
+            )
         return courses
 
 
-def fit_portion(record: Record, stretch: range, closed: bool, request: Request, has_gas: bool = True) -> Portion:
+def fit_portion(
+    record: Record, stretch: range, closed: bool, request: Request, has_gas: bool = True
+) -> Portion:
     """With `has_gas` false, only laws in P and V alone are tried."""
 
     def explained(noise: Noise) -> tuple[Explanation, Noise]:
@@ -90,7 +103,9 @@ def fit_portion(record: Record, stretch: range, closed: bool, request: Request, 
         return found, _of_samples(found, record.noise)
 
     found, noise = explained(record.noise)
-    ratio = (found.states.points.with_noise(noise).level / found.states.points.with_noise(record.noise).level) ** 2
+    ratio = (
+        found.states.points.with_noise(noise).level / found.states.points.with_noise(record.noise).level
+    ) ** 2
     # The first noise judged the gas, and may have been far too small.
     is_misjudged = len(record.logs) > 2 and not found.gas.follows_T
     if ratio > NOISE_STEP and has_gas and is_misjudged:
@@ -101,7 +116,9 @@ def fit_portion(record: Record, stretch: range, closed: bool, request: Request, 
 def fit_plateau(record: Record, stretch: range) -> Portion:
     """A stretch on which liquid and vapour coexist, at one pressure."""
     points = points_of(record, record.noise, stretch, closed=False)
-    states = states_of(points, replace(first_guess(points.levels, substance("ideal"), {}, (), False), holds=False))
+    states = states_of(
+        points, replace(first_guess(points.levels, substance("ideal"), {}, (), False), holds=False)
+    )
     law = next(each for each in laws_of(states.gas) if each.path.holds == "P")
     found = Explanation(states, [fit_curve(law, states, np.arange(len(states)))])
     return replace(_finished(record, stretch, found, record.noise, Request()), label="coexistence")
@@ -113,12 +130,17 @@ def _finished(record: Record, stretch: range, found: Explanation, noise: Noise, 
     own = found.states.points if found.is_plain and found.states.points.level < 2 * EXACT else None
     points = own or found.states.points.with_noise(found.noise())
     states = states_of(points, found.gas)
-    refit = [((isinstance(x, SmoothCurve) and fit_smooth(states, x.members, x.is_loop, _WORTH)) or x).on(states) for x in legs]
+    refit = [
+        ((isinstance(x, SmoothCurve) and fit_smooth(states, x.members, x.is_loop, _WORTH)) or x).on(states)
+        for x in legs
+    ]
     final, names, errors = settled(Explanation(states, refit))
     course = _with_held(course_through(final.states, final.pieces), request.held)
     freedom = max(len(states) / points.noise.memory - final.size / points.noise.memory**0.5, 3)
     # The noise is itself estimated, which Student's distribution allows for.
-    widening = _ROUND_OFF if final.variance < _ROUND_OFF**2 and points.level < 2 * EXACT else 1 + 1.2 / freedom
+    widening = (
+        _ROUND_OFF if final.variance < _ROUND_OFF**2 and points.level < 2 * EXACT else 1 + 1.2 / freedom
+    )
     return Portion(record, stretch, course, noise, names, errors, widening)
 
 
@@ -143,7 +165,9 @@ def _with_held(course: Course, given: Mapping[str, float]) -> Course:
             start = curve.law.start(course.states.nudged[0, 0]) | values
             refit = fit_curve(curve.law, course.states, curve.members, start)
             curves[index] = refit if refit.cost < curve.cost + 1 else curve  # K may be 1 to all its digits.
-    return replace(course, sections=[replace(x, curve=y) for x, y in zip(course.sections, curves, strict=True)])
+    return replace(
+        course, sections=[replace(x, curve=y) for x, y in zip(course.sections, curves, strict=True)]
+    )
 
 
 def _on(curve: Curve | SmoothCurve | None, states: States) -> Curve | SmoothCurve | None:

@@ -90,7 +90,10 @@ def _cheapest_path(sums: _Sums, nodes: Indices, closed: bool, each: float) -> li
     count, band = len(nodes), min(len(nodes), _BAND)
     unrolled = np.concatenate([nodes + lap * sums.count for lap in range(4)])
     stops = unrolled[np.arange(count)[:, None] + np.arange(1, band + 1)]
-    costs, skips = sums.costs(nodes % sums.count, stops - (nodes // sums.count * sums.count)[:, None]), each * (stops[:, 0] - nodes)
+    costs, skips = (
+        sums.costs(nodes % sums.count, stops - (nodes // sums.count * sums.count)[:, None]),
+        each * (stops[:, 0] - nodes),
+    )
     is_skip = skips < costs[:, 0]
     costs[:, 0] = np.minimum(costs[:, 0], skips)
 

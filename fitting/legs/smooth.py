@@ -64,7 +64,11 @@ class SmoothCurve:
     @cached_property
     def cost(self) -> float:
         chi_square = float(self.residuals @ self.residuals)
-        return (chi_square if chi_square < np.inf else np.inf) + self.size * price(self.states.points.level) + LEG
+        return (
+            (chi_square if chi_square < np.inf else np.inf)
+            + self.size * price(self.states.points.level)
+            + LEG
+        )
 
     def deviations(self) -> list["SmoothCurve"]:
         """The curve, off by independent errors that add up to its own. They are drawn, to keep them few."""
@@ -75,7 +79,9 @@ class SmoothCurve:
         """Fitted to the same points as other states, by the distance across the curve alone."""
         curve = replace(self, states=states)
         for _ in range(2):
-            off = states.in_shares(states.plane[:, self.members] - curve.plane) / states.in_shares(curve.tangents)
+            off = states.in_shares(states.plane[:, self.members] - curve.plane) / states.in_shares(
+                curve.tangents
+            )
             curve = replace(curve, places=curve.places + np.nan_to_num(off.real * _NUDGE).clip(-0.05, 0.05))
             curve = curve._moved(curve.residuals)
         return curve
@@ -83,17 +89,26 @@ class SmoothCurve:
     @cached_property
     def _response(self) -> Array:
         """The change of the coefficients by each residual. A weak pull keeps the curve from sliding along."""
-        series, scale = _series(self.places, len(self.coefficients), self.is_loop), self.states.points.ranges[:2, None]
+        series, scale = (
+            _series(self.places, len(self.coefficients), self.is_loop),
+            self.states.points.ranges[:2, None],
+        )
         across = np.array([self.tangents[1], -self.tangents[0]]) / self.sigma
         along = np.array([-across[1] * scale[1] / scale[0], across[0] * scale[0] / scale[1]]) / 10
-        design = np.vstack([(series[:, :, None] * each.T[:, None]).reshape(len(series), -1) for each in (across, along)])
+        design = np.vstack(
+            [(series[:, :, None] * each.T[:, None]).reshape(len(series), -1) for each in (across, along)]
+        )
         return np.linalg.pinv(np.nan_to_num(design, posinf=0, neginf=0), 1e-10)[:, : len(series)]
 
     def _moved(self, residuals: Array) -> "SmoothCurve":
-        return replace(self, coefficients=self.coefficients + (self._response @ np.nan_to_num(residuals)).reshape(-1, 2))
+        return replace(
+            self, coefficients=self.coefficients + (self._response @ np.nan_to_num(residuals)).reshape(-1, 2)
+        )
 
 
-def fit_smooth(states: States, members: Indices, is_loop: bool = False, worth: float = 1.0) -> SmoothCurve | None:
+def fit_smooth(
+    states: States, members: Indices, is_loop: bool = False, worth: float = 1.0
+) -> SmoothCurve | None:
     """The series of least cost, if there are enough states. A term has the share `worth` of its price."""
     count, scaled = len(members), states.scaled[members]
     terms = min(_MOST_TERMS, count - 3 if is_loop else min(count - 1, int(3.2 * count**0.5)))
@@ -129,7 +144,9 @@ def _seam(states: States) -> float:
     reach = min(1 + int(states.points.level * len(states)), len(states) // 4 + 1)
     before, after = scaled[-1] - scaled[-1 - reach], scaled[reach] - scaled[0]
     pace = (before / (positions[-1] - positions[-1 - reach]) + after / (positions[reach] - positions[0])) / 2
-    return float(np.clip(((scaled[0] - scaled[-1]) / (pace or 1)).real, -4 * reach, 4 * np.diff(positions).max()))
+    return float(
+        np.clip(((scaled[0] - scaled[-1]) / (pace or 1)).real, -4 * reach, 4 * np.diff(positions).max())
+    )
 
 
 def _fitted(
@@ -150,13 +167,18 @@ def _fitted(
     inverse, basis = np.linalg.inv(triangle[:usable, :usable]), basis[:, :usable]
     sizes = ((plane * weights) @ basis)[:, :, None]
     slopes = ((_series(places + _NUDGE, terms, is_loop) - series)[:, :usable] @ inverse).T
-    off, tangents = plane[:, None] - np.cumsum(sizes * (basis.T / weights), axis=1), np.cumsum(sizes * slopes, axis=1)
+    off, tangents = (
+        plane[:, None] - np.cumsum(sizes * (basis.T / weights), axis=1),
+        np.cumsum(sizes * slopes, axis=1),
+    )
     (xx, xy), (_, yy) = np.einsum("acn,bcn->abn", errors, errors)
     variances = tangents[1] ** 2 * xx - 2 * tangents[0] * tangents[1] * xy + tangents[0] ** 2 * yy
     # Far along the curve from its own place, a state is not on it, however close to its tangent.
     strayed = (abs(states.in_shares(off)) > 0.1 + 5 / weights).any(axis=1)
     costs = ((tangents[1] * off[0] - tangents[0] * off[1]) ** 2 / variances).sum(axis=1)
-    costs = np.where(strayed | ~np.isfinite(costs), np.inf, costs) + worth * price(states.points.level) * np.arange(usable)
+    costs = np.where(strayed | ~np.isfinite(costs), np.inf, costs) + worth * price(
+        states.points.level
+    ) * np.arange(usable)
     length = 3 + (1 + is_loop) * int(costs[2 :: 1 + is_loop].argmin())
     curve = SmoothCurve(states, members, places, inverse[:length, :length] @ sizes[:, :length, 0].T, is_loop)
     return (float(costs[length - 1]), curve) if costs[length - 1] < np.inf else None

@@ -34,7 +34,9 @@ def build_cycle(legs: Sequence[FittedLeg], portion: Portion) -> Cycle | None:
     described = [Leg(leg.process, None, None, None, **_symbols(leg, values)) for leg in legs]
     example = {} if gas.gamma_basis else {str(gas.gamma_name): gas.values[str(gas.gamma_name)]}
     try:
-        return Outline(gas.substance, described, corners, values, max(_SAME, 8 * noise), example).cycle("fitted")
+        return Outline(gas.substance, described, corners, values, max(_SAME, 8 * noise), example).cycle(
+            "fitted"
+        )
     except InputError:
         return None
 

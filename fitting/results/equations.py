@@ -15,7 +15,9 @@ from fitting.legs.laws import laws_of
 def equation_of(curve: Curve) -> Eq:
     """P as a function of V wherever there is one, in the units of the trace."""
     gas = curve.states.gas
-    numbers = {x: Float(y) for x, y in (gas.numbers | {symbol(x): y for x, y in curve.values.items()}).items()}
+    numbers = {
+        x: Float(y) for x, y in (gas.numbers | {symbol(x): y for x, y in curve.values.items()}).items()
+    }
     constant = curve.law.constant.xreplace(numbers)
     if curve.law.is_slope:
         return Eq(sympy.Derivative(T, V), T * constant, evaluate=False)
@@ -51,7 +53,11 @@ def parameters_of(curve: Curve, for_other_gases: Sequence[Curve], widening: floa
 
 def _estimates(curve: Curve, for_other_gases: Sequence[Curve], widening: float) -> dict[str, Estimate]:
     values = _values(curve)
-    changes = [[(_values(x)[name] - y) * size for name, y in values.items()] for size, group in ((1, curve.deviations()), (10, for_other_gases)) for x in group]
+    changes = [
+        [(_values(x)[name] - y) * size for name, y in values.items()]
+        for size, group in ((1, curve.deviations()), (10, for_other_gases))
+        for x in group
+    ]
     errors = np.linalg.norm(changes, axis=0) * widening
     is_shown = len(curve.members) > len(curve.law.free) + 1 or not curve.law.free
     return {

@@ -49,7 +49,10 @@ class Fit(Result):
     @property
     def loop(self) -> range:
         rows = self.portions[0].record.rows
-        return range(rows[min(x.stretch[0] for x in self.portions)], rows[max(x.stretch[-1] for x in self.portions)] + 1)
+        return range(
+            rows[min(x.stretch[0] for x in self.portions)],
+            rows[max(x.stretch[-1] for x in self.portions)] + 1,
+        )
 
     @property
     def gas(self) -> Gas | None:
@@ -82,7 +85,11 @@ class Fit(Result):
     @np.errstate(all="ignore")
     def notes(self) -> tuple[str, ...]:
         """What was read, assumed or left out, and what the data cannot tell."""
-        return (*self.trace.notes, *notes_on(self.portions, self.legs, self.loop, self.indicator), *self.remarks)
+        return (
+            *self.trace.notes,
+            *notes_on(self.portions, self.legs, self.loop, self.indicator),
+            *self.remarks,
+        )
 
     @property
     def parameters(self) -> dict[str, Estimate]:
@@ -146,11 +153,7 @@ class Fit(Result):
         )
 
     def _rms(self, leg: FittedLeg) -> str:
-        return (
-            ""
-            if leg.rms is None
-            else f"{leg.rms:.2g}{self._unit('V' if leg.is_upright else 'P')}"
-        )
+        return "" if leg.rms is None else f"{leg.rms:.2g}{self._unit('V' if leg.is_upright else 'P')}"
 
     def _shown(self, name: str, estimate: Estimate) -> str:
         """The value to the second digit of its error, but to no more than eight."""

@@ -71,7 +71,10 @@ class Firing(NamedTuple):
 
 def firing_of(record: Record, stretch: range, closed: bool) -> Firing | None:
     """None unless compression and expansion lie beside strokes at low pressure: two, on a loop."""
-    positions, (V, P) = np.arange(stretch.start, stretch.stop), record.values[:2, stretch.start : stretch.stop]
+    positions, (V, P) = (
+        np.arange(stretch.start, stretch.stop),
+        record.values[:2, stretch.start : stretch.stop],
+    )
     if not (np.ptp(V) and np.ptp(P)):
         return None
     if closed:  # From the peak round to it again, with the compression also put first.
@@ -89,7 +92,12 @@ def firing_of(record: Record, stretch: range, closed: bool) -> Firing | None:
     exchange = np.arange(before[0], start + 1) if closed else np.r_[:start, stop : len(x)]
     height = np.log1p((P - P.min()) / max(P.min(), np.ptp(P) / 20))
     is_low = np.quantile(height[exchange], 0.8) < _GAS_EXCHANGE_CEILING * height.max()
-    if not (is_low and (x[exchange].min() < 0.1 if closed else np.ptp(x[exchange]) > 0.5 or record.trace.angle is not None)):
+    if not (
+        is_low
+        and (
+            x[exchange].min() < 0.1 if closed else np.ptp(x[exchange]) > 0.5 or record.trace.angle is not None
+        )
+    ):
         return None
     top = start + int(x[start : stop + 1].argmin())
     return Firing(positions[start:top], positions[top : stop + 1], positions[exchange])
@@ -112,7 +120,9 @@ def _exponents(record: Record, firings: Sequence[Firing]) -> dict[str, Exponent]
         windows, unit = _WINDOWS_IN_DEGREES, "degrees"
     exponents = {}
     for name, (low, high) in windows.items():
-        places = [(stroke := getattr(each, name), _place(record, stroke, each.compression)) for each in firings]
+        places = [
+            (stroke := getattr(each, name), _place(record, stroke, each.compression)) for each in firings
+        ]
         positions = np.concatenate([stroke[(low <= at) & (at <= high)] for stroke, at in places])
         if len(np.unique(record.values[0, positions])) > 3:
             (slope, _), covariance = np.polyfit(*record.logs[:2, positions], 1, cov=True)

@@ -72,7 +72,9 @@ def measure(record: Record, loops: Sequence[range], portions: Sequence[Portion])
     if not loops:
         firing = firing_of(record, range(len(record)), closed=False)
         work = sum(_open_work(record, each) for each in portions)
-        return Indicator(0, np.array([work]), has_units, None, firing and measure_four_stroke(record, [firing], None))
+        return Indicator(
+            0, np.array([work]), has_units, None, firing and measure_four_stroke(record, [firing], None)
+        )
     works = _loop_works(record, loops, portions[0])
     is_engine = firing_of(record, loops[len(loops) // 2], closed=True)
     firings = [each for loop in loops if (each := firing_of(record, loop, closed=True))] if is_engine else []
@@ -92,7 +94,11 @@ def _loop_works(record: Record, loops: Sequence[range], portion: Portion) -> Arr
     Dense noisy samples are averaged first, since their jitter encloses areas that grow with their number.
     """
     course, points = portion.course, portion.states.points
-    if len(loops) == 1 and not portion.is_approximate and all(isinstance(each.curve, Curve) for each in course.sections):
+    if (
+        len(loops) == 1
+        and not portion.is_approximate
+        and all(isinstance(each.curve, Curve) for each in course.sections)
+    ):
         return np.array([step_works(course.plane(_TRACED)).sum()])
     noise = (record.sigma(points.positions)[:2] / points.ranges[:2, None]).mean(axis=1).min()
     plane = running_mean(record.logs[:2], min(int(noise * len(loops[0]) / 3), len(loops[0]) // MOST_POINTS))
@@ -102,7 +108,9 @@ def _loop_works(record: Record, loops: Sequence[range], portion: Portion) -> Arr
         return so_far[last] - so_far[first] + step_works(plane[:, np.column_stack([last, first])])[:, 0]
     corners = np.reshape([each.corner for each in course.sections if each.corner is not None], (-1, 2)).T
     fitted = np.hstack([each.plane for each in course.sections])
-    bow = (step_works(course.plane(_TRACED)).sum() - loop_work(fitted, corners)) * min(len(points) / len(portion.stretch), 1) ** 2
+    bow = (step_works(course.plane(_TRACED)).sum() - loop_work(fitted, corners)) * min(
+        len(points) / len(portion.stretch), 1
+    ) ** 2
     return np.array([loop_work(plane[:, loop.start : loop.stop], corners) for loop in loops]) + bow
 
 

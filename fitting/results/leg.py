@@ -145,7 +145,9 @@ class FittedLeg:
         if self.curve:
             return self._in_units(along(self.curve, *self._ends.T, 65))
         traced = self.portion.course.traced(65)
-        return self._in_units(np.hstack([self._ends[:, :1], *(traced[x] for x in self.sections), self._ends[:, 1:]]))
+        return self._in_units(
+            np.hstack([self._ends[:, :1], *(traced[x] for x in self.sections), self._ends[:, 1:]])
+        )
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -167,8 +169,15 @@ class FittedLeg:
 
     @cached_property
     def _positions(self) -> Indices:
-        stretch, (first, last) = self.portion.stretch, np.searchsorted(self.portion.record.rows, [self.start, self.stop])
-        every = np.arange(first, last + 1) if first <= last else np.r_[first : stretch.stop, stretch.start : last + 1]
+        stretch, (first, last) = (
+            self.portion.stretch,
+            np.searchsorted(self.portion.record.rows, [self.start, self.stop]),
+        )
+        every = (
+            np.arange(first, last + 1)
+            if first <= last
+            else np.r_[first : stretch.stop, stretch.start : last + 1]
+        )
         return every[np.linspace(0, len(every) - 1, min(len(every), _SHOWN), dtype=int)]
 
     @property
@@ -192,12 +201,22 @@ def legs_of(portion: Portion) -> list[FittedLeg]:
     """In the order of their first samples. Neighbours that follow no law are one leg."""
     groups, stretch, rows = list(_groups(portion)), portion.stretch, portion.record.rows
     is_closed = portion.states.points.closed
-    if is_closed and len(groups) > 1 and not (_named(portion, groups[0][0]) or _named(portion, groups[-1][0])):
+    if (
+        is_closed
+        and len(groups) > 1
+        and not (_named(portion, groups[0][0]) or _named(portion, groups[-1][0]))
+    ):
         groups = [groups[-1] + groups[0], *groups[1:-1]]
-    cuts = [_cut(portion, *pair) for pair in zip(groups, groups[1:] + groups[: is_closed and len(groups) > 1], strict=False)]
+    cuts = [
+        _cut(portion, *pair)
+        for pair in zip(groups, groups[1:] + groups[: is_closed and len(groups) > 1], strict=False)
+    ]
     firsts = [cuts[-1] if len(cuts) == len(groups) else stretch[0], *cuts]
     lasts = [*(stretch[-1] if cut == stretch[0] else cut for cut in cuts), stretch[-1]]
-    legs = [FittedLeg(portion, x, int(rows[a]), int(rows[b])) for x, a, b in zip(groups, firsts, lasts, strict=False)]
+    legs = [
+        FittedLeg(portion, x, int(rows[a]), int(rows[b]))
+        for x, a, b in zip(groups, firsts, lasts, strict=False)
+    ]
     return sorted(legs, key=lambda leg: leg.start)
 
 
@@ -219,7 +238,9 @@ def _cut(portion: Portion, before: tuple[int, ...], after: tuple[int, ...]) -> i
     first, last = states.points.positions[[one.members[-1], other.members[0]]]
     if one.hidden or other.hidden or first == last:
         return int(first if one.hidden else last)
-    window = np.arange(first, last + 1) if first < last else np.r_[first : stretch.stop, stretch.start : last + 1]
+    window = (
+        np.arange(first, last + 1) if first < last else np.r_[first : stretch.stop, stretch.start : last + 1]
+    )
     away = abs(states.in_shares(portion.record.logs[:2, window] - course.ends(after[0])[0][:, None]))
     position = int(window[away.argmin()])
     return stretch[0] if position == stretch[-1] else position

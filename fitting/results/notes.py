@@ -15,7 +15,9 @@ _LISTED = 8
 _SET_GAMMA = "Set gamma, or name the gas, if it is known."
 
 
-def notes_on(portions: Sequence[Portion], legs: Sequence[FittedLeg], loop: range, figures: Indicator) -> Iterator[str]:
+def notes_on(
+    portions: Sequence[Portion], legs: Sequence[FittedLeg], loop: range, figures: Indicator
+) -> Iterator[str]:
     """Sentences on the record, the legs and the gas."""
     main = portions[0]
     yield from _on_record(main.record, figures)
@@ -101,7 +103,11 @@ def _on_legs(legs: Sequence[FittedLeg]) -> Iterator[str]:
             "At constant T the pressure stalls, so liquid and vapour coexist. "
             "The gas is fitted to the vapour alone, and the liquid beyond is not fitted."
         )
-    elif coarse := [x for x in unknown if not any(legs[x - 1].portion.course.sections[y].curve for y in legs[x - 1].sections)]:
+    elif coarse := [
+        x
+        for x in unknown
+        if not any(legs[x - 1].portion.course.sections[y].curve for y in legs[x - 1].sections)
+    ]:
         yield f"Too few samples lie on {_numbered('leg', coarse)} to know the path there."
     elif unknown and not legs[0].portion.label:
         subject = "The path" if len(unknown) == len(legs) else _numbered("leg", unknown).capitalize()

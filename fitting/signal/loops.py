@@ -70,7 +70,9 @@ def _in_run(record: Record, noise: Noise, run: range) -> Pairs:
         sigma = np.maximum(sigma.mean(axis=1), sigma[:, [0, -1]].min(axis=1))
         strokes = find_strokes(plane[0])
         sigma[:2] = np.minimum(sigma[:2], DRIFT / 2)
-        columns = 2 + (len(sigma) > 2 and sigma[2] > GAP and _follows(record.logs[:, :: 1 + len(record) // 500]))
+        columns = 2 + (
+            len(sigma) > 2 and sigma[2] > GAP and _follows(record.logs[:, :: 1 + len(record) // 500])
+        )
         pairs = _best_cuts(plane[:columns], sigma[:columns], noise, strokes) if strokes else []
         if len(pairs) >= least:
             return [(run.start + first, run.start + last) for first, last in pairs]
@@ -143,13 +145,22 @@ class _Path:
         allowed = drift * (anchor == 0 or len(returns) > 2) + np.maximum(steps[1:], steps[:-1]) / 2
         for side, end in ((0, 0), (-1, len(self.points) - 1)):
             is_at_end = abs(self.points[returns[side]] - self.points[end]) < self.slack.max()
-            if is_at_end and abs(self.phase[returns[side]] - self.phase[end]) < 1 / 2 and returns[side] != anchor:
+            if (
+                is_at_end
+                and abs(self.phase[returns[side]] - self.phase[end]) < 1 / 2
+                and returns[side] != anchor
+            ):
                 allowed[side] = SHORTFALL * self._last_step(end, anchor, np.diff(returns)[side])
         beyond = np.maximum(abs(np.array([misses.real, misses.imag]))[:, None] - allowed * _WAYS, 0)
         scores = ((beyond / self.slack[:, None, None]) ** 2).sum(axis=0).min(axis=0)
-        closes = scores + np.maximum(abs(np.diff(self.warmth[returns])) - allowed * np.ptp(self.warmth), 0) ** 2 <= 1
+        closes = (
+            scores + np.maximum(abs(np.diff(self.warmth[returns])) - allowed * np.ptp(self.warmth), 0) ** 2
+            <= 1
+        )
         closes &= (np.diff(laps) == 1) & (np.diff(self.phase[returns]) > period - 0.9)
-        heights = np.maximum.reduceat(self.points.imag, returns) - np.minimum.reduceat(self.points.imag, returns)
+        heights = np.maximum.reduceat(self.points.imag, returns) - np.minimum.reduceat(
+            self.points.imag, returns
+        )
         closes &= heights[:-1] > 2 * DRIFT
         pairs = [pair for pair, closed in zip(pairwise(returns.tolist()), closes, strict=True) if closed]
         return pairs, float(abs(misses[closes]).max(initial=0))

@@ -54,7 +54,9 @@ class Noise:
 
     def sigma(self, values: Array) -> Array:
         """The standard deviation of single samples, in the columns' units."""
-        return np.sqrt(self.scatter[0, :, None] * values**2 + self.scatter[1, :, None] + self.of_rounding(values))
+        return np.sqrt(
+            self.scatter[0, :, None] * values**2 + self.scatter[1, :, None] + self.of_rounding(values)
+        )
 
     def scaled(self, factor: float) -> "Noise":
         """With the scatter's variance multiplied."""
@@ -97,7 +99,9 @@ def estimate_noise(values: Array) -> Noise:
     scatter = np.array([scatter[0] * (lifts == 0), scatter[1] + scatter[0] * lifts**2])
     noise = Noise(scatter, tuple(map(rounding_of, values, windows)))
     levels = abs(windows).mean(axis=2)
-    rounded = (noise.of_rounding(levels) / (scatter[0, :, None] * levels**2 + scatter[1, :, None] + _TINY)).mean(axis=1)
+    rounded = (
+        noise.of_rounding(levels) / (scatter[0, :, None] * levels**2 + scatter[1, :, None] + _TINY)
+    ).mean(axis=1)
     return replace(noise, scatter=scatter * np.maximum(1 - rounded, 0.01))
 
 
@@ -109,7 +113,9 @@ def _scatter(windows: Array) -> Array:
     own = np.where((abs(bends) < abs(plain)).mean(axis=1, keepdims=True) > 0.4, bends, plain) ** 2
     moves = np.ptp(windows, axis=2) > 0
     # Corners spoil a share of the windows, so the start is a low quantile.
-    start = np.array([np.sort(x[m])[m.sum() // 3] / 0.19 if m.any() else 0 for x, m in zip(own, moves, strict=True)])
+    start = np.array(
+        [np.sort(x[m])[m.sum() // 3] / 0.19 if m.any() else 0 for x, m in zip(own, moves, strict=True)]
+    )
     squares, weights, places = [], [], []
     for one, other in ((0, 1), (0, 2), (1, 2))[: 2 * columns - 3]:
         normal = np.zeros_like(bends)
@@ -130,7 +136,9 @@ def _scatter(windows: Array) -> Array:
     return fit_scatter(np.concatenate(squares), np.hstack(weights), levels[:, np.concatenate(places)], start)
 
 
-def fit_scatter(squares: Array, weights: Array, levels: Array, start: Array, fixed: Array | float = 0.0) -> Array:
+def fit_scatter(
+    squares: Array, weights: Array, levels: Array, start: Array, fixed: Array | float = 0.0
+) -> Array:
     """The relative and absolute variances of the columns, by maximum likelihood with outliers left out.
 
     Each of `squares` is expected to be `fixed` plus the columns' relative variances at `levels`, weighted.
@@ -148,7 +156,9 @@ def fit_scatter(squares: Array, weights: Array, levels: Array, start: Array, fix
         seen, due = (inverse * scores) @ shares.T, inverse @ shares.T
         variances = (variances**2 * seen + _PRIOR * first) / (variances * due + _PRIOR)
     costs = (np.minimum(scores, PARAMETER) + np.log(expected)).sum(axis=1)
-    best = np.argmin(costs + PARAMETER * ((kinds == 0.5).any(axis=1) + kinds[:, len(start) :].sum(axis=1) / 3))
+    best = np.argmin(
+        costs + PARAMETER * ((kinds == 0.5).any(axis=1) + kinds[:, len(start) :].sum(axis=1) / 3)
+    )
     return variances[best].reshape(2, -1) * [np.ones_like(typical), typical]
 
 

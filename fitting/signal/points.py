@@ -43,7 +43,9 @@ class Points:
     @cached_property
     def variances(self) -> Array:
         """Of the logarithms, enlarged by the noise's memory so that the points count as independent."""
-        return (self.noise.of_scatter(self.levels) * self.noise.memory / self.counts + self.floor) * self.inflation
+        return (
+            self.noise.of_scatter(self.levels) * self.noise.memory / self.counts + self.floor
+        ) * self.inflation
 
     @cached_property
     def level(self) -> float:

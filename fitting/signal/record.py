@@ -128,18 +128,30 @@ def _glitches(record: Record, column: int) -> list[tuple[int, int]]:
     kinks = np.flatnonzero(abs(np.diff(steps)) > noise[1:-1])
     suspects = np.union1d(kinks, kinks + 1)
     middle, spread = _usual(steps, suspects)
-    is_leap = abs(excess := steps[suspects] - middle) > LEAP * spread + np.minimum(noise[suspects], noise[suspects + 1])
+    is_leap = abs(excess := steps[suspects] - middle) > LEAP * spread + np.minimum(
+        noise[suspects], noise[suspects + 1]
+    )
     leaps = dict(zip(suspects[is_leap].tolist(), excess[is_leap].tolist(), strict=True))
     found = [
         (one + 1, other + 1)
         for one, other in pairwise(leaps)
-        if other - one <= LONGEST_GLITCH and abs(leaps[one] + leaps[other]) < abs(leaps[one] - leaps[other]) / 3
+        if other - one <= LONGEST_GLITCH
+        and abs(leaps[one] + leaps[other]) < abs(leaps[one] - leaps[other]) / 3
     ]
     inner = values[LONGEST_GLITCH:-LONGEST_GLITCH]
     low, high = inner.min(), inner.max()
-    for ends in (each for x in range(1, LONGEST_GLITCH + 1) for each in ((0, x), (len(values) - x, len(values)))):
-        edge, others = (steps[ends[1] - 1], steps[ends[1] : ends[1] + 3]) if ends[0] == 0 else (steps[ends[0] - 1], steps[ends[0] - 4 : ends[0] - 1])
-        if abs(edge) > max(high - low, LEAP * abs(others).max()) and (abs(values[slice(*ends)] - (low + high) / 2) > high - low).all():
+    for ends in (
+        each for x in range(1, LONGEST_GLITCH + 1) for each in ((0, x), (len(values) - x, len(values)))
+    ):
+        edge, others = (
+            (steps[ends[1] - 1], steps[ends[1] : ends[1] + 3])
+            if ends[0] == 0
+            else (steps[ends[0] - 1], steps[ends[0] - 4 : ends[0] - 1])
+        )
+        if (
+            abs(edge) > max(high - low, LEAP * abs(others).max())
+            and (abs(values[slice(*ends)] - (low + high) / 2) > high - low).all()
+        ):
             found.append(ends)
     if values.min() == 0:  # A sensor that drops out reads zero, which a gauge reaches only step by step.
         edges = np.flatnonzero(np.diff(values == 0, prepend=False, append=False)).reshape(-1, 2)
@@ -155,6 +167,8 @@ def _stuck(record: Record, column: int) -> list[tuple[int, int]]:
         return []
     values = record.values[:, held]
     noise = record.noise.sigma(values)[column]
-    is_noisy = noise > 10 * np.sqrt(record.noise.of_rounding(values)[column]) + 100 * EXACT * abs(values[column])
+    is_noisy = noise > 10 * np.sqrt(record.noise.of_rounding(values)[column]) + 100 * EXACT * abs(
+        values[column]
+    )
     is_even = len(record) > 10 * LONGEST_GLITCH
     return [(each, each + 1) for each in held[is_noisy & is_even].tolist()]

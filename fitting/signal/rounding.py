@@ -43,7 +43,9 @@ def _step(values: Array) -> float:
         return 0.0
     steps = gaps[0] / np.arange(1, 65)
     counts = gaps / steps[:, None]
-    is_whole = (abs(counts - np.rint(counts)) < np.minimum(0.02, 0.02 / steps[0] * steps)[:, None]).all(axis=1)
+    is_whole = (abs(counts - np.rint(counts)) < np.minimum(0.02, 0.02 / steps[0] * steps)[:, None]).all(
+        axis=1
+    )
     return float(steps[is_whole.argmax()]) if is_whole.any() else 0.0
 
 

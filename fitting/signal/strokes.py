@@ -41,7 +41,10 @@ class Strokes:
     def unfolded(self, blur: float) -> Array:
         """The piston's travel in strokes, which grows by 2 a revolution. `blur` is the doubt in `x`."""
         turns, reach = self.turns.copy(), abs(self.x - 0.5)
-        for side, beyond in ((0, 0), (-1, len(self.x))):  # A record may begin after a turn, or end before one.
+        for side, beyond in (
+            (0, 0),
+            (-1, len(self.x)),
+        ):  # A record may begin after a turn, or end before one.
             if reach[turns[side]] < min(0.5 - blur, reach[side] + blur):
                 turns[side] = beyond
         numbers, lengths = np.arange(len(turns) + 1.0), np.diff([0, *turns, len(self.x)])

@@ -15,7 +15,9 @@ def step_works(plane: Array) -> Array:
 def loop_work(plane: Array, corners: Array) -> float:
     """Round a loop of samples and back to the first. Each of `corners` is put into the step that cuts it."""
     closed = np.hstack([plane, plane[:, :1]])
-    points, apexes = ([1, 1j] @ (each / (np.ptp(plane, axis=1)[:, None] + 1e-12)) for each in (closed, corners))
+    points, apexes = (
+        [1, 1j] @ (each / (np.ptp(plane, axis=1)[:, None] + 1e-12)) for each in (closed, corners)
+    )
     away = abs(points - apexes[:, None])
     steps = (away[:, 1:] + away[:, :-1] - abs(np.diff(points))).argmin(axis=1)
     return float(step_works(np.insert(closed, steps + 1, corners, axis=1)).sum())

@@ -65,7 +65,9 @@ class Evidence:
         if self._why_no_gas or not self.fit.closed:
             return None
         coldest, hottest = self._extremes
-        return 1 - ((self.T_c or coldest) / (self.T_h or hottest) if self.main.gas.has_amount else coldest / hottest)
+        return 1 - (
+            (self.T_c or coldest) / (self.T_h or hottest) if self.main.gas.has_amount else coldest / hottest
+        )
 
     def checks(self) -> list[Check]:
         reservoirs = [self._reservoirs()] if self.T_c or self.T_h else []
@@ -73,7 +75,13 @@ class Evidence:
 
     @property
     def _why_no_gas(self) -> str | None:
-        return _NO_ZERO if self.main.record.lifts.any() else _NO_CHARGE if self.fit.indicator.four_stroke else None
+        return (
+            _NO_ZERO
+            if self.main.record.lifts.any()
+            else _NO_CHARGE
+            if self.fit.indicator.four_stroke
+            else None
+        )
 
     @property
     def _why_no_heat(self) -> str | None:
@@ -90,7 +98,12 @@ class Evidence:
     def _misfit(self) -> Misfit:
         """Of every sample, but for those in which a fluid condenses."""
         record, is_split = self.main.record, any(each.label for each in self.fit.portions)
-        return Misfit(record, self.main.gas, self.main.noise, np.array(self.main.stretch) if is_split else np.arange(len(record)))
+        return Misfit(
+            record,
+            self.main.gas,
+            self.main.noise,
+            np.array(self.main.stretch) if is_split else np.arange(len(record)),
+        )
 
     @cached_property
     def _log_T(self) -> tuple[Array, Array]:
@@ -98,7 +111,11 @@ class Evidence:
         record = self.main.record
         sigma = record.sigma(noise=self.main.noise)
         if len(sigma) > 2:
-            noise = self._misfit.sigma / np.sqrt((sigma**2).sum(axis=0)) if len(self._misfit.sigma) == len(record) else 1
+            noise = (
+                self._misfit.sigma / np.sqrt((sigma**2).sum(axis=0))
+                if len(self._misfit.sigma) == len(record)
+                else 1
+            )
             return record.logs[2], np.maximum(sigma[2] * noise, self._misfit.sigma.min() / 3)
         return np.log(self.main.gas.state(record.logs)[2]), np.hypot(*sigma)
 
@@ -115,7 +132,10 @@ class Evidence:
         return float(np.exp(self._log_T[0].min())), float(np.exp(self._log_T[0].max()))
 
     def _closure(self) -> Check:
-        record, (first, last) = self.main.record, np.searchsorted(self.main.record.rows, [self.fit.loop[0], self.fit.loop[-1]])
+        record, (first, last) = (
+            self.main.record,
+            np.searchsorted(self.main.record.rows, [self.fit.loop[0], self.fit.loop[-1]]),
+        )
         values = record.values[:, first : last + 1]
         gaps = abs(values[:, -1] - values[:, 0]) / (np.ptp(values, axis=1) + 1e-300)
         listed = ", ".join(f"{_percent(gap)} in {name}" for name, gap in zip("VPT", gaps, strict=False))
@@ -127,7 +147,10 @@ class Evidence:
             return [Check(name, None, why) for name in _LAWS]
         substance = self._one_substance()
         if not self.fit.closed or substance.passed is None:
-            return [substance, *(Check(name, None, substance.detail if self.fit.closed else _NO_LOOP) for name in _LAWS[1:])]
+            return [
+                substance,
+                *(Check(name, None, substance.detail if self.fit.closed else _NO_LOOP) for name in _LAWS[1:]),
+            ]
         loop, record, gas = np.array(self.main.stretch), self.main.record, self.main.gas
         (V, P, _), T = gas.state(record.logs[:, loop]), record.values[2, loop]
         # Round a loop, T dS integrates to the work of the pressure that T and V imply.
@@ -156,9 +179,13 @@ class Evidence:
         misfit, law = self._misfit, f"the {self.main.gas.substance.name} equation of state"
         noise = float(np.sqrt(np.mean(misfit.sigma**2)))
         if misfit.is_noise and noise > 1 / (2 * SIGNIFICANT):
-            return Check(_LAWS[0], None, f"The samples are too noisy or too few: the noise seems {_percent(noise)}.")
+            return Check(
+                _LAWS[0], None, f"The samples are too noisy or too few: the noise seems {_percent(noise)}."
+            )
         if misfit.is_noise:
-            return Check(_LAWS[0], True, f"P is within {_percent(misfit.rms)} (rms) of {law}; noise {_percent(noise)}.")
+            return Check(
+                _LAWS[0], True, f"P is within {_percent(misfit.rms)} (rms) of {law}; noise {_percent(noise)}."
+            )
         if self.main.gas.is_stand_in:
             return Check(_LAWS[0], None, f"The fluid is a real one, but none of those tried. {_NO_GAS}")
         off = misfit.shares[misfit.worst.where].mean()
@@ -174,7 +201,11 @@ class Evidence:
         if self.efficiency.value < 0:
             return Check(name, None, "It is a bound on engines, and this loop takes work.")
         if self.fit.trace.T is None and not (self.T_c and self.T_h):
-            return Check(name, None, "It needs T_c and T_h, or a measured temperature: otherwise it holds by construction.")
+            return Check(
+                name,
+                None,
+                "It needs T_c and T_h, or a measured temperature: otherwise it holds by construction.",
+            )
         margin = self.carnot - self.efficiency.value
         detail = f"The efficiency is {abs(margin):.2g} {'below' if margin >= 0 else 'above'} Carnot's {self.carnot:.6g}"
         return _judged(name, -margin, self._tolerance, self.carnot, detail)
@@ -186,17 +217,32 @@ class Evidence:
             return Check("reservoirs", None, why)
         (log_T, sigma), faults = self._log_T, []
         fitted = (None if self._why_no_gas else self._fitted_extremes) or (None, None)
-        for limit, sign, beyond, peak in ((self.T_h, 1, "above T_h", fitted[1]), (self.T_c, -1, "below T_c", fitted[0])):
+        for limit, sign, beyond, peak in (
+            (self.T_h, 1, "above T_h", fitted[1]),
+            (self.T_c, -1, "below T_c", fitted[0]),
+        ):
             if limit is None:
                 continue
-            worst = excursion(sign * (log_T - np.log(limit)) / sigma, max(self.main.noise.memory, self._misfit.memory if has_T else 1))
+            worst = excursion(
+                sign * (log_T - np.log(limit)) / sigma,
+                max(self.main.noise.memory, self._misfit.memory if has_T else 1),
+            )
             if worst.excess > 0:
                 excess = sign * (np.exp(log_T[worst.where]).mean() - limit)
-                faults.append(f"The gas is {excess:.4g} K {beyond} {self._place(np.arange(len(log_T))[worst.where])}.")
-            elif peak and sign * (peak.value - limit) > SIGNIFICANT * (peak.stderr or 0) + np.median(sigma) * limit:
-                faults.append(f"The gas is {sign * (peak.value - limit):.4g} K {beyond} where its fitted legs meet.")
+                faults.append(
+                    f"The gas is {excess:.4g} K {beyond} {self._place(np.arange(len(log_T))[worst.where])}."
+                )
+            elif (
+                peak
+                and sign * (peak.value - limit) > SIGNIFICANT * (peak.stderr or 0) + np.median(sigma) * limit
+            ):
+                faults.append(
+                    f"The gas is {sign * (peak.value - limit):.4g} K {beyond} where its fitted legs meet."
+                )
         if faults and self.fit.closed and self.fit.work < 0:
-            return Check("reservoirs", None, " ".join([*faults, "A loop that takes work may go beyond them."]))
+            return Check(
+                "reservoirs", None, " ".join([*faults, "A loop that takes work may go beyond them."])
+            )
         reach = "The gas runs from {:.6g} K to {:.6g} K.".format(*self._extremes)
         return Check("reservoirs", not faults, " ".join(faults) or reach)
 
@@ -205,7 +251,11 @@ class Evidence:
         if self.efficiency is None:
             return self._without_heat("formula")
         if self.cycle is None or (theory := self.cycle.value("efficiency")) is None:
-            why = "do not give the measured efficiency" if self.fit.cycle else "are not all known laws that close a loop"
+            why = (
+                "do not give the measured efficiency"
+                if self.fit.cycle
+                else "are not all known laws that close a loop"
+            )
             return Check("formula", None, f"There is no formula: the fitted legs {why}.")
         difference = abs(self.efficiency.value - theory)
         detail = f"The measured efficiency and the formula's differ by {difference:.2g}"
@@ -220,8 +270,12 @@ class Evidence:
 
 
 _SIGNS = {
-    "amount": lambda size: f"On average there seems to be {_percent(abs(size))} {'more' if size > 0 else 'less'} gas.",
-    "drift": lambda size: f"The amount of gas seems to {'rise' if size > 0 else 'fall'} by {_percent(abs(size))} over the record.",
+    "amount": lambda size: (
+        f"On average there seems to be {_percent(abs(size))} {'more' if size > 0 else 'less'} gas."
+    ),
+    "drift": lambda size: (
+        f"The amount of gas seems to {'rise' if size > 0 else 'fall'} by {_percent(abs(size))} over the record."
+    ),
     "lag": lambda size: f"P seems to {'lead' if size > 0 else 'lag'} V and T by {abs(size):.2g} samples.",
 }
 

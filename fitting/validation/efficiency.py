@@ -27,7 +27,9 @@ def temperatures_of(portion: Portion) -> tuple[Estimate, Estimate]:
     """The lowest and the highest on the fitted path, which may lie between samples."""
 
     def extreme(pick: Callable[..., float]) -> Estimate:
-        return measured(portion, lambda course, count: float(pick(course.states.gas.state(course.plane(count))[2])))
+        return measured(
+            portion, lambda course, count: float(pick(course.states.gas.state(course.plane(count))[2]))
+        )
 
     return extreme(np.min), extreme(np.max)
 
@@ -37,7 +39,9 @@ def measured(portion: Portion, figure: Callable[[Course, int], float]) -> Estima
     course = portion.course
     value, rough = figure(course, _FINE), figure(course, _ROUGH)
     changes = [figure(each, _ROUGH) - rough for each in course.deviations()] if portion.widening >= 1 else []
-    changes += [10 * (figure(each, _ROUGH) - rough) for each in portion.for_other_gases if portion.widening >= 1]
+    changes += [
+        10 * (figure(each, _ROUGH) - rough) for each in portion.for_other_gases if portion.widening >= 1
+    ]
     # The farthest way is to lie well within the 95 % interval.
     doubts = [max(abs(figure(each, _ROUGH) - rough) for each in ways) / 1.5 for ways in course.alternatives()]
     error = np.linalg.norm([*(np.array(changes) * portion.widening), *doubts])

@@ -15,9 +15,9 @@ from cycles.inputs.parameters import TEMPERATURE
 from cycles.substances import Substance
 from fitting.fitter import fit
 from fitting.gas.model import Gas
-from fitting.results.leg import FittedLeg
 from fitting.results.figures import draw_fit
 from fitting.results.fit import Fit
+from fitting.results.leg import FittedLeg
 from fitting.validation.checks import Check, Evidence
 from fitting.validation.names import Name, name_of
 
@@ -161,7 +161,9 @@ def _draw_entropy(axes: "Axes", gas: Gas, legs: Sequence[FittedLeg]) -> None:
     drawn = [(leg.process, x - lowest, y / unit) for leg, x, y in zip(legs, S, T, strict=True)]
     draw_legs(axes, drawn, TS_LABELS if gas.has_amount else ("S (J/(mol K))", "T / lowest T"), legend=False)
     if gas.gamma_basis is None:
-        axes.set_title(f"drawn for gamma = {gas.values[str(gas.gamma_name)]:.3g}, which is not known", size="small")
+        axes.set_title(
+            f"drawn for gamma = {gas.values[str(gas.gamma_name)]:.3g}, which is not known", size="small"
+        )
 
 
 def validate(
@@ -192,7 +194,9 @@ def validate(
         checks, cycle, carnot = tuple(evidence.checks()), evidence.cycle, evidence.carnot
         efficiency, stderr = evidence.efficiency or (None, None)
     name = name_of(source.legs) if source.closed else Name(None)
-    return Validation(source, name, efficiency, stderr, cycle and cycle.value("efficiency"), carnot, checks, cycle)
+    return Validation(
+        source, name, efficiency, stderr, cycle and cycle.value("efficiency"), carnot, checks, cycle
+    )
 
 
 def _reservoirs(cold: object, hot: object) -> tuple[float | None, float | None]:

@@ -32,7 +32,9 @@ def test_the_corners_of_an_exact_loop_are_not_noise():
 
 def test_a_staircase_has_the_noise_of_its_step():
     V = np.linspace(1, 2, 3000)
-    assert estimate_noise(np.array([V, np.round(1 / V, 2)])).absolute["P"] == pytest.approx(0.01 / 12**0.5, rel=0.02)
+    assert estimate_noise(np.array([V, np.round(1 / V, 2)])).absolute["P"] == pytest.approx(
+        0.01 / 12**0.5, rel=0.02
+    )
 
 
 def test_round_off_in_an_exact_trace_is_no_outlier():

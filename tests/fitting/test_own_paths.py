@@ -26,7 +26,10 @@ def forget_new_processes():
 def loop(bars):
     """Down the curve, back at its last pressure, and up to its first."""
     litres = np.concatenate([LITRES, LITRES[-2::-1], np.ones(20)])
-    return Trace(litres / 1e3, 1e5 * np.concatenate([bars, np.full(39, bars[-1]), np.linspace(bars[-1], bars[0], 21)[1:]]))
+    return Trace(
+        litres / 1e3,
+        1e5 * np.concatenate([bars, np.full(39, bars[-1]), np.linspace(bars[-1], bars[0], 21)[1:]]),
+    )
 
 
 def test_a_new_path_is_named_with_its_parameter_work_and_heat():

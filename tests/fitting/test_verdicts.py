@@ -44,7 +44,9 @@ def test_an_exact_loop_with_no_sample_on_a_corner_gives_its_efficiency(bench, se
 def test_a_fault_of_ten_times_the_noise_is_caught(bench, fault, sensor):
     found = validated(bench.case(1, "textbook", sensor, fault=fault, per_loop=150.4))
     failed = {check.name: check.detail for check in found.checks if check.passed is False}
-    word = {"too hot": "above T_h", "leak": "seems to fall", "lag": "seems to lag", "wrong n": "On average"}[fault]
+    word = {"too hot": "above T_h", "leak": "seems to fall", "lag": "seems to lag", "wrong n": "On average"}[
+        fault
+    ]
     assert word in failed["reservoirs" if fault == "too hot" else "one substance"]
 
 
@@ -70,12 +72,16 @@ def test_corners_alone_give_the_work_of_the_legs_that_they_name():
 
 def test_heat_that_changes_sign_inside_a_leg():
     legs = loop_through(["isochoric", "linear", "isobaric"], [(1e-3, 1e5), (1e-3, 2e5), (2e-3, 1e5)])
-    assert fitting.validate(sampled(legs, [7] * 3), gas="monatomic").efficiency == pytest.approx(16 / 97, abs=1e-6)
+    assert fitting.validate(sampled(legs, [7] * 3), gas="monatomic").efficiency == pytest.approx(
+        16 / 97, abs=1e-6
+    )
 
 
 def test_the_error_of_an_exact_trace_does_not_move_with_round_off():
     trace = sampled(otto_loop(1.4), [25] * 4)
-    errors = [fitting.validate(replace(trace, P=trace.P * (1 + x)), gas="air").efficiency_stderr for x in (0, 4e-16)]
+    errors = [
+        fitting.validate(replace(trace, P=trace.P * (1 + x)), gas="air").efficiency_stderr for x in (0, 4e-16)
+    ]
     assert errors[0] == pytest.approx(errors[1], rel=1e-6)
 
 
@@ -97,13 +103,18 @@ def test_a_jump_of_the_clock_and_a_rest_are_no_part_of_the_period(bench):
     jumped = Trace(*machine.at(ticks / 200), time=ticks / 400 + 30 * (ticks > 333))
     ticks = np.arange(2000)
     rested = Trace(*machine.at((ticks - 900).clip(0, 270) / 200), time=ticks / 400)
-    assert [fitting.fit(each).indicator.frequency for each in (jumped, rested)] == pytest.approx([2, 2], rel=0.01)
+    assert [fitting.fit(each).indicator.frequency for each in (jumped, rested)] == pytest.approx(
+        [2, 2], rel=0.01
+    )
 
 
 def test_two_runs_are_two_legs_and_no_loop():
     V = np.tile(np.linspace(50e-6, 15e-6, 8), 2)
     fit = fitting.fit(Trace(V, np.repeat([5, 5.4], 8) / V))
-    assert (fit.loops, [(leg.process, leg.start) for leg in fit.legs]) == (0, [("isothermal", 0), ("isothermal", 8)])
+    assert (fit.loops, [(leg.process, leg.start) for leg in fit.legs]) == (
+        0,
+        [("isothermal", 0), ("isothermal", 8)],
+    )
     assert fit.work == pytest.approx(10.4 * np.log(0.3))
 
 
@@ -126,7 +137,10 @@ def test_spikes_below_zero_do_not_make_a_gauge_pressure(bench):
 
 def test_a_real_fluid_that_is_not_on_the_list_is_not_called_invalid():
     V = np.geomspace(4e-3, 4e-4, 60)
-    V, T = np.concatenate([V, V[::-1], V[:1]]), np.concatenate([np.linspace(400, 500, 60), np.linspace(600, 420, 60), [400]])
+    V, T = (
+        np.concatenate([V, V[::-1], V[:1]]),
+        np.concatenate([np.linspace(400, 500, 60), np.linspace(600, 420, 60), [400]]),
+    )
     P = R * T / (V - 2.7e-5) - 0.4 * (1 + 0.7 * (1 - (T / 304) ** 0.5)) ** 2 / (V**2 + 5.4e-5 * V - 2.7e-5**2)
     found = fitting.validate(Trace(V, P, T))
     assert (found.valid, found.fit.gas, found.checks[1].passed) == (True, None, None)
