@@ -32,7 +32,7 @@ def _with_T(V, P):
 
 
 def _polygon(gas, legs, corners, place):
-    """Polytropes between `corners`. `place` maps a phase to a leg's number and its shares of ln V and ln P."""
+    """Polytropes between `corners`. `place` maps a phase to a leg's number and the share that is done."""
     V, P = np.array([*corners, corners[0]]).T
     growth = np.diff(np.log(P * V))
     is_level = abs(growth) < 1e-12

@@ -3,6 +3,7 @@
 # Noise
 EXACT = 1e-6  # Of a column's range, the least noise. Running sums of squares cannot resolve much less.
 CLEAN = 1e-4  # Less noise than this comes from a computer, and averaging would only blur the path.
+MOST_NOISE = 0.05  # Of the range. With more, no leg can be named.
 SIGNIFICANT = 5.0  # Standard deviations. Chance reaches them once in two million times.
 LEAP = 3.0  # A step this many times its neighbours is no change of pace.
 LONGEST_GLITCH = 4  # Samples. More in a row may be a leg.
@@ -20,10 +21,12 @@ ON_PACE = 0.15  # The share by which a step may differ from the one before it, o
 # The cost of an explanation
 PARAMETER = 13.0  # The least price of a fitted number. Chance repays it 3 times in 10,000.
 LEG = 8.0  # For the choice of a process, and of the sample on which it starts.
+LIKELY = 2.0  # The price of memory in the noise, where it only widens an error bar.
 RANK = 0.3  # For each place down the list of processes, so that of two equal fits the first is taken.
 NOISE_STEP = 6.0  # Between the variances that are tried. An explanation holds over about that range.
 USUAL_GAMMAS = (7 / 5, 5 / 3)  # Any other costs more than an exponent, or every polytrope were an adiabat.
 TOLERANCE = 0.005  # Of the range: how closely a real machine's leg is taken to follow a textbook curve.
+FRAGMENTS = 3  # Pieces to a leg, from which on that tolerance is used.
 LARGEST_VIRIAL = 1e-3  # m^3/mol. No gas has more, but a dead volume can look like it.
 FLAT = 0.08  # |d ln P/d ln V| of a fluid that condenses. Air in a real sample tilts the plateau a little.
 CONSTANT_T = 0.02  # The range of ln T along what a laboratory calls an isotherm.

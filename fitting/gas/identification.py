@@ -51,7 +51,7 @@ def identify(
         gas,
         follows_T=fits,
         holds=fits or gas.is_named,
-        is_stand_in=not fits and 100 * misfit @ misfit < simplest,
+        is_stand_in=not fits and bool(100 * misfit @ misfit < simplest),
     )
 
 
@@ -88,7 +88,9 @@ def _has_trend(points: Points, misfit: Array) -> bool:
 def _repays(before: Array, after: Array) -> bool:
     """Whether two more parameters repay their price, at no less noise than the model's."""
     freedom = len(after) - 4
-    variance = max(after @ after / max(freedom, 1) * min(memory_of(after, 2, 3).length, _LONGEST_MEMORY), 1.0)
+    variance = max(
+        float(after @ after) / max(freedom, 1) * min(memory_of(after, 2, 3).length, _LONGEST_MEMORY), 1.0
+    )
     return bool(freedom > 3 and before @ before - after @ after > 2 * PARAMETER * variance)
 
 

@@ -28,7 +28,7 @@ def refined(gas: Gas, names: Sequence[str], residuals: Callable[[Gas], Array]) -
             return gas, np.diag(sizes * np.inf)
         left, singular, right = np.linalg.svd(slopes.T, full_matrices=False)
         singular, pull = np.maximum(singular, 1e-9 * singular[0] + 1e-9), left.T @ now
-        if pull @ pull < _SETTLED * max(now @ now / len(now), 1e-8):
+        if pull @ pull < _SETTLED * max(float(now @ now) / len(now), 1e-8):
             break
         while damping < 1e3 * singular[0] ** 2:
             trial = moved(gas, names, -sizes * (pull * singular / (singular**2 + damping) @ right))

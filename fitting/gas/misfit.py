@@ -11,8 +11,9 @@ import numpy as np
 
 from cycles.trace import Array
 from fitting.gas.model import Gas
+from fitting.signal.leaps import Indices
 from fitting.signal.noise import Noise, memory_of
-from fitting.signal.record import Indices, Record
+from fitting.signal.record import Record
 from fitting.thresholds import SIGNIFICANT
 
 _LONGEST_LAG = 16  # samples, over which a sensor's noise may hang together
@@ -116,7 +117,7 @@ def _short_range(series: Array) -> float:
 
 
 def _most_noise(series: Array) -> float:
-    """Second differences hardly see a fault. They see all of white noise, and grow with the lag if filtered."""
+    """Second differences hardly see a fault. They see all white noise, and grow with the lag if filtered."""
     near, far = (_typical(series[2 * x :] - 2 * series[x:-x] + series[: -2 * x]) / 6**0.5 for x in (1, 2))
     return near * float(np.clip(1 + 12 * (far / (near or 1) - 1 + 2 / len(series) ** 0.5), 1.3, 6))
 

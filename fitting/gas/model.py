@@ -16,7 +16,7 @@ from cycles.trace import Array
 from fitting.thresholds import USUAL_GAMMAS
 
 OFFSETS = ("V_offset", "P_offset")
-_SECANT_STEPS, _ROOM_TEMPERATURE = 30, 300.0
+_SECANT_STEPS, _ROOM_TEMPERATURE = 120, 300.0
 
 
 class Estimate(NamedTuple):
@@ -84,9 +84,9 @@ class Gas:
 
     def temperature(self, volume: Array, pressure: Array) -> Array:
         """The equation of state solved for T, by secants. One is enough where P is linear in T."""
-        last, guess = _ROOM_TEMPERATURE, 2 * _ROOM_TEMPERATURE
+        last, guess = np.array(_ROOM_TEMPERATURE), np.array(2 * _ROOM_TEMPERATURE)
         last_miss = self.at(self.substance.pressure, last, volume) - pressure
-        for _ in range(_SECANT_STEPS * 4):
+        for _ in range(_SECANT_STEPS):
             miss = self.at(self.substance.pressure, guess, volume) - pressure
             change = np.where(miss == last_miss, 0, miss * (last - guess) / (miss - last_miss))
             last, last_miss, guess = guess, miss, np.clip(guess + change, guess / 1e3, guess * 1e3)

@@ -17,7 +17,7 @@ from fitting.legs.curves import Curve, cheapest, fit_curve
 from fitting.legs.laws import laws_of
 from fitting.legs.merging import Piece, gaps, heading, length, rounding_gain, states_between
 from fitting.legs.smooth import SmoothCurve, fit_smooth
-from fitting.signal.record import Indices
+from fitting.signal.leaps import Indices
 from fitting.thresholds import DRIFT, LEAP, ON_PACE, PARAMETER, SIGNIFICANT
 
 _NOWHERE = np.empty((2, 0))
@@ -197,9 +197,8 @@ class _Joint:
         for side, law in ((side, law) for side in (0, -1) for law in laws_of(self.states.gas)):
             if not law.free and not len(self.gap):
                 curve = fit_curve(law, self.states, self.chain[[side]])
-                corner = meeting(
-                    *((self.before, curve) if side else (curve, self.after)), self.ends[:, -1 - side]
-                )
+                near = self.ends[:, -1 - side]
+                corner = meeting(self.before, curve, near) if side else meeting(curve, self.after, near)
                 if corner is not None:
                     reach, step = self._reaches(corner)[-1 - side], self.steps[-1 - side]
                     extent = abs(self.states.in_shares(corner - self.ends[:, side]))
@@ -276,8 +275,7 @@ def _trimmed(piece: Piece, before: Piece, after: Piece) -> Piece:
 def _parted(before: Piece, after: Piece) -> tuple[Piece, Piece]:
     """Beside a corner noise lets a state fit either curve, so the states are parted where the path turns."""
     states = before.states
-    is_named = isinstance(before, Curve) and isinstance(after, Curve)
-    if not is_named or (after.members[0] - before.members[-1]) % len(states) != 1:
+    if not (isinstance(before, Curve) and isinstance(after, Curve)) or len(states_between(before, after)):
         return before, after
     turn = heading(after, 0) / heading(before, -1)
     if turn.real > 0 or min(len(before.members), len(after.members)) < 8:

@@ -9,7 +9,7 @@ from cycles.trace import Array
 from fitting.gas.states import States
 from fitting.legs.curves import Curve
 from fitting.legs.merging import Piece
-from fitting.signal.record import Indices
+from fitting.signal.leaps import Indices
 from fitting.signal.work import step_works
 
 _NEWTON_STEPS, _ON_CURVE = 8, 1e-10

@@ -9,7 +9,7 @@ import numpy as np
 from cycles.trace import Array
 from fitting.gas.states import States, nudge
 from fitting.legs.laws import Law
-from fitting.signal.record import Indices
+from fitting.signal.leaps import Indices
 from fitting.thresholds import LEG, PARAMETER
 
 _MOST_STEPS, _SETTLED, _NEAR = 40, 1e-12, 9.0
@@ -161,12 +161,15 @@ def _rough(law: Law, states: States, members: Indices) -> Curve:
         return fit_curve(law, states, members)
     errors, jets = states.errors[:, :, members], start_jets(law, states)[:, :, members]
     for _ in range(3):
-        jets[0] += np.tensordot(_regression(jets, errors)[0], jets[1:], 1)
+        change, _, gain = _regression(jets, errors)
+        jets[0] += (change[:, None, None] * jets[1:]).sum(axis=0)
+        if gain < PARAMETER:
+            break
     return Curve(law, states, members, {}, _regression(jets[:1], errors)[1], jets, is_rough=True)
 
 
 def _regression(jets: Array, errors: Array) -> tuple[Array, float, float]:
-    """A step of York's iteration: the change of the parameters, the level before it, and the gain it promises."""
+    """A step of York's iteration: the change of the parameters, the level before it, and its gain."""
     blame = _blame(jets[0], errors)
     weights = 1 / np.einsum("ij,ij->j", blame, blame)
     level = jets[0, 0] @ weights / (total := weights.sum())

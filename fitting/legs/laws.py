@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 import sympy
@@ -55,12 +56,14 @@ class Law:
             change = sympy.factor_terms(self.constant.diff(symbol(name)))
             shapes.setdefault(change.as_independent(P, V, T, as_Add=False)[1], name)
         return {
-            name: self.constant.diff(symbol(name)) for shape, name in shapes.items() if shape.has(P, V, T)
+            name: self.constant.diff(symbol(name))
+            for shape, name in shapes.items()
+            if shape.has(P, V, T) or (self.is_slope and self.constant.has(symbol(name)))
         }
 
     @cached_property
     def is_straight(self) -> bool:
-        """Whether the parameters only scale fixed functions of the state, so that one step finds the curve."""
+        """Whether the parameters only scale fixed functions of the state, so one step finds the curve."""
         shapes = (sympy.factor_terms(x).as_independent(P, V, T, as_Add=False)[1] for x in self.free.values())
         return not any(shape.has(*map(symbol, self.free)) for shape in shapes)
 
@@ -109,14 +112,19 @@ class Law:
 def laws_of(gas: Gas) -> list[Law]:
     """The laws by which a leg of this gas may be named."""
     barred = {"T"} if not gas.holds else {gas.gamma_name} if gas.gamma_basis is None else set()
-    laws = [law for law in _laws(gas.substance, tuple(PROCESSES.values())) if not law.uses & barred]
+    laws = [law for law in _every_law(gas.substance) if not law.uses & barred]
     return [x for x in laws if not x.free] + [x for x in laws if x.free][: 1 if gas.is_rough else None]
 
 
 def held_parameters(substance: Substance) -> dict[str, Parameter]:
     """The parameters of paths that no curve shows, and that a user may therefore set."""
-    laws = _laws(substance, tuple(PROCESSES.values()))
+    laws = _every_law(substance)
     return {name: each for law in laws for name, each in law.declared.items() if name not in law.free}
+
+
+def _every_law(substance: Substance) -> list[Law]:
+    processes: Any = tuple(PROCESSES.values())
+    return _laws(substance, processes)
 
 
 @lru_cache(maxsize=32)

@@ -9,10 +9,11 @@ from fitting.gas.states import States
 from fitting.legs.curves import Curve, cheapest, price
 from fitting.legs.laws import laws_of
 from fitting.legs.smooth import SmoothCurve, fit_smooth
-from fitting.signal.record import Indices
+from fitting.signal.leaps import Indices
 from fitting.thresholds import LONGEST_GLITCH, PARAMETER
 
 Piece = Curve | SmoothCurve
+_LONG = 0.3  # of the ranges
 _SHARP = 1.0  # radians. No series turns so far at one place for less than a corner costs.
 
 
@@ -101,7 +102,12 @@ def _merger(before: Piece, after: Piece) -> tuple[float, Piece | None]:
         is_speck or abs(np.angle(heading(after, 0) / heading(before, -1))) < _SHARP
     ):
         return 0.0, None
-    best, bound = None, before.cost + after.cost
+    best: Piece | None = None
+    bound = before.cost + after.cost
+    # Two long laws without parameters are cheaper than any curve that bends.
+    laws = {each.law for each in (before, after) if isinstance(each, Curve) and not each.law.free}
+    if len(laws) == 2 and min(spans) > _LONG:
+        return 0.0, None
     for inside in (between, between[:0])[: 1 + bool(len(between))]:
         members = np.concatenate([before.members, inside, after.members])
         smooth = fit_smooth(states, members) if len(inside) == len(between) else None
@@ -136,7 +142,7 @@ def rounding_gain(before: Piece, *run: Piece) -> float:
         + each * (len(middle) - sum(len(x.members) for x in inside))
     )
     return (
-        max(now - smooth.residuals @ smooth.residuals - each * max(smooth.size - 5, 1), 0.0)
+        max(float(now - smooth.residuals @ smooth.residuals) - each * max(smooth.size - 5, 1), 0.0)
         if smooth
         else 0.0
     )

@@ -16,8 +16,9 @@ from fitting.gas.states import States, states_of
 from fitting.legs.corners import course_through, legs_among
 from fitting.legs.course import Course
 from fitting.legs.curves import Curve, fit_curve
-from fitting.legs.explanation import Explanation, explain, settled
+from fitting.legs.explanation import Explanation
 from fitting.legs.laws import laws_of
+from fitting.legs.search import explain
 from fitting.legs.smooth import SmoothCurve, fit_smooth
 from fitting.signal.noise import Noise
 from fitting.signal.points import points_of
@@ -30,7 +31,7 @@ _WORTH = 0.25  # A smooth curve that is to be integrated gets every term that st
 
 @dataclass(frozen=True)
 class Request:
-    """What the user said: the substance, known numbers of the gas and of the legs, and which offsets to fit."""
+    """What the user said: the substance, known numbers of the gas and the legs, and the offsets to fit."""
 
     named: Substance | None = None
     known: Mapping[str, float] = field(default_factory=dict)
@@ -134,7 +135,7 @@ def _finished(record: Record, stretch: range, found: Explanation, noise: Noise, 
         ((isinstance(x, SmoothCurve) and fit_smooth(states, x.members, x.is_loop, _WORTH)) or x).on(states)
         for x in legs
     ]
-    final, names, errors = settled(Explanation(states, refit))
+    final, names, errors = Explanation(states, refit).settled()
     course = _with_held(course_through(final.states, final.pieces), request.held)
     freedom = max(len(states) / points.noise.memory - final.size / points.noise.memory**0.5, 3)
     # The noise is itself estimated, which Student's distribution allows for.

@@ -13,7 +13,7 @@ from cycles.trace import Array
 from fitting.gas.states import States
 from fitting.legs.curves import price, start_jets
 from fitting.legs.laws import Law
-from fitting.signal.record import Indices
+from fitting.signal.leaps import Indices
 from fitting.thresholds import LEG
 
 _NODES, _BAND = 44, 64  # at first; and the most that one piece may span
@@ -70,7 +70,7 @@ class _Sums:
 
 
 def _terms(jets: Array, errors: Array) -> Array:
-    """What is summed, by [term, law, state]: weighted powers of the constant f, its derivative g, and noise."""
+    """What is summed, by [term, law, state]: powers of the constant f and its derivative g, and noise."""
     blame = jets[:, :, 1, None] * errors[0] + jets[:, :, 2, None] * errors[1]
     variances = (blame**2).sum(axis=2)
     sizes = np.sqrt(variances.mean(axis=-1, keepdims=True))

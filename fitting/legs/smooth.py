@@ -12,7 +12,7 @@ import numpy as np
 from cycles.trace import Array
 from fitting.gas.states import States
 from fitting.legs.curves import price
-from fitting.signal.record import Indices
+from fitting.signal.leaps import Indices
 from fitting.thresholds import LEG
 
 _MOST_TERMS, _DEVIATIONS, _NUDGE = 41, 40, 1e-6
@@ -188,4 +188,4 @@ def _series(places: Array, terms: int, is_loop: bool) -> Array:
     order = np.arange(terms)
     if is_loop:
         return np.cos(np.pi * (places[:, None] * ((order + 1) // 2) - order % 2 / 2))
-    return np.polynomial.chebyshev.chebvander(places, terms - 1)
+    return np.asarray(np.polynomial.chebyshev.chebvander(places, terms - 1), float)

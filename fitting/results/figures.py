@@ -31,7 +31,7 @@ def draw_fit(axes: "Axes", trace: Trace, legs: Sequence[FittedLeg]) -> None:
     axes.plot(
         trace.V[shown], trace.P[shown], ".", color="#999999", markersize=size, alpha=0.6, label="samples"
     )
-    curves = [(leg.process, *leg.drawn()) for leg in legs]
+    curves = [(leg.process, V, P) for leg in legs for V, P in [leg.drawn()]]
     draw_legs(axes, curves, PV_LABELS if trace.has_units else ("V", "P"), legend=len(legs) <= _MAX_LEGEND)
 
 

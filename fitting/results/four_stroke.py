@@ -8,7 +8,8 @@ import numpy as np
 
 from cycles.account import Block, Formula, Table
 from cycles.trace import Array
-from fitting.signal.record import Indices, Record
+from fitting.signal.leaps import Indices
+from fitting.signal.record import Record
 from fitting.signal.strokes import find_strokes
 
 # Both windows keep clear of combustion near top dead centre and of open valves near the bottom.
@@ -89,13 +90,15 @@ def firing_of(record: Record, stretch: range, closed: bool) -> Firing | None:
     if not len(before) or (closed and (len(before) != 2 or not len(after))):
         return None
     start, stop = before[-1], after[0] if len(after) else len(x) - 1
-    exchange = np.arange(before[0], start + 1) if closed else np.r_[:start, stop : len(x)]
+    exchange = np.arange(before[0], start + 1) if closed else np.r_[: start + 1, stop + 1 : len(x)]
     height = np.log1p((P - P.min()) / max(P.min(), np.ptp(P) / 20))
     is_low = np.quantile(height[exchange], 0.8) < _GAS_EXCHANGE_CEILING * height.max()
     if not (
         is_low
         and (
-            x[exchange].min() < 0.1 if closed else np.ptp(x[exchange]) > 0.5 or record.trace.angle is not None
+            x[exchange].min() < 0.1
+            if closed
+            else np.ptp(x[exchange]) > 0.5 or (record.trace.angle is not None and x[-1] > 0.5)
         )
     ):
         return None
@@ -125,7 +128,9 @@ def _exponents(record: Record, firings: Sequence[Firing]) -> dict[str, Exponent]
         ]
         positions = np.concatenate([stroke[(low <= at) & (at <= high)] for stroke, at in places])
         if len(np.unique(record.values[0, positions])) > 3:
-            (slope, _), covariance = np.polyfit(*record.logs[:2, positions], 1, cov=True)
+            (slope, _), covariance = np.polyfit(
+                record.logs[0, positions], record.logs[1, positions], 1, cov=True
+            )
             exponents[name] = Exponent(float(-slope), float(np.sqrt(covariance[0, 0])), (low, high), unit)
     return exponents
 

@@ -17,7 +17,7 @@ from fitting.legs.curves import Curve, cheapest, price
 from fitting.legs.laws import laws_of
 from fitting.legs.portions import Portion
 from fitting.results.equations import equation_of, parameters_of
-from fitting.signal.record import Indices
+from fitting.signal.leaps import Indices
 from fitting.thresholds import PARAMETER
 
 UNEXPLAINED = "unexplained"
@@ -26,7 +26,7 @@ _SHOWN = 2000  # samples of one leg
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FittedLeg:
-    """`start` and `stop` are the samples nearest its corners. `start` > `stop` if it wraps round a loop's end.
+    """`start` and `stop` are the samples nearest its corners. `start` > `stop` if it wraps round the end.
 
     `V`, `P` and `T` lie on the fitted curve at the samples `rows`, which are thinned in a long record.
     `residuals` there are in P at the measured V, or in V on an isochore. `ends` holds (V, P) where the
@@ -102,7 +102,7 @@ class FittedLeg:
         if (own := self.curve) is None or self.portion.label:
             return ()
         laws = [x for x in laws_of(own.states.gas) if x.name != own.law.name and len(x.free) < own.size]
-        bound = own.residuals @ own.residuals + PARAMETER / 2
+        bound = float(own.residuals @ own.residuals) + PARAMETER / 2
         most = bound + own.size * price(own.states.points.level) + 2 * own.rank
         curves = (cheapest([law], own.states, own.members, most) for law in laws)
         return tuple(each.law.name for each in curves if each and each.residuals @ each.residuals < bound)
@@ -128,7 +128,9 @@ class FittedLeg:
 
     @cached_property
     def residuals(self) -> Array | None:
-        return self.curve and (self._in_units(self._measured) - self._fitted)[int(not self.is_upright)]
+        return (
+            (self._in_units(self._measured) - self._fitted)[int(not self.is_upright)] if self.curve else None
+        )
 
     @cached_property
     def rms(self) -> float | None:
@@ -143,7 +145,7 @@ class FittedLeg:
     def drawn(self) -> Array:
         """Rows of V and P along the fitted curve, from corner to corner."""
         if self.curve:
-            return self._in_units(along(self.curve, *self._ends.T, 65))
+            return self._in_units(along(self.curve, self._ends[:, 0], self._ends[:, 1], 65))
         traced = self.portion.course.traced(65)
         return self._in_units(
             np.hstack([self._ends[:, :1], *(traced[x] for x in self.sections), self._ends[:, 1:]])
@@ -227,8 +229,8 @@ def _named(portion: Portion, index: int) -> Curve | None:
 
 def _groups(portion: Portion) -> Iterator[tuple[int, ...]]:
     indices = [index for index, each in enumerate(portion.course.sections) if each.is_leg]
-    for is_named, group in groupby(indices, lambda index: _named(portion, index) is not None):
-        yield from ((index,) for index in group) if is_named else [tuple(group)]
+    for _, group in groupby(indices, lambda index: index if _named(portion, index) else None):
+        yield tuple(group)
 
 
 def _cut(portion: Portion, before: tuple[int, ...], after: tuple[int, ...]) -> int:

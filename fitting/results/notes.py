@@ -22,7 +22,8 @@ def notes_on(
     main = portions[0]
     yield from _on_record(main.record, figures)
     if len(loop) < len(main.record.trace):
-        yield f"The legs cover {'the loop from ' * bool(figures.loops)}sample {loop[0]} to {loop[-1]}, of {len(main.record.trace)}."
+        whole = "the loop from " * bool(figures.loops)
+        yield f"The legs cover {whole}sample {loop[0]} to {loop[-1]}, of {len(main.record.trace)}."
     yield from _on_corners(portions)
     yield from _on_legs(legs)
     if main.gas.holds:
@@ -33,8 +34,8 @@ def notes_on(
     elif len(main.record.logs) > 2 and not main.gas.follows_T and not main.record.lifts.any():
         misfit = Misfit(main.record, main.gas, main.noise, np.array(main.stretch))
         yield (
-            f"P, V and T miss the {main.gas.substance.name} equation of state by {100 * misfit.rms:.2g} % of T "
-            "(rms), which is more than their noise. The legs are from P and V alone"
+            f"P, V and T miss the {main.gas.substance.name} equation of state by {100 * misfit.rms:.2g} % "
+            "of T (rms), which is more than their noise. The legs are from P and V alone"
             + ("." if main.gas.holds else ", and no gas is reported. Name the gas if it is known.")
         )
 

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cycles.trace import Array
+from fitting.signal.leaps import Indices
 from fitting.signal.noise import Noise
-from fitting.signal.record import Indices, Record, running_mean
+from fitting.signal.record import Record, running_mean
 from fitting.signal.strokes import Strokes, find_strokes
 from fitting.thresholds import DRIFT, GAP, MOST_REVOLUTIONS, PARAMETER, SHORTFALL, SIGNIFICANT
 

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from cycles.trace import Array
+from fitting.signal.leaps import Indices
 from fitting.signal.noise import Noise
-from fitting.signal.record import Indices, Record
+from fitting.signal.record import Record
 from fitting.thresholds import CLEAN, EXACT, LEAP, MOST_LEGS, MOST_POINTS
 
 _SHORTEST_REST = 8  # samples

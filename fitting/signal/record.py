@@ -5,16 +5,13 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cycles.trace import Array, Trace
+from fitting.signal.leaps import Indices, glitches, restarts, stuck
 from fitting.signal.noise import Noise, estimate_noise
-from fitting.thresholds import EXACT, LEAP, LONGEST_GLITCH, RESTART, SIGNIFICANT
-
-Indices = NDArray[np.intp]
+from fitting.thresholds import EXACT, LONGEST_GLITCH, SIGNIFICANT
 
 _LINEAR_FROM = 0.03  # With more relative noise than this, a logarithm is biased.
-_AROUND = np.array([-4, -3, -2, -1, 1, 2, 3, 4])
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +55,7 @@ class Record:
     @cached_property
     def runs(self) -> list[range]:
         """The positions between restarts, at which the clock goes back or the piston leaps."""
-        V, time = self.values[0], self.trace.time
-        steps = np.diff(V) / np.diff(self.rows)
-        suspects = np.flatnonzero(abs(steps) > RESTART * np.ptp(V))
-        middle, spread = _usual(steps, suspects)
-        noise = self.noise_of_steps(0)[suspects] if len(suspects) else 0
-        leaps = suspects[abs(steps[suspects]) > LEAP * (abs(middle) + spread) + noise]
-        if time is not None and np.mean((ticks := np.diff(time[self.rows])) >= 0) > 0.75:
-            leaps = np.union1d(leaps, np.flatnonzero(ticks < 0))
+        leaps = restarts(self.values[0], self.rows, self.noise_of_steps(0), self.trace.time)
         return [range(*ends) for ends in pairwise([0, *(leaps + 1).tolist(), len(self)])]
 
     def sigma(self, positions: Indices | slice = slice(None), noise: Noise | None = None) -> Array:
@@ -93,12 +83,15 @@ def clean(trace: Trace) -> Record:
     values = np.array([column for column in (trace.V, trace.P, trace.T) if column is not None])
     record = Record(trace, np.arange(len(trace)), values, estimate_noise(values))
     is_sound = np.ones(len(trace), dtype=bool)
-    for column in range(len(values)) if len(trace) > 4 * LONGEST_GLITCH else ():
-        for first, stop in (*_glitches(record, column), *_stuck(record, column)):
-            is_sound[first:stop] = False
+    for column, row in enumerate(values) if len(trace) > 4 * LONGEST_GLITCH else ():
+        noise = record.noise_of_steps(column)
+        is_sound[stuck(row, noise, record.noise.rounding[column].last_place(row))] = False
+        for stretch in glitches(row, noise):
+            is_sound[stretch] = False
     if is_sound.all() or is_sound.mean() < 0.5:
         return record
-    return Record(trace, np.flatnonzero(is_sound), values[:, is_sound], estimate_noise(values[:, is_sound]))
+    values = values.compress(is_sound, axis=1)
+    return Record(trace, np.flatnonzero(is_sound), values, estimate_noise(values))
 
 
 def running_mean(values: Array, reach: int) -> Array:
@@ -112,63 +105,3 @@ def running_mean(values: Array, reach: int) -> Array:
     early, late = (each @ places / (places @ places) for each in (values[:, :width], values[:, -width:]))
     before, after = np.outer(early, places[:reach]), np.outer(late, places[-reach:])
     return np.hstack([means[:, :1] + before, means, means[:, -1:] + after])
-
-
-def _usual(steps: Array, places: Indices) -> tuple[Array, Array]:
-    """The middle and the spread of the steps around each place, less the extremes, which may be a glitch's."""
-    around = abs(places[:, None] + _AROUND)
-    ordered = np.sort(steps[np.minimum(around, 2 * len(steps) - 2 - around).clip(0)])
-    return (ordered[:, -2] + ordered[:, 1]) / 2, (ordered[:, -2] - ordered[:, 1]) / 2
-
-
-def _glitches(record: Record, column: int) -> list[tuple[int, int]]:
-    """Stretches that a column enters by a leap and leaves by a leap back, or that end the record."""
-    values = record.values[column]
-    steps, noise = np.diff(values), record.noise_of_steps(column)
-    kinks = np.flatnonzero(abs(np.diff(steps)) > noise[1:-1])
-    suspects = np.union1d(kinks, kinks + 1)
-    middle, spread = _usual(steps, suspects)
-    is_leap = abs(excess := steps[suspects] - middle) > LEAP * spread + np.minimum(
-        noise[suspects], noise[suspects + 1]
-    )
-    leaps = dict(zip(suspects[is_leap].tolist(), excess[is_leap].tolist(), strict=True))
-    found = [
-        (one + 1, other + 1)
-        for one, other in pairwise(leaps)
-        if other - one <= LONGEST_GLITCH
-        and abs(leaps[one] + leaps[other]) < abs(leaps[one] - leaps[other]) / 3
-    ]
-    inner = values[LONGEST_GLITCH:-LONGEST_GLITCH]
-    low, high = inner.min(), inner.max()
-    for ends in (
-        each for x in range(1, LONGEST_GLITCH + 1) for each in ((0, x), (len(values) - x, len(values)))
-    ):
-        edge, others = (
-            (steps[ends[1] - 1], steps[ends[1] : ends[1] + 3])
-            if ends[0] == 0
-            else (steps[ends[0] - 1], steps[ends[0] - 4 : ends[0] - 1])
-        )
-        if (
-            abs(edge) > max(high - low, LEAP * abs(others).max())
-            and (abs(values[slice(*ends)] - (low + high) / 2) > high - low).all()
-        ):
-            found.append(ends)
-    if values.min() == 0:  # A sensor that drops out reads zero, which a gauge reaches only step by step.
-        edges = np.flatnonzero(np.diff(values == 0, prepend=False, append=False)).reshape(-1, 2)
-        lowest = np.unique(values)[:5]
-        found += edges.tolist() if len(lowest) > 2 and lowest[1] > 2 * np.diff(lowest[1:]).max() else []
-    return found
-
-
-def _stuck(record: Record, column: int) -> list[tuple[int, int]]:
-    """Readings that repeat the last to every digit, in a column whose noise would not let them."""
-    held = 1 + np.flatnonzero(np.diff(record.values[column]) == 0)
-    if not 0 < len(held) < len(record) / 10:
-        return []
-    values = record.values[:, held]
-    noise = record.noise.sigma(values)[column]
-    is_noisy = noise > 10 * np.sqrt(record.noise.of_rounding(values)[column]) + 100 * EXACT * abs(
-        values[column]
-    )
-    is_even = len(record) > 10 * LONGEST_GLITCH
-    return [(each, each + 1) for each in held[is_noisy & is_even].tolist()]

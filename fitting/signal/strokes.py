@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cycles.trace import Array
-from fitting.signal.record import Indices
+from fitting.signal.leaps import Indices
 
 _LOW, _HIGH = 0.25, 0.75  # A stroke crosses both, so noise cannot make one.
 

@@ -11,6 +11,7 @@ from fitting.gas.misfit import Misfit, excursion
 from fitting.gas.model import Estimate
 from fitting.legs.portions import Portion
 from fitting.results.fit import Fit
+from fitting.signal.leaps import Indices
 from fitting.thresholds import EXACT, SIGNIFICANT
 from fitting.validation.efficiency import efficiency_of, temperatures_of
 
@@ -59,7 +60,7 @@ class Evidence:
 
     @cached_property
     def carnot(self) -> float | None:
-        """For the reservoirs, or else the gas's extremes. Without an amount of gas, only their ratio is real."""
+        """For the reservoirs, or else the gas's extremes. Without an amount of gas that is a ratio."""
         if self.T_c and self.T_h:
             return 1 - self.T_c / self.T_h
         if self._why_no_gas or not self.fit.closed:
@@ -139,7 +140,8 @@ class Evidence:
         values = record.values[:, first : last + 1]
         gaps = abs(values[:, -1] - values[:, 0]) / (np.ptp(values, axis=1) + 1e-300)
         listed = ", ".join(f"{_percent(gap)} in {name}" for name, gap in zip("VPT", gaps, strict=False))
-        detail = f"Sample {self.fit.loop[-1]} differs from sample {self.fit.loop[0]} by {listed}, as shares of their ranges."
+        loop = self.fit.loop
+        detail = f"Sample {loop[-1]} differs from sample {loop[0]} by {listed}, as shares of their ranges."
         return Check("closure", self.fit.closed, detail + " There is no whole loop." * (not self.fit.closed))
 
     def _laws(self) -> list[Check]:
@@ -191,7 +193,8 @@ class Evidence:
         off = misfit.shares[misfit.worst.where].mean()
         place = self._place(misfit.positions[misfit.worst.where])
         signs = [_SIGNS[name](size) for name, size in misfit.signs.items()]
-        detail = f"P is {_percent(abs(off))} {'above' if off > 0 else 'below'} {law} {place}; noise {_percent(noise)}."
+        side = "above" if off > 0 else "below"
+        detail = f"P is {_percent(abs(off))} {side} {law} {place}; noise {_percent(noise)}."
         return Check(_LAWS[0], False, " ".join([detail, *signs]))
 
     def _carnot_bound(self) -> Check:
@@ -207,7 +210,8 @@ class Evidence:
                 "It needs T_c and T_h, or a measured temperature: otherwise it holds by construction.",
             )
         margin = self.carnot - self.efficiency.value
-        detail = f"The efficiency is {abs(margin):.2g} {'below' if margin >= 0 else 'above'} Carnot's {self.carnot:.6g}"
+        side = "below" if margin >= 0 else "above"
+        detail = f"The efficiency is {abs(margin):.2g} {side} Carnot's {self.carnot:.6g}"
         return _judged(name, -margin, self._tolerance, self.carnot, detail)
 
     def _reservoirs(self) -> Check:
@@ -247,7 +251,7 @@ class Evidence:
         return Check("reservoirs", not faults, " ".join(faults) or reach)
 
     def _formula(self) -> Check:
-        """A formula that misses is the fit's failure and not the trace's, so this check never fails a trace."""
+        """A formula that misses is the fit's failure, so it is withheld, and fails no trace."""
         if self.efficiency is None:
             return self._without_heat("formula")
         if self.cycle is None or (theory := self.cycle.value("efficiency")) is None:
@@ -264,7 +268,7 @@ class Evidence:
     def _without_heat(self, name: str) -> Check:
         return Check(name, None, self._why_no_heat or "It needs a loop that takes in heat.")
 
-    def _place(self, positions: Array) -> str:
+    def _place(self, positions: Indices) -> str:
         first, last = self.main.record.rows[positions[[0, -1]]]
         return f"at sample {first}" if first == last else f"over samples {first} to {last}"
 
@@ -274,7 +278,7 @@ _SIGNS = {
         f"On average there seems to be {_percent(abs(size))} {'more' if size > 0 else 'less'} gas."
     ),
     "drift": lambda size: (
-        f"The amount of gas seems to {'rise' if size > 0 else 'fall'} by {_percent(abs(size))} over the record."
+        f"The amount of gas seems to {'rise' if size > 0 else 'fall'} by {_percent(abs(size))} in all."
     ),
     "lag": lambda size: f"P seems to {'lead' if size > 0 else 'lag'} V and T by {abs(size):.2g} samples.",
 }

@@ -20,7 +20,7 @@ def efficiency_of(portion: Portion) -> Estimate | None:
         return float(heats.sum() / heats[heats > 0].sum())
 
     found = measured(portion, efficiency)
-    return found if np.isfinite(found).all() else None
+    return found if np.isfinite(found.value + (found.stderr or 0)) else None
 
 
 def temperatures_of(portion: Portion) -> tuple[Estimate, Estimate]:
@@ -35,7 +35,7 @@ def temperatures_of(portion: Portion) -> tuple[Estimate, Estimate]:
 
 
 def measured(portion: Portion, figure: Callable[[Course, int], float]) -> Estimate:
-    """A figure of the course. Its error is from the curves, the gas, and the ways that the samples leave open."""
+    """A figure of the course. Its error is from the curves, the gas, and what the samples leave open."""
     course = portion.course
     value, rough = figure(course, _FINE), figure(course, _ROUGH)
     changes = [figure(each, _ROUGH) - rough for each in course.deviations()] if portion.widening >= 1 else []

@@ -194,9 +194,8 @@ def validate(
         checks, cycle, carnot = tuple(evidence.checks()), evidence.cycle, evidence.carnot
         efficiency, stderr = evidence.efficiency or (None, None)
     name = name_of(source.legs) if source.closed else Name(None)
-    return Validation(
-        source, name, efficiency, stderr, cycle and cycle.value("efficiency"), carnot, checks, cycle
-    )
+    theory = cycle.value("efficiency") if cycle else None
+    return Validation(source, name, efficiency, stderr, theory, carnot, checks, cycle)
 
 
 def _reservoirs(cold: object, hot: object) -> tuple[float | None, float | None]:

@@ -1,0 +1,67 @@
+"""Steps that no change of pace explains: those of glitches, and of restarts."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cycles.trace import Array
+from fitting.thresholds import LEAP, LONGEST_GLITCH, RESTART
+
+Indices = NDArray[np.intp]
+_AROUND = np.array([-4, -3, -2, -1, 1, 2, 3, 4])
+
+
+def restarts(V: Array, rows: Indices, noise: Array, time: Array | None) -> Indices:
+    """The steps in which the clock goes back or the piston leaps. `noise` is the most that it moves V."""
+    steps = np.diff(V) / np.diff(rows)
+    suspects = np.flatnonzero(abs(steps) > RESTART * np.ptp(V))
+    middle, spread = _usual(steps, suspects)
+    leaps = suspects[abs(steps[suspects]) > LEAP * (abs(middle) + spread) + noise[suspects]]
+    if time is None or np.mean((ticks := np.diff(time[rows])) >= 0) < 0.75:
+        return leaps
+    return np.union1d(leaps, np.flatnonzero(ticks < 0))
+
+
+def glitches(values: Array, noise: Array) -> Iterator[slice]:
+    """Stretches that a column enters by a leap and leaves by a leap back, that end it wildly, or are zero."""
+    steps = np.diff(values)
+    kinks = np.flatnonzero(abs(np.diff(steps)) > noise[1:-1])
+    suspects = np.union1d(kinks, kinks + 1)
+    middle, spread = _usual(steps, suspects)
+    excess = steps[suspects] - middle
+    is_leap = abs(excess) > LEAP * spread + np.minimum(noise[suspects], noise[suspects + 1])
+    leaps, done = dict(zip(suspects[is_leap].tolist(), excess[is_leap].tolist(), strict=True)), -1
+    for first, size in leaps.items():
+        left = np.cumsum([leaps.get(first + each, 0.0) for each in range(LONGEST_GLITCH + 1)])
+        if first > done and (is_back := abs(left) < abs(size) / 2).any():
+            done = first + int(is_back.argmax())
+            yield slice(first + 1, done + 1)
+    yield slice(_wild_start(values))
+    yield slice(len(values) - _wild_start(values[::-1]), None)
+    if values.min() == 0:  # A sensor that drops out reads zero, which a gauge reaches only step by step.
+        lowest = np.unique(values)[:5]
+        if len(lowest) > 2 and lowest[1] > 2 * np.diff(lowest[1:]).max():
+            yield from (slice(each, each + 1) for each in np.flatnonzero(values == 0))
+
+
+def stuck(values: Array, noise: Array, step: Array | float) -> Indices:
+    """Readings that repeat the last to every digit, where the noise is far above the rounding's `step`."""
+    is_held = np.append(False, np.diff(values) == 0)
+    is_rare = 10 * LONGEST_GLITCH < len(values) > 10 * np.count_nonzero(is_held)
+    return np.flatnonzero(is_held & (noise > 20 * step + 1e-3 * abs(values))) if is_rare else np.arange(0)
+
+
+def _wild_start(values: Array) -> int:
+    """How many samples at the start lie far outside the range of the rest, and then leap into it."""
+    inner, steps = values[LONGEST_GLITCH:-LONGEST_GLITCH], abs(np.diff(values[: 2 * LONGEST_GLITCH + 1]))
+    low, high = inner.min(), inner.max()
+    count = int(np.argmin(np.append(abs(values[:LONGEST_GLITCH] - (low + high) / 2) > high - low, False)))
+    return count * bool(steps[count - 1] > max(high - low, LEAP * steps[count : count + 3].max()))
+
+
+def _usual(steps: Array, places: Indices) -> tuple[Array, Array]:
+    """The middle and the spread of the steps around each place, less the extremes, which a glitch makes."""
+    around = abs(places[:, None] + _AROUND)
+    ordered = np.sort(steps[np.minimum(around, 2 * len(steps) - 2 - around).clip(0)])
+    return (ordered[:, -2] + ordered[:, 1]) / 2, (ordered[:, -2] - ordered[:, 1]) / 2
