@@ -28,11 +28,11 @@ def identify(
     named: Substance | None,
     known: Mapping[str, float],
     offsets: Sequence[str],
-) -> Gas:
-    """The `named` gas, or else the simplest that fits. `offsets` names those that are to be fitted."""
+) -> tuple[Gas, Points]:
+    """The `named` gas, or else the simplest that fits; and the points, with the weight that T deserves."""
     gas = first_guess(points.levels, named or substance("ideal"), known, offsets, named is not None)
     if len(points.logs) < 3:
-        return gas
+        return gas, points
     gas, misfit = _fitted(points, _with_offsets_of_ideal_gas(points.levels, gas) if offsets else gas)
     simplest = misfit @ misfit
     for name in () if named or offsets else RIVALS:
@@ -44,15 +44,11 @@ def identify(
         if _repays(misfit, left) and _is_plausible(points, rival):
             gas, misfit = rival, left
     first, last = points.positions[[0, -1]]
-    fits = Misfit(
-        record, gas, points.noise, np.arange(first, last + 1, 1 + (last - first) // _TESTED)
-    ).is_noise
-    return replace(
-        gas,
-        follows_T=fits,
-        holds=fits or gas.is_named,
-        is_stand_in=not fits and bool(100 * misfit @ misfit < simplest),
-    )
+    tested = Misfit(record, gas, points.noise, np.arange(first, last + 1, 1 + (last - first) // _TESTED))
+    fits, is_near = tested.is_noise, bool(100 * misfit @ misfit < simplest)
+    gas = replace(gas, follows_T=fits, holds=fits or gas.is_named, is_stand_in=is_near and not fits)
+    # Differences understate such noise by the same factor by which it then fails to average out.
+    return gas, replace(points, T_memory=max(tested.memory / points.noise.memory, 1) ** 2 if fits else 1.0)
 
 
 def _fitted(points: Points, gas: Gas) -> tuple[Gas, Array]:

@@ -18,7 +18,7 @@ from fitting.legs.laws import laws_of
 from fitting.legs.merging import Piece, gaps, heading, length, rounding_gain, states_between
 from fitting.legs.smooth import SmoothCurve, fit_smooth
 from fitting.signal.leaps import Indices
-from fitting.thresholds import DRIFT, LEAP, ON_PACE, PARAMETER, SIGNIFICANT
+from fitting.thresholds import DRIFT, GAP, LEAP, ON_PACE, PARAMETER, SIGNIFICANT
 
 _NOWHERE = np.empty((2, 0))
 _STEADY = 8  # states on each side of a corner, which show the pace
@@ -165,8 +165,8 @@ class _Joint:
             np.arange(sum(map(len, sides))) - len(sides[0]) + 0.5,
             np.exp(self.states.plane[0, np.concatenate(sides)]),
         )
-        design = np.column_stack([times**0, abs(times), np.sign(times)])
-        (turn, speed, _), (squares,), *_ = np.linalg.lstsq(design, V)
+        design = np.column_stack([times**0, abs(times), np.sign(times), times**2])
+        (turn, speed, *_), (squares,), *_ = np.linalg.lstsq(design, V)
         sigma, scatter = (
             self.noise / SIGNIFICANT * self.states.points.ranges[0] * V.mean(),
             (squares / len(V)) ** 0.5,
@@ -174,7 +174,7 @@ class _Joint:
         doubt = sigma * slack / self.noise / min(len(self.before.members), len(self.after.members)) ** 0.5
         beyond = (turn - np.exp(corner[0])) * np.sign(speed)
         is_steady = scatter < max(1.5 * sigma, abs(speed) / 100) and abs(speed) > sigma
-        return bool(is_steady and beyond > 3 * np.hypot(max(sigma, scatter) / 2, doubt))
+        return bool(is_steady and beyond > 3 * np.hypot(max(sigma, scatter) * 0.75, doubt))
 
     def _is_outside(self, corner: Array) -> bool:
         """Whether V or P is further beyond all that the two pieces show than its steps and noise allow."""
@@ -253,13 +253,14 @@ def _loose_end(states: States, chain: Indices) -> list[Section]:
 
 
 def _is_bend(before: Piece, inside: Sequence[Piece], after: Piece) -> bool:
-    """Whether some pieces only round the corner of two named ones. A short smooth one does if these meet."""
+    """Whether some pieces only round the corner of two named ones. If these meet, a speck does too."""
     if not (isinstance(before, Curve) and isinstance(after, Curve)):
         return False
     is_smooth = all(isinstance(x, SmoothCurve) for x in inside) and 3 * sum(map(length, inside)) < length(
         before
     ) + length(after)
-    is_cheaper = is_smooth or rounding_gain(before, *inside, after) > 0
+    is_speck = sum(map(length, inside)) < min(2 * SIGNIFICANT * before.states.points.level, 2 * GAP)
+    is_cheaper = is_smooth or is_speck or rounding_gain(before, *inside, after) > 0
     return is_cheaper and _Joint(before, states_between(before, after), after).corner is not None
 
 

@@ -98,7 +98,10 @@ class Explanation:
         blame = np.hstack([*(each.blame / each.sigma for each in self.pieces), states.blame])
         series = [self.residuals * (len(self.residuals) / freedom) ** 0.5, states.misfit]
         squares, weights = np.concatenate(series) ** 2, blame**2 / points.variances[:, members]
-        start = np.exp(np.log(points.variances * points.counts).mean(axis=1)) * squares.mean()
+        start = (
+            np.exp(np.log(replace(points, T_memory=1).variances * points.counts).mean(axis=1))
+            * squares.mean()
+        )
         fixed = (weights * points.floor[:, members]).sum(axis=0)
         weights /= points.counts[members]
         scatter = fit_scatter(squares, weights, points.levels[:, members], start, fixed)

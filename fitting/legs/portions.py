@@ -99,7 +99,7 @@ def fit_portion(
 
     def explained(noise: Noise) -> tuple[Explanation, Noise]:
         points = points_of(record, noise, stretch, closed)
-        gas = identify(record, points, request.named, request.known, request.offsets)
+        gas, points = identify(record, points, request.named, request.known, request.offsets)
         found = explain(points, gas if has_gas else replace(gas, holds=False, follows_T=False, is_rough=True))
         return found, _of_samples(found, record.noise)
 

@@ -17,7 +17,9 @@ def restarts(V: Array, rows: Indices, noise: Array, time: Array | None) -> Indic
     steps = np.diff(V) / np.diff(rows)
     suspects = np.flatnonzero(abs(steps) > RESTART * np.ptp(V))
     middle, spread = _usual(steps, suspects)
-    leaps = suspects[abs(steps[suspects]) > LEAP * (abs(middle) + spread) + noise[suspects]]
+    # A short leap the way that the piston was going is a few lost rows.
+    is_onward = (steps[suspects] * middle > 0) & (abs(steps[suspects]) < LEAP * RESTART * np.ptp(V))
+    leaps = suspects[(abs(steps[suspects]) > LEAP * (abs(middle) + spread) + noise[suspects]) & ~is_onward]
     if time is None or np.mean((ticks := np.diff(time[rows])) >= 0) < 0.75:
         return leaps
     return np.union1d(leaps, np.flatnonzero(ticks < 0))

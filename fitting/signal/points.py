@@ -31,6 +31,7 @@ class Points:
     noise: Noise
     closed: bool
     inflation: float = 1.0  # Of all variances, where more noise is tried.
+    T_memory: float = 1.0  # A thermometer is often slower than the other sensors, and then counts for less.
     tolerance: float = EXACT  # A further error, as a share of the ranges.
 
     def __len__(self) -> int:
@@ -44,9 +45,8 @@ class Points:
     @cached_property
     def variances(self) -> Array:
         """Of the logarithms, enlarged by the noise's memory so that the points count as independent."""
-        return (
-            self.noise.of_scatter(self.levels) * self.noise.memory / self.counts + self.floor
-        ) * self.inflation
+        memory = self.noise.memory * np.array([[1], [1], [self.T_memory]])[: len(self.logs)]
+        return (self.noise.of_scatter(self.levels) * memory / self.counts + self.floor) * self.inflation
 
     @cached_property
     def level(self) -> float:
