@@ -163,7 +163,7 @@ class _Path:
             self.points.imag, returns
         )
         closes &= heights[:-1] > 2 * DRIFT
-        # Laps that wander come near one another by chance. Those of a machine nearly all close, and are alike.
+        # Laps that wander come near one another by chance. A machine's nearly all close, and are alike.
         if drift and closes.any() and (closes.mean() < 2 / 3 or np.ptp(heights[:-1][closes]) > 2 * drift):
             return self.cut(anchor, period, 0.0)
         pairs = [pair for pair, closed in zip(pairwise(returns.tolist()), closes, strict=True) if closed]
