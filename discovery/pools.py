@@ -148,8 +148,8 @@ class Cluster(Pool):
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot reach a Dask scheduler at {shown(address)}: {error}") from error
         self.executor = self.client.get_executor(pure=False)
-        # Dask logs a lost scheduler with tracebacks, where one message says it all.
-        logging.getLogger("distributed.client").addFilter(self._is_worth_logging)
+        for name in ("distributed.client", "tornado.application"):
+            logging.getLogger(name).addFilter(_is_worth_logging)
         try:
             self.client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
         except TimeoutError as error:
@@ -181,7 +181,8 @@ class Cluster(Pool):
     def close(self) -> None:
         with suppress(OSError):  # which a timeout is too
             self.client.close(timeout=POLL_SECONDS)
-        logging.getLogger("distributed.client").removeFilter(self._is_worth_logging)
 
-    def _is_worth_logging(self, record: logging.LogRecord) -> bool:
-        return record.exc_info is None
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Dask logs a traceback for each task of a lost scheduler, where one message says it all."""
+    return not (record.exc_info and isinstance(record.exc_info[1], OSError | CancelledError))

@@ -89,7 +89,8 @@ class Task:
 
     @cached_property
     def added_time_limit(self) -> dict[str, int]:
-        is_limited = self.is_ours or self.specimen.has_wrapper_attr("_max_episode_steps")
+        ends_by_itself = self.is_ours and not cast(EnvSpec, self.spec).max_episode_steps
+        is_limited = ends_by_itself or self.specimen.has_wrapper_attr("_max_episode_steps")
         return {} if is_limited else {"max_episode_steps": DEFAULT_TIME_LIMIT}
 
     @property

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gymnasium import Space
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from cycles.errors import InputError, unknown_name
@@ -28,9 +28,3 @@ def checked_render_mode(mode: str | None, metadata: Mapping[str, Any]) -> str | 
     if mode is not None and mode not in metadata["render_modes"]:
         raise unknown_name("render mode", mode, metadata["render_modes"])
     return mode
-
-
-def checked_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
-    if AutoresetMode(mode) is AutoresetMode.DISABLED:
-        raise InputError("These environments reset themselves: autoreset_mode must be NextStep or SameStep.")
-    return AutoresetMode(mode)

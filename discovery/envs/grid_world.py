@@ -8,12 +8,14 @@ from gymnasium.spaces import Box, Discrete
 from gymnasium.vector import AutoresetMode
 
 from cycles.errors import InputError, shown
-from discovery.envs.batches import BatchEnv
+from discovery.envs.batches import checked_render_mode
+from discovery.envs.boards import BoardsEnv
 from discovery.envs.grid_world_rules import MOVES, GridRules, rules_from
 
 PLAYER, GOAL, OBSTACLE = 1.0, 0.5, -0.5
 COLOURS = {PLAYER: (40, 90, 220), GOAL: (40, 170, 70), OBSTACLE: (220, 50, 40)}
 PIXELS_PER_CELL = 32
+RENDERING = {"render_modes": ["rgb_array"], "render_fps": 4}
 
 # Returns vary widely, so telling two policies apart takes many episodes. They are cheap here.
 TABULAR_SETTINGS = {
@@ -30,43 +32,36 @@ TABULAR_SETTINGS = {
 class Boards:
     """Many boards that move together. A board is its observation, flattened."""
 
-    def __init__(self, rules: GridRules, count: int, random: np.random.Generator) -> None:
-        self.rules, self.random = rules, random
+    def __init__(self, rules: GridRules, count: int) -> None:
+        self.rules = rules
         self.squares = np.zeros((count, rules.cells), np.float32)
         self.players = np.zeros(count, np.int64)
         self.every = np.arange(count)
-        self.steps = 0
-        self._deal(self.every)
-
-    @property
-    def is_over(self) -> bool:
-        return self.steps >= self.rules.episode_length
 
     def observe(self) -> np.ndarray:
         return self.squares.reshape(-1, self.rules.rows, self.rules.columns).copy()
 
-    def move(self, actions: np.ndarray) -> np.ndarray:
+    def move(self, actions: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Take one step on every board, and return the rewards."""
         self.squares[self.every, self.players] = 0
-        self.players = self.rules.neighbours[self.players, self._moves_made(actions)]
+        self.players = self.rules.neighbours[self.players, self._moves_made(actions, random)]
         found = self.squares[self.every, self.players]
         self.squares[self.every, self.players] = PLAYER
-        self._deal(np.flatnonzero(found == GOAL))
-        self.steps += 1
+        self.deal(np.flatnonzero(found == GOAL), random)
         return np.sign(found, dtype=float)
 
-    def _moves_made(self, actions: np.ndarray) -> np.ndarray:
+    def _moves_made(self, actions: np.ndarray, random: np.random.Generator) -> np.ndarray:
         is_laid_out = actions.shape == self.every.shape and actions.dtype.kind in "iu"
         if not is_laid_out or actions.min() < 0 or actions.max() >= len(MOVES):
             raise InputError(
                 f"A Grid-World action is a whole number from 0 to 4, not {shown(actions.tolist())}."
             )
-        slips = self.rules.chances[0].cumsum().searchsorted(self.random.random(len(actions)))
+        slips = self.rules.chances[0].cumsum().searchsorted(random.random(len(actions)))
         return (actions.astype(np.int64) + slips) % len(MOVES)
 
-    def _deal(self, boards: np.ndarray) -> None:
+    def deal(self, boards: np.ndarray, random: np.random.Generator) -> None:
         pieces = [PLAYER, GOAL] + [OBSTACLE] * self.rules.obstacles
-        places = self.random.random((len(boards), self.rules.cells)).argsort(axis=1)
+        places = random.random((len(boards), self.rules.cells)).argsort(axis=1)
         self.squares[boards] = 0
         self.squares[boards[:, None], places[:, : len(pieces)]] = pieces
         self.players[boards] = places[:, 0]
@@ -80,62 +75,63 @@ class GridWorldEnv(gymnasium.Env):
     """The observation is the board: 1 for the player, 0.5 for the goal, -0.5 for an obstacle."""
 
     metadata = {  # noqa: RUF012
-        "render_modes": ["rgb_array"],
-        "render_fps": 4,
+        **RENDERING,
         "finite_states": True,
         "agent_settings": {"q": TABULAR_SETTINGS, "double-q": TABULAR_SETTINGS},
     }
 
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
-        self.rules, self.render_mode = rules_from(settings), render_mode
+        self.rules, self.render_mode = rules_from(settings), checked_render_mode(render_mode, RENDERING)
         self.observation_space, self.action_space = _spaces(self.rules)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
-        self.boards = Boards(self.rules, 1, self.np_random)
+        self.boards, self._steps = Boards(self.rules, 1), 0
+        self.boards.deal(self.boards.every, self.np_random)
         return self.boards.observe()[0], {}
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        reward = float(self.boards.move(np.array([action]))[0])
-        return self.boards.observe()[0], reward, False, self.boards.is_over, {}
+        reward = float(self.boards.move(np.array([action]), self.np_random)[0])
+        self._steps += 1
+        return self.boards.observe()[0], reward, False, self._steps >= self.rules.episode_length, {}
 
     def render(self) -> Any:
-        board = self.boards.observe()[0]
-        picture = np.full((*board.shape, 3), 245, np.uint8)
-        for piece, colour in COLOURS.items():
-            picture[board == piece] = colour
-        return picture.repeat(PIXELS_PER_CELL, axis=0).repeat(PIXELS_PER_CELL, axis=1)
+        return _picture(self.boards.observe()[0])
 
 
-class GridWorldVectorEnv(BatchEnv):
-    """Episodes have one length, so all the boards end and start again together."""
+class GridWorldVectorEnv(BoardsEnv):
+    """The settings are those of `GridWorldEnv`."""
 
     def __init__(
         self,
         num_envs: int = 1,
+        max_episode_steps: int | None = None,
+        render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **settings: Any,
     ) -> None:
         self.rules = rules_from(settings)
-        self.metadata = {"autoreset_mode": AutoresetMode(autoreset_mode)}
-        super().__init__(num_envs, *_spaces(self.rules))
+        limits = self.rules.episode_length, max_episode_steps
+        super().__init__(num_envs, _spaces(self.rules), limits, RENDERING, render_mode, autoreset_mode)
+        self.boards = Boards(self.rules, num_envs)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[np.ndarray, dict[str, Any]]:
-        super().reset(seed=seed)
-        self.boards = Boards(self.rules, self.num_envs, self.np_random)
-        return self.boards.observe(), {}
+    def deal(self, lanes: np.ndarray) -> None:
+        self.boards.deal(lanes, self.np_random)
 
-    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        mode, never = self.metadata["autoreset_mode"], np.zeros(self.num_envs, bool)
-        if self.boards.is_over and mode == AutoresetMode.NEXT_STEP:
-            return self.reset()[0], np.zeros(self.num_envs), never, never.copy(), {}
-        rewards = self.boards.move(np.asarray(actions))
-        observations, truncated = self.boards.observe(), never | self.boards.is_over
-        if self.boards.is_over and mode == AutoresetMode.SAME_STEP:
-            info = {"final_obs": observations, "_final_obs": truncated}
-            return self.reset()[0], rewards, never, truncated, info
-        return observations, rewards, never, truncated, {}
+    def play(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.boards.move(actions, self.np_random), np.zeros(self.num_envs, bool)
+
+    def observe(self) -> np.ndarray:
+        return self.boards.observe()
+
+    def render(self) -> Any:
+        return tuple(map(_picture, self.observe()))
+
+
+def _picture(board: np.ndarray) -> np.ndarray:
+    picture = np.full((*board.shape, 3), 245, np.uint8)
+    for piece, colour in COLOURS.items():
+        picture[board == piece] = colour
+    return picture.repeat(PIXELS_PER_CELL, axis=0).repeat(PIXELS_PER_CELL, axis=1)

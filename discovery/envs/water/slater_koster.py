@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
@@ -112,6 +113,8 @@ def read(path: Path, same_element: bool) -> SlaterKoster:
 
 
 def parse(text: str, same_element: bool, name: str = "Slater-Koster file") -> SlaterKoster:
+    if re.search(r"\b(DFTB3|3ob)\b", text, re.IGNORECASE):  # Only its documentation shows that.
+        raise InputError(f"{name} was made for DFTB3, and would give wrong energies in DFTB2. {HOW_TO_GET}")
     lines = SkfLines(text, name)
     spacing, points = lines.numbers(2, "the grid's spacing and size", spare=1)
     if not 0 < spacing <= 1 or points != int(points):

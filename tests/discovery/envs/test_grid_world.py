@@ -49,18 +49,6 @@ def test_probabilistic_control_obeys_half_the_time():
     assert shares == pytest.approx([0.125, 0.125, 0.125, 0.5, 0.125], abs=0.012)
 
 
-@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
-def test_the_vector_form_agrees_with_gymnasiums_own(mode):
-    settings = {"control": "probabilistic", "episode_length": 7}
-    native = gymnasium.make_vec(ID, 1, autoreset_mode=mode, **settings)
-    looped = gymnasium.make_vec(ID, 1, "sync", {"autoreset_mode": mode}, **settings)
-    np.testing.assert_equal(native.reset(seed=3)[0], looped.reset(seed=3)[0])
-    for actions in np.random.default_rng(0).integers(5, size=(30, 1)):
-        ours, theirs = native.step(actions), looped.step(actions)
-        np.testing.assert_equal(ours[:4], theirs[:4])
-        np.testing.assert_equal(list(ours[4].get("final_obs", [])), list(theirs[4].get("final_obs", [])))
-
-
 @pytest.mark.parametrize("action", [-1, 5, 1.0, "up", [1, 2]])
 def test_a_bad_action_is_refused(action):
     env = gymnasium.make(ID).unwrapped

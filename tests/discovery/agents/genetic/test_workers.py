@@ -1,5 +1,6 @@
 """Every cluster here is started by the test, on the loopback address."""
 
+import importlib
 import os
 import socket
 import time
@@ -11,6 +12,7 @@ import numpy as np
 import pytest
 from gymnasium.envs.classic_control import CartPoleEnv
 
+import cyclesmith
 import discovery
 from cycles.errors import InputError
 from discovery import pools
@@ -78,6 +80,20 @@ def test_a_native_vector_environment_has_the_same_winner(scheduler):
     assert_same(search(), search(scheduler=scheduler))
 
 
+def test_a_worker_that_lacks_a_module_is_named_at_once(scheduler, tmp_path, monkeypatch):
+    (tmp_path / "only_here.py").write_text(
+        "import gymnasium\ndef make(): return gymnasium.make('CartPole-v1')"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(InputError, match=r"A worker cannot import.*only_here"):
+        discovery.train(importlib.import_module("only_here").make, scheduler=scheduler)
+
+
+def test_a_sweep_runs_on_a_cluster(scheduler):
+    sweep = partial(cyclesmith.sweep, "derive", "otto", {"r": [4, 8, 0.5]}, gamma=1.4)
+    assert sweep(scheduler=scheduler).rows == sweep().rows
+
+
 def test_a_killed_workers_tasks_run_again(elsewhere, tmp_path):
     assert_same(train(), train(mishap="death", claim=str(tmp_path / "claim"), **elsewhere))
     assert (tmp_path / "claim").exists()
@@ -124,3 +140,14 @@ def test_a_search_that_loses_its_scheduler_can_be_resumed(tmp_path):
     with cluster_of(n_workers=1, threads_per_worker=1) as cluster, pytest.raises(InputError, match="Lost"):
         train(scheduler=cluster.scheduler_address, out=tmp_path, progress=lambda *_: cluster.close())
     assert_same(train(), train(resume=tmp_path))
+
+
+def test_a_frozen_scheduler_is_named(monkeypatch):
+    monkeypatch.setattr(pools, "ANSWER_SECONDS", 0.5)
+    with (
+        cluster_of(n_workers=1, threads_per_worker=1) as cluster,
+        pytest.raises(InputError, match="not answered"),
+    ):
+        train(
+            scheduler=cluster.scheduler_address, progress=lambda *_: cluster.loop.add_callback(time.sleep, 3)
+        )

@@ -88,7 +88,8 @@ def test_the_vector_form_plays_as_single_environments_do(mode, reward):
             else:
                 observation, *expected, _ = single.step(actions[place])
                 assert outcome == expected
-                assert np.array_equal(info.get("final_obs", observations)[place], observation)
+                last = info["final_obs"] if "final_obs" in info and any(expected[1:]) else observations
+                assert np.array_equal(last[place], observation)
             ended = any(outcome[1:])
             if is_waiting[place] or (ended and mode == "SameStep"):
                 fresh, _ = single.reset(options={"board": envs.boards[place]})

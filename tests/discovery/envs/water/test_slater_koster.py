@@ -35,6 +35,11 @@ def test_reads_the_atom_and_the_rows_between_placeholders_and_the_last_point():
     assert file.integrals[:, 19] == pytest.approx(np.exp(-file.distances), abs=1e-6)
 
 
+def test_a_set_that_was_made_for_dftb3_is_refused():
+    with pytest.raises(InputError, match="made for DFTB3"):
+        parse("\n".join([*HYDROGEN, "<Notes>Fitted with the full DFTB3 model.</Notes>"]), same_element=True)
+
+
 def test_repulsion_is_an_exponential_then_the_pieces_then_zero():
     repulsion = parse("\n".join(HYDROGEN), same_element=True).repulsion
     by_hand = [np.exp(-2 * 0.5 + 1) + 0.5, 4 + 3 / 2 + 2 / 4 + 1 / 8, 1 - 1 / 32, 0]
