@@ -1,5 +1,6 @@
 """Calls made on other processes or on a Dask cluster, and made again if they are lost or overdue."""
 
+import asyncio
 import logging
 import math
 import os
@@ -185,4 +186,4 @@ class Cluster(Pool):
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
     """Dask logs a traceback for each task of a lost scheduler, where one message says it all."""
-    return not (record.exc_info and isinstance(record.exc_info[1], OSError | CancelledError))
+    return not (record.exc_info and isinstance(record.exc_info[1], OSError | asyncio.CancelledError))
