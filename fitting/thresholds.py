@@ -5,6 +5,7 @@ EXACT = 1e-6  # Of a column's range, the least noise. Running sums of squares ca
 CLEAN = 1e-4  # Less noise than this comes from a computer, and averaging would only blur the path.
 MOST_NOISE = 0.05  # Of the range. With more, no leg can be named.
 SIGNIFICANT = 5.0  # Standard deviations. Chance reaches them once in two million times.
+SUSPECT = 4.0  # Enough for one planned test, such as that for a leak, as against one on every sample.
 LEAP = 3.0  # A step this many times its neighbours is no change of pace.
 LONGEST_GLITCH = 4  # Samples. More in a row may be a leg.
 RESTART = 0.1  # Of the range of V. A smaller leap is a few lost rows.
@@ -21,7 +22,7 @@ ON_PACE = 0.15  # The share by which a step may differ from the one before it, o
 # The cost of an explanation
 PARAMETER = 13.0  # The least price of a fitted number. Chance repays it 3 times in 10,000.
 LEG = 8.0  # For the choice of a process, and of the sample on which it starts.
-LIKELY = 2.0  # The price of memory in the noise, where it only widens an error bar.
+LIKELY = 2.0  # What is more likely than not, as the memory of a noise must be to widen an error bar.
 RANK = 0.3  # For each place down the list of processes, so that of two equal fits the first is taken.
 NOISE_STEP = 6.0  # Between the variances that are tried. An explanation holds over about that range.
 USUAL_GAMMAS = (7 / 5, 5 / 3)  # Any other costs more than an exponent, or every polytrope were an adiabat.

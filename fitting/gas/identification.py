@@ -44,7 +44,7 @@ def identify(
         if _repays(misfit, left) and _is_plausible(points, rival):
             gas, misfit = rival, left
     first, last = points.positions[[0, -1]]
-    tested = Misfit(record, gas, points.noise, np.arange(first, last + 1, 1 + (last - first) // _TESTED))
+    tested = Misfit.over(record, gas, points.noise, range(first, last + 1, 1 + (last - first) // _TESTED))
     fits, is_near = tested.is_noise, bool(100 * misfit @ misfit < simplest)
     gas = replace(gas, follows_T=fits, holds=fits or gas.is_named, is_stand_in=is_near and not fits)
     # Differences understate such noise by the same factor by which it then fails to average out.

@@ -14,7 +14,7 @@ from fitting.gas.model import Gas
 from fitting.signal.leaps import Indices
 from fitting.signal.noise import Noise, memory_of
 from fitting.signal.record import Record
-from fitting.thresholds import SIGNIFICANT
+from fitting.thresholds import SIGNIFICANT, SUSPECT
 
 _LONGEST_LAG = 16  # samples, over which a sensor's noise may hang together
 
@@ -34,6 +34,14 @@ class Misfit:
     gas: Gas
     noise: Noise
     positions: Indices
+
+    @classmethod
+    def over(cls, record: Record, gas: Gas, noise: Noise, stretch: range) -> "Misfit":
+        """A sample that repeats the last in every column repeats its rounding, and is passed over."""
+        is_new = np.append(
+            True, np.diff(record.values[:, stretch.start : stretch.stop : stretch.step]).any(axis=0)
+        )
+        return cls(record, gas, noise, stretch.start + stretch.step * np.flatnonzero(is_new))
 
     @cached_property
     def shares(self) -> Array:
@@ -92,9 +100,7 @@ class Misfit:
         memory = min(memory_of(left.clip(-2 * factor, 2 * factor), 2, len(shapes)).length, 2 * _LONGEST_LAG)
         spread = min(float(np.sqrt(np.mean(left**2))), 2 * factor, max(most, 1.0))
         # A bias below the noise of one sample passes, because rounding does not average out.
-        is_clear = abs(sizes) > np.maximum(SIGNIFICANT * np.sqrt(inverse.diagonal() * memory), 1) * max(
-            spread, 1
-        )
+        is_clear = abs(sizes) > np.maximum(SUSPECT * np.sqrt(inverse.diagonal() * memory), 1) * max(spread, 1)
         signs = {
             name: float(x) for name, x, clear in zip(shapes, sizes / effects, is_clear, strict=True) if clear
         }

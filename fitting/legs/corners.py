@@ -16,7 +16,7 @@ from fitting.legs.course import Course, Section, meeting
 from fitting.legs.curves import Curve, cheapest, fit_curve
 from fitting.legs.laws import laws_of
 from fitting.legs.merging import Piece, gaps, heading, length, rounding_gain, states_between
-from fitting.legs.smooth import SmoothCurve, fit_smooth
+from fitting.legs.smooth import SmoothCurve
 from fitting.signal.leaps import Indices
 from fitting.thresholds import DRIFT, GAP, LEAP, ON_PACE, PARAMETER, SIGNIFICANT
 
@@ -32,7 +32,9 @@ def legs_among(states: States, pieces: Sequence[Piece]) -> list[Piece]:
         while index < len(legs) - is_open * (count + 1) and len(legs) > count + 1:
             before, *inside, after = (legs[(index + each) % len(legs)] for each in range(count + 2))
             if _is_bend(before, inside, after):
-                legs = [_trimmed(x, before, after) for x in legs if x not in inside]
+                legs = [
+                    x if _is_speck(inside) else _trimmed(x, before, after) for x in legs if x not in inside
+                ]
             index += 1
     for index in range(is_open, len(legs) if len(legs) > 1 else 0):
         legs[index - 1], legs[index] = _parted(legs[index - 1], legs[index])
@@ -127,7 +129,11 @@ class _Joint:
         is_clear = span > (PARAMETER**2 if self.corner is not None else 2) * self.noise
         is_clear &= not (is_smooth and turns.max() < 1)
         if is_clear and all(each.curve for each in steps) and not self._runs_on(steps):
-            return [own, *steps]
+            # Unless the step fits beyond chance, rows may have been lost round a corner that is further off.
+            far = meeting(self.before, self.after, self.ends.mean(axis=1)) if len(steps) == 1 else None
+            if far is None or span > PARAMETER**2 * self.noise or not 0 < self._reaches(far).min() < DRIFT:
+                return [own, *steps]
+            return [own, replace(steps[0], doubts=(far[:, None],))]
         if self.corner is not None:
             return self._through(own, self.corner)
         if not is_smooth and (hidden := self._hidden()):
@@ -141,8 +147,10 @@ class _Joint:
         """States that cut the corner round it off. A stray one lies elsewhere, and is passed by."""
         if len(self.gap) < 2:
             return [replace(own, corner=corner)]
-        smooth = fit_smooth(self.states, self.chain)
-        loose = smooth.plane[:, 1:-1] if smooth and len(self.gap) > 4 else self.states.plane[:, self.gap]
+        # They are averaged as far as the bend allows, since the heat of mere jitter is not real.
+        span = abs(self.states.scaled[self.gap, None] - self.states.in_shares(self.ends)).max()
+        groups = np.array_split(self.gap, int(np.clip(3 * (span / self.noise) ** (1 / 3), 1, len(self.gap))))
+        loose = np.column_stack([self.states.plane[:, each].mean(axis=1) for each in groups])
         return [
             own,
             Section(None, self.gap, loose=loose, doubts=(corner[:, None],), is_leg=False, apex=corner),
@@ -259,9 +267,13 @@ def _is_bend(before: Piece, inside: Sequence[Piece], after: Piece) -> bool:
     is_smooth = all(isinstance(x, SmoothCurve) for x in inside) and 3 * sum(map(length, inside)) < length(
         before
     ) + length(after)
-    is_speck = sum(map(length, inside)) < min(2 * SIGNIFICANT * before.states.points.level, 2 * GAP)
-    is_cheaper = is_smooth or is_speck or rounding_gain(before, *inside, after) > 0
+    is_cheaper = is_smooth or _is_speck(inside) or rounding_gain(before, *inside, after) > 0
     return is_cheaper and _Joint(before, states_between(before, after), after).corner is not None
+
+
+def _is_speck(pieces: Sequence[Piece]) -> bool:
+    """Whether they are no longer than noise, so that their direction is chance."""
+    return sum(map(length, pieces)) < 2 * min(SIGNIFICANT * pieces[0].states.points.level, GAP)
 
 
 def _trimmed(piece: Piece, before: Piece, after: Piece) -> Piece:

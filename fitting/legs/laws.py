@@ -17,7 +17,7 @@ from cycles.substances import Substance
 from cycles.trace import Array
 from fitting.gas.model import Gas
 from fitting.gas.states import jet
-from fitting.thresholds import RANK
+from fitting.thresholds import LIKELY, RANK
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
 
@@ -129,14 +129,19 @@ def _every_law(substance: Substance) -> list[Law]:
 
 @lru_cache(maxsize=32)
 def _laws(substance: Substance, processes: tuple[type, ...]) -> list[Law]:
-    laws = []
+    laws: list[Law] = []
+    known = {P, V, T, *substance.parameters}
     paths = [
         each.in_symbols() for each in processes if issubclass(each, Path) and getattr(each, "is_fitted", True)
     ]
     for place, path in enumerate(paths):
         (forward, is_slope), (backward, _) = (_constant(path, substance, sense) for sense in (1, -1))
         senses = {0: forward} if forward == backward else {1: forward, -1: backward}
-        laws += [Law(path, substance, sense, x, is_slope, RANK * place) for sense, x in senses.items()]
+        # Curves with a parameter are much alike, so there the later one needs more evidence.
+        rank = RANK * place + LIKELY * len({law.name for law in laws if law.free}) * bool(
+            forward.free_symbols - known
+        )
+        laws += [Law(path, substance, sense, x, is_slope, rank) for sense, x in senses.items()]
     return laws
 
 

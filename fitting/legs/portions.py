@@ -26,7 +26,7 @@ from fitting.signal.record import Record
 from fitting.thresholds import CLEAN, EXACT, NOISE_STEP
 
 _ROUND_OFF = 1e-3  # of the least noise: the errors that an exact trace is given
-_WORTH = 0.25  # A smooth curve that is to be integrated gets every term that stands out, for less bias.
+_WORTH = 0.4  # A smooth curve that is to be integrated gets more terms, for less bias.
 
 
 @dataclass(frozen=True)
@@ -132,16 +132,14 @@ def _finished(record: Record, stretch: range, found: Explanation, noise: Noise, 
     points = own or found.states.points.with_noise(found.noise())
     states = states_of(points, found.gas)
     refit = [
-        ((isinstance(x, SmoothCurve) and fit_smooth(states, x.members, x.is_loop, _WORTH)) or x).on(states)
+        ((isinstance(x, SmoothCurve) and fit_smooth(states, x.members, x.is_loop, _WORTH, 1)) or x).on(states)
         for x in legs
     ]
     final, names, errors = Explanation(states, refit).settled()
     course = _with_held(course_through(final.states, final.pieces), request.held)
     freedom = max(len(states) / points.noise.memory - final.size / points.noise.memory**0.5, 3)
-    # The noise is itself estimated, which Student's distribution allows for.
-    widening = (
-        _ROUND_OFF if final.variance < _ROUND_OFF**2 and points.level < 2 * EXACT else 1 + 1.2 / freedom
-    )
+    # The noise is itself estimated, and so is its memory, and few independent points show both poorly.
+    widening = _ROUND_OFF if final.variance < _ROUND_OFF**2 and points.level < 2 * EXACT else 1 + 3 / freedom
     return Portion(record, stretch, course, noise, names, errors, widening)
 
 

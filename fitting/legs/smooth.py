@@ -15,7 +15,7 @@ from fitting.legs.curves import price
 from fitting.signal.leaps import Indices
 from fitting.thresholds import LEG
 
-_MOST_TERMS, _DEVIATIONS, _NUDGE = 41, 40, 1e-6
+_MOST_TERMS, _DEVIATIONS, _NUDGE = 41, 64, 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,9 +107,12 @@ class SmoothCurve:
 
 
 def fit_smooth(
-    states: States, members: Indices, is_loop: bool = False, worth: float = 1.0
+    states: States, members: Indices, is_loop: bool = False, worth: float = 1.0, spare: int = 0
 ) -> SmoothCurve | None:
-    """The series of least cost, if there are enough states. A term has the share `worth` of its price."""
+    """The series of least cost, if there are enough states.
+
+    A term has the share `worth` of its price, and `spare` orders are added to those that repay it.
+    """
     count, scaled = len(members), states.scaled[members]
     terms = min(_MOST_TERMS, count - 3 if is_loop else min(count - 1, int(3.2 * count**0.5)))
     if terms < 3:
@@ -123,7 +126,7 @@ def fit_smooth(
         oval = _fitted(states, members, turns, min(5, terms), is_loop, 0)
         places = oval[1].on(states).places if oval else None
         measures.append(turns if places is None else np.diff(places, append=places[0] + 2))
-    fits = [_fitted(states, members, steps, terms, is_loop, worth) for steps in measures]
+    fits = [_fitted(states, members, steps, terms, is_loop, worth, spare) for steps in measures]
     return min((each for each in fits if each), key=lambda each: each[0], default=(0, None))[1]
 
 
@@ -150,7 +153,7 @@ def _seam(states: States) -> float:
 
 
 def _fitted(
-    states: States, members: Indices, steps: Array, terms: int, is_loop: bool, worth: float
+    states: States, members: Indices, steps: Array, terms: int, is_loop: bool, worth: float, spare: int = 0
 ) -> tuple[float, SmoothCurve] | None:
     """The terms are nested, so one factorisation gives the fit of every length."""
     along = np.append(0, np.cumsum(steps))
@@ -179,7 +182,8 @@ def _fitted(
     costs = np.where(strayed | ~np.isfinite(costs), np.inf, costs) + worth * price(
         states.points.level
     ) * np.arange(usable)
-    length = 3 + (1 + is_loop) * int(costs[2 :: 1 + is_loop].argmin())
+    lengths = np.arange(3, usable + 1, 1 + is_loop)
+    length = lengths[min(costs[lengths - 1].argmin() + spare, len(lengths) - 1)]
     curve = SmoothCurve(states, members, places, inverse[:length, :length] @ sizes[:, :length, 0].T, is_loop)
     return (float(costs[length - 1]), curve) if costs[length - 1] < np.inf else None
 

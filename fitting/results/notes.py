@@ -32,7 +32,7 @@ def notes_on(
     if figures.four_stroke and not main.gas.holds:
         yield "A four-stroke engine exchanges its gas, so no one gas is reported."
     elif len(main.record.logs) > 2 and not main.gas.follows_T and not main.record.lifts.any():
-        misfit = Misfit(main.record, main.gas, main.noise, np.array(main.stretch))
+        misfit = Misfit.over(main.record, main.gas, main.noise, main.stretch)
         yield (
             f"P, V and T miss the {main.gas.substance.name} equation of state by {100 * misfit.rms:.2g} % "
             "of T (rms), which is more than their noise. The legs are from P and V alone"

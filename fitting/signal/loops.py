@@ -88,9 +88,13 @@ def _follows(logs: Array) -> bool:
 def _best_cuts(plane: Array, sigma: Array, noise: Noise, strokes: Strokes) -> Pairs:
     """Anchor at the start, or at the end or the middle where that finds more loops or tighter ones."""
     # Averaging until the noise is about a step places the ends of a record well enough to tell a part.
-    reach = int(min(4 * sigma.max() * noise.memory**0.5, 0.3) * strokes.length)
-    smooth = running_mean(plane, min(reach, (plane.shape[1] - 1) // 2))
-    doubt = sigma * min(1, np.sqrt(4 * noise.memory / (2 * reach + 1)))
+    shares = np.minimum(4 * sigma * noise.memory**0.5, 0.3)
+    reaches = np.minimum(shares * strokes.length, (plane.shape[1] - 1) // 2).astype(int)
+    smooth = np.vstack([running_mean(row[None], reach) for row, reach in zip(plane, reaches, strict=True)])
+    doubt, reach = (
+        sigma * np.minimum(1, np.sqrt(4 * noise.memory / (2 * reaches + 1))),
+        int(reaches[:2].max()),
+    )
     blur = GAP + SIGNIFICANT * sigma[0]
     slack = doubt * np.sqrt(2 * PARAMETER)
     warmth = smooth[2] / slack[2] if len(slack) > 2 else 0 * smooth[0]
@@ -151,7 +155,12 @@ class _Path:
                 and abs(self.phase[returns[side]] - self.phase[end]) < 1 / 2
                 and returns[side] != anchor
             ):
-                allowed[side] = SHORTFALL * self._last_step(end, anchor, np.diff(returns)[side])
+                lengths = np.diff(returns)
+                # Where the machine is slow, a lap that is many samples short of the others is also near.
+                is_timely = lengths[side] + 2 * SHORTFALL > (1 - GAP) * min(
+                    np.delete(lengths, side), default=0
+                )
+                allowed[side] = SHORTFALL * self._last_step(end, anchor, lengths[side]) * is_timely
         beyond = np.maximum(abs(np.array([misses.real, misses.imag]))[:, None] - allowed * _WAYS, 0)
         scores = ((beyond / self.slack[:, None, None]) ** 2).sum(axis=0).min(axis=0)
         closes = (

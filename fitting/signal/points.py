@@ -119,7 +119,7 @@ def _bins(plane: Array) -> Indices:
     while len(squares) > 4:
         spreads = squares - (means**2).sum(axis=0)
         # A filtered sensor wanders more than its estimated noise, but far less than the machine moves.
-        is_still = (3 * trends < spreads) & (spreads < np.clip(spreads.max() / 100, 3.5, 100))
+        is_still = (3 * trends <= spreads + 1e-9) & (spreads < np.clip(spreads.max() / 100, 3.5, 100))
         is_first[: len(is_still) * width].reshape(-1, width)[is_still, 1:] = False
         even = len(squares) // 2 * 2
         trends = ((means[:, 0:even:2] - means[:, 1:even:2]) ** 2).sum(axis=0)

@@ -12,7 +12,7 @@ from fitting.gas.model import Estimate
 from fitting.legs.portions import Portion
 from fitting.results.fit import Fit
 from fitting.signal.leaps import Indices
-from fitting.thresholds import EXACT, SIGNIFICANT
+from fitting.thresholds import EXACT, SIGNIFICANT, SUSPECT
 from fitting.validation.efficiency import efficiency_of, temperatures_of
 
 _NO_ZERO = "It needs an absolute pressure and volume: set P_offset or V_offset."
@@ -99,11 +99,8 @@ class Evidence:
     def _misfit(self) -> Misfit:
         """Of every sample, but for those in which a fluid condenses."""
         record, is_split = self.main.record, any(each.label for each in self.fit.portions)
-        return Misfit(
-            record,
-            self.main.gas,
-            self.main.noise,
-            np.array(self.main.stretch) if is_split else np.arange(len(record)),
+        return Misfit.over(
+            record, self.main.gas, self.main.noise, self.main.stretch if is_split else range(len(record))
         )
 
     @cached_property
@@ -111,13 +108,11 @@ class Evidence:
         """ln T at every sample, measured or else implied, and its noise."""
         record = self.main.record
         sigma = record.sigma(noise=self.main.noise)
-        if len(sigma) > 2:
-            noise = (
-                self._misfit.sigma / np.sqrt((sigma**2).sum(axis=0))
-                if len(self._misfit.sigma) == len(record)
-                else 1
+        if len(sigma) > 2:  # Noise in the equation of state that V and P do not explain is T's.
+            excess = np.median(self._misfit.sigma**2) - np.median((sigma[:2] ** 2).sum(axis=0))
+            return record.logs[2], np.sqrt(
+                np.maximum(sigma[2] ** 2, max(excess, self._misfit.sigma.min() ** 2 / 6))
             )
-            return record.logs[2], np.maximum(sigma[2] * noise, self._misfit.sigma.min() / 3)
         return np.log(self.main.gas.state(record.logs)[2]), np.hypot(*sigma)
 
     @cached_property
@@ -156,7 +151,10 @@ class Evidence:
         loop, record, gas = np.array(self.main.stretch), self.main.record, self.main.gas
         (V, P, _), T = gas.state(record.logs[:, loop]), record.values[2, loop]
         # Round a loop, T dS integrates to the work of the pressure that T and V imply.
-        excess, sigma = P - gas.at(gas.substance.pressure, T, V), self._misfit.sigma[loop] * T
+        excess, sigma = (
+            P - gas.at(gas.substance.pressure, T, V),
+            np.interp(loop, self._misfit.positions, self._misfit.sigma) * T,
+        )
         sigma = abs(gas.at(gas.substance.pressure, T + sigma, V) - P + excess)
         (surplus, allowed), (entropy, leeway) = (self._integral(V, excess * x, sigma * x) for x in (1, 1 / T))
         work = self.fit.work
@@ -219,7 +217,10 @@ class Evidence:
         has_T = len(self.main.record.logs) > 2
         if why := (None if has_T else self._why_no_gas or (None if self.main.gas.has_amount else _NO_KELVIN)):
             return Check("reservoirs", None, why)
-        (log_T, sigma), faults = self._log_T, []
+        (log_T, sigma), faults, values = self._log_T, [], self.main.record.values
+        # At rest or on an isotherm a reading may be half a step off for as long as it likes.
+        steps = np.sqrt(3 * self.main.noise.of_rounding(values)) / abs(values)
+        rounding = steps[2] if has_T else steps.sum(axis=0)
         fitted = (None if self._why_no_gas else self._fitted_extremes) or (None, None)
         for limit, sign, beyond, peak in (
             (self.T_h, 1, "above T_h", fitted[1]),
@@ -228,7 +229,7 @@ class Evidence:
             if limit is None:
                 continue
             worst = excursion(
-                sign * (log_T - np.log(limit)) / sigma,
+                (sign * (log_T - np.log(limit)) - rounding) / sigma,
                 max(self.main.noise.memory, self._misfit.memory if has_T else 1),
             )
             if worst.excess > 0:
@@ -237,8 +238,7 @@ class Evidence:
                     f"The gas is {excess:.4g} K {beyond} {self._place(np.arange(len(log_T))[worst.where])}."
                 )
             elif (
-                peak
-                and sign * (peak.value - limit) > SIGNIFICANT * (peak.stderr or 0) + np.median(sigma) * limit
+                peak and sign * (peak.value - limit) > SUSPECT * (peak.stderr or 0) + np.median(sigma) * limit
             ):
                 faults.append(
                     f"The gas is {sign * (peak.value - limit):.4g} K {beyond} where its fitted legs meet."
