@@ -127,7 +127,10 @@ def _by_phases(whole: Portion, request: Request) -> list[Portion]:
         return [whole]
     plane = whole.course.plane(65)
     run, rise = abs(np.diff(plane))
-    steps = np.flatnonzero(rise < FLAT * run)
+    is_flat = rise < FLAT * run
+    steps = np.flatnonzero(
+        is_flat & (plane[1, 1:] < plane[1, 1:][is_flat].min(initial=np.inf) + 2 * CONSTANT_T)
+    )
     if run[steps].sum() < np.ptp(plane[0]) / 10 or not len(steps):
         return [whole]
     ends = plane[0, [steps[0], steps[-1] + 1]]

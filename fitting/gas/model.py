@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -83,8 +83,10 @@ class Gas:
         return volume, pressure, self.temperature(volume, pressure)
 
     def temperature(self, volume: Array, pressure: Array) -> Array:
-        """The equation of state solved for T, by secants. One is enough where P is linear in T."""
+        """The equation of state solved for T: at once where P is linear in T, and else by secants."""
         last, guess = np.array(_ROOM_TEMPERATURE), np.array(2 * _ROOM_TEMPERATURE)
+        if terms := _linear_terms(self.substance):
+            return (pressure - self.at(terms[0], last, volume)) / self.at(terms[1], last, volume)
         last_miss = self.at(self.substance.pressure, last, volume) - pressure
         for _ in range(_SECANT_STEPS):
             miss = self.at(self.substance.pressure, guess, volume) - pressure
@@ -93,6 +95,13 @@ class Gas:
             if not (abs(change) > 1e-12 * guess).any():
                 break
         return np.asarray(guess)
+
+
+@lru_cache(maxsize=32)
+def _linear_terms(substance: Substance) -> tuple[Expr, Expr] | None:
+    """c and d, if P = c + d T."""
+    constant, rest = substance.pressure.as_independent(T, as_Add=True)
+    return None if (rest / T).has(T) else (constant, rest / T)
 
 
 def first_guess(

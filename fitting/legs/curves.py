@@ -68,6 +68,13 @@ class Curve:
         )
 
     @cached_property
+    def is_level(self) -> bool:
+        """Whether the residuals are noise, with so little slope or bend that no parameter would repay it."""
+        blocks = np.array_split(self.residuals, 6)
+        trend = sum(block.sum() ** 2 / len(block) for block in blocks if len(block))
+        return len(self.members) > 3 * len(blocks) and bool(trend < PARAMETER * 0.7)
+
+    @cached_property
     def plane(self) -> Array:
         """The members, each moved to its likeliest place on the curve."""
         pulls = (self.states.errors[:, :, self.members] * self.blame).sum(axis=1) / self.sigma
@@ -128,6 +135,8 @@ def cheapest(laws: Sequence[Law], states: States, members: Indices, below: float
             continue
         if len(members) < 2 + len(law.free):
             continue
+        if law.free and best and best.size == 1 and best.is_level:
+            break
         curve = _rough(law, states, members)
         if curve.is_rough and (curve.cost < below or not law.is_straight):
             curve = fit_curve(law, states, members)

@@ -13,7 +13,7 @@ from fitting.signal.leaps import Indices
 from fitting.thresholds import LONGEST_GLITCH, PARAMETER
 
 Piece = Curve | SmoothCurve
-_LONG = 0.3  # of the ranges
+_LONG = 0.15  # of the ranges
 _SHARP = 1.0  # radians. No series turns so far at one place for less than a corner costs.
 
 

@@ -67,7 +67,12 @@ def _with_gamma(states: States, curves: Sequence[Curve], variants: Sequence[Stat
     options, shared = [Explanation(states, curves)], laws_of(states.gas)
     for each in variants:
         own = [law for law in laws_of(each.gas) if law not in shared]
-        renamed = [cheapest(own, each, x.members, x.cost) or replace(x, states=each) for x in curves]
+        is_simple = {x: x.size == 1 and x.is_level for x in curves}
+        renamed = [
+            cheapest([y for y in own if not (y.free and is_simple[x])], each, x.members, x.cost)
+            or replace(x, states=each)
+            for x in curves
+        ]
         options.append(Explanation(each, renamed))
     # A scrap of a rounded corner fits some gamma by chance, and has no say.
     least = max((len(each.members) for each in curves), default=0) / 10

@@ -94,11 +94,10 @@ def _loop_works(record: Record, loops: Sequence[range], portion: Portion) -> Arr
     Dense noisy samples are averaged first, since their jitter encloses areas that grow with their number.
     """
     course, points = portion.course, portion.states.points
-    if (
-        len(loops) == 1
-        and not portion.is_approximate
-        and all(isinstance(each.curve, Curve) for each in course.sections)
-    ):
+    is_known = all(isinstance(x.curve, Curve) for x in course.sections) or (
+        len(course.sections) == 1 and course.sections[0].curve
+    )
+    if len(loops) == 1 and not portion.is_approximate and is_known:
         return np.array([step_works(course.plane(_TRACED)).sum()])
     noise = (record.sigma(points.positions)[:2] / points.ranges[:2, None]).mean(axis=1).min()
     plane = running_mean(record.logs[:2], min(int(noise * len(loops[0]) / 3), len(loops[0]) // MOST_POINTS))

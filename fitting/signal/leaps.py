@@ -51,7 +51,9 @@ def stuck(values: Array, noise: Array, step: Array | float) -> Indices:
     """Readings that repeat the last to every digit, where the noise is far above the rounding's `step`."""
     is_held = np.append(False, np.diff(values) == 0)
     is_rare = 10 * LONGEST_GLITCH < len(values) > 10 * np.count_nonzero(is_held)
-    return np.flatnonzero(is_held & (noise > 20 * step + 1e-3 * abs(values))) if is_rare else np.arange(0)
+    held = np.flatnonzero(is_held & (noise > 20 * step + 1e-3 * abs(values))) if is_rare else np.arange(0)
+    # Where the path moves less than its noise, a repeat may be chance, and does no harm.
+    return held[abs(values.take(held + LONGEST_GLITCH, mode="clip") - values[held]) > noise[held]]
 
 
 def _wild_start(values: Array) -> int:
