@@ -91,7 +91,7 @@ class Gas:
         for _ in range(_SECANT_STEPS):
             miss = self.at(self.substance.pressure, guess, volume) - pressure
             change = np.where(miss == last_miss, 0, miss * (last - guess) / (miss - last_miss))
-            last, last_miss, guess = guess, miss, np.clip(guess + change, guess / 1e3, guess * 1e3)
+            last, last_miss, guess = guess, miss, np.clip(guess + change, guess / 2, guess * 2)
             if not (abs(change) > 1e-12 * guess).any():
                 break
         return np.asarray(guess)
@@ -102,6 +102,13 @@ def _linear_terms(substance: Substance) -> tuple[Expr, Expr] | None:
     """c and d, if P = c + d T."""
     constant, rest = substance.pressure.as_independent(T, as_Add=True)
     return None if (rest / T).has(T) else (constant, rest / T)
+
+
+def _dilute_mass(model: Substance, levels: Array) -> float:
+    """The mass that the thinnest state has if P is in proportion to it, as it is at a gram a cubic metre."""
+    V, P, T = levels[:, (levels[1] / levels[2]).argmin()]
+    thin = Gas(model, model.values | {"mass": V / 1e3}, {}, "given", has_amount=True, is_named=True)
+    return float(V / 1e3 * P / thin.at(model.pressure, T, V))
 
 
 def first_guess(
@@ -122,6 +129,10 @@ def first_guess(
     # An isotherm shows b^2 better than b, so with T to fix the isotherm, b is approached from above.
     share = 0.2 if T else 1e-3
     starts = sizes | {"a": share * sizes["a"], "b": share * sizes["b"], "gamma": USUAL_GAMMAS[0]}
+    if T and "mass" in model.values and "mass" not in known:  # A real fluid's kilogram is only a default.
+        del given["mass"]
+        roles["mass"], sizes["mass"] = "mass", _dilute_mass(model, levels)
+        starts["mass"] = sizes["mass"]
     missing = {name: role or "" for name, role in roles.items() if name not in given}
     values = {name: float(starts.get(role, model.declared[name].typical)) for name, role in missing.items()}
     unknowns = {name: float(sizes.get(role, values[name])) for name, role in missing.items()}

@@ -63,13 +63,21 @@ class Course:
 
     def ends(self, index: int) -> tuple[Array, Array]:
         """Where a leg starts and stops. A rounded corner counts as sharp."""
-        own, count = self.sections[index], len(self.sections)
-        is_first, is_last = (index == end and not self.states.points.closed for end in (0, count - 1))
-        before, after = self.sections[index - 1], self.sections[(index + 1) % count]
-        starts = [] if is_first else [before.corner, before.apex, *([] if own.curve else [_last(before, -1)])]
-        stops = [] if is_last else [own.corner, after.apex, *([] if own.curve else [_last(after, 0)])]
-        start, stop = (next((x for x in each if x is not None), None) for each in (starts, stops))
-        return own.plane[:, 0] if start is None else start, own.plane[:, -1] if stop is None else stop
+        return self._end(index, -1), self._end(index, 1)
+
+    def _end(self, index: int, side: int) -> Array:
+        own, count, edge = self.sections[index], len(self.sections), -(side > 0)
+        if not (self.states.points.closed or 0 <= index + side < count):
+            return own.plane[:, edge]
+        beside = self.sections[(index + side) % count]
+        for corner in ((own if side > 0 else beside).corner, beside.apex):
+            if corner is not None:
+                return corner
+        # A leg that follows no law goes on to the law next to it.
+        beyond = beside if beside.is_leg else self.sections[(index + 2 * side) % count]
+        goes_on = isinstance(beyond.curve, Curve) and not isinstance(own.curve, Curve)
+        is_next = beside.is_leg or self.states.points.closed or 0 <= index + 2 * side < count
+        return beyond.plane[:, -1 - edge] if goes_on and is_next else own.plane[:, edge]
 
     def with_curves(self, states: States, curves: Sequence[Piece | None]) -> "Course":
         """The course through other curves, whose corners are found again."""
@@ -143,7 +151,3 @@ def _miss(piece: Piece, place: Array, end: int) -> Array:
         return piece.miss(place[:, None])[:, 0]
     normal = piece.tangents[::-1, end] * [1, -1]
     return np.array([normal @ (place - piece.plane[:, end]), *normal])
-
-
-def _last(section: Section, end: int) -> Array | None:
-    return section.plane[:, end] if section.plane.size else None

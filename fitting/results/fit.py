@@ -160,7 +160,7 @@ class Fit(Result):
         value, error = estimate
         if error is None:
             return f"{name} = {value:.4g}{self._unit(name)} (error unknown)"
-        if error <= 1e-9 * abs(value):
+        if error <= 1e-7 * abs(value):
             return f"{name} = {value:.8g}{self._unit(name)}"
         digits = 2 + np.floor(np.log10(max(abs(value), error))) - np.floor(np.log10(error))
         return f"{name} = {value:.{min(int(digits), 8)}g} ± {error:.2g}{self._unit(name)}"

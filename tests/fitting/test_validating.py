@@ -139,3 +139,10 @@ def test_a_record_that_starts_beside_a_cusp_closes(start):
     carnot = cycles.named("carnot", T_c=300, T_h=420, V_min=1.5e-4, V_max=1e-3, **GAS).trace(50)
     result = fitting.validate(altered(carnot, start))
     assert (result.cycle, result.valid, len(result.fit.loop)) == ("carnot", True, 200)
+
+
+def test_a_real_fluid_has_its_mass_fitted():
+    otto = cycles.named("otto", gas="argon", n=0.04, T_c=300, T_h=1500, r=4, V_max=1e-3)
+    found = fitting.validate(otto.trace(12), gas="argon")
+    assert (found.valid, found.cycle, found.efficiency) == (True, "otto", pytest.approx(otto.value()))
+    assert found.fit.parameters["mass"].value == pytest.approx(0.04 * 0.039948)
