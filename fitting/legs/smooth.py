@@ -159,6 +159,10 @@ def _fitted(
     along = np.append(0, np.cumsum(steps))
     if not along[-2] > 0:
         return None
+    # A series with more terms than fit into its widest step is free to do anything there.
+    terms = min(
+        terms, max(3, int(1.5 * along[-1 if is_loop else -2] / steps[: None if is_loop else -1].max()))
+    )
     places = 2 * along[:-1] / along[-1 if is_loop else -2] - 1
     plane, errors = states.plane[:, members], states.errors[:, :, members]
     weights = 1 / np.sqrt((abs(states.in_shares(errors)) ** 2).sum(axis=0))

@@ -50,10 +50,11 @@ def glitches(values: Array, noise: Array) -> Iterator[slice]:
 def stuck(values: Array, noise: Array, step: Array | float) -> Indices:
     """Readings that repeat the last to every digit, where the noise is far above the rounding's `step`."""
     is_held = np.append(False, np.diff(values) == 0)
-    is_rare = 10 * LONGEST_GLITCH < len(values) > 10 * np.count_nonzero(is_held)
+    is_rare = len(values) > 10 * max(int(is_held.sum()), 3)
     held = np.flatnonzero(is_held & (noise > 20 * step + 1e-3 * abs(values))) if is_rare else np.arange(0)
     # Where the path moves less than its noise, a repeat may be chance, and does no harm.
-    return held[abs(values.take(held + LONGEST_GLITCH, mode="clip") - values[held]) > noise[held]]
+    around = values.take(held[:, None] + _AROUND, mode="clip")
+    return held[np.ptp(around, axis=1) > noise[held]]
 
 
 def _wild_start(values: Array) -> int:

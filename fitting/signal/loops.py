@@ -149,18 +149,14 @@ class _Path:
         # A lone loop that leaves out the record's start must close well, or any crossing would make one.
         allowed = drift * (anchor == 0 or len(returns) > 2) + np.maximum(steps[1:], steps[:-1]) / 2
         for side, end in ((0, 0), (-1, len(self.points) - 1)):
-            is_at_end = abs(self.points[returns[side]] - self.points[end]) < self.slack.max()
-            if (
-                is_at_end
-                and abs(self.phase[returns[side]] - self.phase[end]) < 1 / 2
-                and returns[side] != anchor
-            ):
-                lengths = np.diff(returns)
-                # Where the machine is slow, a lap that is many samples short of the others is also near.
-                is_timely = lengths[side] + 2 * SHORTFALL > (1 - GAP) * min(
-                    np.delete(lengths, side), default=0
-                )
-                allowed[side] = SHORTFALL * self._last_step(end, anchor, lengths[side]) * is_timely
+            lengths, last = np.diff(returns), returns[side]
+            is_at_end = abs(self.points[last] - self.points[end]) < self.slack.max()
+            if is_at_end and abs(self.phase[last] - self.phase[end]) < 1 / 2 and last != anchor:
+                allowed[side] = SHORTFALL * self._last_step(end, anchor, lengths[side])
+            # Where the machine is slow, a lap that is many samples short of the others is also near.
+            is_short = lengths[side] + 2 * SHORTFALL < (1 - GAP) * min(np.delete(lengths, side), default=0)
+            if is_short and last != anchor and (is_at_end or abs(last - end) < lengths[side] / 10):
+                allowed[side] = 0
         beyond = np.maximum(abs(np.array([misses.real, misses.imag]))[:, None] - allowed * _WAYS, 0)
         scores = ((beyond / self.slack[:, None, None]) ** 2).sum(axis=0).min(axis=0)
         closes = (

@@ -63,8 +63,6 @@ def points_of(record: Record, noise: Noise, stretch: range, closed: bool) -> Poi
     logs = record.logs[:, stretch.start : stretch.stop]
     spread = np.ptp(logs, axis=1)
     ranges = np.maximum(spread, record.ranges / 20)
-    if closed and _repeats_start(logs[:2] / ranges[:2, None]):
-        logs, stretch = logs[:, :-1], stretch[:-1]
     sketch = record.sigma(slice(stretch.start, stretch.stop, 1 + len(stretch) // 50), noise)
     sigma = np.sqrt((sketch**2).mean(axis=1))
     if (sigma / ranges)[:2].max() < CLEAN:
@@ -74,6 +72,8 @@ def points_of(record: Record, noise: Noise, stretch: range, closed: bool) -> Poi
         firsts = _bins(logs[:2] / sigma[:2, None])
         counts = np.diff(firsts, append=len(stretch))
         means = np.add.reduceat(logs, firsts, axis=1) / counts
+    if closed and len(firsts) > 3 and _repeats_start(means[:2] / ranges[:2, None]):
+        firsts, counts, means = firsts[:-1], counts[:-1], means[:, :-1]
     positions = stretch.start + firsts + counts // 2
     levels = record.levels[:, positions]
     rounded = noise.of_rounding(record.values[:, positions]) / levels**2

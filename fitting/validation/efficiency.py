@@ -45,4 +45,4 @@ def measured(portion: Portion, figure: Callable[[Course, int], float]) -> Estima
     # The farthest way is to lie well within the 95 % interval.
     doubts = [max(abs(figure(each, _ROUGH) - rough) for each in ways) / 1.5 for ways in course.alternatives()]
     error = np.linalg.norm([*(np.array(changes) * portion.widening), *doubts])
-    return Estimate(value, float(np.hypot(error, EXACT / 10 * value)))
+    return Estimate(value, float(np.hypot(error, EXACT / 10 * max(abs(value), 1))))
