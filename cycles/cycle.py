@@ -90,7 +90,7 @@ class Cycle(Problem, Result):
         """
         names = [names] if isinstance(names, str) else list(names)
         others = set(self.free) - set(names)
-        if others and not bounds and others & {x.name for x in self.formulas.depends_on(self.derived(goal))}:
+        if others and not bounds and others & self.needed_by(self.derived(goal)):
             return self.at_greatest(goal, names)
         return searches.optimise(self, names, goal, bounds or {})
 

@@ -109,10 +109,13 @@ def _substance(table: object, gas: str | Substance | None, values: dict[str, obj
     if values.keys() & _AMOUNTS:
         given = {name: x for name, x in given.items() if name in values or name not in _AMOUNTS}
     symbols = substance_from_table(given).declared
+    needed_at_once = "c_p" in values or values.keys() >= set(_AMOUNTS)  # These are read together.
     for name in values.keys() & parameters_of(
         given.get("model", "custom" if "helmholtz" in given else "ideal")
     ):
-        if name not in symbols and (name not in given or Parameter(None).entry(name, given[name]).is_number):
+        if (name not in symbols or needed_at_once) and (
+            name not in given or Parameter(None).entry(name, given[name]).is_number
+        ):
             given[name] = values.pop(name)
     return substance_from_table(given)
 

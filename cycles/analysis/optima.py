@@ -74,6 +74,10 @@ def optimise(
         before, best = cost(best), minimize(cost, best, method="Nelder-Mead", bounds=box, options=options).x
         if attempt and cost(best) > before - 1e-13:
             break
+    if -cost(best) > np.exp(_REACH) and not bounds:
+        raise InputError(
+            f"The {goal} has no maximum: it rises without limit. Give bounds for {', '.join(names)}."
+        )
     values = start * np.exp(best)
     for name, logarithm, value, limit in zip(names, best, values, limits, strict=True):
         if (
@@ -110,7 +114,7 @@ def as_function(cycle: Problem, names: Sequence[str], quantity: str) -> Callable
             raise cycle.no_such_symbol(name)
     if quantity != "efficiency" or set(cycle.free) - set(names):
         deciding = [cycle.derived(quantity), *(each.expression for each in conditions(cycle.formulas))]
-        needed = {each.name for expression in deciding for each in cycle.formulas.depends_on(expression)}
+        needed = {name for expression in deciding for name in cycle.needed_by(expression)}
         cycle.require_values(needed - set(names))
     idle = {
         name: cycle.solution.numbers[cycle.solver_symbols[name]] for name in cycle.free if name not in names
@@ -118,7 +122,12 @@ def as_function(cycle: Problem, names: Sequence[str], quantity: str) -> Callable
 
     def function(values: Array) -> float:
         try:
-            return getattr(cycle.solve_at(idle | dict(zip(names, values, strict=True))), quantity)
+            point = idle | dict(zip(names, values, strict=True))
+            # What the description fixes must be solved for again at each point.
+            return getattr(
+                cycle.with_values(**point).solution if cycle.known != cycle.given else cycle.solve_at(point),
+                quantity,
+            )
         except InputError:
             return np.nan
 

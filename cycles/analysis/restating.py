@@ -21,7 +21,7 @@ def corner_named(cycle: Problem, name: str) -> tuple[int, str] | None:
 
 def restated(cycle: AnyProblem, name: str, index: int, quantity: str) -> AnyProblem:
     """With the corner's property given as the symbol `name`, in place of an entry there that has no value."""
-    circuit, free = cycle.circuits[0].in_solver_names(), set(cycle.free)
+    circuit, free = cycle.circuits[0].in_solver_names(), cycle.symbols.keys() - cycle.given.keys()
     given, legs = circuit.given, list(circuit.legs)
     unset = [
         level

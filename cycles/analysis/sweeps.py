@@ -33,8 +33,16 @@ def function(cycle: Problem, quantity: str) -> Callable[..., Any]:
         key = regime_of(solved.formulas.solution, quantity)
         return cases.get(key) or cases.setdefault(key, _Case(solved, quantity))
 
+    # A symbol that the formula holds, though its value does not matter, keeps that of the example.
+    held = {each.name for each in cycle.formulas.depends_on(cycle.derived(quantity))} - case_of(cycle).needs
+    idle = {
+        name: cycle.solution.numbers[cycle.solver_symbols[name]] for name in held.intersection(cycle.free)
+    }
+
     def swept(**values: Any) -> Any:
-        arrays = {name: np.asarray(value, dtype=float) for name, value in (cycle.known | values).items()}
+        arrays = {
+            name: np.asarray(value, dtype=float) for name, value in (idle | cycle.given | values).items()
+        }
         for name in arrays.keys() - cycle.symbols.keys():
             raise cycle.no_such_symbol(name)
         cycle.require_values(case_of(cycle).needs - set(arrays))
@@ -90,7 +98,7 @@ class _Case:
     def __init__(self, cycle: Problem, quantity: str) -> None:
         self.cycle, formulas = cycle, cycle.formulas
         self.formula = formulas.short(cycle.derived(quantity))
-        self.needs = {each.name for each in formulas.depends_on(self.formula)}
+        self.needs = cycle.needed_by(self.formula) - (cycle.known.keys() - cycle.given.keys())
         self.conditions = conditions(formulas, quantity)
         self.guards = guards(formulas)
         corners = [formulas.corners.state(path.start) for path in formulas.solution.paths]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cycles.algebra.evaluation import evaluate
+from cycles.algebra.symbols import KILOGRAMS
 from cycles.analysis.optima import as_function, range_of
 from cycles.errors import InputError
 from cycles.inputs import dimensions as si
@@ -19,14 +20,22 @@ DECLARED = dict.fromkeys(("work", "heat_in", "heat_out"), ENERGY) | {
     "entropy_generated": STATE["S"],
     "power": Parameter(si.POWER),
 }
-_REACH = np.sinh(np.linspace(-3, 3, 241))  # Logarithms about the example: close together near it.
+_REACH = np.sinh(np.linspace(-4.4, 4.4, 353))  # Logarithms about the example: close together near it.
 
 
 def solve_for(cycle: AnyProblem, quantity: str, wanted: object) -> AnyProblem:
     """The cycle with the one free symbol that `quantity` depends on set so that it is `wanted`."""
-    names = sorted(
-        {each.name for each in cycle.formulas.depends_on(cycle.derived(quantity))} & set(cycle.free)
-    )
+    gas, needed = cycle.substance, cycle.needed_by(cycle.derived(quantity))
+    amount = {gas.amount_symbol.name} - cycle.values.keys() if gas.amount_symbol is not None else set()
+    if (
+        amount & set(cycle.free)
+        and gas.mass is not None
+        and DECLARED.get(quantity, NUMBER).per_amount(wanted)[1] == KILOGRAMS
+    ):
+        return solve_for(
+            cycle.with_values(**{min(amount): float(gas.amount_symbol / gas.mass)}), quantity, wanted
+        )
+    names = sorted(needed & set(cycle.free) or needed & amount)
     if len(names) != 1:
         found = f"on {', '.join(names)}. Set all but one" if names else "on none. Leave one out"
         raise InputError(
@@ -96,13 +105,15 @@ def _read(cycle: Problem, quantity: str, given: object) -> float:
 def _curve(cycle: Problem, name: str, quantity: str) -> Callable[[Any], Any]:
     """The quantity as `name` varies. Symbols that cancel need no value, since its formula then serves."""
     formula = cycle.formulas.short(cycle.derived(quantity))
-    cycle.require_values({each.name for each in cycle.formulas.depends_on(formula)} - {name})
+    cycle.require_values(cycle.needed_by(formula) - {name})
     if name not in cycle.symbols:
         return lambda x: cycle.value(quantity) + 0 * x
-    if set(cycle.free) - {name} and cycle.formulas.closure(formula).isdisjoint(
-        cycle.formulas.corners.unknowns
+    if (
+        set(cycle.free) - {name}
+        and cycle.known == cycle.given
+        and cycle.formulas.closure(formula).isdisjoint(cycle.formulas.corners.unknowns)
     ):
-        numbers = {cycle.solver_symbols[each]: value for each, value in cycle.known.items()}
+        numbers = {each: cycle.solution.numbers[each] for each in cycle.solver_symbols.values()}
         return lambda x: evaluate(formula, numbers | {cycle.solver_symbols[name]: x}) + 0 * x
     solved = as_function(cycle, [name], quantity)
     return np.vectorize(lambda x: solved(np.array([x])), otypes=[float])

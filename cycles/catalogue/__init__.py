@@ -35,7 +35,10 @@ def named(name: str, /, gas: str | Substance | None = None, **values: object) ->
     forward = key.removeprefix("reversed-")
     if forward not in _FILES:
         raise unknown_name("cycle", name, _FILES)
-    of_gas = {name: values.pop(name) for name in ("n", "mass", "molar_mass", "c_v") if name in values}
+    of_gas: dict[str, object] = {
+        name: values.pop(name) for name in ("n", "mass", "molar_mass", "c_v", "c_p") if name in values
+    }
+    of_gas |= {"gamma": values.pop("gamma")} if "c_p" in of_gas and "gamma" in values else {}
     cycle = load(_FILES[forward], gas, **of_gas)
     if {"V_min", "V_max"} <= set(values) and "r" not in values and {"r", "V_max"} <= set(cycle.symbols):
         # Engines are set by their volume limits, and textbooks by the ratio of the two.

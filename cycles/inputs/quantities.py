@@ -120,4 +120,5 @@ def _registry() -> Any:
 
     registry: Any = pint.UnitRegistry()
     registry.define("ITBtu = Btu_it")  # The steam tables' Btu, 2.326 kJ/kg for each pound.
+    registry.define("lbmol = 453.59237 mol")
     return registry

@@ -167,6 +167,7 @@ class Process:
 class Path(Process):
     """A curve of equilibrium states. A subclass gives `conserved` or `slope`, and `work` or `heat` if it can.
 
+    Write them in the symbols `P`, `V` and `T` of `cycles.processes`.
     The solver integrates P dV along the curve, and refuses a stated work or heat that disagrees.
     """
 

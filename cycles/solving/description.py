@@ -128,30 +128,34 @@ class Description:
 
     circuits: tuple[Circuit, ...]
     regenerator: Regenerator | None
-    exchangers: tuple[Exchanger, ...]
+    joints: tuple[Exchanger, ...]
     reservoirs: Reservoirs | None
     flow: bool
     split: bool
 
     def __post_init__(self) -> None:
-        named = [x for each in (self.regenerator, *self.exchangers) if each for x in each.legs]
+        named = [x for each in (self.regenerator, *self.joints) if each for x in each.legs]
         if len(self.legs) > MAX_LEGS:
             raise InputError(f"A cycle needs from 2 to {MAX_LEGS} legs, not {len(self.legs)}.")
         if not all(1 <= number <= len(self.legs) for number in named) or len(set(named)) < len(named):
             raise InputError(
                 f"Legs that exchange heat must be numbers from 1 to {len(self.legs)}, each used once."
             )
-        if len(self.exchangers) != len(self.circuits) - 1:
-            raise InputError(
-                f"Each loop after the first needs one exchanger to fix its share, but there are "
-                f"{len(self.circuits)} loops and {len(self.exchangers)} exchangers."
-            )
+        if len(self.exchangers) < len(self.circuits) - 1:
+            raise InputError("Each loop after the first needs an exchanger with another, to fix its share.")
         if not self.flow and any(x.work is not None or x.drives or not x.law.drives_shaft for x in self.legs):
             raise InputError("Shaft work and nozzles belong to a steady-flow cycle. Set flow = true.")
 
     @cached_property
     def legs(self) -> tuple[Leg, ...]:
         return tuple(leg for circuit in self.circuits for leg in circuit.legs)
+
+    @cached_property
+    def exchangers(self) -> list[Exchanger]:
+        """Those of the `joints` that fix the loops' shares. Any other's balance is a surplus constraint."""
+        loop_of = [index for index, circuit in enumerate(self.circuits) for _ in circuit.legs]
+        between = [each for each in self.joints if len({loop_of[number - 1] for number in each.legs}) > 1]
+        return between[: len(self.circuits) - 1]
 
     @cached_property
     def uses(self) -> list[Use]:

@@ -38,6 +38,18 @@ class Plan:
                 self._free_one(unsolved[0])
         self.checks = self._left_over()
 
+    @property
+    def has_surplus(self) -> bool:
+        """Whether any check says more than that a leg holds a value which both its ends were given."""
+        steps = (step for step in self.steps if isinstance(step, Step))
+        given = {(step.corner, x.holds): x.scale for step in steps for x in step.constraints if not x.origin}
+
+        def is_implied(here: Corner, check: Constraint) -> bool:
+            before = given.get((check.origin, check.holds), T) if check.origin else _ONE
+            return given.get((here, check.holds)) == check.shift + check.scale * before
+
+        return not all(is_implied(*each) for each in self.checks)
+
     def ends(self, index: int) -> tuple[Corner, Corner]:
         """The corners that leg `index` runs from and to."""
         return self.corners[index], self.corners[(index + 1) % len(self.legs)]
@@ -105,12 +117,16 @@ class Plan:
 
     def _solve(self, index: int) -> bool:
         known = self._known(index)
+        if self.substance.is_tabulated and {"P", "T"} < {each.holds for each in known}:
+            known.sort(key=lambda each: each.holds == "T")  # On the saturation line, P and T fix nothing.
         second = next((each for each in known[1:] if self._independent(known[0], each)), None)
-        if second is not None:
-            here = self.corners[index]
+        here = self.corners[index]
+        if self.steps and isinstance(last := self.steps[-1], Search) and last.steps[-1].corner == here:
+            self._solved.add(here)
+        elif second is not None:
             self.steps.append(Step(here, (known[0], second), self.substance, self.place(here)))
             self._solved.add(here)
-        return second is not None
+        return here in self._solved
 
     def _known(self, index: int) -> list[Constraint]:
         """What constrains a corner so far. Given values come first: their formulas are the shortest."""

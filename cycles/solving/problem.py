@@ -1,9 +1,10 @@
 """A closed loop of legs on a substance, and its solution in numbers and in formulas."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -20,21 +21,23 @@ from cycles.processes import Exchanger, Leg, Regenerator, Reservoirs
 from cycles.solving.amounts import one_kilogram, resolved
 from cycles.solving.description import MAX_LEGS, Circuit, Description, at_corner
 from cycles.solving.letters import Letters
-from cycles.solving.numeric.examples import check_names, find_example, oddness
+from cycles.solving.numeric.closing import closing_values
+from cycles.solving.numeric.examples import check_names, find_example, is_chosen, oddness
 from cycles.solving.numeric.limits import approach, moved
 from cycles.solving.numeric.solution import Solution
-from cycles.solving.plan import plan
+from cycles.solving.plan import Plan, plan
 from cycles.solving.symbolic.cases import Case, TooManyCases, cases_of, explored
-from cycles.solving.symbolic.formulas import AT_RESERVOIRS, QUANTITIES, Formulas
-from cycles.substances import Substance
+from cycles.solving.symbolic.conditions import kind_of
+from cycles.solving.symbolic.formulas import QUANTITIES, Formulas
+from cycles.substances import Fluid, Substance
 from cycles.trace import Trace
 
 __all__ = ["MAX_LEGS", "AnyProblem", "Problem"]
 AnyProblem = TypeVar("AnyProblem", bound="Problem")
 _MISSING = {
-    "cop_cooling": "lifts no heat, so it has no cop_cooling. Reverse it first",
-    "cop_heating": "lifts no heat, so it has no cop_heating. Reverse it first",
-    "back_work_ratio": "has no back_work_ratio, which belongs to an engine with flow = true",
+    "cop_cooling": "lifts no heat, so it has no cop_cooling. Reverse it, or give it values or an example",
+    "cop_heating": "lifts no heat, so it has no cop_heating. Reverse it, or give it values or an example",
+    "back_work_ratio": "has no back_work_ratio, which belongs to an engine with a turbine and flow = true",
     "mean_effective_pressure": "has several loops, and so no mean_effective_pressure",
 }
 
@@ -79,15 +82,43 @@ class Problem:
         for each in self.circuits:
             values = one_kilogram(each, bool(self.joined)) | values
         known = {name: value for name, value in values.items() if name in self.solver_symbols}
-        vars(self).update(description=description, known=known)
+        vars(self).update(description=description, given=known)
         self._check(known)
 
     description: Description = field(init=False)  # As the solver takes it.
     solver_symbols: dict[str, Symbol] = field(init=False)
     declared: dict[str, Parameter] = field(init=False)  # What each symbol stands for.
-    known: dict[str, float] = field(
-        init=False
-    )  # The values, with the constants that come with the substance.
+    given: dict[str, float] = field(init=False)  # The values, and the substance's constants.
+
+    @cached_property
+    def known(self) -> dict[str, float]:
+        """The numbers that are given, and those that the description then fixes."""
+        try:
+            return self.given | self._closing
+        except InputError:
+            return self.given
+
+    @cached_property
+    def _closing(self) -> dict[str, float]:
+        unset = {
+            name: each
+            for name, each in self.declared.items()
+            if name not in self.given and name in self.solver_symbols
+        }
+        has_balances = len(self.description.joints) > len(self.description.exchangers)
+        if not unset or not (has_balances or any(each.has_surplus for each in _plans(self.description))):
+            return {}
+
+        def leniently(values: Mapping[str, float]) -> Solution:
+            return self._exactly_at(self.given | dict(values), is_strict=False)
+
+        numbers = self._example(leniently, unset).numbers
+        return closing_values(leniently, {name: numbers[self.solver_symbols[name]] for name in unset})
+
+    def _example(
+        self, solve: Callable[[Mapping[str, float]], Solution], unset: Mapping[str, Parameter]
+    ) -> Solution:
+        return find_example(solve, unset, self.example, self.substance.declared.keys() - {"n"})
 
     @cached_property
     def symbols(self) -> dict[str, Symbol]:
@@ -152,10 +183,12 @@ class Problem:
         """The same cycle with more symbols set: numbers in SI, or text with units."""
         return replace(self, values={**self.values, **values})
 
-    def _exactly_at(self, values: Mapping[str, float]) -> Solution:
+    def _exactly_at(self, values: Mapping[str, float], is_strict: bool = True) -> Solution:
         self._check(values)
         return Solution(
-            self.description, {each: np.float64(values[name]) for name, each in self.solver_symbols.items()}
+            self.description,
+            {each: np.float64(values[name]) for name, each in self.solver_symbols.items()},
+            is_strict,
         )
 
     def solve_at(self, values: Mapping[str, float]) -> Solution:
@@ -168,10 +201,10 @@ class Problem:
     @cached_property
     def solution(self) -> Solution:
         """The numbers of the loop, with example values for the free symbols."""
-        if not (unset := {name: self.declared[name] for name in self.free}):
+        if not (unset := {name: self.declared[name] for name in self.free if name not in self._closing}):
             return self.solve_at({})
-        found = [find_example(self.solve_at, unset, self.example, self.substance.declared.keys() - {"n"})]
-        if not all(leg.direction for leg in self.description.legs) and any(oddness(found[0])):
+        found = [self._example(self.solve_at, unset)]
+        if not is_chosen(found[0], unset, self.example) and any(oddness(found[0])):
             with suppress(TooManyCases):
                 for case in explored(Formulas(found[0]), self.solve_at, self._varied(unset), "efficiency"):
                     found.append(case.solution)
@@ -192,8 +225,7 @@ class Problem:
     def cases(self, quantity: str = "efficiency") -> list[Case]:
         """The formulas of a total with where each holds, that of the cycle's own values first."""
         self._check_quantity(quantity)
-        kind = "entropy_generated" if quantity in AT_RESERVOIRS and self.reservoirs else quantity
-        kind = kind if kind in AT_RESERVOIRS else "efficiency"
+        kind = kind_of(quantity) if kind_of(quantity) in self.solution.quantities else quantity
         if kind not in self._explored:
             self._explored[kind] = found = [self.formulas], False
             with suppress(TooManyCases):
@@ -271,8 +303,24 @@ class Problem:
 
     def determines(self, expression: Expr) -> bool:
         """Whether the values that are set fix an expression from `formulas`."""
-        free = set(self.free)
-        return not free or free.isdisjoint(each.name for each in self.formulas.depends_on(expression))
+        return not self.free or self.needed_by(expression).isdisjoint(self.free)
+
+    def needed_by(self, expression: Expr) -> set[str]:
+        """The names of the symbols that an expression from `formulas` depends on."""
+        formulas = self.formulas
+        names = formulas.depends_on(expression)
+        is_ideal = any(isinstance(x.substance, Fluid) and not x.substance.has_dome for x in self.circuits)
+        if is_ideal and formulas.closure(expression).isdisjoint(formulas.corners.unknowns):
+            # The algebra cannot see into a table, where an ideal gas's pressure cancels.
+            numbers = {each: formulas.solution.numbers[each] for each in names}
+            moved = [numbers, *(numbers | {each: 1.01 * numbers[each]} for each in names)]
+            here, *others = (evaluate(formulas.short(expression), each) for each in moved)
+            names = {
+                each
+                for each, other in zip(names, others, strict=True)
+                if not abs(other - here) <= 1e-10 * abs(here)
+            }
+        return {each.name for each in names}
 
     @property
     def efficiency(self) -> Expr:
@@ -310,9 +358,15 @@ def _declarations(description: Description) -> tuple[dict[str, Symbol], dict[str
     described = set().union(*(entry.free_symbols for entry, _ in description.uses)) - {T, V, P}
     symbols = {each.name: each for each in sorted(described, key=str)}
     declared = declared_by(description.uses, description.circuits[0].substance.coordinate.parameter.dimension)
-    first = 0
-    for circuit in description.circuits:
-        for each, place in plan(circuit, first, description.names).free.items():
-            symbols[each.name], declared[each.name] = each, at_corner(circuit.substance, *place)
-        first += len(circuit.legs)
+    for loop in _plans(description):
+        for each, place in loop.free.items():
+            symbols[each.name], declared[each.name] = each, at_corner(loop.substance, *place)
     return symbols, declared
+
+
+def _plans(description: Description) -> list[Plan]:
+    firsts = accumulate((len(circuit.legs) for circuit in description.circuits), initial=0)
+    return [
+        plan(circuit, first, description.names)
+        for circuit, first in zip(description.circuits, firsts, strict=False)
+    ]

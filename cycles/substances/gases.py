@@ -6,7 +6,7 @@ from typing import Any
 import sympy
 from sympy import Expr, log, sqrt
 
-from cycles.algebra.symbols import Abbreviation, P, R, T, V
+from cycles.algebra.symbols import GAS_CONSTANT, Abbreviation, P, R, T, V
 from cycles.errors import InputError
 from cycles.inputs import dimensions as si
 from cycles.inputs.parameters import Parameter
@@ -15,12 +15,12 @@ from cycles.substances.entries import DECLARED, Entries
 from cycles.substances.helmholtz import Substance, term_by_term
 
 Attraction = Callable[[Entries, dict[str, Any], Expr, Expr], Expr]  # Of the entries, what is given, n and b.
-GAS_PARAMETERS = ("n", "mass", "molar_mass", "gamma", "c_v")
+GAS_PARAMETERS = ("n", "mass", "molar_mass", "gamma", "c_v", "c_p")
 
 
 def gas(name: str, attraction: Attraction | None, **given: Any) -> Substance:
     """A = n A_thermal(T) - n R T log((V - n b)/n) - attraction. With no attraction it is ideal."""
-    entries = Entries()
+    entries, given = Entries(), _without_c_p(given)
     n, mass = entries.amount(given.get("n"), given.get("mass"), given.get("molar_mass"))
     b = entries.read("b", given.get("b")) if attraction else sympy.S.Zero
     helmholtz = n * _thermal_part(entries, given.get("gamma"), given.get("c_v")) - n * R * T * log(
@@ -28,6 +28,31 @@ def gas(name: str, attraction: Attraction | None, **given: Any) -> Substance:
     )
     helmholtz -= attraction(entries, given, n, b) if attraction else 0
     return Substance(name, helmholtz, n * b, entries=tuple(entries.items()), moles=n, mass=mass)
+
+
+def _without_c_p(given: dict[str, Any]) -> dict[str, Any]:
+    """c_p is c_v + R. Per kilogram, it gives the molar mass together with gamma or c_v, as books do."""
+    if (c_p := given.get("c_p")) is None:
+        return given
+    c_v, gamma, per_kilogram = (
+        given.get("c_v"),
+        given.get("gamma"),
+        Parameter(si.ENTROPY / si.KILOGRAM, above=0),
+    )
+    others = [each for each in (c_v, gamma, given.get("molar_mass")) if each is not None]
+    if dimension_of(c_p) != per_kilogram.dimension:
+        if c_v is not None or gamma is not None:
+            raise InputError("Give one of gamma, c_v and a molar c_p.")
+        return given | {"c_v": DECLARED["c_v"].formula("c_p", c_p) - GAS_CONSTANT}
+    if len(others) != 1:
+        raise InputError("A c_p per kilogram needs one of gamma, c_v and molar_mass.")
+    high = per_kilogram.read("c_p", c_p)
+    if c_v is None and gamma is None:
+        return given | {"c_v": high * DECLARED["molar_mass"].read("molar_mass", others[0]) - GAS_CONSTANT}
+    low = high / DECLARED["gamma"].read("gamma", gamma) if c_v is None else per_kilogram.read("c_v", c_v)
+    if low >= high:
+        raise InputError("c_p must be above c_v.")
+    return given | {"molar_mass": GAS_CONSTANT / (high - low)}
 
 
 def _thermal_part(entries: Entries, gamma: object, c_v: object) -> Expr:

@@ -126,6 +126,9 @@ class FluidTable:
         if "x" in given:
             critical = f"{self.engine.T_critical():.6g} K and {self.engine.p_critical():.6g} Pa"
             reason = f"A quality from 0 to 1 exists from {low:g} K to the critical point, {critical}"
+            reason += ". A blend takes one between 0 and 1 only with P" * (
+                self.engine.fluid_param_string("pure") != "true"
+            )
         elif (
             given.keys() == {"P", "T"}
             and abs(self.states("T", given["T"], "x", 0)[2] / given["P"] - 1) < 1e-4

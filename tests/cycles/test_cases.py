@@ -146,3 +146,20 @@ def test_messages_say_only_what_is_so():
         named("otto", r="4,6,8")
     with pytest.raises(InputError, match=r"No values of .* trial values"):
         cycles.derive("atkinson", r=8, r_e=4)
+
+
+@pytest.mark.parametrize(
+    ("quantity", "moved"), [("mean_effective_pressure", 5), ("second_law_efficiency", 0.3)]
+)
+def test_each_total_has_the_cases_that_it_needs(quantity, moved):
+    """The largest volume passes to another corner, and the net work changes its sign."""
+    legs = [
+        Leg("isobaric", ratio={"V": "e"}),
+        Leg("isochoric", ratio={"P": 0.5}),
+        Leg("isobaric", to={"V": 3e-3}),
+    ]
+    legs += [Leg("isochoric", ratio={"P": 0.5}), Leg("isobaric"), Leg("isochoric")]
+    cycle = Cycle("steps", AIR, {"P": 4e5, "V": 1e-3}, legs, {"e": 2}, reservoirs={"hot": 9e3, "cold": 20})
+    expected = pytest.approx(cycle.with_values(e=moved).value(quantity))
+    assert float(cycle.formula(quantity).subs(cycle.known | {"e": moved})) == expected
+    assert cycle.function(quantity)(e=moved) == expected

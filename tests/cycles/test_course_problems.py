@@ -183,3 +183,15 @@ def test_a_process_of_ones_own(law, is_closed):
     else:
         assert cycle.formula().has(sympy.Integral) != is_closed
         assert float(cycle.formula().subs(cycle.known).evalf()) == pytest.approx(cycle.value())
+
+
+def test_a_ramjet_has_no_back_work_ratio():
+    legs = [
+        Leg("diffuser", work="-300 kJ/kg"),
+        Leg("isobaric", to={"T": 2000}),
+        Leg("nozzle"),
+        Leg("isobaric"),
+    ]
+    found = Cycle("ramjet", "air", {"P": 3e4, "T": 230}, legs, flow=True).to_json()
+    assert "back_work_ratio" not in found
+    assert found["efficiency"]["value"] == pytest.approx(1 - 230 / (230 + 3e5 / C_P))

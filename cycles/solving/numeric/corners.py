@@ -82,17 +82,25 @@ def _search(search: Search, numbers: Found) -> None:
             solve_step(step, trial)
         return trial
 
-    def miss(log_ratio: float) -> float:
+    def gap(log_ratio: float) -> float:
         try:
             return evaluate(last.corner.at(goal.quantity) - goal.value, solved(log_ratio))
         except InputError:
             return np.nan
 
-    if not (found := roots(np.vectorize(miss, otypes=[float]), np.linspace(-10, 10, 80))):
-        raise InputError(
-            f"The loop cannot close at {last.place}: no outlet pressure gives that {goal.holds}."
-        )
-    numbers.update(solved(min(found, key=abs)))
+    # Each trial solves two corners, so the pressure moves out from the inlet's only as far as it must.
+    way = -1 if abs(gap(-1e-3)) < abs(gap(1e-3)) else 1
+    near, before, step = 0.0, gap(0.0), 0.3 * way
+    for _ in range(24):
+        if np.isnan(after := gap(near + step)):
+            step /= 2
+        elif before * after > 0:
+            near, before, step = near + step, after, 2 * step
+        elif found := roots(np.vectorize(gap, otypes=[float]), np.sort([near, near + step])):
+            return numbers.update(solved(found[0]))
+        else:
+            break
+    raise InputError(f"The loop cannot close at {last.place}: no outlet pressure gives that {goal.holds}.")
 
 
 def _agrees(way: Sense, numbers: Numbers) -> bool:
@@ -117,8 +125,8 @@ def _refusal(step: Step, problem: str | None) -> str:
     return f"The loop cannot close at {step.place}: no state {demands[0]} and {demands[1]}."
 
 
-def check(plan: Plan, here: Corner, constraint: Constraint, numbers: Found) -> None:
-    """Refuse a constraint that the solved corner does not meet."""
+def miss(plan: Plan, here: Corner, constraint: Constraint, numbers: Found) -> tuple[float, float, str]:
+    """By what share a solved corner misses a constraint, the share that passes, and the refusal."""
     gas = plan.substance
     if way := constraint.sense:
         numbers.setdefault(way.sign, 1 if numbers[way.end.V] >= numbers[way.start.V] else -1)
@@ -133,10 +141,12 @@ def check(plan: Plan, here: Corner, constraint: Constraint, numbers: Found) -> N
                 f"The loop cannot close: {constraint.reason} never reaches the volume of its end."
             )
     # A table is itself solved by iteration, and holds fewer digits than a formula.
-    if abs(found - needed) <= TOLERANCE * (100 if gas.is_tabulated else 1) * (
-        1 if name == "x" else abs(found)
-    ):
-        return
+    share, tolerance = (
+        (found - needed) / (1 if name == "x" else abs(found)),
+        TOLERANCE * (100 if gas.is_tabulated else 1),
+    )
+    if abs(share) <= tolerance:
+        return share, tolerance, ""
     if constraint.leg is None:
         needed, found = found, needed
     digits = max(4, 2 - int(np.log10(abs(found / needed - 1)))) if np.isfinite(found / needed) else 4
@@ -149,7 +159,11 @@ def check(plan: Plan, here: Corner, constraint: Constraint, numbers: Found) -> N
         gas.coordinate.sign ** (name == "P"),
     )
     needed_text, found_text = (f"{sign * each:.{digits}g} {unit}".strip() for each in (needed, found))
-    raise InputError(
-        f"{opening}: {gas.coordinate.name_of(name)} at {place} must be {needed_text}, "
-        f"which clashes with the {found_text} that the description also demands."
+    return (
+        share,
+        tolerance,
+        (
+            f"{opening}: {gas.coordinate.name_of(name)} at {place} must be {needed_text}, "
+            f"which clashes with the {found_text} that the description also demands."
+        ),
     )

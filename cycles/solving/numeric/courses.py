@@ -73,7 +73,9 @@ class Course:
     @property
     def is_vertical(self) -> bool:
         """Whether V stays the same."""
-        return bool(abs(self.numbers[self.end.V] / self.numbers[self.start.V] - 1) < 1e-13)
+        return self.law.holds == "V" or bool(
+            abs(self.numbers[self.end.V] / self.numbers[self.start.V] - 1) < 1e-13
+        )
 
     @property
     def chart(self) -> str | None:

@@ -20,6 +20,7 @@ Curve = Callable[[Any], Any]
 _LEVEL = sympy.Dummy("level")
 # Logarithms of the volumes to search, about a reference: close together near it, and reaching very far.
 _SEARCH = np.sinh(np.linspace(-4.4, 4.4, 441))
+_MOST_ROOTS = 16
 _FURTHEST_LOG_T, _MAX_STEPS = 4, 100  # Where an integrated curve ends.
 
 
@@ -116,6 +117,8 @@ def roots(function: Curve, grid: Array) -> list[float]:
 
     values = function(grid)
     brackets = [(grid[i], grid[i + 1]) for i in np.flatnonzero(values[:-1] * values[1:] <= 0)]
+    if len(brackets) > _MOST_ROOTS:  # The function is nothing but rounding error.
+        brackets = sorted(brackets, key=lambda ends: abs(ends[0] - np.median(grid)))[:2]
     if not brackets and np.isfinite(values).any():
         i = int(np.nanargmin(abs(values)))
         if 0 < i < len(grid) - 1:

@@ -41,8 +41,8 @@ def find_example(
         except InputError as error:
             refusals.append((str(error), guess))
             continue
-        is_directed = all(leg.direction for leg in found[-1].description.legs)
-        if not any(oddness(found[-1])[: 1 if is_directed else None]):
+        odd = oddness(found[-1])
+        if not any(odd[:1] if is_chosen(found[-1], unset, hints) else odd):
             return found[-1]
     if found:
         return min(found, key=oddness)
@@ -55,6 +55,15 @@ def find_example(
         )
         message = common[0] if common[1] > _TRIES / 2 else f"{trial} {message}"
     raise InputError(message)
+
+
+def is_chosen(solution: Solution, unset: Collection[str], hints: Mapping[str, float]) -> bool:
+    """Whether the legs' directions or the user's example settle the case, however odd it is."""
+    numbers = {
+        each.name: value for each, value in solution.numbers.items() if each.is_Symbol and not each.is_Dummy
+    }
+    followed = [numbers[name] == hints[name] for name in unset if name in hints]
+    return all(leg.direction for leg in solution.description.legs) or (bool(followed) and all(followed))
 
 
 def _guesses(
@@ -91,12 +100,13 @@ def oddness(solution: Solution) -> tuple[bool, int, int, bool]:
     paths = solution.paths[: len(volumes)]
     moves = [path.direction for path in paths if not path.is_vertical]
     heats = [each.heat for each in solution.stretches if each.heat and each.path.plan is paths[0].plan]
+    has_throttle = any(path.law.only_direction for path in paths)  # Which only a refrigerator wants.
     crossings = _crossings(np.log(volumes) + 1j * np.log(temperatures))
     return (
         solution.lacks_reservoirs,
         misnamed,
         _turns(moves) + _turns(heats) - 4 + crossings,
-        solution.is_reversed,
+        solution.is_reversed != has_throttle,
     )
 
 

@@ -30,10 +30,20 @@ def shares_of(loops: Loops) -> dict[Plan, float]:
         ) from error
     if not all(share > 0 for share in shares.values()):
         raise InputError("An exchanger needs one loop that gives heat and another that takes it.")
-    for exchanger in description.exchangers:
-        paths = [loops.paths[number - 1] for number in exchanger.legs]
-        check_counterflow(paths, [shares[path.plan] for path in paths])
     return shares
+
+
+def check_exchangers(loops: Loops, shares: dict[Plan, float]) -> None:
+    """Refuse an exchanger whose heats do not balance, or whose temperatures cross."""
+    for exchanger in loops.description.joints:
+        paths = [loops.paths[number - 1] for number in exchanger.legs]
+        heats = np.array(
+            [shares[x.path.plan] * x.heat for x in loops.stretches if x.path.number in exchanger.legs]
+        )
+        problem = f"The heats of legs {list(exchanger.legs)} must balance, but {heats.sum():.4g} J are left."
+        loops.demand(heats.sum() / abs(heats).sum(), 1e-6, problem)
+        if loops.is_strict:
+            check_counterflow(paths, [shares[path.plan] for path in paths])
 
 
 def check_counterflow(paths: Sequence[Course], shares: Sequence[float]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import sympy
 
 from cycles.algebra.evaluation import Numbers, evaluate
@@ -12,7 +13,7 @@ from cycles.errors import InputError
 from cycles.processes import Leg
 from cycles.solving.constraints import Constraint, Search, Step, corner, sense
 from cycles.solving.description import Circuit, Description
-from cycles.solving.numeric.corners import check, solve_step
+from cycles.solving.numeric.corners import miss, solve_step
 from cycles.solving.numeric.courses import SAMPLES, Course, Stretch, heat_rate, is_insulated
 from cycles.solving.plan import Plan, plan
 from cycles.substances.stability import fault
@@ -21,9 +22,13 @@ SINGULAR = 1e-8  # How near a singularity the formulas of a process give way to 
 
 
 class Loops:
-    """`numbers` hold the symbols and every corner. There is one of `paths` for each leg."""
+    """`numbers` hold the symbols and every corner. There is one of `paths` for each leg.
 
-    def __init__(self, description: Description, values: Numbers) -> None:
+    Unless it `is_strict`, surplus constraints need not hold, and `misses` says how far each is off.
+    """
+
+    def __init__(self, description: Description, values: Numbers, is_strict: bool) -> None:
+        self.is_strict, self.misses = is_strict, list[float]()
         self.description, self.numbers = description, dict[Any, Any](values)
         self.plans: list[Plan] = []
         self.steps: dict[object, Step | Search] = {}  # By corner, in order. A search goes by itself.
@@ -33,6 +38,12 @@ class Loops:
             legs = [self._in_range(first + index + 1, leg) for index, leg in enumerate(circuit.legs)]
             self._solve(plan(Circuit(circuit.substance, circuit.start, legs), first, description.names))
         self.stretches = [stretch for path in self.paths for stretch in self._split(path)]
+
+    def demand(self, miss: float, tolerance: float, problem: str) -> None:
+        """Note by what share a surplus constraint is missed, and refuse that if strict."""
+        self.misses.append(miss)
+        if not abs(miss) <= (tolerance if self.is_strict else np.inf):
+            raise InputError(problem)
 
     def add(self, step: Step | Search) -> None:
         """Solve one more corner."""
@@ -56,7 +67,7 @@ class Loops:
         for step in loop.steps:
             self.add(step)
         for here, constraint in loop.checks:
-            check(loop, here, constraint, self.numbers)
+            self.demand(*miss(loop, here, constraint, self.numbers))
         for index in range(len(loop.legs)):
             self.paths.append(path := Course(loop, index, *loop.ends(index), self.numbers))
             self.numbers.setdefault(sense(path.start, path.end).sign, 1 if path.change(V) >= 0 else -1)

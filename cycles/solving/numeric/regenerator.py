@@ -85,9 +85,11 @@ class Exchange:
         def surplus(heat: float) -> float:
             return effectiveness * self._possible(heat) - heat
 
-        if surplus(0) * surplus(most) <= 0:
+        # At one effectiveness, the heat moves the inlets by just itself, and the balance cannot fix it.
+        is_fixed = abs(effectiveness * sum(side.comes_last for side in self.sides) - 1) > 1e-12
+        if is_fixed and surplus(0) * surplus(most) <= 0:
             return brentq(surplus, 0, most, xtol=1e-13 * most)
-        if surplus(most) < 0:
+        if surplus(most) <= 1e-12 * most:
             raise InputError(
                 "A regenerator of this effectiveness cannot give these temperatures at its exits."
             )

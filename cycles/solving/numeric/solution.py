@@ -12,7 +12,7 @@ from cycles.processes import Reservoirs
 from cycles.solving.constraints import Corner
 from cycles.solving.description import Description
 from cycles.solving.numeric.courses import Course, Stretch
-from cycles.solving.numeric.exchangers import shares_of
+from cycles.solving.numeric.exchangers import check_exchangers, shares_of
 from cycles.solving.numeric.loops import Loops
 from cycles.solving.numeric.regenerator import Exchange
 from cycles.solving.numeric.reservoirs import Contact
@@ -62,12 +62,13 @@ class Solution(Loops):
     `external` are the stretches whose heat is exchanged with the surroundings.
     """
 
-    def __init__(self, description: Description, values: Numbers) -> None:
+    def __init__(self, description: Description, values: Numbers, is_strict: bool = True) -> None:
         self.beside: tuple[Solution, ...] = ()  # For an empty loop, those at a small step and at twice that.
         with np.errstate(all="ignore"):
-            super().__init__(description, values)
+            super().__init__(description, values, is_strict)
             self.shares = shares_of(self) if description.exchangers else {self.plans[0]: 1.0}
-            joined = {number for each in description.exchangers for number in each.legs}
+            check_exchangers(self, self.shares)
+            joined = {number for each in description.joints for number in each.legs}
             self.external = [each for each in self.stretches if each.path.number not in joined]
             self.work = np.float64(sum(self.shares[each.path.plan] * each.work for each in self.stretches))
             if not np.isfinite(self.work):
@@ -81,7 +82,7 @@ class Solution(Loops):
                     self.external[self.external.index(side.whole)] = side.outside(exchange.heat)
             self.heat_in, self.heat_out = self._heat(1), -self._heat(-1)
             self.is_empty = (
-                all(path.is_vertical for path in self.paths) or not self.heat_in > 1e-12 * self.scale
+                all(path.is_vertical for path in self.paths) or not self.heat_in > 1e-9 * self.scale
             )
             if description.reservoirs and description.reservoirs.uses and not self.is_empty:
                 _ = self.contact  # Stated reservoirs can make a loop impossible.
@@ -119,12 +120,16 @@ class Solution(Loops):
             "heat_out",
         ]
         names += ["mean_effective_pressure"] * (len(self.plans) == 1)
-        names += ["back_work_ratio"] * (self.description.flow and not self.is_reversed)
+        names += ["back_work_ratio"] * (self.description.flow and not self.is_reversed and self._has_turbine)
         return (
             names
             + ["second_law_efficiency", "entropy_generated"] * bool(stated)
             + ["power"] * bool(stated and stated.rates)
         )
+
+    @cached_property
+    def _has_turbine(self) -> bool:
+        return any(leg.shaft_work > 1e-9 * self.scale for leg in (self.beside or [self])[0].legs)
 
     @cached_property
     def contact(self) -> Contact:

@@ -108,6 +108,9 @@ def _agrees(case: Case, numbers: dict[Symbol, Any], value: float) -> bool:
 
 def regime_of(solution: Solution, quantity: str) -> object:
     """What two solutions share if one formula for this quantity serves both."""
+    if quantity == "mean_effective_pressure":
+        volumes = [solution.numbers[each.start.V] for each in solution.paths]
+        return solution.regime, *(tuple(np.isclose(volumes, x(volumes), 1e-12, 0)) for x in (min, max))
     if quantity not in AT_RESERVOIRS:
         return solution.regime
     contact = solution.contact
@@ -117,6 +120,7 @@ def regime_of(solution: Solution, quantity: str) -> object:
     )
     return (
         solution.regime,
+        solution.is_reversed,
         levels,
         *(tuple(x.path.start for x in side) for side in (contact.at_hot, contact.at_cold)),
     )

@@ -1,7 +1,6 @@
 """The conditions under which a cycle's formulas hold."""
 
 from collections.abc import Iterator
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ import sympy
 from sympy import Add, Expr
 
 from cycles.algebra.canonical_form import MINUS
-from cycles.algebra.symbols import Abbreviation, gamma
+from cycles.algebra.symbols import Abbreviation, V, gamma
 from cycles.processes import Path
 from cycles.solving.numeric.courses import heat_rate
 from cycles.solving.numeric.loops import SINGULAR
@@ -40,19 +39,42 @@ class _Margin(NamedTuple):
     sign: int = 0
 
 
+def kind_of(quantity: str) -> str:
+    """The total whose cases are also this one's."""
+    if quantity in AT_RESERVOIRS:
+        return "entropy_generated"
+    return quantity if quantity == "mean_effective_pressure" else "efficiency"
+
+
 def conditions(formulas: Formulas, quantity: str = "efficiency") -> list[Condition]:
     """What keeps each leg running the same way, and its heat flowing the same way, as in the example."""
-    if (key := quantity in AT_RESERVOIRS) not in formulas.conditions:
+    if (kind := kind_of(quantity)) not in formulas.conditions:
         with np.errstate(all="ignore"):
-            formulas.conditions[key] = _conditions(
-                formulas, [*_margins(formulas), *_at_reservoirs(formulas, key)]
-            )
-    return formulas.conditions[key]
+            formulas.conditions[kind] = _conditions(formulas, list(_all_margins(formulas, quantity)))
+    return formulas.conditions[kind]
+
+
+def _all_margins(formulas: Formulas, quantity: str) -> Iterator[_Margin]:
+    yield from _margins(formulas)
+    yield from _at_reservoirs(formulas, quantity in AT_RESERVOIRS)
+    if quantity in AT_RESERVOIRS and not all(leg.direction for leg in formulas.solution.description.legs):
+        yield _Margin(formulas.work, False)
+    if quantity == "mean_effective_pressure":
+        yield from _sweep_margins(formulas)
+
+
+def _sweep_margins(formulas: Formulas) -> Iterator[_Margin]:
+    """What keeps the least and the greatest volume where they are. They lie where the piston turns."""
+    moves = [(x.start, np.sign(x.change(V))) for x in formulas.solution.paths if not x.is_vertical]
+    extremes = dict(zip((1, -1), formulas.solution.extreme_corners(), strict=True))
+    for (_, before), (here, way) in zip(moves[-1:] + moves[:-1], moves, strict=True):
+        if way != before and (gap := formulas.corners.known(here.V - extremes[way].V)) != 0:
+            yield _Margin(gap, False, int(way))
 
 
 def is_plainly_one_case(formulas: Formulas, quantity: str) -> bool:
     """Whether every condition is required, which is far quicker to see than what the conditions are."""
-    margins = chain(_margins(formulas), _at_reservoirs(formulas, quantity in AT_RESERVOIRS))
+    margins = _all_margins(formulas, quantity)
     laws = zip(formulas.solution.paths, formulas.solution.description.legs, strict=True)
     is_regular = all(path.law == leg.law for path, leg in laws)
     return is_regular and all(each.is_required for each in margins) and _has_fixed_corners(formulas)
@@ -120,7 +142,7 @@ def guards(formulas: Formulas) -> list[Expr]:
         if stroke.substance.is_tabulated:  # These are NaN outside the fluid's range.
             found += [stroke.start.T, stroke.start.V]
             found += [] if path.chart and not (solution.exchange or path.law.straight_in) else [sympy.S.Zero]
-    return [formulas.short(each) for each in found + [sympy.S.Zero] * len(solution.description.exchangers)]
+    return [formulas.short(each) for each in found + [sympy.S.Zero] * len(solution.description.joints)]
 
 
 def _margins(formulas: Formulas) -> Iterator[_Margin]:

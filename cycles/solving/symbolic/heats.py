@@ -25,7 +25,7 @@ class Heats:
 
     def __init__(self, solution: Solution) -> None:
         self.solution = solution
-        self.conditions: dict[bool, Any] = {}  # Kept here by the module that works them out.
+        self.conditions: dict[str, Any] = {}  # Kept here by the module that works them out.
         self._heats: dict[object, Expr] = {}
         with np.errstate(all="ignore"):
             self.corners = ClosedCorners(solution)

@@ -1,0 +1,62 @@
+"""Free symbols that surplus constraints fix, as a turbine's measured exit fixes its efficiency."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from cycles.errors import InputError
+from cycles.solving.numeric.solution import Solution
+from cycles.trace import Array
+
+_MET, _STEP, _STARTS = 1e-9, 1e-4, 6
+
+
+def closing_values(
+    solve: Callable[[Mapping[str, float]], Solution], start: Mapping[str, float]
+) -> dict[str, float]:
+    """Values for those symbols of `start` on which the misses depend. `solve` is lenient."""
+    names, first = list(start), np.array(solve(start).misses)
+    if np.all(abs(first) < 100 * _MET):
+        return {}
+
+    def misses(logs: Array, moved: list[str]) -> Array:
+        try:
+            return np.array(
+                solve({**start, **{x: start[x] * np.exp(y) for x, y in zip(moved, logs, strict=True)}}).misses
+            )
+        except InputError:
+            return np.full_like(first, 1e3)
+
+    slopes = {
+        x: min((misses(np.array([y]), [x]) - first for y in (_STEP, -_STEP)), key=np.linalg.norm)
+        for x in names
+    }
+    if not (names := [name for name in names if np.linalg.norm(slopes[name]) > 1e-4 * _STEP]):
+        return {}
+    count = np.linalg.matrix_rank(np.array([slopes[name] for name in names]), 1e-4 * _STEP)
+    if count < len(names):
+        raise InputError(
+            f"The description gives more than its corners need, which ties {', '.join(names)} together. "
+            f"Set all but {count} of them, and the rest is solved for."
+        )
+    roots = [
+        dict(zip(names, (start[x] * np.exp(y) for x, y in zip(names, root, strict=True)), strict=True))
+        for root in _roots(misses, names)
+    ]
+    if len(roots) != 1:
+        listed = " or ".join(", ".join(f"{name} = {x:.8g}" for name, x in root.items()) for root in roots)
+        found = f"Both {listed} do. Set the one that you mean." if roots else "None was found that does."
+        raise InputError(f"The description needs a value of {', '.join(names)} that closes the loop. {found}")
+    return {name: float(value) for name, value in roots[0].items()}
+
+
+def _roots(misses: Callable[[Array, list[str]], Array], names: list[str]) -> list[Array]:
+    from scipy.optimize import least_squares
+
+    found: list[Array] = []
+    for attempt, logs in enumerate(np.random.default_rng(0).normal(0, 0.7, (_STARTS, len(names)))):
+        limits = {"xtol": 1e-14, "ftol": 1e-14, "gtol": 1e-14, "max_nfev": 60}
+        end = least_squares(misses, logs * bool(attempt), args=(names,), x_scale=0.3, **limits)
+        if np.all(abs(end.fun) < _MET) and not any(np.allclose(end.x, each, atol=1e-5) for each in found):
+            found.append(end.x)
+    return found[:2]
