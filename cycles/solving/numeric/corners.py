@@ -11,6 +11,7 @@ from cycles.solving.constraints import Constraint, Corner, Search, Sense, Step
 from cycles.solving.numeric.curves import curve, meetings, roots
 from cycles.solving.plan import Plan
 from cycles.substances import Fluid
+from cycles.substances.fluids import lookup
 from cycles.substances.stability import fault
 from cycles.substances.tables import PROPERTIES
 
@@ -76,6 +77,12 @@ def _search(search: Search, numbers: Found) -> None:
     last, goal = search.steps[-1], search.goal
     inlet = evaluate(search.inlet.at(last.substance.pressure), numbers)
 
+    excess, gas = last.corner.at(goal.quantity) - goal.value, last.substance
+    if goal.holds == "x" and isinstance(gas, Fluid):  # Outside the dome there is no quality to compare.
+        excess = last.corner.at(gas.per_kilogram("H")) - lookup(gas.table, "H", "Px")(
+            search.pressure, goal.value
+        )
+
     def solved(log_ratio: float) -> Found:
         trial = numbers | {search.pressure: inlet * np.exp(log_ratio)}
         for step in search.steps:
@@ -84,17 +91,17 @@ def _search(search: Search, numbers: Found) -> None:
 
     def gap(log_ratio: float) -> float:
         try:
-            return evaluate(last.corner.at(goal.quantity) - goal.value, solved(log_ratio))
+            return evaluate(excess, solved(log_ratio))
         except InputError:
             return np.nan
 
     # Each trial solves two corners, so the pressure moves out from the inlet's only as far as it must.
-    way = -1 if abs(gap(-1e-3)) < abs(gap(1e-3)) else 1
+    way = 1 if goal.holds != "x" and abs(gap(1e-3)) < abs(gap(-1e-3)) else -1
     near, before, step = 0.0, gap(0.0), 0.3 * way
     for _ in range(24):
-        if np.isnan(after := gap(near + step)):
+        if np.isnan(after := gap(near + step)) and not np.isnan(before):
             step /= 2
-        elif before * after > 0:
+        elif not before * after <= 0:
             near, before, step = near + step, after, 2 * step
         elif found := roots(np.vectorize(gap, otypes=[float]), np.sort([near, near + step])):
             return numbers.update(solved(found[0]))
