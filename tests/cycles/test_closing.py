@@ -27,7 +27,7 @@ def test_too_many_symbols_or_no_value_are_named():
     with pytest.raises(InputError, match=r"ties .*gamma.* together"):
         named("otto", r=8, T_c=300, T_4=800).value()
     with pytest.raises(InputError, match="None was found"):
-        named("rankine", P_min=1e4, P_max=4e6, x_4=0.01).value()
+        named("rankine", P_min=1e4, P_max=1e8, x_4=1).value()
 
 
 def test_an_exchanger_within_one_loop_fixes_a_corner():

@@ -21,6 +21,7 @@ from cycles.solving.symbolic.conditions import Condition, conditions, is_plainly
 from cycles.solving.symbolic.formulas import AT_RESERVOIRS, Formulas
 
 MAX_CASES, _MAX_LEGS = 16, 12
+_LESSER = 4  # A total other than the efficiency or the COP gets this much less of a search.
 _POINTS, _POINTS_ON_A_TABLE = 4000, 200
 _MAX_TRIES, _TRIES_OF_A_KIND = 150, 4
 Solver = Callable[[Mapping[str, float]], Solution]
@@ -50,6 +51,8 @@ def explored(
 ) -> Iterator[Formulas]:
     """The cases besides `first` that the `varied` symbols can reach."""
     found, refusals, chance = [first], Counter[bytes](), np.random.default_rng(0)
+    is_main = quantity == "efficiency" or (first.solution.is_reversed and quantity in AT_RESERVOIRS)
+    effort = 1 if is_main else 1 / _LESSER
     for case in found:
         if not (own := _open(case, quantity)):
             continue
@@ -64,7 +67,7 @@ def explored(
         )
         kinds = np.nan_to_num(np.sign(_margins(own, points))).T
         while waiting.any():
-            if len(found) > MAX_CASES or refusals.total() > _MAX_TRIES:
+            if max(len(found) / MAX_CASES, refusals.total() / _MAX_TRIES) > effort:
                 raise TooManyCases
             waiting[index := waiting.argmax()] = False
             try:
