@@ -6,7 +6,7 @@ import numpy as np
 
 from cycles.errors import InputError, unknown_name
 from cycles.substances.stability import instability
-from discovery.engines.goals import EFFICIENCY, POWER
+from discovery.engines.goals import COOLING, EFFICIENCY, POWER
 from discovery.engines.law_checks import check_laws
 from discovery.engines.model import MAX_MOVES, Engine
 from discovery.engines.moves import MOVES, OBLIQUES
@@ -104,6 +104,8 @@ def _check_timed(engine: Engine) -> None:
             f"This engine's lattice has {engine.lattice.states:,} states, and the limit is {MAX_LATTICE:,}. "
             "Use a larger dV, or limits of V about as far apart as an adiabat from T_h to T_c is long."
         )
+    if engine.K and engine.goal == COOLING:
+        raise InputError("K would lose heat from gas that is colder than the sink. Give a `loss` in T - T_c.")
     is_unbounded = pace_of(engine).cruise >= engine.span * SPEEDS[-1]
     if engine.goal == POWER and is_unbounded and not engine.has("q_hot", "q_cold", "max_speed"):
         raise InputError("This friction does not limit the power. Give max_speed, q_hot or q_cold too.")

@@ -34,7 +34,7 @@ class Piece(NamedTuple):
         rows, kernels = np.empty((count + 1, 4)), compiled(engine)
         rows[[0, -1], 2::-2] = self.start, self.end
         kernels.stepping.sample_stroke(kernels.numbers, self.touches, rows)
-        is_paced = rows[-1, 3] > 0  # and otherwise the piston keeps one speed
+        is_paced = 0 < rows[-1, 3] < np.inf  # and otherwise the piston keeps one speed
         shares = rows[:, 3] / rows[-1, 3] if is_paced else np.linspace(0, 1, count + 1)
         rows[:, 3] = self.duration * shares
         return rows
@@ -42,7 +42,10 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class LoopLeg:
-    """One path from `start` to `end`, each (T, V), over `steps` moves. A timed leg keeps its `pieces`."""
+    """One path from `start` to `end`, each (T, V), over `steps` moves. A timed leg keeps its `pieces`.
+
+    An isotherm with `teeth` is the limit of ever shorter strokes along that path, each undone by an isochore.
+    """
 
     path: Path
     start: Point
@@ -50,7 +53,9 @@ class LoopLeg:
     flows: Flows = Flows()  # noqa: RUF009
     steps: int = 1
     pieces: tuple[Piece, ...] = ()
+    teeth: Path | None = None
 
+    ends = property(lambda self: (self.start, self.end))
     work = property(lambda self: self.flows.work, doc="In J.")
     heat_in = property(lambda self: self.flows.heat_in, doc="In J.")
     duration = property(lambda self: self.flows.duration, doc="In s.")
@@ -64,7 +69,17 @@ class LoopLeg:
     def process(self) -> str:
         if isinstance(self.path, Oblique):
             return f"{'hot' if abs(self.flows.heat_hot) > abs(self.flows.heat_cold) else 'cold'} contact"
-        return self.path.name
+        return "sawtooth" if self.teeth else self.path.name
+
+    @property
+    def kind(self) -> tuple[object, ...]:
+        """The same for two legs that would be one if they met."""
+        return self.path, self.teeth, self.process, self.path.holds == "V" or self.direction, self.rises
+
+    @property
+    def rises(self) -> bool:
+        """Whether it heats at fixed volume."""
+        return self.path.holds == "V" and self.end[0] > self.start[0]
 
     def samples(self, engine: Engine) -> np.ndarray:
         """Rows of V, P and T, and of time if the engine is timed, from the leg's start to its end."""
@@ -77,8 +92,8 @@ class LoopLeg:
             return rows
         T, V = np.linspace(self.start, self.end, min(per_step * self.steps, MOST_SAMPLES) + 1).T
         rows, kernels = np.column_stack([V, np.empty_like(V), T]), compiled(engine)
-        kernels.stepping.sample_path(kernels.numbers, engine.paths.index(self.path), rows)
-        return rows
+        kernels.strokes.sample_path(kernels.numbers, engine.paths.index(self.path), rows)
+        return np.column_stack([rows, np.zeros(len(rows))]) if engine.is_timed else rows
 
     def to_json(self) -> dict[str, Any]:
         start, end = ({"T": T, "V": V} for T, V in (self.start, self.end))
@@ -142,9 +157,9 @@ def merged(legs: Sequence[LoopLeg]) -> list[LoopLeg]:
     joined = list(legs[:1])
     for leg in legs[1:]:
         last = joined[-1]
-        if (leg.path, leg.process, leg.direction) == (last.path, last.process, last.direction):
+        if leg.kind == last.kind:
             sums = added([last.flows, leg.flows]), last.steps + leg.steps, last.pieces + leg.pieces
-            joined[-1] = LoopLeg(leg.path, last.start, leg.end, *sums)
+            joined[-1] = LoopLeg(leg.path, last.start, leg.end, *sums, leg.teeth)
         else:
             joined.append(leg)
     return joined

@@ -53,7 +53,7 @@ class Totals:
     @property
     def period(self) -> float | None:
         """In s, if the engine is timed."""
-        return self.duration if self.engine.is_timed else None
+        return self.duration if self.proportions.duration else None
 
     @property
     def power(self) -> float | None:

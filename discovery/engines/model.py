@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from operator import index
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import gymnasium
 import numpy as np
@@ -19,7 +19,8 @@ from cycles.errors import InputError, shown
 from cycles.inputs.dimensions import ENERGY, KELVIN, PURE, VOLUME
 from cycles.inputs.expressions import parse_expression
 from cycles.inputs.parameters import Parameter
-from cycles.processes import Path
+from cycles.processes import Path, Stroke
+from cycles.processes.paths import Adiabatic
 from cycles.source import Source, laws_source
 from cycles.substances import Substance
 from discovery import ENGINE_IDS
@@ -54,6 +55,8 @@ class Engine:
     >>> discovery.engine("otto").carnot_efficiency
     0.8
     """
+
+    adiabat: ClassVar[Path] = Adiabatic()
 
     name: str
     substance: Substance = field(repr=False)
@@ -178,7 +181,14 @@ class Engine:
     @cached_property
     def insulated(self) -> Path:
         """The path of an insulated stroke. With K = 0 it is the adiabat."""
-        return INSULATED if self.K else cast(Path, INSULATED.singularity()[1])
+        return INSULATED if self.K else self.adiabat
+
+    @cached_property
+    def leak(self) -> Expr:
+        """The heat that an insulated stroke loses for each m^3, as a function of T and V."""
+        gas, stroke = self.substance, Stroke.anywhere(self.substance, 1)
+        gap = self.adiabat.slope(stroke) - self.insulated.slope(stroke)
+        return gas.heat_capacity * gap
 
     @cached_property
     def definitions(self) -> tuple[Move, ...]:
@@ -189,7 +199,7 @@ class Engine:
     @cached_property
     def paths(self) -> tuple[Path, ...]:
         """CONTACT, and the paths of the usual moves and of this engine's: the usual need no new code."""
-        usual = [CONTACT, *(move.path for move in MOVES.values()), INSULATED.singularity()[1], self.insulated]
+        usual = [CONTACT, *(move.path for move in MOVES.values()), self.adiabat, self.insulated]
         own = [] if self.is_timed else [move.path for move in self.definitions]
         return tuple(dict.fromkeys(cast(list[Path], usual + own)))
 

@@ -61,12 +61,3 @@ def settled(numbers: np.ndarray, T: float) -> float:
     if T <= numbers[0].T_c * (1 + TOLERANCE):
         return numbers[0].T_c
     return numbers[0].T_h if T >= numbers[0].T_h * (1 - TOLERANCE) else T
-
-
-def sample_path(numbers: np.ndarray, path: int, rows: np.ndarray) -> None:
-    """Complete rows of (V, P, T): P always, and where V has changed, T from the row before."""
-    for row in range(len(rows)):
-        if row > 0 and rows[row, 0] != rows[row - 1, 0]:
-            T, V = rows[row - 1, 2], rows[row - 1, 0]
-            rows[row, 2] = strokes.follow(numbers, path, T, V, rows[row, 0], 0.0, math.inf)[0]
-        rows[row, 1] = laws.pressure(numbers, rows[row, 2], rows[row, 0])

@@ -109,3 +109,12 @@ def turning_point(
 
 def trend(numbers: np.ndarray, path: int, sense: float, T: float, V: float, of_heat: bool) -> float:
     return laws.heat_rate(numbers, path, sense, T, V) if of_heat else laws.fall(numbers, path, sense, T, V)
+
+
+def sample_path(numbers: np.ndarray, path: int, rows: np.ndarray) -> None:
+    """Complete rows of (V, P, T): P always, and where V has changed, T from the row before."""
+    for row in range(len(rows)):
+        if row > 0 and rows[row, 0] != rows[row - 1, 0]:
+            T, V = rows[row - 1, 2], rows[row - 1, 0]
+            rows[row, 2] = follow(numbers, path, T, V, rows[row, 0], 0.0, math.inf)[0]
+        rows[row, 1] = laws.pressure(numbers, rows[row, 2], rows[row, 0])

@@ -9,7 +9,7 @@ from discovery.engines.goals import NO_FLOWS
 def explore(
     numbers: np.ndarray,
     size: float,
-    may_turn: bool,
+    is_whole: bool,
     table: np.ndarray,
     headings: np.ndarray,
     states: np.ndarray,
@@ -17,28 +17,33 @@ def explore(
     kept: np.ndarray,
     flows: np.ndarray,
 ) -> int:
-    """Fill the arrays, a row for each state. Return the count, or 0 if they are too short.
+    """Fill the arrays, a row for each state, and return the count.
 
-    `flows` gets those of a move's flows whose places are `kept`.
-    A state's heading is the direction of the insulated move that found it.
-    Unless the piston `may_turn`, an insulated move against it is left void.
+    `flows` gets those of a move's flows whose places are `kept`. If the arrays are too short, the count of
+    a graph that `is_whole` is 0. In a part of a graph, moves to further states are left void, and so is
+    one that would go back along the path that found a state, which is its heading. Its states are found a
+    whole leg at a time, so that loops of few legs come first.
     """
     state, count = 0, 0
     count += add_state(numbers, table, states, count, numbers[0].T_c, numbers[0].V_max) == count
     while state < count:
         for move in range(targets.shape[1]):
-            heading = numbers[0].directions[move] * (numbers[0].starts[move] == 0)
-            target, given = state, NO_FLOWS
-            if may_turn or heading * headings[state] >= 0:
-                T, V, given = physics.outcome(numbers, states[state, 0], states[state, 1], move, size)
+            is_free = numbers[0].starts[move] == 0
+            heading = numbers[0].directions[move] * numbers[0].paths[move] * is_free
+            origin = state if is_whole or heading == 0 or heading != -headings[state] else -1
+            targets[state, move], given = state, NO_FLOWS
+            while origin >= 0:
+                T, V, found = physics.outcome(numbers, states[origin, 0], states[origin, 1], move, size)
                 target = add_state(numbers, table, states, count, T, V)
+                if target < 0 and is_whole:
+                    return 0
+                if target >= 0 and origin == state:
+                    targets[state, move], given = target, found
+                origin = target if target == count and not is_whole else -1
                 if target == count:
                     headings[count], count = heading * (numbers[0].T_c < T < numbers[0].T_h), count + 1
-            targets[state, move] = target
             for place in range(len(kept)):
                 flows[place, state, move] = given[kept[place]]
-            if count == len(states):
-                return 0
         state += 1
     return count
 
@@ -46,7 +51,7 @@ def explore(
 def add_state(
     numbers: np.ndarray, table: np.ndarray, states: np.ndarray, count: int, T: float, V: float
 ) -> int:
-    """The number of state (T, V), which becomes `count` if it is new.
+    """The number of state (T, V), which becomes `count` if it is new, or -1 if there is no room for that.
 
     `table` is a hash table of state numbers plus one, keyed by volume and band of temperature.
     A temperature at the edge of a band may have its twin in the next, so both are searched.
@@ -61,5 +66,7 @@ def add_state(
             if physics.same_state(T, V, states[known, 0], states[known, 1]):
                 return known
             slot = (slot + 1) & (len(table) - 1)
+    if count == len(states):
+        return -1
     table[slot], states[count, 0], states[count, 1] = count + 1, T, V
     return count

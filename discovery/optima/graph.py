@@ -1,9 +1,10 @@
 """The graph of every state that an engine can reach from its start."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 MAX_STATES = 2_000_000
 MAX_NETWORKX_STATES = 200_000
 MAX_INTEGRATED_STATES = 200_000
+MAX_BRANCHING_STATES = 60_000  # with two free paths the states seldom end
 FIXED_STEP_PARTS = 200
 CHOSEN_STEP_PARTS = 80  # few enough for the loop to fit in an episode
 
@@ -97,34 +99,34 @@ def too_many_states(engine: Engine, limit: int = MAX_STATES) -> str:
 def finest_graph(engine: Engine, limit: int = MAX_STATES) -> StateGraph:
     """The whole graph if it has at most `limit` states, or else a part of it."""
     if engine.is_timed:
-        return lattice_graph(engine)
+        return cast(StateGraph, explored(engine, engine.sizes[0], engine.lattice.states, is_whole=True))
     part = partial_graph(engine, FIXED_STEP_PARTS if len(engine.sizes) == 1 else CHOSEN_STEP_PARTS)
     smallest, limit = min(engine.sizes, default=0), _affordable(engine, limit)
     # Each volume that the part's step passes over has about as many states as those it visits.
     if len(part.states) * part.size / 2 > limit * smallest:
         return part
-    return _explore(engine, smallest, limit, is_whole=True) or part
+    return explored(engine, smallest, limit, is_whole=True) or part
 
 
-def lattice_graph(engine: Engine) -> StateGraph:
-    graph = _explore(engine, engine.sizes[0], engine.lattice.states, is_whole=True)
-    assert graph is not None
-    return graph
+def partial_graph(engine: Engine, parts: int, window: Sequence[float] = ()) -> StateGraph:
+    """The states reached in steps of about span/parts, if the piston never goes back along a path.
 
-
-def partial_graph(engine: Engine, parts: int) -> StateGraph:
-    """The states reached in steps of about span/parts, if an insulated piston never turns back.
-
-    At most four insulated runs leave each volume, so the count is bounded whatever K is.
+    With one free path, at most four runs leave each volume, so the count is bounded whatever K is. With more
+    it is cut off. A `window` of two volumes stands in for the piston's limits.
     """
-    graph = _explore(engine, _coarse_size(engine, parts), 2 * (parts + 2) ** 2, is_whole=False)
-    assert graph is not None
-    return graph
+    size = (window[1] - window[0]) / parts if window else _coarse_size(engine, parts)
+    limit = 2 * (parts + 2) ** 2 if _free_paths(engine) < 2 else MAX_BRANCHING_STATES
+    return cast(StateGraph, explored(engine, size, limit, False, window))
+
+
+def _free_paths(engine: Engine) -> int:
+    return len({move.path for move in engine.definitions if not move.starts_at})
 
 
 def _affordable(engine: Engine, limit: int) -> int:
-    """A lossy stroke costs ten times as much where it must be integrated."""
-    return min(limit, MAX_INTEGRATED_STATES) if engine.K and engine.substance.adiabat is None else limit
+    """A lossy stroke costs ten times as much where it must be integrated, and its states seldom end."""
+    is_integrated = engine.has("loss") or (engine.K and engine.substance.adiabat is None)
+    return min(limit, MAX_INTEGRATED_STATES) if is_integrated or _free_paths(engine) > 1 else limit
 
 
 def _coarse_size(engine: Engine, parts: int) -> float:
@@ -136,8 +138,10 @@ def _coarse_size(engine: Engine, parts: int) -> float:
     return next(strides, -(-steps // parts)) * min(engine.sizes)
 
 
-def _explore(engine: Engine, size: float, limit: int, is_whole: bool) -> StateGraph | None:
-    """The graph of moves of this size, or None if it has more than `limit` states."""
+def explored(
+    engine: Engine, size: float, limit: int, is_whole: bool, window: Sequence[float] = ()
+) -> StateGraph | None:
+    """The graph of moves of this size, or None if it `is_whole` and has more than `limit` states."""
     stepped = engine if engine.sizes else replace(engine, sizes=(size,))
     # Memory is only taken up as rows are written.
     goal, shape = engine.goal, (limit + 1, len(engine.moves))
@@ -149,8 +153,11 @@ def _explore(engine: Engine, size: float, limit: int, is_whole: bool) -> StateGr
     )
     table, headings = np.zeros(2 << limit.bit_length(), np.int32), np.zeros(limit + 1, np.int8)
     kernels, kept = compiled(stepped), np.array([FLOWS.index(name) for name in names])
+    numbers = kernels.numbers.copy()
+    if window:
+        numbers["V_min"], numbers["V_max"], numbers["spacing"] = *window, size
     explore = kernels.bind(exploring).explore
-    if not (count := explore(kernels.numbers, size, is_whole, table, headings, states, targets, kept, flows)):
+    if not (count := explore(numbers, size, is_whole, table, headings, states, targets, kept, flows)):
         return None
     by_name = dict(zip(names, flows[:, :count], strict=True))
     return StateGraph(engine, size, is_whole, states[:count], targets[:count], by_name)

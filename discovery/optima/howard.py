@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from discovery.kernels import kernel
+from discovery.optima.graph import StateGraph
 
 STOP = -1
 ROUNDING = 1e-13  # of the largest gain or cost: a smaller improvement is not one
@@ -31,7 +32,7 @@ class BestRatio:
 def best_ratio(
     targets: np.ndarray, gain: np.ndarray, cost: np.ndarray, scale: float, floor: float = 0.0
 ) -> BestRatio:
-    """Arrays have a row for each state and a column for each move. Costs are not negative.
+    """Arrays have a row for each state and a column for each move. A cycle that gains must cost.
 
     `scale` is the size of the numbers whose rounding errors the gains carry.
     """
@@ -51,6 +52,11 @@ def best_ratio(
         settled = ratio > 0 and not length
         _evaluate(targets, gain, cost, ratio, policy, order, potentials)
     return BestRatio(ratio, best, potentials, tolerance)
+
+
+def solved(graph: StateGraph) -> BestRatio:
+    """The best cycle by the engine's goal."""
+    return best_ratio(graph.targets, *graph.terms, graph.engine.energy_scale)
 
 
 @kernel

@@ -2,151 +2,115 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
 
-from discovery.engines import Engine, Loop
-from discovery.engines.compiling import Compiled, compiled
+from discovery.engines import Loop
 from discovery.engines.goals import Flows
-from discovery.engines.legs import LoopLeg
-from discovery.engines.loops import Totals
-from discovery.engines.moves import CONTACT
+from discovery.optima.refined import NEGLIGIBLE, TIE, Refined
+from discovery.optima.shapes import Corners, Shape, shapes_of
 
 MAX_LEGS = 10
-NEGLIGIBLE = 1e-7  # a leg's length, or a corner's distance from a limit, as a share of the range
-TIE = 1e-10  # efficiencies closer than this are the same
-LEAST_WORK = 0.01  # of the stepped loops', for engines whose best loop shrinks to nothing
-
-
-@dataclass(frozen=True)
-class Refined(Totals):
-    """A loop whose corners lie on no grid."""
-
-    legs: tuple[LoopLeg, ...]
-    is_shrinking: bool = False
+SIZES = (1e-2, 4e-3, 1e-3, 2.5e-4)  # the least gain, as a share of the stepped loops'; the last three even
+AT_BOUND = 1e-6  # an extrapolated score this close to Carnot's is Carnot's
 
 
 def refine(loops: Sequence[Loop]) -> Refined | None:
-    """The best loop that the legs of any of these can form. Of equals, that with most work.
+    """The best loop that the legs of any of these can form. Of equals, that with most gain."""
+    goal = loops[0].engine.goal
+    ranked = sorted(loops, key=lambda loop: loop.score)
+    shapes = {x.key: x for loop in ranked for x in shapes_of(loop) if len(x.legs) <= MAX_LEGS}
+    gain = max(goal.terms(loop)[0] for loop in loops)
+    results = [found for shape in shapes.values() if (found := _Search(shape, SIZES[0] * gain).best())]
+    best = max((result.score for result in results), default=0)
+    tied = [each for each in results if each.score > best * (1 - TIE)]
+    smooth = [each for each in tied if not each.shares and not any(leg.teeth for leg in each.legs)]
+    return max(smooth or tied, key=lambda each: goal.terms(each)[0], default=None)
 
-    A loop with more than MAX_LEGS is a sawtooth that stands in for a missing move, and is passed over.
-    """
-    by_sequence = {tuple((leg.process, leg.direction) for leg in loop.legs): loop for loop in loops}
-    work = max(loop.work for loop in loops)
-    results = [_Shape.of(loop, work).best() for loop in by_sequence.values() if len(loop.legs) <= MAX_LEGS]
-    best = max((result.efficiency for result in results), default=0)
-    return max((each for each in results if each.efficiency > best - TIE), key=lambda x: x.work, default=None)
 
+@dataclass(frozen=True)
+class _Search:
+    """The best corners of a shape that keep the gain at `least` or more, and the gaps in `closed` at zero."""
 
-@dataclass(frozen=True, eq=False)
-class _Shape:
-    """Legs that end with an isochore. The unknowns are the others' final volumes, scaled to [0, 1]."""
+    shape: Shape
+    least: float
+    closed: tuple[int, ...] = ()
 
-    engine: Engine
-    kernels: Compiled
-    legs: tuple[LoopLeg, ...]
-    stepped_work: float
+    def best(self) -> Refined | None:
+        """Optimise; then close each gap that costs nothing, which drops legs and widens ties."""
+        start = self.shape.corners
+        search, best = self, max(start, self.optimised(start), key=self.score)
+        for gap in range(len(self.shape.gaps(best))):
+            narrower = replace(search, closed=(*search.closed, gap))
+            trial = narrower.optimised(best)
+            if narrower.score(trial) > search.score(best) * (1 - TIE):
+                search, best = narrower, trial
+        if search.score(best) == -math.inf:
+            return None
+        return search.shrunk(best) if search.spare(best) < 1 else search.drawn(best)
 
-    @classmethod
-    def of(cls, loop: Loop, stepped_work: float) -> "_Shape":
-        """Where an insulated leg happens to end at a reservoir's temperature, an isochore may open up."""
-        legs = []
-        for leg, following in zip(loop.legs, loop.legs[1:] + loop.legs[:1], strict=True):
-            legs.append(leg)
-            if leg.path.holds not in ("T", "V") and following.path.holds != "V":
-                legs.append(LoopLeg(CONTACT, leg.end, leg.end))
-        first = 1 + max(number for number, leg in enumerate(legs) if leg.path.holds == "V")
-        return cls(loop.engine, compiled(loop.engine), tuple(legs[first:] + legs[:first]), stepped_work)
+    def shrunk(self, start: Corners) -> Refined:
+        """The limit as the least gain falls to zero, by Aitken's extrapolation."""
+        steps, search = [start], self
+        for size in SIZES[1:]:
+            search = replace(self, least=self.least * size / SIZES[0])
+            steps.append(search.optimised(steps[-1]))
+            if search.score(steps[-1]) < self.score(start) or search.spare(steps[-1]) > 1e-3:
+                return self.drawn(max(steps, key=search.score))
+        engine, (first, second, third) = self.shape.engine, map(search.score, steps[1:])
+        if not second - first > third - second > 0:
+            return self.drawn(steps[-1])
+        onward = (third - second) / ((second - first) - (third - second))
+        score = third + onward * (third - second)
+        score = engine.carnot_bound if score > engine.carnot_bound * (1 - AT_BOUND) else score
+        last = self.shape.drawn(steps[-1]).flows
+        shares = last._replace(**{engine.goal.gain: score * engine.goal.terms(last)[1]})
+        limit = np.clip(steps[-1] + onward * np.subtract(steps[-1], steps[-2]), 0, 1)
+        kept = self.shape.gaps(steps[-1]) > NEGLIGIBLE
+        legs = (leg for leg, stays in zip(self.shape.drawn(tuple(limit)).legs, kept, strict=False) if stays)
+        return Refined(engine, tuple(legs), Flows(*shares))
 
-    def best(self) -> Refined:
-        """Optimise; then close each gap that costs no efficiency, which drops legs and widens ties."""
-        ends = [leg.end[1] for leg in self.legs if leg.path.holds != "V"]
-        start = tuple((V - self.engine.V_min) / self.engine.span for V in ends)
-        closed: list[int] = []
-        best = max(start, self._optimised(start, closed), key=lambda x: self._score(x, closed))
-        for gap in range(len(self._gaps(best)) - 1):
-            trial = self._optimised(best, [*closed, gap])
-            if self._score(trial, [*closed, gap]) > self._score(best, closed) - TIE:
-                best, closed = trial, [*closed, gap]
-        legs, gaps = _drawn(self, best).legs, self._gaps(best)
-        kept = tuple(leg for leg, length in zip(legs, gaps, strict=False) if length > NEGLIGIBLE)
-        return Refined(kept, is_shrinking=bool(gaps[-1] < LEAST_WORK))
+    def drawn(self, corners: Corners) -> Refined:
+        legs, gaps = self.shape.drawn(corners).legs, self.shape.gaps(corners)
+        kept = (leg for leg, length in zip(legs, gaps, strict=False) if length > NEGLIGIBLE)
+        return Refined(self.shape.engine, tuple(kept))
 
-    def _optimised(self, start: tuple[float, ...], closed: list[int]) -> tuple[float, ...]:
-        """The gaps in `closed` are held at zero, and the others at or above it."""
-        if np.abs(self._gaps(start)[closed]).max(initial=0) < 1e-12 and closed:
+    def optimised(self, start: Corners) -> Corners:
+        if self.closed and np.abs(self.equalities(start)).max() < 1e-12:
             return start
-        constraints = [
-            {"type": "ineq", "fun": lambda x: np.delete(self._gaps(tuple(x)), closed)},
-            {"type": "eq", "fun": lambda x: self._gaps(tuple(x))[closed]},
-        ]
         found = minimize(
-            lambda x: -self.engine.goal.score(_drawn(self, tuple(x))),
+            lambda x: -self.ratio(tuple(x)) / self.shape.engine.carnot_bound,
             start,
             method="SLSQP",
             jac="3-point",
             bounds=[(0, 1)] * len(start),
-            constraints=constraints,
-            options={"ftol": 1e-15, "maxiter": 40},
+            constraints=[
+                {"type": "ineq", "fun": lambda x: self.inequalities(tuple(x))},
+                {"type": "eq", "fun": lambda x: self.equalities(tuple(x))},
+            ],
+            options={"ftol": 1e-15, "maxiter": 60},
         )
         return tuple(found.x)
 
-    def _score(self, x: tuple[float, ...], closed: list[int]) -> float:
-        """The efficiency, if the gaps are as they should be and the engine's rules allow every leg."""
-        gaps, loop = self._gaps(x), _drawn(self, x)
-        sound = gaps.min() > -TIE and (gaps[closed] < TIE).all() and all(map(self._stays_in_range, loop.legs))
-        return self.engine.goal.score(loop) if sound else -math.inf
+    def score(self, corners: Corners) -> float:
+        """The goal's, if the gaps are as they should be and the engine's rules allow every leg."""
+        is_sound = self.inequalities(corners).min() > -TIE and (abs(self.equalities(corners)) < TIE).all()
+        return self.ratio(corners) if is_sound else -math.inf
 
-    def _stays_in_range(self, leg: LoopLeg) -> bool:
-        low, high = self.engine.T_c * (1 - 1e-9), self.engine.T_h * (1 + 1e-9)
-        return math.isfinite(self.follow(leg, leg.start, leg.end[1], low, high)[0])
+    def ratio(self, corners: Corners) -> float:
+        """The score, but finite where a trial loop costs nothing. No lawful loop costs so little."""
+        engine = self.shape.engine
+        gain, cost = engine.goal.terms(self.shape.drawn(corners))
+        return gain / max(cost, self.least / engine.carnot_bound / 2)
 
-    def follow(
-        self, model: LoopLeg, start: tuple[float, float], V: float, low: float = 0.0, high: float = math.inf
-    ) -> tuple[float, float, float]:
-        """T, heat in and heat out along the model's path. T is NaN if it leaves [low, high]."""
-        path = self.engine.paths.index(model.path)
-        return self.kernels.strokes.follow(self.kernels.numbers, path, *start, V, low, high)
+    def spare(self, corners: Corners) -> float:
+        return self.shape.engine.goal.terms(self.shape.drawn(corners))[0] / self.least - 1
 
-    def _gaps(self, x: tuple[float, ...]) -> np.ndarray:
-        """What may not fall below zero: each leg's length, each turn's way to its limit, and spare work."""
-        loop = _drawn(self, x)
-        lengths = [self._length(leg, model) for leg, model in zip(loop.legs, self.legs, strict=True)]
-        directions = [leg.direction for leg in self.legs if leg.path.holds != "V"]
-        turns = zip(x, directions, directions[1:] + directions[:1], strict=True)
-        room = [end if direction < 0 else 1 - end for end, direction, after in turns if direction != after]
-        return np.array([*lengths, *room, loop.work / self.stepped_work - LEAST_WORK])
+    def inequalities(self, corners: Corners) -> np.ndarray:
+        open_gaps = np.delete(self.shape.gaps(corners), self.closed)
+        return np.r_[open_gaps, self.shape.margins(corners) + TIE / 10, self.spare(corners) * SIZES[0]]
 
-    def _length(self, leg: LoopLeg, model: LoopLeg) -> float:
-        engine = self.engine
-        if leg.path.holds != "V":
-            return model.direction * (leg.end[1] - leg.start[1]) / engine.span
-        sign = 1 if leg.end[0] == engine.T_h else -1
-        return sign * (leg.end[0] - leg.start[0]) / (engine.T_h - engine.T_c)
-
-
-@lru_cache(maxsize=64)  # the optimiser asks for the efficiency and the gaps of each point in turn
-def _drawn(shape: _Shape, x: tuple[float, ...]) -> Refined:
-    """The shape's legs, moved to end at these volumes."""
-    engine, legs = shape.engine, []
-    volumes = [engine.V_min * (1 - share) + engine.V_max * share for share in x]
-    state = shape.legs[-1].end[0], float(volumes[-1])
-    for model in shape.legs:
-        V = state[1] if model.path.holds == "V" else float(volumes.pop(0))
-        legs.append(_moved(shape, model, state, V))
-        state = legs[-1].end
-    return Refined(tuple(legs))
-
-
-def _moved(shape: _Shape, model: LoopLeg, start: tuple[float, float], V: float) -> LoopLeg:
-    """The leg from `start` to volume V. No rule is applied, so that it is smooth across its limits."""
-    energy, numbers, T = shape.kernels.laws.energy, shape.kernels.numbers, model.end[0]
-    if model.path.holds == "V":
-        gained = energy(numbers, T, V) - energy(numbers, *start)
-        return LoopLeg(model.path, start, (T, V), Flows(0.0, gained if T == shape.engine.T_h else 0.0))
-    T, heat_in, heat_out = shape.follow(model, (T, start[1]) if model.path.holds == "T" else start, V)
-    gained = energy(numbers, T, V) - energy(numbers, *start)
-    return LoopLeg(model.path, start, (T, V), Flows(heat_in - heat_out - gained, heat_in))
+    def equalities(self, corners: Corners) -> np.ndarray:
+        return np.r_[self.shape.gaps(corners)[list(self.closed)], self.shape.mismatch(corners)]

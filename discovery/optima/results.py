@@ -1,14 +1,17 @@
 """What `optimum` returns."""
 
+import textwrap
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from cycles.account import Account, Block, Heading, Result, Table
 from cycles.diagrams import PV_LABELS, draw_legs, new_figure
+from cycles.trace import Trace
 from discovery.engines import Engine, Loop
 from discovery.engines.legs import LoopLeg, drawable
-from discovery.engines.loops import Totals
+from discovery.engines.loops import Totals, trace_of
+from discovery.engines.goals import COOLING, EFFICIENCY, POWER
 from discovery.optima.certificate import Certificate
 
 if TYPE_CHECKING:
@@ -20,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Optimum(Totals, Result):
-    """The best loop known. No loop's efficiency is above `upper_bound`.
+    """The best loop known. No loop's `score`, the value of the goal, is above `upper_bound`.
 
     `work` and `heat_in` are in J for one turn. With a `certificate`, the loop is proved to be the best.
 
@@ -33,11 +36,16 @@ class Optimum(Totals, Result):
     upper_bound: float
     certificate: Certificate | None = None
     notes: tuple[str, ...] = ()
-    front: tuple[Loop, ...] = ()
+    front: tuple[Any, ...] = ()
 
     @property
     def engine(self) -> Engine:
         return self.loop.engine
+
+    @property
+    def drawn_on(self) -> Engine:
+        """The engine whose kernels draw the legs."""
+        return self.engine
 
     @cached_property
     def legs(self) -> tuple[LoopLeg, ...]:
@@ -52,11 +60,27 @@ class Optimum(Totals, Result):
     def certified(self) -> bool:
         return self.certificate is not None
 
+    @cached_property
+    def trace(self) -> Trace:
+        """V, P and T round the loop, and the time if the engine is timed."""
+        return trace_of(self.drawn_on, self.legs)
+
+    def headline(self, digits: int) -> str:
+        """The score to so many digits, and the loop's other figures."""
+        goal = self.engine.goal
+        score = f"{goal.words} {self.score:.{digits + (self.score >= 1)}g} {goal.unit}".strip()
+        others = [f"efficiency {self.efficiency:.{digits}f}"] * (goal == POWER)
+        others += [f"power {self.power:.6g} W"] if self.power and goal == EFFICIENCY else []
+        work = f"with {abs(self.work):.6g} J of work{' put in' * (self.work < 0)}"
+        period = f" and a period of {self.period:.6g} s" if self.period else ""
+        score = f"efficiency {self.score:.{digits}f}" if goal == EFFICIENCY else score
+        return ", ".join([score, *others, *[work + period] * bool(self.work)])
+
     def account(self) -> Account:
         return Account(f"Best cycle of the {self.engine.name} engine", [*self._summary(), *self._details()])
 
     def to_json(self) -> dict[str, Any]:
-        front = [_loop_json(x) | {"work_per_step": x.work_per_step} for x in self.front]
+        front = [_loop_json(x) | ({} if x.power else {"work_per_step": x.work_per_step}) for x in self.front]
         described = _loop_json(self) | {
             "goal": self.engine.goal.name,
             "certified": self.certified,
@@ -69,18 +93,17 @@ class Optimum(Totals, Result):
 
     def figure(self) -> "Figure":
         figure, panels = new_figure(2 if self.front else 1, self.account().title)
-        draw_legs(panels[0], drawable(self.engine, self.legs), PV_LABELS)
-        panels[0].set_title(f"efficiency {self.efficiency:.6f}, work {self.work:.4g} J", fontsize="medium")
+        draw_legs(panels[0], drawable(self.drawn_on, self.legs), PV_LABELS)
+        panels[0].set_title(textwrap.fill(self.headline(6), 60), fontsize="medium")
         if self.front:
             self._draw_front(panels[1])
         return figure
 
     def _summary(self) -> list[Block]:
         steps = len(self.loop.strokes)
-        blocks: list[Block] = [
-            f"Efficiency {self.efficiency:.10f}, with {self.work:.6g} J of work in {steps} steps. "
-            f"Carnot's bound is {self.engine.carnot_efficiency:.6g}."
-        ]
+        headline, bound = self.headline(10), self.engine.carnot_bound
+        carnot = f" Carnot's bound is {bound:.6g}." * (self.engine.goal != POWER)
+        blocks: list[Block] = [f"{headline[0].upper()}{headline[1:]} in {steps} steps.{carnot}"]
         if self.certificate:
             blocks += [
                 f"Certified: no loop through its {len(self.certificate.potentials):,} states is better."
@@ -94,20 +117,39 @@ class Optimum(Totals, Result):
     def _details(self) -> list[Block]:
         header = ["Leg", "Process", "To V (m³)", "To T (K)", "Work (J)", "Heat in (J)"]
         legs = [[i, leg.process, *leg.end[::-1], leg.work, leg.heat_in] for i, leg in enumerate(self.legs, 1)]
+        for title, flow in (("From the cold side (J)", "heat_cold"), ("Time (s)", "duration")):
+            if self.engine.goal == COOLING if flow == "heat_cold" else self.period:
+                header.append(title)
+                legs = [[*row, getattr(leg.flows, flow)] for row, leg in zip(legs, self.legs, strict=True)]
         blocks: list[Block] = [*self.notes, Table(header, legs)]  # type: ignore[arg-type]
-        if self.front:
+        if self.front and self.engine.is_timed:
+            rows = [[x.efficiency, x.power, x.work, x.period, len(x.legs)] for x in self.front]
+            header = ["Efficiency", "Power (W)", "Work (J)", "Period (s)", "Legs"]
+            blocks += [Heading("Power against efficiency"), Table(header, rows)]
+        elif self.front:
             rows = [[x.efficiency, x.work_per_step, x.work, len(x.strokes), len(x.legs)] for x in self.front]
             header = ["Efficiency", "Work per step (J)", "Work (J)", "Steps", "Legs"]
             blocks += [Heading("The price of work"), Table(header, rows)]
         return blocks
 
     def _draw_front(self, axes: "Axes") -> None:
-        points = [(loop.work_per_step, loop.efficiency) for loop in self.front]
-        axes.plot(*zip(*points, strict=True), "o-", color="#0072B2", label="best loops")
-        axes.axhline(self.engine.carnot_efficiency, color="#888888", linestyle="--", label="Carnot's bound")
-        axes.set(xlabel="work per step (J)", ylabel="efficiency")
-        axes.set_title("the price of work", fontsize="medium")
-        axes.legend(frameon=False, fontsize="small", loc="lower left")
+        efficiencies, carnot = [loop.efficiency for loop in self.front], self.engine.carnot_efficiency
+        dashed: dict[str, Any] = {"color": "#888888", "linestyle": "--", "label": "Carnot's bound"}
+        dots: dict[str, Any] = {"marker": "o", "markersize": 4, "color": "#0072B2", "label": "best loops"}
+        if self.engine.is_timed:
+            axes.plot(efficiencies, [loop.power for loop in self.front], **dots)
+            axes.axvline(carnot, **dashed)
+            axes.set(xlabel="efficiency", ylabel="power (W)", xlim=(0, None), ylim=(0, None))
+        else:
+            axes.plot([loop.work_per_step for loop in self.front], efficiencies, **dots)
+            axes.axhline(carnot, **dashed)
+            axes.set(xlabel="work per step (J)", ylabel="efficiency")
+        axes.set_title(
+            "power against efficiency" if self.engine.is_timed else "the price of work", fontsize="medium"
+        )
+        axes.legend(
+            frameon=False, fontsize="small", loc="upper left" if self.engine.is_timed else "lower left"
+        )
 
 
 def _loop_json(loop: Totals) -> dict[str, Any]:

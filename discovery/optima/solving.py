@@ -1,26 +1,32 @@
 """From an engine to its best cycle."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from cycles.errors import InputError
 from cycles.substances import Substance
 from discovery import engines
-from discovery.engines import Engine
+from discovery.engines import Engine, Loop
+from discovery.engines.goals import COOLING, POWER
+from discovery.engines.own_laws import TIMING
+from discovery.engines.pacing import SPEEDS
+from discovery.optima.aims import Aim
 from discovery.optima.budget import best_episode
 from discovery.optima.certificate import Certificate, verify
 from discovery.optima.continuous import ContinuousOptimum
-from discovery.optima.front import convex_front
+from discovery.optima.front import convex_front, lattice_front, smooth_front
 from discovery.optima.graph import StateGraph, finest_graph, partial_graph, too_many_states, whole_graph
-from discovery.optima.howard import BestRatio, best_ratio
-from discovery.optima.refining import TIE, refine
+from discovery.optima.howard import solved
+from discovery.optima.limits import stepped_limit
+from discovery.optima.refined import TIE, Refined
 from discovery.optima.results import Optimum
 from discovery.optima.ties import most_work
+from discovery.optima.timed import timed_limit, upper_bound
 
 MAX_FRONT_STATES = 200_000
 BUDGET_PARTS = 40
-CONTINUOUS_PARTS = (16, 48, 120)  # of the span, for the stepped loops that are refined
 
 
 def optimum(
@@ -31,36 +37,35 @@ def optimum(
     front: bool = False,
     **settings: Any,
 ) -> Optimum:
-    """The most efficient closed loop, and of several the one with most work.
+    """The closed loop that is best by the engine's goal, and of several the largest.
 
     `engine`, `gas` and `settings` are as for `discovery.engine`, in SI or as text with a unit.
-    `front` adds the best trade-offs between efficiency and work per step.
-    `continuous` gives the best cycle found as the step goes to zero.
+    `front` adds the best trade-offs between efficiency and power, or work per step if nothing takes time.
+    `continuous` gives the best cycle found as the step goes to zero, with an `upper_bound`.
 
     >>> best = optimum("otto")
     >>> round(best.efficiency, 4), best.certified
     (0.658, True)
     """
     built = engines.engine(engine, gas, **settings)
-    if front and continuous:
-        raise InputError("Ask for the front or the continuous optimum, not both: the front is per step.")
-    if continuous and (built.is_timed or built.goal.name != "efficiency"):
-        raise InputError(
-            "The continuous optimum needs the goal of efficiency, and an engine that is not timed."
-        )
     if front:
-        return _with_front(built)
+        return _with_front(built, continuous)
     if continuous or not (built.sizes or built.budgeted):
-        return _continuous(built)
+        return _timed_continuous(built) if built.is_timed else _continuous(built)
     return _within_budget(built) if built.budgeted else _best_loop(finest_graph(built))
 
 
 def certify(graph: StateGraph) -> Certificate:
     """The best loop of this graph, with its proof."""
-    best = _solved(graph)
+    best = solved(graph)
     if not len(best.edges):
-        raise InputError(f"No loop of the {graph.engine.name} engine does work at dV = {graph.size:g} m^3.")
+        raise _no_loop(graph.engine, f" at dV = {graph.size:g} m^3")
     return Certificate(graph, best.ratio, best.potentials, most_work(graph, best))
+
+
+def _no_loop(engine: Engine, where: str = "") -> InputError:
+    wanted = "gives any net cooling" if engine.goal == COOLING else "does work"
+    return InputError(f"No loop of the {engine.name} engine {wanted}{where}.")
 
 
 def _best_loop(graph: StateGraph) -> Optimum:
@@ -69,35 +74,71 @@ def _best_loop(graph: StateGraph) -> Optimum:
     if graph.is_whole and verify(certificate):
         return Optimum(loop, loop.score, certificate)
     reason = "Rounding spoiled the proof." if graph.is_whole else too_many_states(engine)
-    note = f"{reason} This loop has strokes of {graph.size:g} m^3, and the bound is Carnot's."
-    return Optimum(loop, engine.carnot_bound, notes=(note,))
+    bound, how = upper_bound(engine, loop.score) if engine.is_timed else (engine.carnot_bound, "")
+    return Optimum(
+        loop, bound, notes=(f"{reason} This loop has strokes of {graph.size:g} m^3. {how}".strip(),)
+    )
 
 
-def _with_front(engine: Engine) -> Optimum:
-    if len(engine.sizes) != 1 or engine.budgeted:
-        raise InputError("The front needs an engine with one fixed dV and no heat budget.")
+def _with_front(engine: Engine, continuous: bool) -> Optimum:
+    if len(engine.sizes) != 1 or engine.budgeted or engine.goal == COOLING:
+        raise InputError("The front needs one fixed dV, no heat budget, and the goal of efficiency or power.")
+    if continuous and not engine.is_timed:
+        raise InputError("Ask for the front or the continuous optimum, not both: the front is per step.")
     graph = whole_graph(engine, MAX_FRONT_STATES)
-    best = _best_loop(graph)
-    return replace(best, front=convex_front(graph, best.loop))
+    best = _timed_continuous(engine) if continuous else _best_loop(graph)
+    if not engine.is_timed:
+        return replace(best, front=convex_front(graph, best.loop))
+    front = lattice_front(graph)
+    return replace(best, front=smooth_front(front) if continuous else front)
 
 
 def _continuous(engine: Engine) -> Optimum:
-    any_step = replace(engine, sizes=(), Q_budget=None)
-    *coarse, fine = (partial_graph(any_step, parts) for parts in CONTINUOUS_PARTS)
-    finest = fine.loop(certify(fine).edges)
-    loops = [graph.loop(best.edges) for graph in coarse if len((best := _solved(graph)).edges)]
-    refined = refine([*loops, finest])
+    known = []
+    with suppress(InputError):  # The engine's own step may be too long for any loop.
+        known = [_best_loop(finest_graph(engine)).loop] if engine.sizes else []
+    refined, loops = stepped_limit(engine, known)
+    if not loops:
+        raise _no_loop(engine)
     notes = ("The heat budget is left out.",) * engine.budgeted
-    if refined is None or refined.efficiency < finest.efficiency - TIE:
-        notes += (f"The best loop gains ever more legs as the step shrinks. Here it is {fine.size:g} m^3.",)
-        return Optimum(finest, engine.carnot_efficiency, notes=notes)
-    if refined.is_shrinking:
-        notes += ("The efficiency goes on rising as this loop shrinks and its work falls to zero.",)
-    return ContinuousOptimum(finest, engine.carnot_efficiency, notes=notes, refined=refined.legs)
+    return _better_of(max(loops, key=lambda loop: loop.score), refined, engine.carnot_bound, notes)
 
 
-def _solved(graph: StateGraph) -> BestRatio:
-    return best_ratio(graph.targets, *graph.terms, graph.engine.energy_scale)
+def _timed_continuous(engine: Engine) -> Optimum:
+    loop = _best_loop(finest_graph(engine)).loop
+    refined = _slowest(engine) if _gains_by_waiting(engine) else timed_limit(loop, Aim(engine.goal))
+    bound, how = upper_bound(engine, max(loop.score, refined.score if refined else 0))
+    return _better_of(
+        loop, refined, bound, (f"No loop of the continuous engine is above {bound:.7g}. {how}",)
+    )
+
+
+def _gains_by_waiting(engine: Engine) -> bool:
+    """Whether time is free, and an ever slower loop loses ever less."""
+    slow = engine.span * SPEEDS[0]
+    rubbing = engine.law_at("friction", *engine.grid, slow).max() / slow * engine.span / engine.energy_scale
+    return engine.goal != POWER and not engine.has("bypass") and rubbing < 1e-6
+
+
+def _slowest(engine: Engine) -> Refined | None:
+    moves = [name for name in engine.moves if name in engines.MOVES]
+    refined, _ = stepped_limit(engines.engine(engine, moves=moves, **dict.fromkeys(TIMING, "none")), [])
+    note = "That is reached only as the period grows without end, and the power falls to zero."
+    return refined and replace(refined, notes=(note,))
+
+
+def _better_of(loop: Loop, refined: Refined | None, bound: float, notes: tuple[str, ...]) -> Optimum:
+    if refined is None or refined.score < loop.score * (1 - 10 * TIE):
+        note = "No limit was found for a step that goes to zero. This is the best stepped loop known."
+        return Optimum(loop, bound, notes=(note, *notes))
+    if refined.shares:
+        notes = ("That is reached only as the loop shrinks to nothing, and its work falls to zero.", *notes)
+    if any(leg.teeth for leg in refined.legs):
+        notes = (
+            "The best loop gains ever more legs: each sawtooth is the limit of ever shorter strokes.",
+            *notes,
+        )
+    return ContinuousOptimum(loop, bound, notes=(*refined.notes, *notes), refined=refined)
 
 
 def _within_budget(engine: Engine) -> Optimum:

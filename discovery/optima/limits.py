@@ -1,0 +1,37 @@
+"""The best cycle of an engine in which nothing takes time, as the step goes to zero."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from discovery.engines import Engine, Loop
+from discovery.engines.compiling import compiled
+from discovery.optima.graph import StateGraph, explored, partial_graph
+from discovery.optima.howard import solved
+from discovery.optima.refined import Refined
+from discovery.optima.refining import refine
+
+PARTS = (8, 16, 48, 120)  # of the span, for the stepped loops that are refined
+WHOLE_STATES = 50_000
+WINDOW = 3  # adiabats from T_c to T_h, laid end to end
+
+
+def stepped_limit(engine: Engine, known: list[Loop]) -> tuple[Refined | None, list[Loop]]:
+    """The best refined loop, and the stepped loops that it was sought from, which begin with the `known`."""
+    any_step = replace(engine, sizes=(), Q_budget=None)
+    loops = known + [graph.loop(edges) for graph in _graphs(any_step) if len(edges := solved(graph).edges)]
+    return refine(loops) if loops else None, loops
+
+
+def _graphs(engine: Engine) -> Iterator[StateGraph]:
+    """Whole graphs while they are small, then parts of them; and the ends of the cylinder, enlarged."""
+    whole = None
+    for parts in PARTS:
+        if whole or parts == PARTS[0]:
+            whole = explored(engine, engine.span / parts, WHOLE_STATES, is_whole=True)
+        yield whole or partial_graph(engine, parts)
+    kernels, path = compiled(engine), engine.paths.index(engine.adiabat)
+    for V, sense in ((engine.V_min, 1.0), (engine.V_max, -1.0)):
+        fall = abs(kernels.laws.fall(kernels.numbers, path, sense, engine.T_c, V))
+        if (reach := WINDOW * math.log(engine.T_h / engine.T_c)) < fall * engine.span / 4:
+            yield partial_graph(engine, PARTS[2], sorted((V, V + sense * reach / fall)))

@@ -1,0 +1,168 @@
+"""The sequence of legs of a stepped loop, drawn through corners that may lie anywhere."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from types import ModuleType
+
+import numpy as np
+
+from cycles.processes.paths import Isothermal
+from discovery.engines import Engine, Loop
+from discovery.engines.compiling import Compiled, compiled
+from discovery.engines.goals import Flows
+from discovery.engines.legs import LoopLeg, merged
+from discovery.engines.loops import from_coldest_corner
+from discovery.engines.moves import CONTACT
+from discovery.optima import reaching
+from discovery.optima.refined import Refined
+
+Corners = tuple[float, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """`legs` end with an isochore, if there is one. Corners are the others' final volumes, scaled to [0, 1].
+
+    With no isochore to fix a temperature, the last of the corners is that at which the loop starts.
+    """
+
+    engine: Engine
+    legs: tuple[LoopLeg, ...]
+
+    @cached_property
+    def kernels(self) -> Compiled:
+        return compiled(self.engine)
+
+    @cached_property
+    def reaching(self) -> ModuleType:
+        return self.kernels.bind(reaching)
+
+    @property
+    def is_anchored(self) -> bool:
+        return self.legs[-1].path.holds == "V"
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """The same for two shapes that differ only in their corners, or in the leg that comes first."""
+        kinds = [(x.process, x.direction, x.path.holds in ("T", "V") and x.end[0]) for x in self.legs]
+        return min((tuple(map(str, kinds[i:] + kinds[:i])) for i in range(len(kinds))), default=())
+
+    @property
+    def corners(self) -> Corners:
+        engine = self.engine
+        ends = [(leg.end[1] - engine.V_min) / engine.span for leg in self.legs if leg.path.holds != "V"]
+        return (*ends, *[self._level(self.legs[0].start[0])] * (not self.is_anchored))
+
+    def drawn(self, corners: Corners) -> Refined:
+        """No rule is applied, so that the flows are smooth across the engine's limits."""
+        return _drawn(self, corners)
+
+    def gaps(self, corners: Corners) -> np.ndarray:
+        """What may close but not go below zero: each leg's length, and each turn's way to its limit."""
+        legs = self.drawn(corners).legs
+        lengths = [self._length(leg, model) for leg, model in zip(legs, self.legs, strict=True)]
+        directions = [leg.direction for leg in self.legs if leg.path.holds != "V"]
+        turns = zip(corners, directions, directions[1:] + directions[:1], strict=False)
+        return np.array([*lengths, *(x if way < 0 else 1 - x for x, way, after in turns if way != after)])
+
+    def margins(self, corners: Corners) -> np.ndarray:
+        """How far the legs that touch no reservoir keep from T_c and T_h, as shares of their difference."""
+        levels = []
+        for leg, model in zip(self.drawn(corners).legs, self.legs, strict=True):
+            numbers, path = self.kernels.numbers, self.engine.paths.index(leg.teeth or leg.path)
+            if leg.teeth:  # Each tooth must lead away from the reservoir's temperature, into the range.
+                falls = [self.kernels.laws.fall(numbers, path, float(model.direction), *x) for x in leg.ends]
+                inward = model.direction * (1 if leg.end[0] == self.engine.T_h else -1) * self.engine.span
+                levels += [math.tanh(inward * fall) for fall in falls]
+            elif leg.path.holds not in ("T", "V"):
+                turn = self.reaching.turning_temperature(numbers, path, *leg.start, leg.end[1])
+                levels += [self._level(turn), self._level(leg.end[0])]
+        return np.r_[levels, 1 - np.array(levels)]
+
+    def mismatch(self, corners: Corners) -> list[float]:
+        """How far a loop with no isochore is from closing."""
+        return [] if self.is_anchored else [self._level(self.drawn(corners).legs[-1].end[0]) - corners[-1]]
+
+    def _level(self, T: float) -> float:
+        return (T - self.engine.T_c) / (self.engine.T_h - self.engine.T_c)
+
+    def _length(self, leg: LoopLeg, model: LoopLeg) -> float:
+        if leg.path.holds != "V":
+            return model.direction * (leg.end[1] - leg.start[1]) / self.engine.span
+        level = self._level(leg.start[0])
+        return 1 - level if leg.end[0] == self.engine.T_h else level
+
+
+def shapes_of(loop: Loop) -> Iterator[Shape]:
+    """The loop's own shape, and that in which each sawtooth has become the isotherm that it imitates."""
+    yield _shape(loop.engine, loop.legs)
+    smoothed = _without_teeth(loop.legs)
+    if any(leg.teeth for leg in smoothed):
+        yield _shape(loop.engine, smoothed)
+
+
+def _shape(engine: Engine, given: Sequence[LoopLeg]) -> Shape:
+    """Where a free leg happens to end at a temperature that a move can set, an isochore may open up."""
+    settable = {getattr(engine, move.starts_at) for move in engine.definitions if move.starts_at}
+    legs = []
+    for leg, following in zip(given, [*given[1:], given[0]], strict=True):
+        legs.append(leg)
+        if leg.path.holds not in ("T", "V") and following.path.holds != "V" and leg.end[0] in settable:
+            legs.append(LoopLeg(CONTACT, leg.end, leg.end))
+    first = 1 + max((number for number, leg in enumerate(legs) if leg.path.holds == "V"), default=-1)
+    return Shape(engine, tuple(legs[first:] + legs[:first]))
+
+
+def _without_teeth(legs: Sequence[LoopLeg]) -> list[LoopLeg]:
+    """A tooth is a free leg and the isochore that undoes its change of temperature."""
+    smoothed: list[LoopLeg] = []
+    for leg in legs:
+        last = smoothed[-1] if smoothed else leg
+        if leg.path.holds == "V" and last.path.holds not in ("T", "V") and last.start[0] == leg.end[0]:
+            smoothed[-1] = LoopLeg(Isothermal(), last.start, leg.end, teeth=last.path)
+        else:
+            smoothed.append(leg)
+    joined = merged(smoothed)
+    return list(from_coldest_corner(joined))
+
+
+@lru_cache(maxsize=64)  # the optimiser asks for the score and the gaps of each point in turn
+def _drawn(shape: Shape, corners: Corners) -> Refined:
+    engine, legs = shape.engine, []
+    volumes = [float(engine.V_min * (1 - share) + engine.V_max * share) for share in corners]
+    T = shape.legs[-1].end[0]
+    if not shape.is_anchored:
+        T, _ = float(engine.T_c + corners[-1] * (engine.T_h - engine.T_c)), volumes.pop()
+    state = T, volumes[-1]
+    for model in shape.legs:
+        legs.append(_moved(shape, model, state, state[1] if model.path.holds == "V" else volumes.pop(0)))
+        state = legs[-1].end
+    return Refined(engine, tuple(legs))
+
+
+def _moved(shape: Shape, model: LoopLeg, start: tuple[float, float], V: float) -> LoopLeg:
+    """The leg from `start` to volume V."""
+    engine, kernels, T = shape.engine, shape.kernels, model.end[0]
+    numbers, is_free = kernels.numbers, model.path.holds not in ("T", "V")
+    heat_in = heat_out = free = 0.0
+    if model.path.holds != "V":
+        path, T_start = engine.paths.index(model.path), start[0] if is_free else T
+        T, heat_in, heat_out = kernels.strokes.follow(numbers, path, T_start, start[1], V, 0.0, math.inf)
+    gained = kernels.laws.energy(numbers, T, V) - kernels.laws.energy(numbers, *start)
+    heat = gained if model.path.holds == "V" else heat_in - heat_out
+    if model.teeth:
+        path = engine.paths.index(model.teeth)
+        free = shape.reaching.heat_of_teeth(numbers, path, float(model.direction), T, start[1], V)
+    if is_free:
+        hot = heat_in
+    else:  # By its place in the loop, and not by its sign, so that it is smooth as a length passes zero.
+        hot = max(free, 0.0) + (heat - free) * (T == engine.T_h)
+        takes_heat = T == engine.T_h if model.path.holds == "V" else None
+        heat_in = (
+            max(free, 0.0) + max(heat - free, 0.0) if model.teeth else heat_in if takes_heat is None else hot
+        )
+    return replace(
+        model, start=start, end=(T, V), flows=Flows(heat - gained, heat_in, 0.0, hot, heat - hot), steps=1
+    )
