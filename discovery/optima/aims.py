@@ -6,7 +6,7 @@ import numpy as np
 
 from discovery.engines.goals import Flows, Goal
 
-MET = 1e-7  # of the given score
+MET = 2e-6  # of the given score
 PENALTY = 10
 
 

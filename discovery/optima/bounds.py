@@ -10,17 +10,22 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev
+from scipy.ndimage import maximum_filter
 from scipy.optimize import minimize
-from scipy.special import logsumexp
 
 from cycles.algebra.symbols import T as TEMPERATURE
 from discovery.engines import Engine
 from discovery.engines.goals import COOLING, EFFICIENCY
 from discovery.engines.pacing import pace_of
 
-DEGREE = 12
-COARSE, FINE = (33, 12), (161, 49)  # states along each axis, and speeds each way
-SOFTNESS = (3e-2, 6e-3, 1.5e-3, 4e-4)  # of the maximum that is minimised, as shares of the score
+DEGREE = 10
+NODES = 161  # of the grid on which the bound is taken, along each axis
+STRIDE = 5  # the fit starts from every fifth of them
+ADDED = 150  # states that each round of the fit takes up
+SPEEDS = (8, 48)  # each way, for the fit and for the bound
+SOFTNESS = (0.05, 0.01, 4e-3, 2e-3, 2e-3)  # of the maximum in each round, as shares of the score
+MARGIN = 1e-4
+_PLACES = np.cos(np.linspace(math.pi, 0, NODES))
 
 
 class _Rates(NamedTuple):
@@ -29,46 +34,57 @@ class _Rates(NamedTuple):
     gain: np.ndarray
     moving: np.ndarray
 
+    def under(self, gradient: np.ndarray) -> np.ndarray:
+        """With the rise of a potential that has this gradient at each state."""
+        return self.gain + np.einsum("kcs,ks->cs", self.moving, gradient)
+
 
 def potential_bound(engine: Engine, score: float) -> tuple[float, str]:
     """The bound, and how it was checked. `score` is the best that is known, which sets the scale."""
-    places = np.cos(np.linspace(math.pi, 0, COARSE[0]))
-    slopes, rates = _slopes(places), _rates(engine, places, _speeds(engine, COARSE[1]))
     scale = 1 / (1 / score - 1 / engine.carnot_bound) if engine.goal == COOLING else score
-    unit = scale / np.median(abs(rates.moving).max(axis=(0, 1)))
-    weights = np.zeros(slopes.shape[-1])
-    for softness in SOFTNESS:
-        weights = _fitted(_Rates(rates.gain / scale, rates.moving * unit / scale), slopes, weights, softness)
-    greatest = _greatest(engine, unit * weights)
-    bound = 1 / (1 / greatest + 1 / engine.carnot_bound) if engine.goal == COOLING else greatest
+    greatest = _greatest(engine, _potential(engine, scale)) * (1 + MARGIN)
     how = (
-        f"It comes from a potential of degree {DEGREE} in ln T and ln V, checked at {FINE[0] ** 2:,} states "
-        "with each reservoir and none, at speeds that span all that could gain, and raised by the change from a "
-        "grid half as fine."
+        f"It comes from a potential of degree {DEGREE} in ln T and ln V, checked at {NODES**2:,} states under "
+        "every control, and raised by what that gained over a grid half as fine."
     )
-    return bound, how
+    return 1 / (1 / greatest + 1 / engine.carnot_bound) if engine.goal == COOLING else greatest, how
+
+
+def _potential(engine: Engine, scale: float) -> np.ndarray:
+    """The weights of the polynomials. Each round of their fit takes up the states where it did worst."""
+    everywhere = _Rates(*(each / scale for each in _rates(engine, _speeds(engine, SPEEDS[0]))))
+    states = np.arange(NODES**2).reshape(NODES, NODES)[::STRIDE, ::STRIDE].ravel()
+    # In this basis, a unit of any weight changes the rates by about the score.
+    typical = _slopes(states) * np.median(abs(everywhere.moving[..., states]), axis=1)[..., None]
+    basis = np.linalg.inv(np.linalg.qr(np.vstack(typical), mode="r")) * math.sqrt(len(states))
+    weights = np.zeros(len(basis))
+    for softness in SOFTNESS:
+        rates = _Rates(*(each[..., states] for each in everywhere))
+        weights = _fitted(rates, _slopes(states) @ basis, weights, softness)
+        values = everywhere.under(_gradient(basis @ weights)).max(axis=0).reshape(NODES, NODES)
+        peaks = np.where(values == maximum_filter(values, (1, 7)), values, -np.inf)
+        worst = [np.argsort(each, axis=None)[-ADDED:] for each in (peaks, np.where(values == maximum_filter(values, 3), values, -np.inf))]
+        states = np.union1d(states, np.concatenate(worst))
+    return basis @ weights
 
 
 def _greatest(engine: Engine, weights: np.ndarray) -> float:
-    """The maximum on the fine grid, plus all that it gained over every second point of it."""
-    places = np.cos(np.linspace(math.pi, 0, FINE[0]))
-    gradient, values = _slopes(places) @ weights, []
-    for speeds in np.array_split(_speeds(engine, FINE[1]), 16):
-        rates = _rates(engine, places, speeds)
-        values.append(
-            (rates.gain + (rates.moving * gradient[:, None]).sum(axis=0))
-            .reshape(3, len(speeds), -1)
-            .max(axis=0)
-        )
-    table = np.concatenate(values).reshape(-1, FINE[0], FINE[0])
-    return float(2 * table.max() - table[::2, ::2, ::2].max()) * (1 + 1e-4)
+    """The maximum on the grid, plus all that it gained over every second point of it."""
+    gradient, speeds = _gradient(weights), _speeds(engine, SPEEDS[1])
+    tables = [
+        _rates(engine, some).under(gradient).reshape(3, -1, NODES, NODES).max(axis=0)
+        for some in np.array_split(speeds, -(-len(speeds) // 16))
+    ]
+    table = np.concatenate(tables)
+    print(table.max(),np.unravel_index(table.argmax(),table.shape),table[::2, ::2, ::2].max())
+    return float(2 * table.max() - table[::2, ::2, ::2].max())
 
 
 def _fitted(rates: _Rates, slopes: np.ndarray, start: np.ndarray, softness: float) -> np.ndarray:
     """The weights that minimise a soft maximum of the rates, by Newton's method in a trust region."""
 
     def soft(weights: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        values = (rates.gain + np.einsum("kcs,ks->cs", rates.moving, slopes @ weights)) / softness
+        values = rates.under(slopes @ weights) / softness
         shares = np.exp(np.maximum(values - values.max(), -50))
         pulls = rates.moving * (shares / shares.sum())
         gradient = np.einsum("ks,ksw->w", pulls.sum(axis=1), slopes)
@@ -80,41 +96,47 @@ def _fitted(rates: _Rates, slopes: np.ndarray, start: np.ndarray, softness: floa
         flat = slopes.reshape(-1, len(weights))
         return (flat.T @ spread.reshape(flat.shape) - np.outer(gradient, gradient)) / softness
 
-    options = {"maxiter": 25, "gtol": 1e-4}
+    options = {"maxiter": 15, "gtol": 1e-4}
     return minimize(
         lambda x: soft(x)[:2], start, jac=True, hess=curvature, method="trust-exact", options=options
     ).x
 
 
-def _slopes(places: np.ndarray) -> np.ndarray:
-    """The derivative of each product of polynomials along each axis, at each state of a square grid."""
-    values = chebyshev.chebvander(places, DEGREE)
-    rising = chebyshev.chebvander(places, DEGREE - 1) @ chebyshev.chebder(np.eye(DEGREE + 1))
-    sizes = 1 + np.add.outer(*[np.arange(DEGREE + 1) ** 2] * 2).ravel()
-    return (np.array([np.kron(rising, values), np.kron(values, rising)]) / sizes)[..., 1:]
+def _polynomials() -> tuple[np.ndarray, np.ndarray]:
+    """The value and the slope of each, at each place."""
+    rising = chebyshev.chebvander(_PLACES, DEGREE - 1) @ chebyshev.chebder(np.eye(DEGREE + 1))
+    return chebyshev.chebvander(_PLACES, DEGREE), rising
+
+
+def _slopes(states: np.ndarray) -> np.ndarray:
+    """The gradient of each product of polynomials but the constant, at these states of the grid."""
+    (values, rising), (rows, columns) = _polynomials(), np.divmod(states, NODES)
+    products = [x[rows, :, None] * y[columns, None] for x, y in ((rising, values), (values, rising))]
+    return np.reshape(products, (2, len(states), -1))[..., 1:]
+
+
+def _gradient(weights: np.ndarray) -> np.ndarray:
+    """The potential's, at every state of the grid."""
+    (values, rising), table = _polynomials(), np.r_[0, weights].reshape(DEGREE + 1, -1)
+    return np.reshape([rising @ table @ values.T, values @ table @ rising.T], (2, -1))
 
 
 def _speeds(engine: Engine, count: int) -> np.ndarray:
-    """In m^3/s, before they are held to the limit. With no friction only the limit matters."""
+    """In m^3/s, before they are held to the limit. With no friction the rates are linear on each side of 0."""
     if not engine.has("friction"):
-        return (
-            np.array([-math.inf] * 8 + [0] + [math.inf] * 8)
-            if count == FINE[1]
-            else np.array([-math.inf, math.inf])
-        )
+        return np.array([-math.inf, 0, math.inf])
     cruise = min(pace_of(engine).cruise, engine.law_at("max_speed", *engine.grid).max())
-    forward = cruise * np.sinh(np.linspace(0, 1, count) * 2) * 0.6
-    forward = np.r_[forward, forward[-1] * np.geomspace(1.3, 1e4 if count == FINE[1] else 3, count // 4)]
-    return np.r_[-forward[:0:-1], forward]
+    forward = np.r_[np.linspace(0, 2, count + 1), np.geomspace(2, 2 ** (count / 4), count // 4 + 1)[1:]]
+    return cruise * np.r_[-forward[:0:-1], forward]
 
 
-def _rates(engine: Engine, places: np.ndarray, speeds: np.ndarray) -> _Rates:
+def _rates(engine: Engine, speeds: np.ndarray) -> _Rates:
     """A row for each control: hot, cold and insulated, each at every speed."""
     gas, floor = engine.substance, engine.value_of(engine.substance.excluded_volume)
     ends = np.log([engine.T_range, (engine.V_min - floor, engine.V_max - floor)])
     radii = np.ptp(ends, axis=1) / 2
     T, free = (
-        x.ravel() for x in np.meshgrid(*np.exp(ends.mean(axis=1) + places[:, None] * radii).T, indexing="ij")
+        x.ravel() for x in np.meshgrid(*np.exp(ends.mean(axis=1) + _PLACES[:, None] * radii).T, indexing="ij")
     )
     V, limit = free + floor, engine.law_at("max_speed", T, free + floor)
     speed = np.clip(speeds[:, None], -limit, limit)
@@ -134,6 +156,7 @@ def _rates(engine: Engine, places: np.ndarray, speeds: np.ndarray) -> _Rates:
     elif engine.goal == COOLING:  # The work changes sign, but the work beyond Carnot's does not.
         gain = cold - leak - bypass
         cost = friction + heat * (engine.T_h / T - 1) - gain / engine.carnot_bound
+    gain = gain - math.sqrt(engine.T_c * engine.T_h) * heat / T  # The fit starts from a multiple of the entropy.
     moving = np.array([warming / radii[0], np.broadcast_to(speed / free / radii[1], heat.shape)])
     return _Rates((gain / cost).reshape(-1, len(T)), (moving / cost).reshape(2, -1, len(T)))
 

@@ -11,7 +11,7 @@ PARTS = 8
 
 
 def turning_temperature(numbers: np.ndarray, path: int, T: float, V: float, V_end: float) -> float:
-    """The temperature at which T first turns back on the way to V_end, or else the last."""
+    """The temperature at which T first turns back on the way to V_end, or NaN if it does not."""
     sense = math.copysign(1.0, V_end - V)
     while abs(V_end - V) > 0:
         fall = laws.fall(numbers, path, sense, T, V)
@@ -20,7 +20,7 @@ def turning_temperature(numbers: np.ndarray, path: int, T: float, V: float, V_en
         if fall * laws.fall(numbers, path, sense, T_next, V_next) < 0:
             return strokes.turning_point(numbers, path, sense, T, V, V_next, False)[0]
         T, V = T_next, V_next
-    return T
+    return math.nan
 
 
 def heat_of_teeth(numbers: np.ndarray, path: int, sense: float, T: float, V0: float, V1: float) -> float:

@@ -13,7 +13,9 @@ from discovery.optima.refined import NEGLIGIBLE, TIE, Refined
 from discovery.optima.shapes import Corners, Shape, shapes_of
 
 MAX_LEGS = 10
+ATTEMPTS = 3
 SIZES = (1e-2, 4e-3, 1e-3, 2.5e-4)  # the least gain, as a share of the stepped loops'; the last three even
+SLACK = 1e-3  # by which the least gain may be missed
 AT_BOUND = 1e-6  # an extrapolated score this close to Carnot's is Carnot's
 
 
@@ -44,7 +46,7 @@ class _Search:
         search, best = self, max(start, self.optimised(start), key=self.score)
         for gap in range(len(self.shape.gaps(best))):
             narrower = replace(search, closed=(*search.closed, gap))
-            trial = narrower.optimised(best)
+            trial = best if abs(narrower.equalities(best)).max() < 1e-12 else narrower.optimised(best)
             if narrower.score(trial) > search.score(best) * (1 - TIE):
                 search, best = narrower, trial
         if search.score(best) == -math.inf:
@@ -57,7 +59,7 @@ class _Search:
         for size in SIZES[1:]:
             search = replace(self, least=self.least * size / SIZES[0])
             steps.append(search.optimised(steps[-1]))
-            if search.score(steps[-1]) < self.score(start) or search.spare(steps[-1]) > 1e-3:
+            if search.score(steps[-1]) < self.score(start) * (1 + TIE) or search.spare(steps[-1]) > SLACK:
                 return self.drawn(max(steps, key=search.score))
         engine, (first, second, third) = self.shape.engine, map(search.score, steps[1:])
         if not second - first > third - second > 0:
@@ -78,8 +80,13 @@ class _Search:
         return Refined(self.shape.engine, tuple(kept))
 
     def optimised(self, start: Corners) -> Corners:
-        if self.closed and np.abs(self.equalities(start)).max() < 1e-12:
-            return start
+        """A flat direction can spoil the optimiser's curvature, so it begins afresh if it ends unsound."""
+        for _ in range(ATTEMPTS):
+            if self.score(start := self._attempt(start)) > -math.inf:
+                break
+        return start
+
+    def _attempt(self, start: Corners) -> Corners:
         found = minimize(
             lambda x: -self.ratio(tuple(x)) / self.shape.engine.carnot_bound,
             start,
@@ -90,13 +97,14 @@ class _Search:
                 {"type": "ineq", "fun": lambda x: self.inequalities(tuple(x))},
                 {"type": "eq", "fun": lambda x: self.equalities(tuple(x))},
             ],
-            options={"ftol": 1e-15, "maxiter": 60},
+            options={"ftol": 1e-15, "maxiter": 40},
         )
         return tuple(found.x)
 
     def score(self, corners: Corners) -> float:
         """The goal's, if the gaps are as they should be and the engine's rules allow every leg."""
-        is_sound = self.inequalities(corners).min() > -TIE and (abs(self.equalities(corners)) < TIE).all()
+        misses = np.r_[-self.inequalities(corners)[:-1], abs(self.equalities(corners))]
+        is_sound = misses.max() < TIE and self.spare(corners) > -SLACK
         return self.ratio(corners) if is_sound else -math.inf
 
     def ratio(self, corners: Corners) -> float:

@@ -1,48 +1,78 @@
-"""Kernels: straight strokes of a timed engine that are given their durations, as collocation needs them."""
+"""Kernels: the sides of a timed engine's loop, as Gauss collocation of order four needs them.
+
+Along a side, T and V are parabolas in time. Each is given by its ends and Bezier's control point, so it stays
+within any bounds that those three keep.
+"""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from discovery.engines import laws, stepping
 from discovery.engines.strokes import NODES, WEIGHTS
 
-RULES = 4  # the columns after the flows
+UNKNOWNS = 7  # of a side: T and V at its start, control point and end, and its duration
+# After the flows come rules that may not be negative: two in J, two more in J, and four in s.
+HEATS, SPARE_HEATS, SPARE_TIMES, COLUMNS = 5, 7, 9, 13
+COLLOCATION = 0.5 + np.array([-0.5, 0.5]) / math.sqrt(3)
 
 
-def measure(numbers: np.ndarray, strokes: np.ndarray, found: np.ndarray) -> None:
-    """For rows of (T0, V0, T1, V1, duration, is_hot, sign of heat), write each one's flows and its rules.
+def measure(numbers: np.ndarray, sides: np.ndarray, is_hot: np.ndarray, signs: np.ndarray, found: np.ndarray) -> None:
+    """For each of a stack of loops, write each side's flows and rules.
 
-    The rules may not be negative: the duration less the time that the heat needs, and less that which the
-    piston needs either way, and the heat from the reservoir times its sign.
+    The rules are the heat from its reservoir times its sign, the heat that the law would allow beyond that,
+    and the time that the speed limit leaves spare.
     """
-    for row in range(len(strokes)):
-        T0, V0, T1, V1, time = (
-            strokes[row, 0],
-            strokes[row, 1],
-            strokes[row, 2],
-            strokes[row, 3],
-            strokes[row, 4],
-        )
-        is_hot, sign = strokes[row, 5] > 0, strokes[row, 6]
-        heat = leak = heating = moving = rate = lost = bypass = 0.0
-        for i in range(len(NODES)):
-            T, V, _, dQ, loss = stepping.element(numbers, T0, V0, T1, V1, NODES[i])
-            dV = (V - laws.excluded_volume(numbers)) * growth(numbers, V0, V1)
-            q = stepping.contact(numbers, is_hot, T, V, sign)
-            heat, leak, rate = heat + WEIGHTS[i] * dQ, leak + WEIGHTS[i] * loss, rate + WEIGHTS[i] * q
-            heating += WEIGHTS[i] * dQ / q
-            moving += WEIGHTS[i] * dV / laws.max_speed(numbers, T, V)
-            lost += WEIGHTS[i] * stepping.rubbed(numbers, T, V, abs(V1 - V0), time)
-            bypass += WEIGHTS[i] * time * laws.bypass(numbers, T, V)
-        suffered = leak * (1 - min(max((heat + leak) / (rate * time + leak), 0.0), 1.0))
-        given, gained = heat + suffered, laws.energy(numbers, T1, V1) - laws.energy(numbers, T0, V0)
-        hot = given * is_hot + bypass
-        found[row, 0], found[row, 1] = heat - gained - lost, given * (sign > 0) + bypass
-        found[row, 2], found[row, 3], found[row, 4] = time, hot, heat - hot
-        found[row, 5], found[row, 6], found[row, 7] = time - heating, time - moving, time + moving
-        found[row, 8] = sign * (heat + leak)
+    for loop in range(sides.shape[0]):
+        for i in range(sides.shape[1]):
+            differs = loop == 0
+            for unknown in range(UNKNOWNS):
+                differs |= sides[loop, i, unknown] != sides[0, i, unknown]
+            if differs:
+                add_flows(numbers, sides[loop, i], is_hot[i], signs[i], found[loop, i])
+                add_rules(numbers, sides[loop, i], is_hot[i], signs[i], found[loop, i])
+            else:  # The loops of a derivative share nearly all their sides.
+                for column in range(COLUMNS):
+                    found[loop, i, column] = found[0, i, column]
 
 
-def growth(numbers: np.ndarray, V0: float, V1: float) -> float:
-    return math.log((V1 - laws.excluded_volume(numbers)) / (V0 - laws.excluded_volume(numbers)))
+def add_flows(numbers: np.ndarray, side: np.ndarray, is_hot: bool, sign: float, row: np.ndarray) -> None:
+    time, work, leaked, lost, bypass = side[6], 0.0, 0.0, 0.0, 0.0
+    for i in range(len(NODES)):
+        T, V, swept, heat, leak = element(numbers, side, NODES[i])
+        if leak != 0:  # It is suffered for the share of the time that is out of contact.
+            most = stepping.contact(numbers, is_hot, T, V, sign) * time + leak
+            leaked += WEIGHTS[i] * leak * (1 - min(max((heat + leak) / most, 0.0), 1.0))
+        work += WEIGHTS[i] * swept * laws.pressure(numbers, T, V)
+        lost += WEIGHTS[i] * stepping.rubbed(numbers, T, V, abs(swept), time)
+        bypass += WEIGHTS[i] * time * laws.bypass(numbers, T, V)
+    heat = work + laws.energy(numbers, side[4], side[5]) - laws.energy(numbers, side[0], side[1])
+    hot = (heat + leaked) * is_hot + bypass
+    row[0], row[1], row[2] = work - lost, (heat + leaked) * (sign > 0) + bypass, time
+    row[3], row[4] = hot, heat - hot
+
+
+def add_rules(numbers: np.ndarray, side: np.ndarray, is_hot: bool, sign: float, row: np.ndarray) -> None:
+    for i in range(len(COLLOCATION)):
+        T, V, _, heat, leak = element(numbers, side, COLLOCATION[i])
+        rate = stepping.contact(numbers, is_hot, T, V, sign)
+        row[HEATS + i] = sign * (heat + leak)
+        row[SPARE_HEATS + i] = sign * (heat + leak if abs(rate) == stepping.INSTANT else rate * side[6] - heat)
+        T, V, swept, _, _ = element(numbers, side, float(i))
+        needed = swept / laws.max_speed(numbers, T, V)
+        row[SPARE_TIMES + 2 * i], row[SPARE_TIMES + 2 * i + 1] = side[6] - needed, side[6] + needed
+
+
+def element(numbers: np.ndarray, side: np.ndarray, place: float) -> tuple[float, float, float, float, float]:
+    """T and V at a `place` from 0 to 1, and per unit of it dV, dQ and the loss if insulated."""
+    T, rise = parabola(side[0], side[2], side[4], place)
+    V, swept = parabola(side[1], side[3], side[5], place)
+    heat = rise * laws.heat_capacity(numbers, T, V) + T * swept * laws.pressure_rise(numbers, T, V)
+    return T, V, swept, heat, -swept * laws.heat_rate(numbers, numbers[0].insulated, math.copysign(1.0, swept), T, V)
+
+
+def parabola(start: Any, control: Any, end: Any, place: float) -> tuple[Any, Any]:
+    """The value and the slope."""
+    early, late = start + place * (control - start), control + place * (end - control)
+    return early + place * (late - early), 2 * (late - early)

@@ -69,17 +69,21 @@ class Shape:
 
     def margins(self, corners: Corners) -> np.ndarray:
         """How far the legs that touch no reservoir keep from T_c and T_h, as shares of their difference."""
-        levels = []
-        for leg, model in zip(self.drawn(corners).legs, self.legs, strict=True):
+        margins = []
+        for leg, model, following in zip(self.drawn(corners).legs, self.legs, self.legs[1:] + self.legs[:1], strict=True):
             numbers, path = self.kernels.numbers, self.engine.paths.index(leg.teeth or leg.path)
             if leg.teeth:  # Each tooth must lead away from the reservoir's temperature, into the range.
                 falls = [self.kernels.laws.fall(numbers, path, float(model.direction), *x) for x in leg.ends]
                 inward = model.direction * (1 if leg.end[0] == self.engine.T_h else -1) * self.engine.span
-                levels += [math.tanh(inward * fall) for fall in falls]
+                margins += [math.tanh(inward * fall) for fall in falls]
             elif leg.path.holds not in ("T", "V"):
                 turn = self.reaching.turning_temperature(numbers, path, *leg.start, leg.end[1])
-                levels += [self._level(turn), self._level(leg.end[0])]
-        return np.r_[levels, 1 - np.array(levels)]
+                level, end = 0.5 if math.isnan(turn) else self._level(turn), self._level(leg.end[0])
+                # The length of an isochore that follows is one margin already.
+                covered = following.path.holds == "V" and following.end[0]
+                sides = {self.engine.T_c: end, self.engine.T_h: 1 - end}
+                margins += [level, 1 - level, *(margin for T, margin in sides.items() if T != covered)]
+        return np.array(margins)
 
     def mismatch(self, corners: Corners) -> list[float]:
         """How far a loop with no isochore is from closing."""

@@ -128,7 +128,7 @@ def _slowest(engine: Engine) -> Refined | None:
 
 
 def _better_of(loop: Loop, refined: Refined | None, bound: float, notes: tuple[str, ...]) -> Optimum:
-    if refined is None or refined.score < loop.score * (1 - 10 * TIE):
+    if refined is None or refined.score < min(loop.score, bound) * (1 - TIE) - TIE:
         note = "No limit was found for a step that goes to zero. This is the best stepped loop known."
         return Optimum(loop, bound, notes=(note, *notes))
     if refined.shares:

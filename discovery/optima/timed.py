@@ -7,8 +7,9 @@ from discovery.engines.goals import POWER
 from discovery.engines.moves import MOVES
 from discovery.optima.aims import Aim
 from discovery.optima.bounds import piston_bound, potential_bound
+from discovery.optima.collocation import optimised
 from discovery.optima.isotherms import ThinLoops
-from discovery.optima.polygons import MOST_SIDES, Polygon
+from discovery.optima.polygons import Polygon
 from discovery.optima.refined import Refined
 
 ROUNDING = 1e-6  # added to a bound that is itself an optimum
@@ -27,20 +28,15 @@ def timed_limit(loop: Loop, aim: Aim) -> Refined | None:
         best = ThinLoops(engine).best(aim)
         escape = "The loss does not count: a stroke in contact can be as quick as an insulated one."
         return replace(best, notes=(escape,)) if engine.leak != 0 else best
-    start = Polygon.near(loop)
-    polygons = [found] if start and (found := start.optimised(aim)) else []
-    while polygons and not polygons[-1].paths and 2 * len(polygons[-1].points) <= MOST_SIDES:
-        if not (finer := polygons[-1].halved().optimised(aim)):
-            break
-        polygons.append(finer)
-    if len(polygons) < 2:
-        return polygons[0].refined() if polygons else None
-    coarse, fine = (aim.goal.score(each.flows) for each in polygons[-2:])
-    note = (
-        f"The loop is a polygon of {len(polygons[-1].points)} sides. "
-        f"Half as many gave a score that differs by {abs(fine / coarse - 1):.3%}."
-    )
-    return replace(polygons[-1].refined(), notes=(note,))
+    if (start := Polygon.near(loop)) is None:
+        return None
+    coarse, _ = optimised(start, aim)
+    fine, is_sound = optimised(coarse.halved(), aim)
+    if not is_sound:
+        fine, is_sound = optimised(fine, aim)
+    change = abs(aim.goal.score(fine.flows) / aim.goal.score(coarse.flows) - 1)
+    note = f"The loop has {len(fine.points)} free sides. Half as many give a score {change:.3%} from this."
+    return replace(fine.refined(), notes=(note,)) if is_sound else None
 
 
 def upper_bound(engine: Engine, score: float) -> tuple[float, str]:
