@@ -14,6 +14,7 @@ ENGINE_IDS = {
     "continuous-carnot": "cyclesmith/ContinuousCarnot-v0",
     "budget-carnot": "cyclesmith/BudgetCarnot-v0",
     "endoreversible": "cyclesmith/Endoreversible-v0",
+    "two-level": "cyclesmith/TwoLevel-v0",
 }
 
 for _name, _id in ENGINE_IDS.items():

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from cycles.algebra.symbols import symbol
 from cycles.errors import InputError, unknown_name
-from cycles.inputs.parameters import VOLUME, Parameter, declared_by
+from cycles.inputs.parameters import CONVENTIONAL, Parameter, declared_by
 from cycles.inputs.toml_files import check_keys, read_toml
 from cycles.source import parameters_of
-from cycles.substances import Substance, substance, substance_from_table
+from cycles.substances import Fluid, Substance, substance, substance_from_table
 from discovery.engines.checks import check_engine
 from discovery.engines.goals import GOALS
 from discovery.engines.model import Engine
@@ -28,10 +28,16 @@ _SUBSTANCE_NUMBERS = ("n", "gamma", "a", "b", "T_crit", "omega")
 class Preset(NamedTuple):
     summary: str
     settings: Mapping[str, Any]
+    gas: str = "ideal"
 
 
 def _moves_without(*kinds: str) -> list[str]:
     return [name for name in MOVES if not name.startswith(kinds)]
+
+
+def _filling(reservoir: str) -> str:
+    """The heat that two-level systems take as their upper level fills towards its share at a reservoir."""
+    return f"N*Gamma*E*(1/(1 + exp(E/(k_B*{reservoir}))) - 1/(1 + exp(E/(k_B*T))))"
 
 
 ENGINES = {
@@ -51,6 +57,12 @@ ENGINES = {
             "kappa_h": 1,
             "kappa_c": 2,
         },
+    ),
+    "two-level": Preset(
+        "a two-level system whose gap is driven, with k_B = 1; the goal is power",
+        {"goal": "power", "q_hot": _filling("T_h"), "q_cold": _filling("T_c"), "Gamma": 1, "k_B": 1}
+        | {"T_c": 0.5, "T_h": 1, "V_min": 0.75, "V_max": 2.5},
+        "two-level",
     ),
 }
 
@@ -77,7 +89,7 @@ def engine(source: Described = "carnot", /, gas: str | Substance | None = None, 
         former = {each.name for each in parameters_of(base.substance)} - {"n"}
         own = {name: value for name, value in own.items() if name not in former}
         base = _filled_with(base, substance(gas))
-    changed = _with_settings(base, own, settings)
+    changed = _with_settings(base, *(_in_usual_names(each, base.substance) for each in (own, settings)))
     check_engine(changed)
     return base if changed == base else changed  # the old one has its numbers worked out
 
@@ -85,7 +97,8 @@ def engine(source: Described = "carnot", /, gas: str | Substance | None = None, 
 def _described(source: str | os.PathLike[str]) -> tuple[Engine, dict[str, Any]]:
     """The plain engine of this name and substance, and the settings that it is yet to get."""
     if isinstance(source, str) and source in ENGINES:
-        return _filled_with(Engine(source, substance(), ()), substance()), dict(ENGINES[source].settings)
+        gas = substance(ENGINES[source].gas)
+        return _filled_with(Engine(source, gas, ()), gas), dict(ENGINES[source].settings)
     if not (isinstance(source, os.PathLike) or str(source).lower().endswith(".toml")):
         raise unknown_name("engine", source, [*ENGINES, "a .toml file"])
     settings = read_toml(source)
@@ -101,8 +114,20 @@ def _described(source: str | os.PathLike[str]) -> tuple[Engine, dict[str, Any]]:
 
 def _filled_with(base: Engine, gas: Substance) -> Engine:
     known = DEFAULT_VALUES | {name: value for name, value in base.values if name == "n"} | gas.values
+    if isinstance(gas, Fluid):  # A kilogram would not fit, so it too has the usual moles.
+        known["mass"] = known["n"] * gas.table.engine.molar_mass()
     names = [name.name for name in parameters_of(gas)]
     return replace(base, substance=gas, values=tuple((name, known[name]) for name in names if name in known))
+
+
+def _in_usual_names(settings: Mapping[str, Any], gas: Substance) -> dict[str, Any]:
+    """With E_min, E_max and dE, for a coordinate E, as V_min, V_max and dV; and a real fluid's n as mass."""
+    letter = gas.coordinate.symbol
+    aliases = {f"{letter}_min": "V_min", f"{letter}_max": "V_max", f"d{letter}": "dV"}
+    usual = {aliases.get(name, name): given for name, given in settings.items()}
+    if isinstance(gas, Fluid) and "n" in usual.keys() - gas.declared:
+        usual["mass"] = CONVENTIONAL["n"].read("n", usual.pop("n")) * gas.table.engine.molar_mass()
+    return usual
 
 
 def _with_settings(base: Engine, own: Mapping[str, Any], overrides: Mapping[str, Any]) -> Engine:
@@ -119,7 +144,7 @@ def _with_settings(base: Engine, own: Mapping[str, Any], overrides: Mapping[str,
         elif name not in SETTINGS and name not in spare:
             raise unknown_name("engine setting", name, [*SETTINGS, *declared])
         elif name not in (*LAWS, *spare, "moves"):
-            changes["sizes" if name == "dV" else name] = _read(name, given)
+            changes["sizes" if name == "dV" else name] = _read(name, given, base.substance)
     for owner, names in ((f"The {base.substance.name} substance", of_gas), ("The engine", of_laws)):
         if missing := [name for name in names if name not in values]:
             raise InputError(f"{owner} needs a value for {', '.join(missing)}.")
@@ -153,10 +178,12 @@ def _symbols_of_laws(engine: Engine) -> dict[str, Parameter]:
     gas = engine.substance
     uses = [(in_state(law, gas), declaration(name, gas)) for name, law in engine.laws]
     uses += [use for move in engine.definitions for use in move.path.uses.values()]
-    known = [(symbol(name), meant) for name, meant in (gas.declared | Engine.declared()).items()]
+    length = gas.coordinate.parameter
+    settings = Engine.declared() | {"V_min": length, "V_max": length}
+    known = [(symbol(name), meant) for name, meant in (gas.declared | settings).items()]
     known += [(SPEED_OF_PISTON, declaration("max_speed", gas))]
-    found = declared_by([*uses, *known]) if engine.laws or engine.own_moves else {}
-    taken = {*gas.declared, *engine.symbol_values.keys() - dict(engine.law_values), "speed", "P"}
+    found = declared_by([*uses, *known], length.dimension) if engine.laws or engine.own_moves else {}
+    taken = {*gas.declared, *engine.symbol_values.keys() - dict(engine.law_values), "speed"}
     if clashes := {each.name for entry, _ in uses for each in entry.free_symbols} & set(SETTINGS) - taken:
         raise InputError(f"A law's symbol {min(clashes)} is also an engine setting. Rename it.")
     return {name: meant for name, meant in found.items() if name not in taken and name not in SETTINGS}
@@ -178,13 +205,14 @@ def _usual_moves(engine: Engine) -> tuple[str, ...]:
     return tuple(_moves_without("heating", "cooling") if engine.is_timed else MOVES)
 
 
-def _read(name: str, given: Any) -> Any:
+def _read(name: str, given: Any, gas: Substance) -> Any:
     if name == "steps":
         return typed(name, given, int)
+    length = gas.coordinate.parameter
     if declared := Engine.declared().get(name):
-        return declared.read(name, given)
+        return (length if name in ("V_min", "V_max") else declared).read(name, given)
     if name == "dV":
-        return () if str(given) == "any" else tuple(VOLUME.read(name, size) for size in _listed(name, given))
+        return () if str(given) == "any" else tuple(length.read(name, size) for size in _listed(name, given))
     if name == "goal":
         if str(given) not in GOALS:
             raise unknown_name("goal", given, GOALS)

@@ -6,6 +6,7 @@ import numpy as np
 
 from cycles.errors import InputError, unknown_name
 from cycles.substances.stability import instability
+from discovery.engines import fluid_states
 from discovery.engines.goals import COOLING, EFFICIENCY, POWER
 from discovery.engines.law_checks import check_laws
 from discovery.engines.model import MAX_MOVES, Engine
@@ -26,7 +27,7 @@ def check_engine(engine: Engine) -> None:
         if (value := getattr(engine, name)) is not None:
             declared.check(name, value)
     _check_interval("T_c", engine.T_c, "T_h", engine.T_h, "K")
-    _check_interval("V_min", engine.V_min, "V_max", engine.V_max, "m^3")
+    _check_interval("V_min", engine.V_min, "V_max", engine.V_max, engine.substance.coordinate.parameter.unit)
     _check_moves(engine)
     _check_sizes(engine)
     _check_reward(engine)
@@ -111,13 +112,30 @@ def _check_timed(engine: Engine) -> None:
         raise InputError("This friction does not limit the power. Give max_speed, q_hot or q_cold too.")
 
 
+def need_formula(engine: Engine, purpose: str) -> None:
+    """Refuse a real fluid, and name the cubic that would serve."""
+    if engine.substance.is_tabulated:
+        cubic = f"{engine.substance.name.partition(':')[0]}:peng-robinson"
+        raise InputError(f"{purpose} needs a formula for the substance. Use a cubic, such as {cubic}.")
+
+
+def _check_fluid(engine: Engine) -> None:
+    needs = [name for name, _ in engine.laws] + ["K"] * bool(engine.K)
+    needs += [f"The move {name}" for name in engine.moves if name not in MOVES]
+    if not 0 < engine.divisions <= fluid_states.MAX_DIVISIONS:
+        needs += [
+            f"An engine with more than {fluid_states.MAX_DIVISIONS} steps in its span, or with any step,"
+        ]
+    if needs:
+        need_formula(engine, needs[0])
+
+
 def _check_substance(engine: Engine) -> None:
     gas, values = engine.substance, dict(engine.values)
     if gas.is_tabulated:
-        cubic = f"{gas.name.partition(':')[0]}:peng-robinson"
-        raise InputError(f"An engine needs a formula for its substance. Use a cubic, such as {cubic}.")
+        _check_fluid(engine)
     if problem := instability(gas, values, *map(np.ravel, engine.grid)):
         raise InputError(f"This engine can reach an impossible state: {problem}.")
-    properties = (gas.pressure, gas.energy, gas.entropy, gas.heat_capacity)
+    properties = [gas.pressure, gas.energy, gas.entropy] + ([] if gas.is_tabulated else [gas.heat_capacity])
     if not all(np.isfinite(engine.everywhere(formula)).all() for formula in properties):
         raise InputError(f"The {gas.name} substance is not defined everywhere between this engine's limits.")

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from discovery import kernels
-from discovery.engines import goals, physics, rewards, stepping, strokes, timing
+from discovery.engines import goals, looking_up, physics, rewards, stepping, strokes, timing
+from discovery.engines.fluid_states import fluid_tables
 from discovery.engines.model import MAX_MOVES, Engine
 from discovery.engines.moves import Move
 from discovery.engines.pacing import pace_of
@@ -24,7 +25,7 @@ OPTIONS = {"_nrt": False, "forceinline": True}
 class Compiled:
     """Each module is the one of its name in this package, compiled. Its kernels take `numbers` first.
 
-    A timed engine's `stepping` is `timing`.
+    A timed engine's `stepping` is `timing`, and a real fluid's `laws` and `strokes` are `looking_up`.
     """
 
     numbers: np.ndarray
@@ -44,8 +45,12 @@ class Compiled:
 @lru_cache(maxsize=64)
 def compiled(engine: Engine) -> Compiled:
     """Engines of one substance formula share their machine code, and differ only in `numbers`."""
-    modules = {"laws": kernels.load(engine.source, **OPTIONS)}
-    moving = {"strokes": strokes, "stepping": timing if engine.is_timed else stepping}
+    if engine.substance.is_tabulated:
+        modules = dict.fromkeys(("laws", "strokes"), kernels.bind(looking_up, {}, **OPTIONS))
+    else:
+        modules = {"laws": kernels.load(engine.source, **OPTIONS)}
+        modules["strokes"] = kernels.bind(strokes, modules, **OPTIONS)
+    moving = {"stepping": timing if engine.is_timed else stepping}
     for name, module in (moving | {"physics": physics, "goals": goals, "rewards": rewards}).items():
         modules[name] = kernels.bind(module, modules, **OPTIONS)
     return Compiled(_numbers(engine), **modules)
@@ -76,7 +81,7 @@ def _numbers(engine: Engine) -> np.ndarray:
     goal, idling = engine.goal, 0.01 * engine.carnot_efficiency * engine.energy_scale
     reals = {
         **{name: getattr(engine, name) for name in ("T_c", "T_h", "V_min", "V_max")},
-        **engine.constants,
+        **(fluid_tables(engine) if engine.substance.is_tabulated else engine.constants),
         "least_cost": LEAST_COST * cost_scale(engine),
         "budget": engine.Q_budget or math.inf,
         "price": price_of(engine),
@@ -97,6 +102,7 @@ def _numbers(engine: Engine) -> np.ndarray:
 def _stepped_numbers(engine: Engine) -> dict[str, Any]:
     return {
         "spacing": engine.span / engine.divisions if engine.sizes else 0.0,
+        "adiabat": engine.paths.index(engine.adiabat),
         "paths": _per_move(engine.paths.index(move.path) for move in engine.definitions),
     }
 

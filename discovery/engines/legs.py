@@ -9,6 +9,7 @@ import numpy as np
 from cycles.processes import Path
 from discovery.engines import timing
 from discovery.engines.compiling import compiled, touched_by
+from discovery.engines.fluid_states import states_of
 from discovery.engines.goals import Flows
 from discovery.engines.model import Engine
 from discovery.engines.moves import CONTACT, Oblique
@@ -91,6 +92,10 @@ class LoopLeg:
             rows[1:, 3] = np.cumsum([np.diff(part[:, 3]) for part in parts])
             return rows
         T, V = np.linspace(self.start, self.end, min(per_step * self.steps, MOST_SAMPLES) + 1).T
+        if engine.substance.is_tabulated:
+            entropy = states_of(engine, "T", *self.start)["S"]
+            found = states_of(engine, "S", entropy, V) if self.path.holds == "S" else states_of(engine, "T", T, V)
+            return np.column_stack([V, found["P"], found["T"]])
         rows, kernels = np.column_stack([V, np.empty_like(V), T]), compiled(engine)
         kernels.strokes.sample_path(kernels.numbers, engine.paths.index(self.path), rows)
         return np.column_stack([rows, np.zeros(len(rows))]) if engine.is_timed else rows
@@ -149,7 +154,8 @@ def timed_leg(engine: Engine, path: Path, touches: int, start: Point, end: Point
 
 def drawable(engine: Engine, legs: Iterable[LoopLeg]) -> list[tuple[str, np.ndarray, np.ndarray]]:
     """Each leg as (process, V, P), which is what `cycles.diagrams.draw_legs` takes."""
-    return [(leg.process, *leg.samples(engine).T[:2]) for leg in legs]  # type: ignore[misc]
+    paths = ((leg.process, leg.samples(engine)) for leg in legs)
+    return [(process, rows[:, 0], engine.substance.coordinate.sign * rows[:, 1]) for process, rows in paths]
 
 
 def merged(legs: Sequence[LoopLeg]) -> list[LoopLeg]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from operator import index
 from typing import Any, ClassVar, cast
@@ -12,14 +12,14 @@ import numpy as np
 from gymnasium import spaces
 from sympy import Expr
 
-from cycles.account.notation import as_text, rounded
 from cycles.algebra.evaluation import evaluate
-from cycles.algebra.symbols import Abbreviation, T, V, symbol
+from cycles.algebra.symbols import T, V, spelled_out, symbol
 from cycles.errors import InputError, shown
 from cycles.inputs.dimensions import ENERGY, KELVIN, PURE, VOLUME
 from cycles.inputs.expressions import parse_expression
 from cycles.inputs.parameters import Parameter
 from cycles.processes import Path, Stroke
+from cycles.processes.custom import Leaking
 from cycles.processes.paths import Adiabatic
 from cycles.source import Source, laws_source
 from cycles.substances import Substance
@@ -29,11 +29,11 @@ from discovery.engines.goals import COOLING, EFFICIENCY, GOALS, Goal
 from discovery.engines.lattice import Lattice, fitted_lattice
 from discovery.engines.moves import CONTACT, INSULATED, MOVES, Move, OwnMove, move_called
 from discovery.engines.own_laws import LAWS, SPEED_OF_PISTON, TIMING, without_numbers
+from discovery.engines.saving import exact_text, substance_from, substance_json
 
 FORMAT_VERSION = 1
 MAX_MOVES = 40
 NOISE_MARGIN = 6  # standard deviations of room for a noisy reading, which is clipped beyond
-_FORMULAS = ("helmholtz", "excluded_volume")
 
 
 def setting(default: float | None, declared: Parameter) -> Any:
@@ -98,9 +98,8 @@ class Engine:
 
     def value_of(self, expression: Expr) -> float:
         """The number for an expression in the names of `symbol_values`."""
-        meant = expression.meaning if isinstance(expression, Abbreviation) else expression
-        values = self.symbol_values | self._generated[1] if meant.free_symbols else {}
-        return float(meant.xreplace({symbol(name): value for name, value in values.items()}))
+        values = {symbol(name): value for name, value in self.symbol_values.items()}
+        return float(spelled_out(expression).xreplace(values))
 
     @property
     def divisions(self) -> int:
@@ -146,7 +145,11 @@ class Engine:
 
     @cached_property
     def energy_scale(self) -> float:
-        """The largest C_v T that the gas can have, in J."""
+        """The largest C_v T that the gas can have, in J. A real fluid's C_v is its mean over the range."""
+        if self.substance.is_tabulated:
+            return (
+                float(np.ptp(self.everywhere(self.substance.energy), axis=0).max()) / self.carnot_efficiency
+            )
         return float(self.everywhere(self.substance.heat_capacity * T).max())
 
     @property
@@ -175,12 +178,14 @@ class Engine:
         """One of `LAWS` in T, V and `speed`, or the number that holds without it."""
         return own_laws.in_state(dict(self.laws).get(name, LAWS[name].absent), self.substance)
 
-    def law_at(self, name: str, temperatures: Any, volumes: Any, speeds: Any = 0.0) -> np.ndarray:
-        return self.at(self.law(name), temperatures, volumes, speeds)
+    def law_at(self, name: str, *states: Any) -> np.ndarray:
+        return self.at(self.law(name), *states)
 
     @cached_property
     def insulated(self) -> Path:
-        """The path of an insulated stroke. With K = 0 it is the adiabat."""
+        """The path of an insulated stroke. With no loss it is the adiabat."""
+        if self.has("loss"):
+            return Leaking(self.law("loss"))
         return INSULATED if self.K else self.adiabat
 
     @cached_property
@@ -222,12 +227,26 @@ class Engine:
     @property
     def constants(self) -> dict[str, float]:
         """The number for each field that `source` reads."""
-        return {name: self.value_of(meant) for name, meant in self._generated[0].constants.items()}
+        source, taken_out = self._generated
+        return {
+            name: taken_out[x.name] if x.name in taken_out else self.value_of(x)
+            for name, x in source.constants.items()
+        }
 
     @property
     def source(self) -> str:
         """The substance's properties and each path's laws as plain Python. No setting's value is in it."""
         return self._generated[0].text
+
+    @property
+    def labels(self) -> tuple[str, str]:
+        """The substance's coordinate and its force, each with its unit, for a table or an axis."""
+        own = self.substance.coordinate
+        units = (own.state[name].unit.replace("^3", "³") for name in "VP")
+        first, second = (
+            f"{name} ({x})" if x else name for name, x in zip((own.symbol, own.force), units, strict=True)
+        )
+        return first, second
 
     @property
     def env_id(self) -> str:
@@ -284,12 +303,12 @@ class Engine:
     def to_json(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)} | {
             "format_version": FORMAT_VERSION,
-            "substance": _substance_json(self.substance),
+            "substance": substance_json(self.substance),
             "values": dict(self.values),
             "sizes": list(self.sizes),
             "moves": list(self.moves),
             "goal": self.goal.name,
-            "laws": {name: _text(law) for name, law in self.laws},
+            "laws": {name: exact_text(law) for name, law in self.laws},
             "law_values": dict(self.law_values),
             "own_moves": {name: dict(entries) for name, entries in self.own_moves},
         }
@@ -300,7 +319,7 @@ class Engine:
         settings = dict(saved)
         if settings.pop("format_version", None) != FORMAT_VERSION:
             raise InputError(f"This engine was not saved in format version {FORMAT_VERSION}.")
-        settings["substance"] = _substance_from(settings["substance"])
+        settings["substance"] = substance_from(settings["substance"])
         settings["goal"] = GOALS[settings.get("goal", EFFICIENCY.name)]
         readers: dict[str, Any] = {
             "values": float,
@@ -316,28 +335,3 @@ class Engine:
 
 def _pairs(table: Mapping[str, Any]) -> tuple[tuple[str, Any], ...]:
     return tuple(sorted(table.items()))
-
-
-def _substance_json(gas: Substance) -> dict[str, Any]:
-    entries = {
-        role: asdict(declared) | {"entry": _text(entry), "dimension": _text(declared.dimension)}
-        for role, (entry, declared) in gas.entries
-    }
-    formulas = {key: _text(getattr(gas, key)) for key in _FORMULAS}
-    return {"name": gas.name, **formulas, "constants": dict(gas.constants), "entries": entries}
-
-
-def _substance_from(saved: Mapping[str, Any]) -> Substance:
-    entries = []
-    for role, stored in saved.get("entries", {}).items():
-        bounds = dict(stored)
-        entry, dimension = (parse_expression(bounds.pop(key)) for key in ("entry", "dimension"))
-        entries.append((role, (entry, Parameter(dimension, **bounds))))
-    helmholtz, excluded_volume = (parse_expression(saved[key]) for key in _FORMULAS)
-    return Substance(
-        saved["name"], helmholtz, excluded_volume, tuple(saved["constants"].items()), tuple(entries)
-    )
-
-
-def _text(expression: Expr) -> str:
-    return as_text(rounded(expression, digits=17))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import Expr
 
-from cycles.algebra.symbols import T, symbol
+from cycles.algebra.symbols import P, T, V, symbol
 from cycles.inputs import dimensions as si
 from cycles.inputs.parameters import Parameter
 from cycles.source import SPEED
@@ -15,30 +15,32 @@ SPEED_OF_PISTON = symbol("speed")
 
 
 class Law(NamedTuple):
-    """A law's dimension, and what holds if it is left out."""
+    """A law's dimension, as one times a power of the work coordinate's, and what holds if it is left out."""
 
     dimension: si.Dimension
+    power: int
     absent: Expr
 
 
 LAWS = {
-    "q_hot": Law(si.POWER, sympy.oo),
-    "q_cold": Law(si.POWER, sympy.oo),
-    "bypass": Law(si.POWER, sympy.S.Zero),
-    "friction": Law(si.POWER, sympy.S.Zero),
-    "max_speed": Law(si.VOLUME / si.SECOND, sympy.oo),
-    "loss": Law(si.PRESSURE, sympy.S.Zero),
+    "q_hot": Law(si.POWER, 0, sympy.oo),
+    "q_cold": Law(si.POWER, 0, sympy.oo),
+    "bypass": Law(si.POWER, 0, sympy.S.Zero),
+    "friction": Law(si.POWER, 0, sympy.S.Zero),
+    "max_speed": Law(1 / si.SECOND, 1, sympy.oo),
+    "loss": Law(si.ENERGY, -1, sympy.S.Zero),
 }
 TIMING = ("q_hot", "q_cold", "friction", "max_speed")  # any of these makes an engine timed
 
 
 def declaration(name: str, gas: Substance) -> Parameter:
-    return Parameter(LAWS[name].dimension)
+    return Parameter(LAWS[name].dimension * sympy.Pow(gas.coordinate.parameter.dimension, LAWS[name].power))
 
 
 def in_state(law: Expr, gas: Substance) -> Expr:
-    """A law as users write it, in T and V alone."""
-    return gas.in_state(law)
+    """A law as users write it, perhaps in P or in the substance's own letters, in T and V alone."""
+    own = gas.coordinate
+    return gas.in_state(law.xreplace({symbol(own.symbol): V, symbol(own.force): own.sign * P}))
 
 
 def timed_functions(gas: Substance, laws: dict[str, Expr]) -> tuple[tuple[str, Expr], ...]:

@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from cycles.diagrams import PV_LABELS, colour_of, new_figure
+from cycles.diagrams import colour_of, new_figure
 from cycles.errors import InputError, shown
 from discovery import engines
 from discovery.engines.compiling import compiled
@@ -136,14 +136,17 @@ def frame(engine: engines.Engine, strokes: Sequence[Action]) -> np.ndarray:
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
     figure, (axes,) = new_figure(title=engine.name)
-    volumes, pressures = engine.grid[1], engine.everywhere(engine.substance.pressure)
+    volumes, pressures = (
+        engine.grid[1],
+        engine.everywhere(engine.substance.coordinate.sign * engine.substance.pressure),
+    )
     axes.plot(volumes[0], pressures[[0, -1]].T, color="#BBBBBB", linestyle="--", linewidth=1)
     now = volumes[0, -1], pressures[0, -1]
     for process, V, P in drawable(engine, legs_along(engine, engine.start[:2], strokes)):
         axes.plot(V, P, color=colour_of(process), linewidth=2)
         now = V[-1], P[-1]
     axes.plot(*now, "o", color="#333333")
-    axes.set(xlabel=PV_LABELS[0], ylabel=PV_LABELS[1])
+    axes.set(xlabel=engine.labels[0], ylabel=engine.labels[1])
     axes.ticklabel_format(scilimits=(-2, 4))
     canvas = FigureCanvasAgg(figure)
     canvas.draw()

@@ -21,9 +21,10 @@ from discovery.engines.pacing import pace_of
 DEGREE = 10
 NODES = 161  # of the grid on which the bound is taken, along each axis
 STRIDE = 5  # the fit starts from every fifth of them
-ADDED = 150  # states that each round of the fit takes up
+ADDED = 60  # peaks of each kind that each round of the fit takes up
 SPEEDS = (8, 48)  # each way, for the fit and for the bound
-SOFTNESS = (0.05, 0.01, 4e-3, 2e-3, 2e-3)  # of the maximum in each round, as shares of the score
+# Each round minimises a soft maximum, whose softness is a share of the score.
+MOST_ROUNDS, HARDENING, HARDEST = 10, 5, 2e-3
 MARGIN = 1e-4
 _PLACES = np.cos(np.linspace(math.pi, 0, NODES))
 
@@ -44,8 +45,8 @@ def potential_bound(engine: Engine, score: float) -> tuple[float, str]:
     scale = 1 / (1 / score - 1 / engine.carnot_bound) if engine.goal == COOLING else score
     greatest = _greatest(engine, _potential(engine, scale)) * (1 + MARGIN)
     how = (
-        f"It comes from a potential of degree {DEGREE} in ln T and ln V, checked at {NODES**2:,} states under "
-        "every control, and raised by what that gained over a grid half as fine."
+        f"It comes from a potential of degree {DEGREE} in ln T and ln V, checked at {NODES**2:,} states "
+        "under every control, and raised by what that gained over a grid half as fine."
     )
     return 1 / (1 / greatest + 1 / engine.carnot_bound) if engine.goal == COOLING else greatest, how
 
@@ -57,15 +58,20 @@ def _potential(engine: Engine, scale: float) -> np.ndarray:
     # In this basis, a unit of any weight changes the rates by about the score.
     typical = _slopes(states) * np.median(abs(everywhere.moving[..., states]), axis=1)[..., None]
     basis = np.linalg.inv(np.linalg.qr(np.vstack(typical), mode="r")) * math.sqrt(len(states))
-    weights = np.zeros(len(basis))
-    for softness in SOFTNESS:
+    weights, tried = np.zeros(len(basis)), []
+    softness = max(everywhere.gain.max() - 1, 1) 
+    for _ in range(MOST_ROUNDS):
+        softness = max(softness / HARDENING, HARDEST)
         rates = _Rates(*(each[..., states] for each in everywhere))
         weights = _fitted(rates, _slopes(states) @ basis, weights, softness)
         values = everywhere.under(_gradient(basis @ weights)).max(axis=0).reshape(NODES, NODES)
-        peaks = np.where(values == maximum_filter(values, (1, 7)), values, -np.inf)
-        worst = [np.argsort(each, axis=None)[-ADDED:] for each in (peaks, np.where(values == maximum_filter(values, 3), values, -np.inf))]
-        states = np.union1d(states, np.concatenate(worst))
-    return basis @ weights
+        tried.append((values.max(), basis @ weights))
+        if softness == HARDEST and values.max() < values.flat[states].max() + softness / 2:
+            break
+        for size in (3, (1, 7), (7, 1)):  # the tops of hills, and of ridges either way
+            peaks = np.flatnonzero(values == maximum_filter(values, size))
+            states = np.union1d(states, peaks[np.argsort(values.flat[peaks])[-ADDED:]])
+    return min(tried, key=lambda each: each[0])[1]
 
 
 def _greatest(engine: Engine, weights: np.ndarray) -> float:
@@ -76,7 +82,6 @@ def _greatest(engine: Engine, weights: np.ndarray) -> float:
         for some in np.array_split(speeds, -(-len(speeds) // 16))
     ]
     table = np.concatenate(tables)
-    print(table.max(),np.unravel_index(table.argmax(),table.shape),table[::2, ::2, ::2].max())
     return float(2 * table.max() - table[::2, ::2, ::2].max())
 
 
@@ -122,7 +127,7 @@ def _gradient(weights: np.ndarray) -> np.ndarray:
 
 
 def _speeds(engine: Engine, count: int) -> np.ndarray:
-    """In m^3/s, before they are held to the limit. With no friction the rates are linear on each side of 0."""
+    """In m^3/s, before the limit holds them. With no friction the rates are linear on each side of 0."""
     if not engine.has("friction"):
         return np.array([-math.inf, 0, math.inf])
     cruise = min(pace_of(engine).cruise, engine.law_at("max_speed", *engine.grid).max())
@@ -156,7 +161,9 @@ def _rates(engine: Engine, speeds: np.ndarray) -> _Rates:
     elif engine.goal == COOLING:  # The work changes sign, but the work beyond Carnot's does not.
         gain = cold - leak - bypass
         cost = friction + heat * (engine.T_h / T - 1) - gain / engine.carnot_bound
-    gain = gain - math.sqrt(engine.T_c * engine.T_h) * heat / T  # The fit starts from a multiple of the entropy.
+    gain = (
+        gain - math.sqrt(engine.T_c * engine.T_h) * heat / T
+    )  # The fit starts from a multiple of the entropy.
     moving = np.array([warming / radii[0], np.broadcast_to(speed / free / radii[1], heat.shape)])
     return _Rates((gain / cost).reshape(-1, len(T)), (moving / cost).reshape(2, -1, len(T)))
 
@@ -167,5 +174,5 @@ def piston_bound(engine: Engine) -> tuple[float, str]:
     limit = engine.law_at("max_speed", *engine.grid).max(axis=0)
     speeds = np.minimum(engine.span * np.geomspace(1e-9, 1e9, 4001)[:, None], limit)
     friction = engine.law_at("friction", *engine.grid, speeds[:, None]).min(axis=1)
-    how = "It is the piston's work between the pressures at T_h and T_c, at the best of 65 volumes and any speed."
+    how = "It is the piston's work between the pressures at T_h and T_c, at the best volume and speed."
     return float((swing * speeds - friction).max()) * (1 + 1e-3), how

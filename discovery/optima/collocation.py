@@ -14,9 +14,9 @@ from discovery.optima.segments import HEATS, SPARE_HEATS, SPARE_TIMES
 
 STEP = 1e-6  # for derivatives, in the scaled unknowns
 DURATIONS = (1e-4, 2)  # the least and the most for a side, as multiples of the mean
-HASTE = 0.1  # how far a control point may leave the middle of the stroke, to spare friction
+HASTE = 0.25  # how far a control point may leave the middle of the stroke, to spare friction
 BROKEN = 1e-6  # a rule that is this far below zero is not kept
-OPTIONS = {"ftol": 1e-8, "maxiter": 120}
+OPTIONS = {"ftol": 1e-9, "maxiter": 120}
 
 
 def optimised(polygon: Polygon, aim: Aim) -> tuple[Polygon, bool]:
@@ -77,7 +77,9 @@ class _Problem:
         limits = np.c_[states, engine.T_range, shares, polygon.points[:, -1].mean() * np.array(DURATIONS)]
         low, high = (np.tile(limit, (len(polygon.points), 1)) for limit in limits)
         for column, shift in ((0, 0), (2, 0), (0, 1)):  # its start, its control point and its end
-            sign, T = np.roll([polygon.signs, np.where(polygon.is_hot, engine.T_h, engine.T_c)], shift, axis=1)
+            sign, T = np.roll(
+                [polygon.signs, np.where(polygon.is_hot, engine.T_h, engine.T_c)], shift, axis=1
+            )
             low[:, column] = np.where(sign < 0, np.maximum(low[:, column], T), low[:, column])
             high[:, column] = np.where(sign > 0, np.minimum(high[:, column], T), high[:, column])
         return np.array([low, high])
@@ -91,7 +93,7 @@ class _Problem:
         halves = (np.split(each, 2) for each in self._of(x + np.r_[nudges, -nudges]))
         return [np.ascontiguousarray((above - below).T / (2 * STEP)) for above, below in halves]
 
-    def _of(self, stack: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _of(self, stack: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
         polygon, time = self.polygon, self.units[-1]
         sides = sides_of(stack.reshape(len(stack), *polygon.points.shape) * self.units)
         measured = polygon.measure(sides)
@@ -100,7 +102,10 @@ class _Problem:
         times = measured[..., SPARE_TIMES:] / time if polygon.engine.has("max_speed") else heats[..., :0]
         changes = (sides[..., 2:6] - np.tile(sides[..., :2], 2)) / np.tile(self.units[:2], 2)
         held = {"T": changes[..., ::2], "V": changes[..., 3:]}
-        kept = [held.get(path.holds or "", heats[..., : SPARE_HEATS - HEATS])[:, i] for i, path in enumerate(polygon.paths)]
+        kept = [
+            held.get(path.holds or "", heats[..., : SPARE_HEATS - HEATS])[:, i]
+            for i, path in enumerate(polygon.paths)
+        ]
         equalities = np.column_stack([np.empty((len(stack), 0)), *self.aim.misses(totals), *kept])
         score = self.aim.goal.score(totals) / abs(self.aim.goal.score(polygon.flows))
         return -score, np.concatenate([heats, times], axis=-1).reshape(len(stack), -1), equalities

@@ -9,13 +9,13 @@ from discovery.engines.goals import EFFICIENCY, POWER
 from discovery.engines.loops import Totals
 from discovery.engines.pacing import pace_of
 from discovery.optima.aims import Aim
-from discovery.optima.timed import has_free_adiabats, timed_limit
 from discovery.optima.graph import StateGraph
 from discovery.optima.howard import best_ratio
+from discovery.optima.timed import has_free_adiabats, timed_limit
 
 SIGNIFICANT = 1e-9  # a relative gain below this is rounding
 PRICES = 30  # of heat, for a timed engine's front
-SLOW_POINTS = 8  # of a front whose every point is a polygon
+SLOW_POINTS, SIDES = 8, 20  # of a front whose every point is a polygon, and of each of those
 
 
 def convex_front(graph: StateGraph, most_efficient: Loop) -> tuple[Loop, ...]:
@@ -77,7 +77,7 @@ def smooth_front(rough: Sequence[Loop]) -> tuple[Totals, ...]:
     engine = rough[0].engine
 
     def refined(aim: Aim, near: Loop) -> list[Totals]:
-        found = timed_limit(near, aim)
+        found = timed_limit(near, aim, [SIDES])
         return [found] if found and aim.is_met(found.proportions) else []
 
     peak, turn = (max(rough, key=goal.score) for goal in (POWER, EFFICIENCY))

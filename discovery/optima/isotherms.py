@@ -52,13 +52,13 @@ class ThinLoops:
 
     @cached_property
     def _ends(self) -> np.ndarray:
-        """The logarithms of the lowest and of the highest T and V of each state."""
+        """The lowest and the highest T and V of each state."""
         engine, (low, high) = self.engine, self.engine.T_range
         hot, cold = [(low, high)] * 2 if self._sign > 0 else [(engine.T_h, high), (low, engine.T_c)]
-        return np.log([hot, (engine.V_min, engine.V_max), cold, (engine.V_min, engine.V_max)]).T
+        return np.array([hot, (engine.V_min, engine.V_max), cold, (engine.V_min, engine.V_max)]).T
 
     def _values(self, x: Any) -> np.ndarray:
-        return np.exp(self._ends[0] + np.asarray(x) * (self._ends[1] - self._ends[0]))
+        return np.clip(self._ends[0] * (self._ends[1] / self._ends[0]) ** np.asarray(x), *self._ends)
 
     def _states(self, x: np.ndarray) -> tuple[Point, Point]:
         T1, V1, T2, V2 = self._values(x).tolist()
@@ -96,7 +96,8 @@ class ThinLoops:
         hot, cold = self._isotherm("q_hot", T1, V1), self._isotherm("q_cold", T2, V2)
         entropies = [self.engine.at(self.engine.substance.entropy, *x) for x in ((T1, V1), (T2, V2))]
         edges = np.quantile(entropies, np.linspace(0, 1, BANDS + 1)[1:-1])
-        hot_bands, cold_bands, found = *np.digitize(entropies, edges), []
+        hot_bands, cold_bands = (np.digitize(each, edges) for each in entropies)
+        found = []
         for band in np.intersect1d(hot_bands, cold_bands):
             rows, columns = np.flatnonzero(hot_bands == band), np.flatnonzero(cold_bands == band)
             merits = aim.merit(Flows(*(hot[:, rows, None] + cold[:, None, columns])))

@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from discovery.engines import Engine, Loop
 from discovery.engines.compiling import compiled
 from discovery.optima.graph import StateGraph, explored, partial_graph
-from discovery.optima.howard import solved
+from discovery.optima.howard import best_ratio, solved
 from discovery.optima.refined import Refined
 from discovery.optima.refining import refine
 
@@ -19,8 +21,18 @@ WINDOW = 3  # adiabats from T_c to T_h, laid end to end
 def stepped_limit(engine: Engine, known: list[Loop]) -> tuple[Refined | None, list[Loop]]:
     """The best refined loop, and the stepped loops that it was sought from, which begin with the `known`."""
     any_step = replace(engine, sizes=(), Q_budget=None)
-    loops = known + [graph.loop(edges) for graph in _graphs(any_step) if len(edges := solved(graph).edges)]
-    return refine(loops) if loops else None, loops
+    loops, large = list(known), 0.0
+    for graph in _graphs(any_step):
+        if len(edges := solved(graph).edges):
+            loops.append(graph.loop(edges))
+            large = large or _large_gain(graph)
+    return refine(loops, large) if large else None, loops
+
+
+def _large_gain(graph: StateGraph) -> float:
+    """The gain of the loop that gains most in a step. The best loop may itself be tiny."""
+    gain, _ = graph.terms
+    return gain.flat[best_ratio(graph.targets, gain, np.ones_like(gain), graph.engine.energy_scale).edges].sum()
 
 
 def _graphs(engine: Engine) -> Iterator[StateGraph]:

@@ -23,6 +23,7 @@ from discovery.optima.refined import Refined
 FIRST_SIDES = 12
 MOST_SIDES = 16
 FLAT = 1e-4  # a change below this share of the loop's is none
+SHRUNK = 2e-3  # a loop whose stroke is this share of its volume is on its way to none
 PIECES = 4  # in which a side is drawn
 
 
@@ -54,18 +55,25 @@ class Polygon:
         clock = np.cumsum([0, *(piece.duration for piece in pieces)])
         kept = _outline(corners, clock, kept)
         durations = np.diff(clock[kept], append=clock[-1] + clock[kept[0]])
-        middles = (corners[kept] + corners[np.roll(kept, -1)]) / [2, np.inf] + [0, 0.5]
+        middles = np.c_[(corners[kept, 0] + corners[np.roll(kept, -1), 0]) / 2, np.full(len(kept), 0.5)]
         points, (is_hot, signs) = np.c_[corners[kept], middles, durations], np.transpose(kinds)[:, kept]
-        return cls(engine, points, is_hot > 0, signs * 1.0, () if is_free else tuple(legs[i].path for i in kept))
+        return cls(
+            engine, points, is_hot > 0, signs * 1.0, () if is_free else tuple(legs[i].path for i in kept)
+        )
 
-    def halved(self) -> "Polygon":
-        """The same loop with a corner in the middle of each side."""
+    def divided(self, count: int) -> "Polygon":
+        """The same loop with `count` sides, made by halving the longest in time and in the plane."""
+        if len(self.points) >= count:
+            return self
         (start, control, end, time), share = np.split(self.sides, [2, 4, 6], axis=1), self.points[:, 3:4]
-        first = [start, (start + control)[:, :1] / 2, 2 * share / (1 + 2 * share), time / 2]
-        halves = [*first, self._along(0.5), (control + end)[:, :1] / 2, 1 / (3 - 2 * share), time / 2]
-        points = np.hstack(halves).reshape(-1, self.points.shape[1])
-        paths = tuple(path for path in self.paths for _ in range(2))
-        return Polygon(self.engine, points, np.repeat(self.is_hot, 2), np.repeat(self.signs, 2), paths)
+        lengths = np.linalg.norm((end - start) / np.ptp(start, axis=0), axis=1)
+        i = np.argmax(time[:, 0] / time.sum() + lengths / lengths.sum() / 2)
+        first = np.c_[start, (start + control)[:, :1] / 2, 2 * share / (1 + 2 * share), time / 2]
+        second = np.c_[self._along(0.5), (control + end)[:, :1] / 2, 1 / (3 - 2 * share), time / 2]
+        order = np.insert(np.arange(len(start)), i, i)
+        points, paths = self.points[order], tuple(self.paths[side] for side in order if self.paths)
+        points[i : i + 2] = first[i], second[i]
+        return Polygon(self.engine, points, self.is_hot[order], self.signs[order], paths).divided(count)
 
     @property
     def sides(self) -> np.ndarray:
@@ -92,21 +100,28 @@ class Polygon:
             rise, swept = np.ptp(states, axis=0) / np.ptp(self.points[:, :2], axis=0)
             heat = abs(row[segments.HEATS : segments.SPARE_HEATS]).max() / self.flows.heat_in
             if max(rise, swept) < 10 * FLAT and legs:  # It has closed up, and joins its neighbour.
-                legs[-1] = replace(legs[-1], end=points[-1], flows=added([legs[-1].flows, flows]), pieces=legs[-1].pieces + pieces)
+                legs[-1] = replace(
+                    legs[-1],
+                    end=points[-1],
+                    flows=added([legs[-1].flows, flows]),
+                    pieces=legs[-1].pieces + pieces,
+                )
                 continue
             flat = [(swept, CONTACT), (rise, Isothermal()), (heat, self.engine.insulated)]
             path = next((path for change, path in flat if change < FLAT), Oblique())
             legs.append(LoopLeg(path, points[0], points[-1], flows, PIECES, pieces))
-        return Refined(self.engine, tuple(merged(legs)))
+        has_shrunk = np.ptp(self.points[:, 1]) < SHRUNK * self.points[:, 1].mean()
+        return Refined(self.engine, tuple(merged(legs)), self.flows if has_shrunk else None)
 
     def _along(self, share: float) -> np.ndarray:
         """T and V at this share of each side's duration."""
-        return segments.parabola(*np.split(self.sides[:, :6], 3, axis=1), share)[0]
+        start, control, end = np.split(self.sides[:, :6], 3, axis=1)
+        return segments.parabola(start, control, end, share)[0]
 
     @cached_property
     def _kernel(self) -> Callable[..., None]:
         kernels = compiled(self.engine)
-        return partial(kernels.bind(segments).measure, kernels.numbers)
+        return partial(kernels.bind(segments, timing=kernels.stepping).measure, kernels.numbers)
 
 
 def sides_of(points: np.ndarray) -> np.ndarray:
@@ -123,7 +138,9 @@ def _kind(engine: Engine, piece: Piece) -> tuple[bool, int]:
     """
     kernels, (low, high) = compiled(engine), sorted((piece.start[0], piece.end[0]))
     _, _, _, heat, leak = kernels.stepping.element(kernels.numbers, *piece.start, *piece.end, 0.5)
-    takes = heat + leak > 0 if heat + leak else low >= engine.T_c and high <= engine.T_h and piece.end[0] == high
+    takes = (
+        heat + leak > 0 if heat + leak else low >= engine.T_c and high <= engine.T_h and piece.end[0] == high
+    )
     if not heat + leak and not engine.T_c <= low <= high <= engine.T_h:
         return high <= engine.T_h, 1 if high <= engine.T_h else -1
     return (high > engine.T_c, 1) if takes else (low >= engine.T_h, -1)

@@ -14,18 +14,17 @@ from discovery.optima.shapes import Corners, Shape, shapes_of
 
 MAX_LEGS = 10
 ATTEMPTS = 3
-SIZES = (1e-2, 4e-3, 1e-3, 2.5e-4)  # the least gain, as a share of the stepped loops'; the last three even
+SIZES = (1e-2, 4e-3, 1e-3, 2.5e-4)  # the least gain, as a share of a large loop's; the last three even
 SLACK = 1e-3  # by which the least gain may be missed
 AT_BOUND = 1e-6  # an extrapolated score this close to Carnot's is Carnot's
 
 
-def refine(loops: Sequence[Loop]) -> Refined | None:
+def refine(loops: Sequence[Loop], large_gain: float) -> Refined | None:
     """The best loop that the legs of any of these can form. Of equals, that with most gain."""
     goal = loops[0].engine.goal
     ranked = sorted(loops, key=lambda loop: loop.score)
     shapes = {x.key: x for loop in ranked for x in shapes_of(loop) if len(x.legs) <= MAX_LEGS}
-    gain = max(goal.terms(loop)[0] for loop in loops)
-    results = [found for shape in shapes.values() if (found := _Search(shape, SIZES[0] * gain).best())]
+    results = [found for shape in shapes.values() if (found := _Search(shape, SIZES[0] * large_gain).best())]
     best = max((result.score for result in results), default=0)
     tied = [each for each in results if each.score > best * (1 - TIE)]
     smooth = [each for each in tied if not each.shares and not any(leg.teeth for leg in each.legs)]

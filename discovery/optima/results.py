@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from cycles.account import Account, Block, Heading, Result, Table
-from cycles.diagrams import PV_LABELS, draw_legs, new_figure
+from cycles.diagrams import draw_legs, new_figure
 from cycles.trace import Trace
 from discovery.engines import Engine, Loop
+from discovery.engines.goals import COOLING, EFFICIENCY, POWER
 from discovery.engines.legs import LoopLeg, drawable
 from discovery.engines.loops import Totals, trace_of
-from discovery.engines.goals import COOLING, EFFICIENCY, POWER
 from discovery.optima.certificate import Certificate
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ class Optimum(Totals, Result):
 
     def figure(self) -> "Figure":
         figure, panels = new_figure(2 if self.front else 1, self.account().title)
-        draw_legs(panels[0], drawable(self.drawn_on, self.legs), PV_LABELS)
+        draw_legs(panels[0], drawable(self.drawn_on, self.legs), self.engine.labels, len(self.legs) <= 12)
         panels[0].set_title(textwrap.fill(self.headline(6), 60), fontsize="medium")
         if self.front:
             self._draw_front(panels[1])
@@ -115,7 +115,7 @@ class Optimum(Totals, Result):
         return blocks
 
     def _details(self) -> list[Block]:
-        header = ["Leg", "Process", "To V (m³)", "To T (K)", "Work (J)", "Heat in (J)"]
+        header = ["Leg", "Process", f"To {self.engine.labels[0]}", "To T (K)", "Work (J)", "Heat in (J)"]
         legs = [[i, leg.process, *leg.end[::-1], leg.work, leg.heat_in] for i, leg in enumerate(self.legs, 1)]
         for title, flow in (("From the cold side (J)", "heat_cold"), ("Time (s)", "duration")):
             if self.engine.goal == COOLING if flow == "heat_cold" else self.period:

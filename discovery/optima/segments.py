@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from discovery.engines import laws, stepping
+from discovery.engines import laws, timing
 from discovery.engines.strokes import NODES, WEIGHTS
 
 UNKNOWNS = 7  # of a side: T and V at its start, control point and end, and its duration
@@ -18,7 +18,9 @@ HEATS, SPARE_HEATS, SPARE_TIMES, COLUMNS = 5, 7, 9, 13
 COLLOCATION = 0.5 + np.array([-0.5, 0.5]) / math.sqrt(3)
 
 
-def measure(numbers: np.ndarray, sides: np.ndarray, is_hot: np.ndarray, signs: np.ndarray, found: np.ndarray) -> None:
+def measure(
+    numbers: np.ndarray, sides: np.ndarray, is_hot: np.ndarray, signs: np.ndarray, found: np.ndarray
+) -> None:
     """For each of a stack of loops, write each side's flows and rules.
 
     The rules are the heat from its reservoir times its sign, the heat that the law would allow beyond that,
@@ -42,10 +44,10 @@ def add_flows(numbers: np.ndarray, side: np.ndarray, is_hot: bool, sign: float, 
     for i in range(len(NODES)):
         T, V, swept, heat, leak = element(numbers, side, NODES[i])
         if leak != 0:  # It is suffered for the share of the time that is out of contact.
-            most = stepping.contact(numbers, is_hot, T, V, sign) * time + leak
-            leaked += WEIGHTS[i] * leak * (1 - min(max((heat + leak) / most, 0.0), 1.0))
+            most = timing.contact(numbers, is_hot, T, V, sign) * time + leak
+            leaked += WEIGHTS[i] * leak * (1 - min(max((heat + leak) / most, -0.5), 1.5))  # smooth at 0 and 1
         work += WEIGHTS[i] * swept * laws.pressure(numbers, T, V)
-        lost += WEIGHTS[i] * stepping.rubbed(numbers, T, V, abs(swept), time)
+        lost += WEIGHTS[i] * timing.rubbed(numbers, T, V, abs(swept), time)
         bypass += WEIGHTS[i] * time * laws.bypass(numbers, T, V)
     heat = work + laws.energy(numbers, side[4], side[5]) - laws.energy(numbers, side[0], side[1])
     hot = (heat + leaked) * is_hot + bypass
@@ -56,9 +58,11 @@ def add_flows(numbers: np.ndarray, side: np.ndarray, is_hot: bool, sign: float, 
 def add_rules(numbers: np.ndarray, side: np.ndarray, is_hot: bool, sign: float, row: np.ndarray) -> None:
     for i in range(len(COLLOCATION)):
         T, V, _, heat, leak = element(numbers, side, COLLOCATION[i])
-        rate = stepping.contact(numbers, is_hot, T, V, sign)
+        rate = timing.contact(numbers, is_hot, T, V, sign)
         row[HEATS + i] = sign * (heat + leak)
-        row[SPARE_HEATS + i] = sign * (heat + leak if abs(rate) == stepping.INSTANT else rate * side[6] - heat)
+        row[SPARE_HEATS + i] = sign * (
+            heat + leak if abs(rate) == timing.INSTANT else rate * side[6] - heat
+        )
         T, V, swept, _, _ = element(numbers, side, float(i))
         needed = swept / laws.max_speed(numbers, T, V)
         row[SPARE_TIMES + 2 * i], row[SPARE_TIMES + 2 * i + 1] = side[6] - needed, side[6] + needed
@@ -69,7 +73,13 @@ def element(numbers: np.ndarray, side: np.ndarray, place: float) -> tuple[float,
     T, rise = parabola(side[0], side[2], side[4], place)
     V, swept = parabola(side[1], side[3], side[5], place)
     heat = rise * laws.heat_capacity(numbers, T, V) + T * swept * laws.pressure_rise(numbers, T, V)
-    return T, V, swept, heat, -swept * laws.heat_rate(numbers, numbers[0].insulated, math.copysign(1.0, swept), T, V)
+    return (
+        T,
+        V,
+        swept,
+        heat,
+        -swept * laws.heat_rate(numbers, numbers[0].insulated, math.copysign(1.0, swept), T, V),
+    )
 
 
 def parabola(start: Any, control: Any, end: Any, place: float) -> tuple[Any, Any]:

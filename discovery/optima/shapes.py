@@ -70,7 +70,9 @@ class Shape:
     def margins(self, corners: Corners) -> np.ndarray:
         """How far the legs that touch no reservoir keep from T_c and T_h, as shares of their difference."""
         margins = []
-        for leg, model, following in zip(self.drawn(corners).legs, self.legs, self.legs[1:] + self.legs[:1], strict=True):
+        for leg, model, following in zip(
+            self.drawn(corners).legs, self.legs, self.legs[1:] + self.legs[:1], strict=True
+        ):
             numbers, path = self.kernels.numbers, self.engine.paths.index(leg.teeth or leg.path)
             if leg.teeth:  # Each tooth must lead away from the reservoir's temperature, into the range.
                 falls = [self.kernels.laws.fall(numbers, path, float(model.direction), *x) for x in leg.ends]

@@ -9,6 +9,7 @@ from cycles.errors import InputError
 from cycles.substances import Substance
 from discovery import engines
 from discovery.engines import Engine, Loop
+from discovery.engines.checks import need_formula
 from discovery.engines.goals import COOLING, POWER
 from discovery.engines.own_laws import TIMING
 from discovery.engines.pacing import SPEEDS
@@ -94,6 +95,7 @@ def _with_front(engine: Engine, continuous: bool) -> Optimum:
 
 
 def _continuous(engine: Engine) -> Optimum:
+    need_formula(engine, "The continuous optimum")
     known = []
     with suppress(InputError):  # The engine's own step may be too long for any loop.
         known = [_best_loop(finest_graph(engine)).loop] if engine.sizes else []

@@ -1,5 +1,6 @@
 """The best cycle of a timed engine that is not held to its lattice, and a bound on it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from discovery.engines import Engine, Loop
@@ -12,6 +13,8 @@ from discovery.optima.isotherms import ThinLoops
 from discovery.optima.polygons import Polygon
 from discovery.optima.refined import Refined
 
+SIDES = (24, 34)  # of a polygon, after its first
+SETTLED = 5e-5
 ROUNDING = 1e-6  # added to a bound that is itself an optimum
 
 
@@ -21,7 +24,7 @@ def has_free_adiabats(engine: Engine) -> bool:
     return not engine.has("friction", "max_speed") and needed <= set(engine.moves)
 
 
-def timed_limit(loop: Loop, aim: Aim) -> Refined | None:
+def timed_limit(loop: Loop, aim: Aim, sides: Sequence[int] = SIDES) -> Refined | None:
     """The best loop that is found for the aim, starting from this one of the lattice."""
     engine = loop.engine
     if has_free_adiabats(engine):
@@ -30,13 +33,16 @@ def timed_limit(loop: Loop, aim: Aim) -> Refined | None:
         return replace(best, notes=(escape,)) if engine.leak != 0 else best
     if (start := Polygon.near(loop)) is None:
         return None
-    coarse, _ = optimised(start, aim)
-    fine, is_sound = optimised(coarse.halved(), aim)
-    if not is_sound:
-        fine, is_sound = optimised(fine, aim)
-    change = abs(aim.goal.score(fine.flows) / aim.goal.score(coarse.flows) - 1)
-    note = f"The loop has {len(fine.points)} free sides. Half as many give a score {change:.3%} from this."
-    return replace(fine.refined(), notes=(note,)) if is_sound else None
+    (polygon, _), found = optimised(start, aim), None
+    for count in sides:
+        before = aim.goal.score(polygon.flows)
+        polygon, is_sound = optimised(polygon.divided(count), aim)
+        change = abs(aim.goal.score(polygon.flows) / before - 1)
+        note = f"The loop has {count} free sides. The last step to so many changed its score by {change:.3%}."
+        found = replace(polygon.refined(), notes=(note,)) if is_sound else found
+        if is_sound and change < SETTLED:
+            break
+    return found
 
 
 def upper_bound(engine: Engine, score: float) -> tuple[float, str]:
