@@ -70,7 +70,7 @@ def _path_laws(substance: Substance, path: Path) -> dict[str, Expr]:
         if fall.has(_T0, _V0, _T1, _V1):
             raise InputError(f"The {path.name} path depends on its ends, so it cannot be followed in steps.")
         capacity = substance.heat_capacity
-        heat_rate = T * capacity * (substance.pressure.diff(T) / capacity - fall)
+        heat_rate = T * capacity * (substance.pressure.diff(T) / capacity - fall) * int(path.holds != "S")
     has_heat = not heat.has(sympy.nan, sympy.hyper)
     return {
         "fall(numbers, path, sense, T, V)": fall,

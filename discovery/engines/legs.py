@@ -94,7 +94,9 @@ class LoopLeg:
         T, V = np.linspace(self.start, self.end, min(per_step * self.steps, MOST_SAMPLES) + 1).T
         if engine.substance.is_tabulated:
             entropy = states_of(engine, "T", *self.start)["S"]
-            found = states_of(engine, "S", entropy, V) if self.path.holds == "S" else states_of(engine, "T", T, V)
+            found = (
+                states_of(engine, "S", entropy, V) if self.path.holds == "S" else states_of(engine, "T", T, V)
+            )
             return np.column_stack([V, found["P"], found["T"]])
         rows, kernels = np.column_stack([V, np.empty_like(V), T]), compiled(engine)
         kernels.strokes.sample_path(kernels.numbers, engine.paths.index(self.path), rows)

@@ -14,13 +14,5 @@ def outcome(
     return stepping.outcome(numbers, T, V, move, size)
 
 
-def step(
-    numbers: np.ndarray, T: float, V: float, move: int, size: float
-) -> tuple[float, float, float, float, float]:
-    """T, V, work, heat_in and heat_out."""
-    T, V, (work, heat_in, _, hot, cold) = outcome(numbers, T, V, move, size)
-    return T, V, work, heat_in, heat_in - hot - cold
-
-
 def same_state(T0: float, V0: float, T1: float, V1: float) -> bool:
     return V0 == V1 and abs(T0 - T1) <= TOLERANCE * T0

@@ -40,14 +40,6 @@ def enter(numbers: np.ndarray, state: Ledger, T: float, V: float, flows: FlowTup
     return (T, V, spent, gained), reward
 
 
-def book(
-    numbers: np.ndarray, state: Ledger, T: float, V: float, work: float, heat_in: float
-) -> tuple[Ledger, float, float, float]:
-    """As `enter`, for the goal of efficiency."""
-    state, reward = enter(numbers, state, T, V, (work, heat_in, 0.0, 0.0, 0.0))
-    return state, work, heat_in, reward
-
-
 def advance_all(
     numbers: np.ndarray, before: np.ndarray, moves: np.ndarray, sizes: np.ndarray, after: np.ndarray
 ) -> None:

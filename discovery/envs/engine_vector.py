@@ -70,7 +70,7 @@ class EngineVectorEnv(PlainSpec, BatchEnv):
         self._ended = self._elapsed >= self._steps
         rewards, truncated, final = self._columns[_REWARD], self._ended.copy(), {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and truncated.any():
-            final, self._columns = self._info() | self._final(truncated), self._columns.copy()
+            final, self._columns = self._final(truncated), self._columns.copy()
             self._restart(truncated)
         return self._observations(), rewards, np.zeros(self.num_envs, bool), truncated, self._info() | final
 

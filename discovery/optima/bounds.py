@@ -59,7 +59,7 @@ def _potential(engine: Engine, scale: float) -> np.ndarray:
     typical = _slopes(states) * np.median(abs(everywhere.moving[..., states]), axis=1)[..., None]
     basis = np.linalg.inv(np.linalg.qr(np.vstack(typical), mode="r")) * math.sqrt(len(states))
     weights, tried = np.zeros(len(basis)), []
-    softness = max(everywhere.gain.max() - 1, 1) 
+    softness = max(everywhere.gain.max() - 1, 1)
     for _ in range(MOST_ROUNDS):
         softness = max(softness / HARDENING, HARDEST)
         rates = _Rates(*(each[..., states] for each in everywhere))

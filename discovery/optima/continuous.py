@@ -16,6 +16,7 @@ from discovery.engines.legs import LoopLeg
 from discovery.engines.loops import from_coldest_corner
 from discovery.optima.refined import NEGLIGIBLE, Refined
 from discovery.optima.results import Optimum
+from discovery.shapes import shape_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,5 +86,4 @@ def _as_cycle(engine: Engine, legs: tuple[LoopLeg, ...]) -> cycles.Cycle:
         described.append(cycles.Leg(leg.process, None, None, leg.path.directions[leg.direction < 0], **given))
     corners = [{"T": T, "V": V, "P": math.nan} for T, V in (leg.start for leg in legs)]
     outline = Outline(engine.substance, described, corners, engine.symbol_values, 10 * NEGLIGIBLE)
-    name = cycles.recognise([(leg.process, leg.direction) for leg in legs])
-    return outline.cycle(name or f"{len(legs)}-leg")
+    return outline.cycle(shape_of(legs))

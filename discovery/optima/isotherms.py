@@ -6,7 +6,7 @@ the best of these. That one is two states on one adiabat, which is all that is s
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -15,7 +15,7 @@ from scipy.optimize import brentq, minimize
 
 from cycles.processes.paths import Isothermal
 from discovery.engines import Engine, timing
-from discovery.engines.compiling import compiled
+from discovery.engines.compiling import Compiled, compiled
 from discovery.engines.goals import COOLING, Flows
 from discovery.engines.legs import LoopLeg, Piece, Point, merged, timed_leg
 from discovery.optima.aims import Aim
@@ -26,6 +26,12 @@ BANDS = 64  # of entropy
 STARTS = 3
 SAME = 1e-9  # a wide loop whose score is this close to the thin one's is as good
 PIECES = 16  # of an isotherm
+
+
+@lru_cache(maxsize=2)
+def thin_loops(engine: Engine) -> "ThinLoops":
+    """Kept, since a front asks for many loops of one engine."""
+    return ThinLoops(engine)
 
 
 @dataclass(frozen=True)
@@ -64,21 +70,25 @@ class ThinLoops:
         T1, V1, T2, V2 = self._values(x).tolist()
         return (T1, V1), (T2, V2)
 
-    def _isotherm(self, law: str, T: Any, V: Any) -> np.ndarray:
-        """The flows of one unit of entropy at these states, a row for each flow."""
-        heat = T * self._sign * (1 if law == "q_hot" else -1)
-        time = abs(heat) / np.maximum(abs(self.engine.law_at(law, T, V)), 1e-100)
-        bypass, is_hot = time * self.engine.law_at("bypass", T, V), law == "q_hot"
-        return np.array(
-            [heat, np.maximum(heat, 0) + bypass, time, heat * is_hot + bypass, heat * (not is_hot) - bypass]
-        )
+    def _isotherm(self, is_hot: bool, T: Any, rate: Any, bypass: Any) -> np.ndarray:
+        """The flows of one unit of entropy at these temperatures and rates of heat, a row for each flow."""
+        heat = T * self._sign * (1 if is_hot else -1)
+        time = abs(heat) / np.maximum(abs(rate), 1e-100)
+        hot = heat * is_hot + time * bypass
+        return np.array([heat, np.maximum(heat, 0) + time * bypass, time, hot, heat - hot])
 
     def _flows_of(self, x: np.ndarray) -> Flows:
-        hot, cold = self._states(x)
-        return Flows(*(self._isotherm("q_hot", *hot) + self._isotherm("q_cold", *cold)).tolist())
+        (hot, cold), laws, numbers = self._states(x), self._kernels.laws, self._kernels.numbers
+        first = self._isotherm(True, hot[0], laws.q_hot(numbers, *hot), laws.bypass(numbers, *hot))
+        second = self._isotherm(False, cold[0], laws.q_cold(numbers, *cold), laws.bypass(numbers, *cold))
+        return Flows(*(first + second).tolist())
+
+    @cached_property
+    def _kernels(self) -> Compiled:
+        return compiled(self.engine)
 
     def _entropy(self, T: float, V: float) -> float:
-        kernels = compiled(self.engine)
+        kernels = self._kernels
         return kernels.laws.entropy(kernels.numbers, T, V) * self.engine.T_h / self.engine.energy_scale
 
     def _mismatch(self, x: np.ndarray) -> float:
@@ -89,21 +99,30 @@ class ThinLoops:
         flows = self._flows_of(x)
         return aim.goal.score(flows) if abs(self._mismatch(x)) < SAME and aim.is_met(flows) else -math.inf
 
-    def _starts(self, aim: Aim) -> list[np.ndarray]:
-        """The best pairs of grid states in the best few bands of entropy."""
+    @cached_property
+    def _pairs(self) -> list[tuple[np.ndarray, np.ndarray, Flows]]:
+        """For each band of entropy, the grid's hot and cold states in it, and the flows of every pair."""
+        engine = self.engine
         grid = np.stack(np.meshgrid(*((np.arange(n) + 0.5) / n for n in GRID)), -1).reshape(-1, 2)
-        T1, V1, T2, V2 = self._values(np.tile(grid, 2)).T
-        hot, cold = self._isotherm("q_hot", T1, V1), self._isotherm("q_cold", T2, V2)
-        entropies = [self.engine.at(self.engine.substance.entropy, *x) for x in ((T1, V1), (T2, V2))]
+        states = np.split(self._values(np.tile(grid, 2)).T, 2)
+        hot, cold = (
+            self._isotherm(law == "q_hot", x[0], engine.law_at(law, *x), engine.law_at("bypass", *x))
+            for law, x in zip(("q_hot", "q_cold"), states, strict=True)
+        )
+        entropies = [engine.at(engine.substance.entropy, *x) for x in states]
         edges = np.quantile(entropies, np.linspace(0, 1, BANDS + 1)[1:-1])
-        hot_bands, cold_bands = (np.digitize(each, edges) for each in entropies)
+        bands = [np.digitize(each, edges) for each in entropies]
+        members = ([np.flatnonzero(each == band) for each in bands] for band in np.intersect1d(bands[0], bands[1]))
+        return [(grid[i], grid[j], Flows(*(hot[:, i, None] + cold[:, None, j]))) for i, j in members]
+
+    def _starts(self, aim: Aim) -> list[np.ndarray]:
+        """The best pairs of the best few bands."""
         found = []
-        for band in np.intersect1d(hot_bands, cold_bands):
-            rows, columns = np.flatnonzero(hot_bands == band), np.flatnonzero(cold_bands == band)
-            merits = aim.merit(Flows(*(hot[:, rows, None] + cold[:, None, columns])))
+        for hot, cold, flows in self._pairs:
+            merits = aim.merit(flows)
             row, column = np.unravel_index(np.argmax(merits), merits.shape)
-            found.append((merits[row, column], np.r_[grid[rows[row]], grid[columns[column]]]))
-        return [start for _, start in sorted(found, key=lambda each: -each[0])[:STARTS]]
+            found.append((merits[row, column], np.r_[hot[row], cold[column]]))
+        return [start for _, start in sorted(found, key=lambda each: -each[0])[: 1 if aim.given else STARTS]]
 
     def _polished(self, start: np.ndarray, aim: Aim) -> np.ndarray:
         scale = abs(aim.goal.score(self._flows_of(start)))
@@ -154,6 +173,6 @@ class ThinLoops:
         return merged(legs)[0]
 
     def _adiabatic(self, start: Point, end: Point) -> LoopLeg:
-        kernels = compiled(self.engine)
+        kernels = self._kernels
         before, after = (kernels.laws.energy(kernels.numbers, *state) for state in (start, end))
         return LoopLeg(self.engine.adiabat, start, end, Flows(work=before - after))

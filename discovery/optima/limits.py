@@ -32,7 +32,9 @@ def stepped_limit(engine: Engine, known: list[Loop]) -> tuple[Refined | None, li
 def _large_gain(graph: StateGraph) -> float:
     """The gain of the loop that gains most in a step. The best loop may itself be tiny."""
     gain, _ = graph.terms
-    return gain.flat[best_ratio(graph.targets, gain, np.ones_like(gain), graph.engine.energy_scale).edges].sum()
+    return gain.flat[
+        best_ratio(graph.targets, gain, np.ones_like(gain), graph.engine.energy_scale).edges
+    ].sum()
 
 
 def _graphs(engine: Engine) -> Iterator[StateGraph]:

@@ -7,7 +7,7 @@ from discovery.engines.goals import Flows
 from discovery.engines.legs import LoopLeg, added
 from discovery.engines.loops import Totals
 
-TIE = 1e-10  # scores closer than this, relatively, are the same
+TIE = 1e-10  # scores closer than this are the same
 NEGLIGIBLE = 1e-7  # a leg's length, or a corner's distance from a limit, as a share of the range
 
 

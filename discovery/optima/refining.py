@@ -26,7 +26,7 @@ def refine(loops: Sequence[Loop], large_gain: float) -> Refined | None:
     shapes = {x.key: x for loop in ranked for x in shapes_of(loop) if len(x.legs) <= MAX_LEGS}
     results = [found for shape in shapes.values() if (found := _Search(shape, SIZES[0] * large_gain).best())]
     best = max((result.score for result in results), default=0)
-    tied = [each for each in results if each.score > best * (1 - TIE)]
+    tied = [each for each in results if each.score > best - TIE]
     smooth = [each for each in tied if not each.shares and not any(leg.teeth for leg in each.legs)]
     return max(smooth or tied, key=lambda each: goal.terms(each)[0], default=None)
 
@@ -46,7 +46,7 @@ class _Search:
         for gap in range(len(self.shape.gaps(best))):
             narrower = replace(search, closed=(*search.closed, gap))
             trial = best if abs(narrower.equalities(best)).max() < 1e-12 else narrower.optimised(best)
-            if narrower.score(trial) > search.score(best) * (1 - TIE):
+            if narrower.score(trial) > search.score(best) - TIE:
                 search, best = narrower, trial
         if search.score(best) == -math.inf:
             return None

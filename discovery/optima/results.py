@@ -6,13 +6,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from cycles.account import Account, Block, Heading, Result, Table
-from cycles.diagrams import draw_legs, new_figure
+from cycles.diagrams import new_figure
 from cycles.trace import Trace
 from discovery.engines import Engine, Loop
 from discovery.engines.goals import COOLING, EFFICIENCY, POWER
-from discovery.engines.legs import LoopLeg, drawable
+from discovery.engines.legs import LoopLeg
 from discovery.engines.loops import Totals, trace_of
 from discovery.optima.certificate import Certificate
+from discovery.shapes import draw_loop
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -93,7 +94,8 @@ class Optimum(Totals, Result):
 
     def figure(self) -> "Figure":
         figure, panels = new_figure(2 if self.front else 1, self.account().title)
-        draw_legs(panels[0], drawable(self.drawn_on, self.legs), self.engine.labels, len(self.legs) <= 12)
+        draw_loop(panels[0], self.drawn_on, self.legs)
+        panels[0].set(xlabel=self.engine.labels[0], ylabel=self.engine.labels[1])
         panels[0].set_title(textwrap.fill(self.headline(6), 60), fontsize="medium")
         if self.front:
             self._draw_front(panels[1])

@@ -1,4 +1,4 @@
-"""Kernels: the sides of a timed engine's loop, as Gauss collocation of order four needs them.
+"""Kernels: the sides of a timed engine's loop, as collocation of order four needs them.
 
 Along a side, T and V are parabolas in time. Each is given by its ends and Bezier's control point, so it stays
 within any bounds that those three keep.
@@ -15,7 +15,8 @@ from discovery.engines.strokes import NODES, WEIGHTS
 UNKNOWNS = 7  # of a side: T and V at its start, control point and end, and its duration
 # After the flows come rules that may not be negative: two in J, two more in J, and four in s.
 HEATS, SPARE_HEATS, SPARE_TIMES, COLUMNS = 5, 7, 9, 13
-COLLOCATION = 0.5 + np.array([-0.5, 0.5]) / math.sqrt(3)
+# These weights give the best straight line's values at the two Gauss points, whose mean is the integral.
+MOMENTS = WEIGHTS * (1 + np.outer([-1, 1], math.sqrt(12) * (NODES - 0.5)))
 
 
 def measure(
@@ -32,20 +33,26 @@ def measure(
             for unknown in range(UNKNOWNS):
                 differs |= sides[loop, i, unknown] != sides[0, i, unknown]
             if differs:
-                add_flows(numbers, sides[loop, i], is_hot[i], signs[i], found[loop, i])
-                add_rules(numbers, sides[loop, i], is_hot[i], signs[i], found[loop, i])
+                measure_side(numbers, sides[loop, i], is_hot[i], signs[i], found[loop, i])
             else:  # The loops of a derivative share nearly all their sides.
                 for column in range(COLUMNS):
                     found[loop, i, column] = found[0, i, column]
 
 
-def add_flows(numbers: np.ndarray, side: np.ndarray, is_hot: bool, sign: float, row: np.ndarray) -> None:
+def measure_side(numbers: np.ndarray, side: np.ndarray, is_hot: bool, sign: float, row: np.ndarray) -> None:
     time, work, leaked, lost, bypass = side[6], 0.0, 0.0, 0.0, 0.0
+    row[HEATS] = row[HEATS + 1] = row[SPARE_HEATS] = row[SPARE_HEATS + 1] = 0.0
     for i in range(len(NODES)):
         T, V, swept, heat, leak = element(numbers, side, NODES[i])
-        if leak != 0:  # It is suffered for the share of the time that is out of contact.
-            most = timing.contact(numbers, is_hot, T, V, sign) * time + leak
-            leaked += WEIGHTS[i] * leak * (1 - min(max((heat + leak) / most, -0.5), 1.5))  # smooth at 0 and 1
+        rate = timing.contact(numbers, is_hot, T, V, sign)
+        spare = heat + leak if abs(rate) == timing.INSTANT else rate * time - heat
+        for half in range(2):
+            row[HEATS + half] += MOMENTS[half, i] * sign * (heat + leak)
+            row[SPARE_HEATS + half] += MOMENTS[half, i] * sign * spare
+        if (
+            leak != 0
+        ):  # It is suffered while out of contact. The share is smooth at 0 and 1, where rules bind.
+            leaked += WEIGHTS[i] * leak * (1 - min(max((heat + leak) / (rate * time + leak), -0.5), 1.5))
         work += WEIGHTS[i] * swept * laws.pressure(numbers, T, V)
         lost += WEIGHTS[i] * timing.rubbed(numbers, T, V, abs(swept), time)
         bypass += WEIGHTS[i] * time * laws.bypass(numbers, T, V)
@@ -53,19 +60,10 @@ def add_flows(numbers: np.ndarray, side: np.ndarray, is_hot: bool, sign: float, 
     hot = (heat + leaked) * is_hot + bypass
     row[0], row[1], row[2] = work - lost, (heat + leaked) * (sign > 0) + bypass, time
     row[3], row[4] = hot, heat - hot
-
-
-def add_rules(numbers: np.ndarray, side: np.ndarray, is_hot: bool, sign: float, row: np.ndarray) -> None:
-    for i in range(len(COLLOCATION)):
-        T, V, _, heat, leak = element(numbers, side, COLLOCATION[i])
-        rate = timing.contact(numbers, is_hot, T, V, sign)
-        row[HEATS + i] = sign * (heat + leak)
-        row[SPARE_HEATS + i] = sign * (
-            heat + leak if abs(rate) == timing.INSTANT else rate * side[6] - heat
-        )
-        T, V, swept, _, _ = element(numbers, side, float(i))
+    for end in range(2):
+        T, V, swept, _, _ = element(numbers, side, float(end))
         needed = swept / laws.max_speed(numbers, T, V)
-        row[SPARE_TIMES + 2 * i], row[SPARE_TIMES + 2 * i + 1] = side[6] - needed, side[6] + needed
+        row[SPARE_TIMES + 2 * end], row[SPARE_TIMES + 2 * end + 1] = time - needed, time + needed
 
 
 def element(numbers: np.ndarray, side: np.ndarray, place: float) -> tuple[float, float, float, float, float]:

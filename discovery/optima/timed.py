@@ -9,12 +9,12 @@ from discovery.engines.moves import MOVES
 from discovery.optima.aims import Aim
 from discovery.optima.bounds import piston_bound, potential_bound
 from discovery.optima.collocation import optimised
-from discovery.optima.isotherms import ThinLoops
+from discovery.optima.isotherms import thin_loops
 from discovery.optima.polygons import Polygon
 from discovery.optima.refined import Refined
 
 SIDES = (24, 34)  # of a polygon, after its first
-SETTLED = 5e-5
+SETTLED = 1e-3
 ROUNDING = 1e-6  # added to a bound that is itself an optimum
 
 
@@ -28,7 +28,7 @@ def timed_limit(loop: Loop, aim: Aim, sides: Sequence[int] = SIDES) -> Refined |
     """The best loop that is found for the aim, starting from this one of the lattice."""
     engine = loop.engine
     if has_free_adiabats(engine):
-        best = ThinLoops(engine).best(aim)
+        best = thin_loops(engine).best(aim)
         escape = "The loss does not count: a stroke in contact can be as quick as an insulated one."
         return replace(best, notes=(escape,)) if engine.leak != 0 else best
     if (start := Polygon.near(loop)) is None:
@@ -55,7 +55,7 @@ def upper_bound(engine: Engine, score: float) -> tuple[float, str]:
             "With no cost of speed, any loop is a sum of thin Carnot loops. The bound is the best of those, "
             "sought on a grid of states and then polished."
         )
-        bounds.append((ThinLoops(engine).best(Aim(engine.goal)).score * (1 + ROUNDING), how))
+        bounds.append((thin_loops(engine).best(Aim(engine.goal)).score * (1 + ROUNDING), how))
     if engine.has("friction", "max_speed"):
         if engine.has("q_hot") and engine.has("q_cold"):
             bounds.append(potential_bound(engine, score))

@@ -38,7 +38,7 @@ strokes = st.lists(st.tuples(st.integers(0, 7), st.floats(0, 1)), min_size=12, m
 
 
 def step(engine, state, name, size=None):
-    return compiled(engine).physics.step(
+    return compiled(engine).stepping.step(
         compiled(engine).numbers, *state, engine.moves.index(name), size or engine.sizes[0]
     )
 
@@ -73,7 +73,7 @@ def episode(engine, strokes):
     state = engine.start[:2]
     for move, share in strokes:
         size = engine.sizes[0] if engine.sizes else share * engine.span
-        result = compiled(engine).physics.step(compiled(engine).numbers, *state, move, size)
+        result = compiled(engine).stepping.step(compiled(engine).numbers, *state, move, size)
         yield state, MOVES[engine.moves[move]], size, result
         state = result[:2]
 
@@ -132,6 +132,21 @@ def test_an_isobar_is_a_move():
     expected = (330, 5.5e-4, NR * 30, 2.5 * NR * 30, 0)
     assert step(engine, (300.0, 5e-4), "isobaric-expansion") == pytest.approx(expected, rel=1e-12)
     assert step(engine, (490.0, 5e-4), "isobaric-expansion") == (490, 5e-4, 0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    "path", [{"process": "polytropic", "exponent": "x"}, {"process": "custom", "conserved": "P*V**x"}]
+)
+def test_any_path_can_be_a_move(path):
+    engine = discovery.engine(
+        "carnot", moves=["heating", {"name": "own", "direction": "compression", **path}], x=1.3
+    )
+    T1 = 300 * (20 / 19) ** 0.3
+    work = NR * (300 - T1) / 0.3
+    assert step(engine, (300.0, 1e-3), "own") == pytest.approx(
+        (T1, 9.5e-4, work, 0, -work - 1.5 * NR * (T1 - 300))
+    )
+    assert discovery.engine(engine.to_json()) == engine
 
 
 def test_heat_loss_follows_beelers_law():

@@ -49,7 +49,7 @@ def test_the_vector_form_agrees_with_single_environments(env_id, mode, limit):
         if mask.any():
             np.testing.assert_equal(*(each.reset(options={"reset_mask": mask}) for each in (ours, singles)))
         np.testing.assert_equal(*(list(each[4].pop("final_obs", ())) for each in (mine, theirs)))
-        np.testing.assert_equal(*((*each[:4], each[4].get("final_info", each[4])) for each in (mine, theirs)))
+        np.testing.assert_equal(mine, theirs)
 
 
 @pytest.mark.parametrize("count", [0, 2])

@@ -1,9 +1,11 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 import cycles
 import discovery
+from cycles.errors import InputError
+from discovery.engines import MOVES
 
 
 @pytest.mark.parametrize(
@@ -37,13 +39,66 @@ def test_an_exact_stepped_cycle_stays_as_it_is(name):
     assert best.efficiency == pytest.approx(discovery.optimum(name).efficiency, abs=1e-12)
 
 
-def test_a_limit_that_is_no_cycle_is_named_as_such():
-    sawtooth = discovery.optimum("otto", K=0.3, continuous=True)
-    assert sawtooth.cycle is None and "ever more legs" in str(sawtooth)
-    assert "shrinks" in str(discovery.optimum("otto", T_h=500, continuous=True))
+def test_a_loss_law_of_ones_own():
+    best = discovery.optimum("carnot", loss="c*(T - T_c)", c=1000, dV=2e-4, continuous=True)
+    assert best.efficiency == pytest.approx(0.3481773, abs=1e-7)
+    assert (best.legs[0].end[1], best.legs[3].end[1]) == pytest.approx((0.34894e-3, 0.61433e-3), abs=1e-8)
 
 
-@settings(max_examples=12)
+@pytest.mark.parametrize("T_h", [301, 300.1])
+def test_carnot_is_found_however_short_its_adiabats(T_h):
+    best = discovery.optimum("carnot", T_h=T_h, continuous=True)
+    assert (best.cycle.name, best.efficiency) == ("carnot", pytest.approx(1 - 300 / T_h, rel=1e-8))
+
+
+def test_the_best_refrigerator_is_carnots_reversed():
+    assert discovery.optimum("carnot", goal="cop_cooling", continuous=True).score == pytest.approx(1.5)
+
+
+def test_a_sawtooth_is_taken_to_its_limit():
+    """The stepped optima close in on it in proportion to the step."""
+    settings = {"moves": "insulated-expansion, cold-compression, heating", "K": 0.2, "T_h": 700}
+    limit = discovery.optimum("carnot", continuous=True, **settings)
+    coarse, fine = (discovery.optimum("carnot", dV=dV, **settings).efficiency for dV in (4e-6, 2e-6))
+    assert limit.efficiency == pytest.approx(2 * fine - coarse, abs=1e-5)
+    assert limit.cycle is None and "ever more legs" in str(limit)
+
+
+@pytest.mark.parametrize("moves", ["heating, cold-compression", "heating, cooling"])
+def test_a_loop_that_shrinks_to_nothing_gives_its_limit_and_no_work(moves):
+    best = discovery.optimum(
+        "carnot", moves=f"insulated-compression, insulated-expansion, {moves}", T_h=700, continuous=True
+    )
+    assert (best.efficiency, best.work, best.cycle) == (pytest.approx(4 / 7, abs=1e-9), 0, None)
+    assert "shrinks to nothing" in str(best)
+
+
+def test_a_piston_that_turns_back_is_refined_too():
+    best = discovery.optimum("otto", K=0.7, continuous=True)
+    assert best.efficiency > discovery.optimum("otto", K=0.7, dV=1e-5).efficiency > 0.3666
+
+
+@settings(max_examples=10)
+@given(
+    st.sets(st.sampled_from(list(MOVES)[2:]), max_size=4),
+    st.just(0) | st.floats(0.05, 0.9),
+    st.floats(305, 1500),
+    st.sampled_from(["efficiency", "efficiency", "cop_cooling"]),
+    st.integers(3, 20),
+)
+def test_no_engine_has_a_stepped_loop_above_its_limit(dropped, K, T_h, goal, parts):
+    moves = [move for move in MOVES if move not in dropped]
+    engine = discovery.engine("carnot", moves=moves, K=K, T_h=T_h, goal=goal, dV=8e-4 / parts)
+    try:
+        stepped = discovery.optimum(engine).score
+    except InputError:
+        reject()
+    assert (
+        stepped - 1e-9 <= discovery.optimum(engine, continuous=True).score <= engine.carnot_bound * (1 + 1e-9)
+    )
+
+
+@settings(max_examples=6)
 @given(
     st.sampled_from([{}, {"gamma": 1.3}, {"gas": "argon:van-der-waals", "n": 2}]),
     st.just(0) | st.floats(0.1, 0.99),

@@ -149,3 +149,20 @@ def test_the_front_is_plotted_beside_the_loop():
     best = discovery.optimum("carnot", dV=2e-4, front=True)
     plotted = best.figure().axes[1].lines[0].get_ydata()
     assert list(plotted) == [point["efficiency"] for point in best.to_json()["front"]]
+
+
+@pytest.mark.parametrize(
+    ("dV", "K", "cop"),
+    [(2e-4, 0, 1.4786997696), (5e-5, 0, 1.4982281761), (1e-4, 0.1, 1.3142948780), (1e-4, 0.4, 0.8636700071)],
+)
+def test_the_best_refrigerators(dV, K, cop):
+    best = discovery.optimum("carnot", goal="cop_cooling", dV=dV, K=K).to_json()
+    assert (best["cop_cooling"], best["certified"]) == (pytest.approx(cop, abs=1e-10), True)
+
+
+def test_with_an_isobar_diesels_loop_is_run_and_bettered():
+    moves = "insulated-compression, isobaric-expansion, insulated-expansion, cooling"
+    engine = discovery.engine("carnot", moves=moves, T_h=1500)
+    diesel = discovery.Loop(engine, (300, 1e-3), tuple((move, 5e-5) for move in [0] * 16 + [1] + [2] * 15 + [3]))
+    assert diesel.efficiency == pytest.approx(1 - (1.25 ** (5 / 3) - 1) / (5 ** (2 / 3) * 5 / 3 * 0.25))
+    assert diesel.efficiency <= discovery.optimum(engine).efficiency < 0.8
