@@ -112,7 +112,9 @@ class ThinLoops:
         entropies = [engine.at(engine.substance.entropy, *x) for x in states]
         edges = np.quantile(entropies, np.linspace(0, 1, BANDS + 1)[1:-1])
         bands = [np.digitize(each, edges) for each in entropies]
-        members = ([np.flatnonzero(each == band) for each in bands] for band in np.intersect1d(bands[0], bands[1]))
+        members = (
+            [np.flatnonzero(each == band) for each in bands] for band in np.intersect1d(bands[0], bands[1])
+        )
         return [(grid[i], grid[j], Flows(*(hot[:, i, None] + cold[:, None, j]))) for i, j in members]
 
     def _starts(self, aim: Aim) -> list[np.ndarray]:

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from discovery.engines import Engine, Loop
+from discovery.engines import MOVES, Engine, Loop
 from discovery.engines.compiling import compiled
+from discovery.engines.legs import LoopLeg
 from discovery.optima.graph import StateGraph, explored, partial_graph
 from discovery.optima.howard import best_ratio, solved
 from discovery.optima.refined import Refined
@@ -22,11 +23,30 @@ def stepped_limit(engine: Engine, known: list[Loop]) -> tuple[Refined | None, li
     """The best refined loop, and the stepped loops that it was sought from, which begin with the `known`."""
     any_step = replace(engine, sizes=(), Q_budget=None)
     loops, large = list(known), 0.0
-    for graph in _graphs(any_step):
-        if len(edges := solved(graph).edges):
-            loops.append(graph.loop(edges))
-            large = large or _large_gain(graph)
-    return refine(loops, large) if large else None, loops
+    for each in dict.fromkeys([any_step, _with_implied_moves(any_step)]):
+        for graph in _graphs(each):
+            if len(edges := solved(graph).edges):
+                loops.append(graph.loop(edges))
+                large = large or _large_gain(graph)
+    refined = refine(loops, large) if large else None
+    if refined and any(_is_implied(engine, leg) for leg in refined.legs):
+        note = "The cooling at fixed volume is the limit of ever shorter strokes to and fro, which lose heat."
+        refined = replace(refined, notes=(note,))
+    return refined, [loop for loop in loops if loop.engine.moves == engine.moves]
+
+
+def _with_implied_moves(engine: Engine) -> Engine:
+    """With the isochores that it has in the limit: any contact's start, and a lossy piston's shuttling."""
+    implied = {move.starts_at for move in engine.definitions}
+    if sum(move.path == engine.insulated != engine.adiabat for move in engine.definitions) == 2:
+        implied.add("T_c")
+    added = [name for name in ("heating", "cooling") if MOVES[name].reservoir in implied]
+    return replace(engine, moves=tuple(dict.fromkeys([*engine.moves, *added])))
+
+
+def _is_implied(engine: Engine, leg: LoopLeg) -> bool:
+    is_cooling = leg.path.holds == "V" and not leg.rises
+    return is_cooling and all(move.starts_at != "T_c" for move in engine.definitions)
 
 
 def _large_gain(graph: StateGraph) -> float:

@@ -5,10 +5,11 @@ It starts from the best loop of the lattice, which also says which reservoir eac
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import pairwise
 
 import numpy as np
+from numpy.polynomial import legendre
 
 from cycles.processes import Path
 from cycles.processes.paths import Isothermal
@@ -17,6 +18,7 @@ from discovery.engines.compiling import compiled
 from discovery.engines.goals import FLOWS, Flows
 from discovery.engines.legs import LoopLeg, Piece, added, merged
 from discovery.engines.moves import CONTACT, OBLIQUES, Oblique
+from discovery.engines.strokes import NODES, WEIGHTS
 from discovery.optima import segments
 from discovery.optima.refined import Refined
 
@@ -85,9 +87,10 @@ class Polygon:
 
     def measure(self, sides: np.ndarray) -> np.ndarray:
         """The flows and rules of these sides, or of each of a stack of such."""
-        found = np.empty((*sides.shape[:-1], segments.COLUMNS))
+        moments = _moments(2 if len(self.points) <= MOST_SIDES else 1)
+        found = np.empty((*sides.shape[:-1], segments.HEATS + 2 * len(moments)))
         stacks = (each.reshape(-1, *each.shape[-2:]) for each in (np.ascontiguousarray(sides), found))
-        self._kernel(next(stacks), self.is_hot, self.signs, next(stacks))
+        self._kernel(moments, self.is_hot, self.signs, *stacks)
         return found
 
     def refined(self) -> Refined:
@@ -98,7 +101,7 @@ class Polygon:
             touches, time = timing.HOT if is_hot else timing.COLD, flows.duration / PIECES
             pieces = tuple(Piece(touches, *ends, time) for ends in pairwise(points))
             rise, swept = np.ptp(states, axis=0) / np.ptp(self.points[:, :2], axis=0)
-            heat = abs(row[segments.HEATS : segments.SPARE_HEATS]).max() / self.flows.heat_in
+            heat = abs(row[segments.HEATS :: 2]).max() / self.flows.heat_in
             if max(rise, swept) < 10 * FLAT and legs:  # It has closed up, and joins its neighbour.
                 legs[-1] = replace(
                     legs[-1],
@@ -109,6 +112,7 @@ class Polygon:
                 continue
             flat = [(swept, CONTACT), (rise, Isothermal()), (heat, self.engine.insulated)]
             path = next((path for change, path in flat if change < FLAT), Oblique())
+            flows = flows._replace(work=0.0) if abs(flows.work) < 1e-9 * self.flows.heat_in else flows
             legs.append(LoopLeg(path, points[0], points[-1], flows, PIECES, pieces))
         has_shrunk = np.ptp(self.points[:, 1]) < SHRUNK * self.points[:, 1].mean()
         return Refined(self.engine, tuple(merged(legs)), self.flows if has_shrunk else None)
@@ -129,6 +133,19 @@ def sides_of(points: np.ndarray) -> np.ndarray:
     sides = np.concatenate([points[..., :4], np.roll(points[..., :2], -1, axis=-2), points[..., 4:]], axis=-1)
     sides[..., 3] = sides[..., 1] + sides[..., 3] * (sides[..., 5] - sides[..., 1])
     return sides
+
+
+@cache
+def _moments(degree: int) -> np.ndarray:
+    """Weights that give a function's best polynomial of this degree at its Gauss points.
+
+    A rule that holds at these holds for its integral. With degree 1 the score has an error of fourth order,
+    but long sides can cheat. With degree 2 they cannot, and the score is a little low.
+    """
+    at_points, at_nodes = (
+        legendre.legvander(x, degree) for x in (legendre.leggauss(degree + 1)[0], 2 * NODES - 1)
+    )
+    return at_points * (2 * np.arange(degree + 1) + 1) @ at_nodes.T * WEIGHTS
 
 
 def _kind(engine: Engine, piece: Piece) -> tuple[bool, int]:

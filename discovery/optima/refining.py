@@ -3,17 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
 
 from discovery.engines import Loop
 from discovery.engines.goals import Flows
+from discovery.optima.programming import minimised
 from discovery.optima.refined import NEGLIGIBLE, TIE, Refined
 from discovery.optima.shapes import Corners, Shape, shapes_of
 
 MAX_LEGS = 10
-ATTEMPTS = 3
+ATTEMPTS = 2
 SIZES = (1e-2, 4e-3, 1e-3, 2.5e-4)  # the least gain, as a share of a large loop's; the last three even
 SLACK = 1e-3  # by which the least gain may be missed
 AT_BOUND = 1e-6  # an extrapolated score this close to Carnot's is Carnot's
@@ -80,25 +81,17 @@ class _Search:
 
     def optimised(self, start: Corners) -> Corners:
         """A flat direction can spoil the optimiser's curvature, so it begins afresh if it ends unsound."""
+        bounds = np.outer([0, 1], np.ones(len(start)))
         for _ in range(ATTEMPTS):
-            if self.score(start := self._attempt(start)) > -math.inf:
+            found, _ = minimised(self.of, start, bounds, TIE, ftol=1e-15, maxiter=40)
+            if self.score(start := tuple(found.tolist())) > -math.inf:
                 break
         return start
 
-    def _attempt(self, start: Corners) -> Corners:
-        found = minimize(
-            lambda x: -self.ratio(tuple(x)) / self.shape.engine.carnot_bound,
-            start,
-            method="SLSQP",
-            jac="3-point",
-            bounds=[(0, 1)] * len(start),
-            constraints=[
-                {"type": "ineq", "fun": lambda x: self.inequalities(tuple(x))},
-                {"type": "eq", "fun": lambda x: self.equalities(tuple(x))},
-            ],
-            options={"ftol": 1e-15, "maxiter": 40},
-        )
-        return tuple(found.x)
+    def of(self, stack: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        rows = [(self.ratio(x), self.inequalities(x), self.equalities(x)) for x in map(tuple, stack.tolist())]
+        ratios, inequalities, equalities = map(np.array, zip(*rows, strict=True))
+        return -ratios / self.shape.engine.carnot_bound, inequalities, equalities
 
     def score(self, corners: Corners) -> float:
         """The goal's, if the gaps are as they should be and the engine's rules allow every leg."""
@@ -116,8 +109,10 @@ class _Search:
         return self.shape.engine.goal.terms(self.shape.drawn(corners))[0] / self.least - 1
 
     def inequalities(self, corners: Corners) -> np.ndarray:
-        open_gaps = np.delete(self.shape.gaps(corners), self.closed)
-        return np.r_[open_gaps, self.shape.margins(corners) + TIE / 10, self.spare(corners) * SIZES[0]]
+        open_gaps = [gap for i, gap in enumerate(self.shape.gaps(corners)) if i not in self.closed]
+        margins = [margin + TIE / 10 for margin in self.shape.margins(corners)]
+        return np.array([*open_gaps, *margins, self.spare(corners) * SIZES[0]])
 
     def equalities(self, corners: Corners) -> np.ndarray:
-        return np.r_[self.shape.gaps(corners)[list(self.closed)], self.shape.mismatch(corners)]
+        gaps: Any = self.shape.gaps(corners)[list(self.closed)] if self.closed else []
+        return np.array([*gaps, *self.shape.mismatch(corners)])

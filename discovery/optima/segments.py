@@ -1,4 +1,4 @@
-"""Kernels: the sides of a timed engine's loop, as collocation of order four needs them.
+"""Kernels: the sides of a timed engine's loop, as collocation needs them.
 
 Along a side, T and V are parabolas in time. Each is given by its ends and Bezier's control point, so it stays
 within any bounds that those three keep.
@@ -13,19 +13,22 @@ from discovery.engines import laws, timing
 from discovery.engines.strokes import NODES, WEIGHTS
 
 UNKNOWNS = 7  # of a side: T and V at its start, control point and end, and its duration
-# After the flows come rules that may not be negative: two in J, two more in J, and four in s.
-HEATS, SPARE_HEATS, SPARE_TIMES, COLUMNS = 5, 7, 9, 13
-# These weights give the best straight line's values at the two Gauss points, whose mean is the integral.
-MOMENTS = WEIGHTS * (1 + np.outer([-1, 1], math.sqrt(12) * (NODES - 0.5)))
+# After the flows come rules that may not be negative: four in s, and then two in J for each moment.
+SPARE_TIMES, HEATS = 5, 9
 
 
 def measure(
-    numbers: np.ndarray, sides: np.ndarray, is_hot: np.ndarray, signs: np.ndarray, found: np.ndarray
+    numbers: np.ndarray,
+    moments: np.ndarray,
+    is_hot: np.ndarray,
+    signs: np.ndarray,
+    sides: np.ndarray,
+    found: np.ndarray,
 ) -> None:
     """For each of a stack of loops, write each side's flows and rules.
 
-    The rules are the heat from its reservoir times its sign, the heat that the law would allow beyond that,
-    and the time that the speed limit leaves spare.
+    The rules are the time that the speed limit leaves spare; and, weighted by each row of `moments`, the heat
+    from its reservoir times its sign, and the heat that the law would allow beyond that.
     """
     for loop in range(sides.shape[0]):
         for i in range(sides.shape[1]):
@@ -33,22 +36,25 @@ def measure(
             for unknown in range(UNKNOWNS):
                 differs |= sides[loop, i, unknown] != sides[0, i, unknown]
             if differs:
-                measure_side(numbers, sides[loop, i], is_hot[i], signs[i], found[loop, i])
+                measure_side(numbers, moments, sides[loop, i], is_hot[i], signs[i], found[loop, i])
             else:  # The loops of a derivative share nearly all their sides.
-                for column in range(COLUMNS):
+                for column in range(found.shape[2]):
                     found[loop, i, column] = found[0, i, column]
 
 
-def measure_side(numbers: np.ndarray, side: np.ndarray, is_hot: bool, sign: float, row: np.ndarray) -> None:
+def measure_side(
+    numbers: np.ndarray, moments: np.ndarray, side: np.ndarray, is_hot: bool, sign: float, row: np.ndarray
+) -> None:
     time, work, leaked, lost, bypass = side[6], 0.0, 0.0, 0.0, 0.0
-    row[HEATS] = row[HEATS + 1] = row[SPARE_HEATS] = row[SPARE_HEATS + 1] = 0.0
+    for column in range(HEATS, len(row)):
+        row[column] = 0.0
     for i in range(len(NODES)):
         T, V, swept, heat, leak = element(numbers, side, NODES[i])
         rate = timing.contact(numbers, is_hot, T, V, sign)
         spare = heat + leak if abs(rate) == timing.INSTANT else rate * time - heat
-        for half in range(2):
-            row[HEATS + half] += MOMENTS[half, i] * sign * (heat + leak)
-            row[SPARE_HEATS + half] += MOMENTS[half, i] * sign * spare
+        for point in range(len(moments)):
+            row[HEATS + 2 * point] += moments[point, i] * sign * (heat + leak)
+            row[HEATS + 2 * point + 1] += moments[point, i] * sign * spare
         if (
             leak != 0
         ):  # It is suffered while out of contact. The share is smooth at 0 and 1, where rules bind.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from types import ModuleType
 
@@ -161,14 +161,11 @@ def _moved(shape: Shape, model: LoopLeg, start: tuple[float, float], V: float) -
     if model.teeth:
         path = engine.paths.index(model.teeth)
         free = shape.reaching.heat_of_teeth(numbers, path, float(model.direction), T, start[1], V)
-    if is_free:
-        hot = heat_in
-    else:  # By its place in the loop, and not by its sign, so that it is smooth as a length passes zero.
-        hot = max(free, 0.0) + (heat - free) * (T == engine.T_h)
-        takes_heat = T == engine.T_h if model.path.holds == "V" else None
-        heat_in = (
-            max(free, 0.0) + max(heat - free, 0.0) if model.teeth else heat_in if takes_heat is None else hot
-        )
-    return replace(
-        model, start=start, end=(T, V), flows=Flows(heat - gained, heat_in, 0.0, hot, heat - hot), steps=1
-    )
+    # A contact's heat counts by its reservoir and not by its sign, to be smooth as a length passes zero.
+    hot = heat_in if is_free else max(free, 0.0) + (heat - free) * (T == engine.T_h)
+    if model.path.holds == "V":
+        heat_in = hot
+    elif model.teeth:
+        heat_in = max(free, 0.0) + max(heat - free, 0.0)
+    flows = Flows(heat - gained, heat_in, 0.0, hot, heat - hot)
+    return LoopLeg(model.path, start, (T, V), flows, teeth=model.teeth)

@@ -126,7 +126,7 @@ def _slowest(engine: Engine) -> Refined | None:
     moves = [name for name in engine.moves if name in engines.MOVES]
     refined, _ = stepped_limit(engines.engine(engine, moves=moves, **dict.fromkeys(TIMING, "none")), [])
     note = "That is reached only as the period grows without end, and the power falls to zero."
-    return refined and replace(refined, notes=(note,))
+    return refined and replace(refined, notes=(note, *refined.notes))
 
 
 def _better_of(loop: Loop, refined: Refined | None, bound: float, notes: tuple[str, ...]) -> Optimum:

@@ -9,7 +9,9 @@ from scipy.sparse.csgraph import connected_components, min_weight_full_bipartite
 from discovery.optima.graph import StateGraph
 from discovery.optima.howard import BestRatio
 
-LEVELS = 2**30  # the matching gets whole numbers, because rounding can keep it from ending
+LEVELS = (
+    2**22
+)  # the matching gets whole numbers, because near ties take it as many rounds as there are levels
 
 
 def most_work(graph: StateGraph, best: BestRatio) -> np.ndarray:

@@ -13,8 +13,8 @@ from discovery.optima.isotherms import thin_loops
 from discovery.optima.polygons import Polygon
 from discovery.optima.refined import Refined
 
-SIDES = (24, 34)  # of a polygon, after its first
-SETTLED = 1e-3
+SIDES = (26, 34)  # of a polygon, after its first
+SETTLED = 6e-3  # a change of the score that calls for no more sides
 ROUNDING = 1e-6  # added to a bound that is itself an optimum
 
 

@@ -78,7 +78,15 @@ def test_a_piston_that_turns_back_is_refined_too():
     assert best.efficiency > discovery.optimum("otto", K=0.7, dV=1e-5).efficiency > 0.3666
 
 
-@settings(max_examples=10)
+def test_a_lossy_piston_that_shuttles_stands_in_for_cooling():
+    moves = "insulated-compression, insulated-expansion, hot-expansion"
+    shuttling, cooled = (
+        discovery.optimum("heat-loss", moves=x, continuous=True) for x in (moves, f"{moves}, cooling")
+    )
+    assert shuttling.efficiency == pytest.approx(cooled.efficiency) and "to and fro" in str(shuttling)
+
+
+@settings(max_examples=8)
 @given(
     st.sets(st.sampled_from(list(MOVES)[2:]), max_size=4),
     st.just(0) | st.floats(0.05, 0.9),

@@ -163,6 +163,8 @@ def test_the_best_refrigerators(dV, K, cop):
 def test_with_an_isobar_diesels_loop_is_run_and_bettered():
     moves = "insulated-compression, isobaric-expansion, insulated-expansion, cooling"
     engine = discovery.engine("carnot", moves=moves, T_h=1500)
-    diesel = discovery.Loop(engine, (300, 1e-3), tuple((move, 5e-5) for move in [0] * 16 + [1] + [2] * 15 + [3]))
+    diesel = discovery.Loop(
+        engine, (300, 1e-3), tuple((move, 5e-5) for move in [0] * 16 + [1] + [2] * 15 + [3])
+    )
     assert diesel.efficiency == pytest.approx(1 - (1.25 ** (5 / 3) - 1) / (5 ** (2 / 3) * 5 / 3 * 0.25))
     assert diesel.efficiency <= discovery.optimum(engine).efficiency < 0.8
