@@ -87,7 +87,9 @@ class Polygon:
 
     def measure(self, sides: np.ndarray) -> np.ndarray:
         """The flows and rules of these sides, or of each of a stack of such."""
-        moments = _moments(2 if len(self.points) <= MOST_SIDES else 1)
+        moments = _moments(
+            2 if len(self.points) <= MOST_SIDES or self.engine.insulated != self.engine.adiabat else 1
+        )
         found = np.empty((*sides.shape[:-1], segments.HEATS + 2 * len(moments)))
         stacks = (each.reshape(-1, *each.shape[-2:]) for each in (np.ascontiguousarray(sides), found))
         self._kernel(moments, self.is_hot, self.signs, *stacks)
@@ -140,7 +142,7 @@ def _moments(degree: int) -> np.ndarray:
     """Weights that give a function's best polynomial of this degree at its Gauss points.
 
     A rule that holds at these holds for its integral. With degree 1 the score has an error of fourth order,
-    but long sides can cheat. With degree 2 they cannot, and the score is a little low.
+    but long sides, or any with a loss, can cheat. With degree 2 they cannot, and the score is a little low.
     """
     at_points, at_nodes = (
         legendre.legvander(x, degree) for x in (legendre.leggauss(degree + 1)[0], 2 * NODES - 1)
