@@ -114,7 +114,6 @@ def _timed_numbers(engine: Engine) -> dict[str, Any]:
         "spacing": engine.span / (lattice.columns + 1),
         "cruise": pace_of(engine).cruise,
         "insulated": engine.paths.index(engine.insulated),
-        "paths": _per_move([0]),
         "rises": _per_move(rises),
         "touches": _per_move(touched_by(engine, move) for move in moves),
     }

@@ -10,6 +10,7 @@ def explore(
     numbers: np.ndarray,
     size: float,
     is_whole: bool,
+    may_turn: bool,
     table: np.ndarray,
     headings: np.ndarray,
     states: np.ndarray,
@@ -20,17 +21,17 @@ def explore(
     """Fill the arrays, a row for each state, and return the count.
 
     `flows` gets those of a move's flows whose places are `kept`. If the arrays are too short, the count of
-    a graph that `is_whole` is 0. In a part of a graph, moves to further states are left void, and so is
-    one that would go back along the path that found a state, which is its heading. Its states are found a
-    whole leg at a time, so that loops of few legs come first.
+    a graph that `is_whole` is 0. In a part of a graph, moves to further states are left void, and states are
+    found a whole leg at a time, so that loops of few legs come first.
+    A state's heading is the direction of the free move that found it. Unless the piston `may_turn`,
+    a free move against it is left void.
     """
     state, count = 0, 0
     count += add_state(numbers, table, states, count, numbers[0].T_c, numbers[0].V_max) == count
     while state < count:
         for move in range(targets.shape[1]):
-            is_free = numbers[0].starts[move] == 0
-            heading = numbers[0].directions[move] * numbers[0].paths[move] * is_free
-            origin = state if is_whole or heading == 0 or heading != -headings[state] else -1
+            heading = numbers[0].directions[move] * (numbers[0].starts[move] == 0)
+            origin = state if may_turn or heading * headings[state] >= 0 else -1
             targets[state, move], given = state, NO_FLOWS
             while origin >= 0:
                 T, V, found = physics.outcome(numbers, states[origin, 0], states[origin, 1], move, size)

@@ -109,10 +109,10 @@ def finest_graph(engine: Engine, limit: int = MAX_STATES) -> StateGraph:
 
 
 def partial_graph(engine: Engine, parts: int, window: Sequence[float] = ()) -> StateGraph:
-    """The states reached in steps of about span/parts, if the piston never goes back along a path.
+    """The states reached in steps of about span/parts, up to a bounded count.
 
-    With one free path, at most four runs leave each volume, so the count is bounded whatever K is. With more
-    it is cut off. A `window` of two volumes stands in for the piston's limits.
+    With one free path the piston never turns back on it, so at most four runs leave each volume, whatever K
+    is. With more, the count is cut off. A `window` of two volumes stands in for the piston's limits.
     """
     size = (window[1] - window[0]) / parts if window else _coarse_size(engine, parts)
     limit = 2 * (parts + 2) ** 2 if _free_paths(engine) < 2 else MAX_BRANCHING_STATES
@@ -157,7 +157,8 @@ def explored(
     if window:
         numbers["V_min"], numbers["V_max"], numbers["spacing"] = *window, size
     explore = kernels.bind(exploring).explore
-    if not (count := explore(numbers, size, is_whole, table, headings, states, targets, kept, flows)):
+    modes = is_whole, is_whole or _free_paths(engine) > 1
+    if not (count := explore(numbers, size, *modes, table, headings, states, targets, kept, flows)):
         return None
     by_name = dict(zip(names, flows[:, :count], strict=True))
     return StateGraph(engine, size, is_whole, states[:count], targets[:count], by_name)
