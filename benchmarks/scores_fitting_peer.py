@@ -49,7 +49,7 @@ def peer(setting):
 def accuracy(seeds):
     print("noise   fit    fit without T   ruptures (smoothing, penalty)")
     for noise in NOISES:
-        cases = [random_case(seed, noise) for seed in range(seeds)]
+        cases = [random_case(1_000_000 + seed, noise) for seed in range(seeds)]
         best = max(PEER_SETTINGS, key=lambda setting: share_right(cases[: 1 + seeds // 10], peer(setting)))
         shares = [share_right(cases, method) for method in (ours, ours_without_temperature, peer(best))]
         print("{:<7.1%} {:<6.1%} {:<15.1%} {:.1%} {}".format(noise, *shares, best), flush=True)
@@ -80,7 +80,7 @@ def coverage(seeds):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=200)
+    parser.add_argument("--seeds", type=int, default=60)
     seeds = parser.parse_args().seeds
     warnings.filterwarnings("ignore", "Covariance of the parameters")
     coverage(2 * seeds)

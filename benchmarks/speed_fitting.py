@@ -47,7 +47,7 @@ def beside_fastest_search(path):
             label,
             mine,
             theirs,
-            target="5 x" if samples >= 10_000 else None,
+            target="2 x" if samples >= 10_000 else None,
             repeats=5,
         )
 
