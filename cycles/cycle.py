@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from sympy import Expr
 
 from cycles.account import Account, Result
+from cycles.account.tables import DataTable
 from cycles.algebra.symbols import plain, spelled_out
 from cycles.analysis import optima as searches
 from cycles.analysis import restating, reversal, sweeps, targets
@@ -114,5 +115,13 @@ class Cycle(Problem, Result):
     def to_json(self) -> dict[str, Any]:
         return self.derivation.to_json()
 
-    def figure(self) -> "Figure":
-        return self.derivation.figure()
+    def full_account(self) -> Account:
+        return self.derivation.full_account()
+
+    def table(self, name: str = "states", **options: Any) -> DataTable:
+        """The "states" or the "legs", as `Derivation.table` gives them."""
+        return self.derivation.table(name, **options)
+
+    def figure(self, *where: Any, **options: Any) -> "Figure":
+        """The diagrams. `panel`, `axes`, `beside` and `units` are as for `Derivation.figure`."""
+        return self.derivation.figure(*where, **options)

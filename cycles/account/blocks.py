@@ -18,7 +18,11 @@ class Heading:
 
 @dataclass(frozen=True)
 class Formula:
-    """Reads `label = expression = value unit, if condition`, less whichever part is missing."""
+    """Reads `label = steps = expression = value unit, if condition`, less whichever part is missing.
+
+    A label in words is an answer, so its value comes first. A `reason` stands in the margin, once for
+    all the formulas in a row that share it.
+    """
 
     label: str | Basic
     expression: Basic | None
@@ -26,6 +30,8 @@ class Formula:
     unit: str = ""
     digits: int = 10
     condition: Basic | None = None
+    steps: Sequence[Basic] = ()
+    reason: str = ""
 
 
 @dataclass(frozen=True)

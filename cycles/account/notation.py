@@ -1,13 +1,17 @@
 """Expressions as SymPy text and as LaTeX, in the order that a textbook writes them."""
 
+from functools import lru_cache
 from typing import Any, cast
 
 import sympy
 from sympy import Basic, Expr
-from sympy.printing.latex import LatexPrinter
+from sympy.printing.latex import LatexPrinter, greek_letters_set, tex_greek_dictionary, translate
 from sympy.printing.str import StrPrinter
 
+from cycles.algebra.canonical_form import size
 from cycles.algebra.symbols import under_one_root
+
+_LEADING = ("epsilon", "mass", "n", "N", "R", "k_B", "c_v", "c_p")
 
 
 class _PositiveTermsFirst:
@@ -50,6 +54,81 @@ def as_latex(expression: Basic) -> str:
     'T_{h} - T_{c}'
     """
     return _Latex({"ln_notation": True}).doprint(expression)
+
+
+class _Leading(sympy.Symbol):
+    """A factor that books write first, as in n R T."""
+
+    def class_key(self) -> tuple[int, int, str]:
+        return 2, 0, str(_LEADING.index(self.name))
+
+
+class _ShortTermsFirst:
+    """Writes T_1 + (T_2s - T_1)/eta, and not the other way round."""
+
+    def _as_ordered_terms(self, expr: Expr, order: Any = None) -> list[Expr]:
+        return page_terms(expr)
+
+
+class _Page(_ShortTermsFirst, _Text):
+    pass
+
+
+class _Typeset(_ShortTermsFirst, _Latex):
+    """Words in a name are upright, as in Q_in."""
+
+    def _print_Symbol(self, expr: Any, style: str = "plain") -> str:
+        stem, *indices = [_word(each) for each in expr.name.split("_") if each] or [r"\_"]
+        return stem + (f"_{{{','.join(indices)}}}" if indices else "")
+
+
+def _word(word: str) -> str:
+    if word in greek_letters_set or word in tex_greek_dictionary:
+        return translate(word)
+    return word if len(word) == 1 else rf"\mathrm{{{word}}}"
+
+
+def _in_book_order(expression: Basic) -> Basic:
+    names = {
+        x: (_Leading if x.name in _LEADING else sympy.Symbol)(x.name) for x in expression.atoms(sympy.Symbol)
+    }
+    whole = {
+        x: sympy.Integer(int(x)) for x in expression.atoms(sympy.Float) if abs(x) < 1e6 and not float(x) % 1
+    }
+    return rounded(expression.xreplace(names | whole))
+
+
+def page_terms(total: Expr) -> list[Expr]:
+    """The terms of a sum, the positive ones first, and of those the short ones."""
+    return sorted(
+        total.as_ordered_terms(), key=lambda term: (bool(term.as_coeff_Mul()[0] < 0), size(term) > 3)
+    )
+
+
+@lru_cache(maxsize=2**12)
+def page_text(expression: Basic) -> str:
+    """As `as_text`, for a page: with short decimals, and the amount first in a product.
+
+    >>> page_text(1.0 * sympy.Symbol("T") * sympy.Symbol("R") * sympy.Symbol("n"))
+    'n*R*T'
+    """
+    return _Page({"full_prec": False}).doprint(_in_book_order(expression))
+
+
+@lru_cache(maxsize=2**12)
+def page_latex(expression: Basic) -> str:
+    """As `page_text`, in LaTeX."""
+    return _Typeset({"ln_notation": True}).doprint(_in_book_order(expression))
+
+
+def number_text(value: float, digits: int = 6) -> str:
+    """A number to so many digits. Millions are written out.
+
+    >>> number_text(1833755.43), number_text(6.25e-5)
+    ('1833760', '6.25e-05')
+    """
+    text = f"{value + 0.0:.{digits}g}"
+    return f"{float(text):.0f}" if "e+" in text and abs(value) < 1e8 else text
 
 
 def rounded(expression: Basic, digits: int = 6) -> Basic:

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from sympy import Basic
 
 from cycles.account.blocks import Account
+from cycles.account.latex import to_latex
 from cycles.account.notation import as_latex, as_text
 from cycles.account.rendering import to_html, to_text
+from cycles.account.style import STYLE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,6 +34,10 @@ class Result(ABC):
     def to_json(self) -> dict[str, Any]:
         """The result for a program, in SI."""
 
+    def to_latex(self, picture: str = "") -> str:
+        """The full account as a LaTeX document. It shows the file `picture` if that lies beside it."""
+        return to_latex(self.full_account(), picture)
+
     def figure(self) -> "Figure | None":
         """The result's picture, if it has one."""
         return None
@@ -49,7 +55,7 @@ class Result(ABC):
         return to_text(self.account())
 
     def _repr_html_(self) -> str:
-        return to_html(self.account())
+        return f"<style>{STYLE}</style>\n{to_html(self.account())}"
 
 
 def quantity_json(formula: Basic | None, value: float | None) -> dict[str, Any]:

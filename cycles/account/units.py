@@ -1,5 +1,6 @@
 """The units in which tables and figures are shown. Numbers inside the program, and in JSON, are in SI."""
 
+import math
 from typing import NamedTuple
 
 from cycles.errors import unknown_name
@@ -37,3 +38,28 @@ def shown_unit(si_unit: str, system: str) -> ShownUnit:
     if system not in SYSTEMS:
         raise unknown_name("system of units", system, SYSTEMS)
     return SYSTEMS[system].get(si_unit, ShownUnit(si_unit))
+
+
+_PREFIXES = {-6: "µ", -3: "m", 3: "k", 6: "M", 9: "G"}
+_VOLUMES = {-9: "µL", -6: "mL", -3: "L"}
+_PREFIXED = ("Pa", "J", "W", "N", "m", "J/K", "J/kg", "J/(kg K)", "N/m")
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def suited_unit(unit: ShownUnit, largest: float) -> ShownUnit:
+    """The multiple of a unit in which an axis that reaches `largest`, in SI, has short numbers.
+
+    >>> [suited_unit(ShownUnit(x), y).name for x, y in [("Pa", 3e5), ("m^3", 5e-4), ("J", 3e-23)]]
+    ['kPa', 'L', '10⁻²⁴ J']
+    """
+    size = largest / unit.size
+    if not 0 < size < math.inf or 0.1 <= size < (5e3 if unit.name in _PREFIXED else 1e5):
+        return unit
+    power = 3 * math.floor(math.log10(size / (0.3 if size < 1 else 5)) / 3)
+    if unit.name == "m^3" and power in _VOLUMES:
+        name = _VOLUMES[power]
+    elif unit.name in _PREFIXED and power in _PREFIXES:
+        name = _PREFIXES[power] + unit.name
+    else:
+        name = f"10{str(power).translate(_RAISED)} {unit.name}".strip()
+    return ShownUnit(name, unit.size * 10.0**power)

@@ -37,6 +37,7 @@ class Algebra:
         self._decimals: dict[Expr, Symbol] = {}
         self._known_powers: dict[Expr, Powers] = {}
         self._known_values: dict[Expr, float] = {}
+        self._presented: dict[Expr, Expr] = {}
 
     def value(self, expression: Expr) -> float:
         """The expression's value in the example; NaN if it is not real."""
@@ -162,8 +163,10 @@ class Algebra:
 
     def present(self, expression: Expr) -> Expr:
         """For a reader: x**m * y**-m becomes (x/y)**m, and the decimals are back."""
-        grouped = expression.replace(lambda part: part.is_Mul, self._group_powers)
-        return grouped.xreplace({stand_in: decimal for decimal, stand_in in self._decimals.items()})
+        if expression not in self._presented:
+            grouped = expression.replace(lambda part: part.is_Mul, self._group_powers)
+            self._presented[expression] = grouped.xreplace({y: x for x, y in self._decimals.items()})
+        return self._presented[expression]
 
     def _group_powers(self, term: Expr) -> Expr:
         groups: dict[Expr, list[tuple[Expr, Expr]]] = {}

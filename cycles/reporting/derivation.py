@@ -1,14 +1,19 @@
 """A solved cycle as a result: every state, leg and total, with the working."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from cycles.account import Account, Block, Result, quantity_json
 from cycles.account.notation import as_text
-from cycles.reporting import figures, working
+from cycles.account.tables import DataTable
+from cycles.reporting import figures
 from cycles.reporting.quantities import Quantities, Row
+from cycles.reporting.sheet import Sheet
+from cycles.solving.problem import Problem
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
@@ -23,12 +28,16 @@ class Derivation(Quantities, Result):
         cycle, totals = self.cycle, self.totals_worked
         described = zip(cycle.description.legs, self.equations, self.legs_worked, strict=True)
         cycle_optima = {name: cycle.formulas.full(each) for name, each in cycle.tied.items()}
-        regenerator, its_states = self.regenerator_worked
+        regenerator, its_states = self.regenerator_worked, self.regenerator_states
+        sheet = Sheet(self, "si")
         rows = [totals, *self.states_worked, *self.legs_worked, regenerator, *its_states.values()]
         return {
             "cycle": cycle.name,
             "substance": cycle.substance.name,
-            **{name: quantity_json(cycle.formula(name), each.value) for name, each in totals.items()},
+            **{
+                name: quantity_json(cycle.formula(name), each.value) | {"short": sheet.short_json(name)}
+                for name, each in totals.items()
+            },
             "states": [self._state_json(state) for state in self.states_worked],
             "legs": [
                 {
@@ -58,14 +67,42 @@ class Derivation(Quantities, Result):
         return self._json(state) | ({} if "x" in state else {"x": quantity_json(None, None)})
 
     def account(self) -> Account:
-        return working.account_of(self, self.units, self.working)
+        return Sheet(self, self.units).account(self.working)
 
     def full_account(self) -> Account:
-        return working.account_of(self, self.units, with_working=True)
+        return Sheet(self, self.units).account(with_working=True)
 
     def tables(self) -> list[Block]:
         """The states and the legs, for another result's account."""
-        return working.Sheet(self, self.units).tables()
+        return Sheet(self, self.units).tables.blocks()
 
-    def figure(self) -> "Figure":
-        return figures.figure_of(self.cycle, self.units)
+    def table(self, name: str = "states", *, loop: int = 1, units: str | None = None) -> DataTable:
+        """The "states" or the "legs" of one loop, with `columns`, `to_csv()` and `to_latex()`.
+
+        `units` is "si", "metric" or "english". Where a free symbol decides a cell, it holds a formula in SI.
+
+        >>> from cycles import derive
+        >>> derive("carnot", T_c=300, T_h=500).table("states").columns["T (K)"]
+        [300.0, 300.0, 500.0, 500.0]
+        """
+        return Sheet(self, units or self.units).tables.table(name, loop)
+
+    def figure(
+        self,
+        panel: str | None = None,
+        axes: "Axes | None" = None,
+        *,
+        beside: "Iterable[Problem | Derivation]" = (),
+        units: str | None = None,
+    ) -> "Figure":
+        """The cycle's diagrams, or the one `panel` that is named: "PV", "TS" or "PH".
+
+        With `axes` it is drawn on those, beside any cycle that they hold already. The cycles in `beside`
+        are drawn with it. The axes hold numbers in the units of their labels, which `units` chooses.
+
+        >>> from cycles import derive, named
+        >>> derive("otto").figure("TS", beside=[named("diesel")]).axes[0].get_ylabel()
+        'T (K)'
+        """
+        cycles = [each if isinstance(each, Problem) else each.cycle for each in (self, *beside)]
+        return figures.figure_of(cycles, panel, axes, units or self.units)

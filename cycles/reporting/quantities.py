@@ -1,7 +1,8 @@
 """Every state, leg and total of a solved cycle, each as a formula and a number."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import sympy
@@ -10,6 +11,7 @@ from sympy import Eq, Expr
 from cycles.algebra.evaluation import evaluate
 from cycles.algebra.symbols import Abbreviation, Tabulated, plain, spelled_out
 from cycles.solving.constraints import Corner
+from cycles.solving.numeric.solution import LegValues
 from cycles.solving.problem import Problem
 from cycles.solving.symbolic.conditions import conditions
 from cycles.solving.symbolic.formulas import AT_RESERVOIRS
@@ -23,7 +25,15 @@ class Quantity(NamedTuple):
     value: float | None
 
 
+class Deferred(NamedTuple):
+    """A number in SI, and a function for its closed form, which a table of numbers never needs."""
+
+    closed: Callable[[], Expr]
+    value: float
+
+
 Row = dict[str, Quantity]
+Cells = dict[str, Deferred]
 
 
 @dataclass(frozen=True, repr=False)
@@ -87,43 +97,54 @@ class Quantities:
     def states_worked(self) -> list[Row]:
         return [self.state(path.start, path.plan.substance) for path in self.cycle.solution.paths]
 
+    def _worked(self, cells: Cells) -> Row:
+        return {name: self.quantity(each.closed(), each.value) for name, each in cells.items()}
+
     def state(self, here: Corner, gas: Substance) -> Row:
         """The properties of any solved state, under the substance's own names."""
-        formulas, row = self.cycle.formulas, {}
+        return self._worked(self.state_cells(here, gas))
+
+    def state_cells(self, here: Corner, gas: Substance) -> Cells:
+        """As `state`, with each closed form left until it is asked for."""
+        formulas, own, row = self.cycle.formulas, gas.coordinate, {}
+
+        def closed(name: str, sign: int) -> Expr:
+            return formulas.neat(sign * getattr(formulas.corners.state(here), name))
+
         for name, value in self.cycle.solution.state(here, gas)._asdict().items():
-            if value is not None and (name != "H" or gas.coordinate.is_volume):
-                sign, form = (
-                    gas.coordinate.sign if name == "P" else 1,
-                    getattr(formulas.corners.state(here), name),
-                )
-                row[gas.coordinate.name_of(name)] = self.quantity(formulas.neat(sign * form), sign * value)
+            if value is not None and (name != "H" or own.is_volume):
+                sign = own.sign if name == "P" else 1
+                row[own.name_of(name)] = Deferred(cache(partial(closed, name, sign)), sign * value)
         return row
 
     @cached_property
+    def _leg_values(self) -> list[LegValues]:
+        return self.cycle.solution.legs
+
+    def leg_cells(self, index: int) -> Cells:
+        """One row of `legs`, with each closed form left until it is asked for."""
+        formulas, solution, leg = self.cycle.formulas, self.cycle.solution, self._leg_values[index]
+        path = solution.paths[index]
+        row: dict[str, tuple[Callable[[int], Expr], float]] = {
+            "work": (formulas.leg_work, leg.work),
+            "heat": (formulas.leg_heat, leg.heat),
+            "entropy_change": (partial(formulas.leg_change, name="S"), leg.entropy_change),
+        }
+        if self.cycle.flow:
+            row["enthalpy_change"] = partial(formulas.leg_change, name="H"), leg.enthalpy_change
+            row["shaft_work"] = formulas.leg_shaft_work, leg.shaft_work
+        if not path.law.drives_shaft and (mass := path.plan.substance.mass) is not None:
+            row["speed"] = (
+                formulas.leg_speed,
+                (2 * abs(leg.enthalpy_change) / evaluate(mass, solution.numbers)) ** 0.5,
+            )
+        if "entropy_generated" in self.totals_worked:
+            row["entropy_generated"] = formulas.leg_generation, solution.generated_on(path)
+        return {name: Deferred(cache(partial(closed, index)), value) for name, (closed, value) in row.items()}
+
+    @cached_property
     def legs_worked(self) -> list[Row]:
-        formulas, solution, rows = self.cycle.formulas, self.cycle.solution, []
-        for index, (path, leg) in enumerate(zip(solution.paths, solution.legs, strict=True)):
-            row = {
-                "work": self.quantity(formulas.leg_work(index), leg.work),
-                "heat": self.quantity(formulas.leg_heat(index), leg.heat),
-                "entropy_change": self.quantity(formulas.leg_change(index, "S"), leg.entropy_change),
-            }
-            if self.cycle.flow:
-                row["enthalpy_change"] = self.quantity(formulas.leg_change(index, "H"), leg.enthalpy_change)
-                row["shaft_work"] = self.quantity(formulas.leg_shaft_work(index), leg.shaft_work)
-            if not path.law.drives_shaft and (mass := path.plan.substance.mass) is not None:
-                speed = formulas.algebra.tidy(
-                    sympy.sqrt(-2 * path.direction * row["enthalpy_change"].expression / mass)
-                )
-                row["speed"] = self.quantity(
-                    speed, (2 * abs(leg.enthalpy_change) / evaluate(mass, solution.numbers)) ** 0.5
-                )
-            if "entropy_generated" in self.totals_worked:
-                row["entropy_generated"] = self.quantity(
-                    formulas.leg_generation(index), solution.generated_on(path)
-                )
-            rows.append(row)
-        return rows
+        return [self._worked(self.leg_cells(index)) for index in range(len(self.cycle.solution.paths))]
 
     @cached_property
     def equations_worked(self) -> list[Eq]:
@@ -147,23 +168,28 @@ class Quantities:
         return {"hot": self.quantity(hot, contact.T_h), "cold": self.quantity(cold, contact.T_c)}
 
     @cached_property
-    def regenerator_worked(self) -> tuple[Row, dict[str, Row]]:
-        """Its heat and the effectiveness that it attains, and the states at its inlets and exits."""
+    def regenerator_worked(self) -> Row:
+        """Its heat and the effectiveness that it attains."""
         if not (exchange := self.cycle.solution.exchange) or self.cycle.regenerator is None:
-            return {}, {}
-        formulas, gas = self.cycle.formulas, exchange.sides[0].whole.path.plan.substance
-        heat, attained = (
-            self.quantity(formulas.regenerated, exchange.heat),
-            self.cycle.regenerator.effectiveness,
+            return {}
+        formulas = self.cycle.formulas
+        attained = (
+            formulas.attained_effectiveness if exchange.exhausted else self.cycle.regenerator.effectiveness
         )
-        states = {
-            f"{stream}_{end}": self.state(here, gas)
-            for stream, side in zip(("heated", "cooled"), exchange.sides, strict=True)
+        return {
+            "heat": self.quantity(formulas.regenerated, exchange.heat),
+            "effectiveness": self.quantity(attained, exchange.effectiveness),
+        }
+
+    @cached_property
+    def regenerator_states(self) -> dict[str, Row]:
+        """The states at its inlets and exits."""
+        exchange = self.cycle.solution.exchange
+        return {
+            f"{stream}_{end}": self.state(here, side.whole.path.plan.substance)
+            for stream, side in zip(("heated", "cooled"), exchange.sides if exchange else (), strict=False)
             for end, here in (("inlet", side.inside.start), ("exit", side.inside.end))
         }
-        if exchange.exhausted:
-            attained = formulas.attained_effectiveness
-        return {"heat": heat, "effectiveness": self.quantity(attained, exchange.effectiveness)}, states
 
     def tabulated(self, expressions: list[Expr]) -> dict[str, float | None]:
         """The number of each of a real fluid's properties that these expressions rest on."""

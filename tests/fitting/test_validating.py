@@ -106,7 +106,7 @@ def test_checks_that_the_data_cannot_support_are_not_passed():
 def test_a_fit_is_taken_as_it_is_and_drawn():
     fit = fitting.fit(OTTO)
     pv, ts = fitting.validate(fit).figure().axes
-    assert "1 adiabatic" in [text.get_text() for text in pv.get_legend().get_texts()]
+    assert "1–2 adiabatic" in [text.get_text() for text in pv.get_legend().get_texts()]
     assert max(max(line.get_ydata()) for line in ts.lines) == pytest.approx(1800)
     with pytest.raises(InputError, match="already"):
         fitting.validate(fit, gamma=1.3)

@@ -48,6 +48,13 @@ class Formulas(Heats):
             return sympy.S.Zero
         return self.neat(self.leg_heat(index) - self.leg_change(index, "H"))
 
+    def leg_speed(self, index: int) -> Expr:
+        """The speed of the jet that a nozzle makes or a diffuser stops."""
+        path = self.solution.paths[index]
+        return self.algebra.tidy(
+            sympy.sqrt(-2 * path.direction * self.leg_change(index, "H") / path.plan.substance.mass)
+        )
+
     def leg_generation(self, index: int) -> Expr:
         """The entropy made along one leg and between it and the reservoirs."""
         if not (own := [each.path for each in self.solution.external if each.path.number == index + 1]):
@@ -111,11 +118,14 @@ class Formulas(Heats):
 
     @cached_property
     def work(self) -> Expr:
-        """The net work, which over a loop is the net heat."""
+        """The net work, which over a loop is the net heat. A straight leg's work is simpler than its heat."""
         options = [
             self.sum(list(Add.make_args(self._net_heat))),
             self.algebra.tidy(self.efficiency * self.heat_in),
         ]
+        paths = self.solution.paths
+        if any(path.law.is_path and not path.law.closes_corners for path in paths):
+            options.append(self.sum([self.shares[x.plan] * self.leg_work(x.number - 1) for x in paths]))
         return min(options, key=self.length)
 
     @cached_property

@@ -1,0 +1,170 @@
+"""The tables of a cycle's states and legs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import sympy
+from sympy import Eq, Expr
+
+from cycles.account import Block, Cell, Formula, Heading
+from cycles.account.parts import width
+from cycles.account.tables import DataTable
+from cycles.account.units import shown_unit
+from cycles.errors import InputError, unknown_name
+from cycles.reporting.quantities import Cells, Quantities
+from cycles.reporting.states import States
+from cycles.reporting.wording import as_powers
+from cycles.solving.constraints import Corner
+from cycles.solving.numeric.courses import Course
+from cycles.solving.numeric.regenerator import PASSED
+from cycles.substances import Substance
+from cycles.substances.fluids import EXTENSIVE, specific_name
+from cycles.substances.tables import UNITS
+
+_UNITS = dict.fromkeys(("U", "H", "work", "heat", "enthalpy_change", "shaft_work"), "J")
+_UNITS |= dict.fromkeys(("S", "entropy_change", "entropy_generated"), "J/K") | {"T": "K", "speed": "m/s"}
+_PER_KILOGRAM = {"m^3": UNITS["V"], "J": UNITS["U"], "J/K": UNITS["S"]}
+_WIDEST_CELL, _WIDEST_EQUATION = 32, 46
+
+
+class Tables:
+    """A real fluid's tables are per kilogram. A column that a free symbol decides has formulas, or goes."""
+
+    def __init__(self, derivation: Quantities, states: States) -> None:
+        self.derivation, self.states, self.glossary, self.cycle = (
+            derivation,
+            states,
+            states.glossary,
+            derivation.cycle,
+        )
+        self.loops = [
+            [x for x in self.cycle.solution.paths if x.plan is y] for y in self.cycle.solution.plans
+        ]
+
+    def table(self, name: str, loop: int) -> DataTable:
+        """The "states" or "legs" of a loop, counted from 1, with a formula wherever there is no number."""
+        if name not in ("states", "legs"):
+            raise unknown_name("table", name, ("states", "legs"))
+        if loop not in range(1, len(self.loops) + 1):
+            raise InputError(f"The {self.cycle.name} cycle has no loop {loop}.")
+        return (self._states if name == "states" else self._legs)(self.loops[loop - 1], True)
+
+    def blocks(self) -> list[Block]:
+        """The states and the legs of each loop, and the regenerator."""
+        blocks: list[Block] = []
+        for number, paths in enumerate(self.loops, 1):
+            which, work = (
+                f" of loop {number}" * bool(self.cycle.joined),
+                "shaft work" if self.cycle.flow else "work",
+            )
+            blocks += [Heading(f"States{which}"), self._states(paths, False)]
+            blocks += [Heading(f"Legs{which}, with their {work} and heat"), self._legs(paths, False)]
+            equations = {_ends(path): self._equation(path) for path in paths}
+            blocks += [
+                Formula(x, None, reason=f"leg {ends}")
+                for ends, x in equations.items()
+                if width(x) > _WIDEST_EQUATION
+            ]
+        return blocks + self._regenerator()
+
+    def _states(self, paths: Sequence[Course], is_whole: bool) -> DataTable:
+        corners, gas = [path.start for path in paths], paths[0].plan.substance
+        return self._of_corners({"corner": [path.number for path in paths]}, corners, gas, is_whole)
+
+    def _of_corners(
+        self, columns: dict[str, list], corners: list[Corner], gas: Substance, is_whole: bool
+    ) -> DataTable:
+        rows = [self.derivation.state_cells(here, gas) for here in corners]
+        hidden = "" if gas.is_tabulated or is_whole else "U" if self.cycle.flow else "H"
+        return self._table(columns, rows, gas, hidden, corners, is_whole)
+
+    def _legs(self, paths: Sequence[Course], is_whole: bool) -> DataTable:
+        worked = self.cycle.formulas.solution.paths  # A leg of no length has a direction there.
+        equations = map(self._equation, paths)
+        columns: dict[str, list] = {
+            "leg": [f"{x.start.label} to {x.end.label}" for x in paths],
+            "process": [
+                f"{x.law.name} {x.law.directions[worked[x.number - 1].direction < 0]}" for x in paths
+            ],
+            "equation": [x if is_whole or width(x) <= _WIDEST_EQUATION else "see below" for x in equations],
+        }
+        rows = [self.derivation.leg_cells(path.number - 1) for path in paths]
+        # In steady flow, the integral of P dV is not what a machine gives.
+        return self._table(columns, rows, paths[0].plan.substance, "work" * self.cycle.flow, [], is_whole)
+
+    def _equation(self, path: Course) -> Eq:
+        gas, law, stroke = path.plan.substance, path.law, self.states.stroke(path, False)
+        if law.holds in ("S", "H") and gas.is_tabulated:
+            sides = sympy.Symbol(specific_name(law.holds)), self.states.names[path.start][law.holds]
+        elif law.holds in ("S", "H") and law.conserved(stroke) == gas.quantity(law.holds):
+            sides = self.states.properties[gas][law.holds], getattr(stroke.start, law.holds)
+        else:
+            sides = law.equation(stroke)
+        return Eq(
+            *(self.glossary.distinct(gas.coordinate.shown(as_powers(x))) for x in sides), evaluate=False
+        )
+
+    def _regenerator(self) -> list[Block]:
+        if not (exchange := self.cycle.solution.exchange):
+            return []
+        glossary, figures = self.glossary, self.derivation.regenerator_worked
+        ends = [(side.whole.path, end) for side in exchange.sides for end in ("inlet", "exit")]
+        corners = [x for side in exchange.sides for x in (side.inside.start, side.inside.end)]
+        columns = {
+            "state": [x.label for x in corners],
+            "at": [f"leg {_ends(path)} {end}" for path, end in ends],
+        }
+        blocks: list[Block] = [Heading("Regenerator")]
+        for name, (closed, value) in figures.items():
+            form = None if closed.is_number else glossary.wording.readable(closed)
+            form = (
+                self.states.placeholders[PASSED] if form is None and name == "heat" and value != 0 else form
+            )
+            blocks.append(glossary.formula(name, [form], value, _UNITS.get(name, "")))
+        return [*blocks, self._of_corners(columns, corners, ends[0][0].plan.substance, False)]
+
+    def _table(
+        self,
+        columns: dict[str, list],
+        rows: list[Cells],
+        gas: Substance,
+        hidden: str,
+        corners: list[Corner],
+        is_whole: bool,
+    ) -> DataTable:
+        own, is_known = gas.coordinate, self.glossary.is_known
+        kinds = {own.name_of(x): x for x in "PVT"} if corners else {}
+        for name in dict.fromkeys(name for row in rows for name in row if name != hidden):
+            cells = [row.get(name) for row in rows]
+            is_open = self.cycle.free and not (is_whole or name in kinds)
+            if is_open and not all(is_known(each.closed()) for each in cells if each):
+                continue
+            label, si_unit = (
+                name.replace("_", " "),
+                own.state[kinds[name]].unit if name in kinds else _UNITS.get(name, ""),
+            )
+            mass = gas.mass if gas.is_tabulated and si_unit in _PER_KILOGRAM else sympy.S.One
+            if gas.is_tabulated and si_unit in _PER_KILOGRAM:
+                label, si_unit = specific_name(label) if name in EXTENSIVE else label, _PER_KILOGRAM[si_unit]
+            unit, column = shown_unit(si_unit, self.glossary.units), list[Cell]()
+            for index, cell in enumerate(cells):
+                if cell is None or not self.cycle.free or is_known(cell.closed() / mass):
+                    column.append(
+                        cell and float(cell.value / self.glossary.algebra.value(mass) / unit.size) + 0.0
+                    )
+                elif is_whole:
+                    column.append(self.cycle.formulas.full(cell.closed() / mass))
+                else:
+                    column.append(
+                        self._short(cell.closed() / mass, self.states.names[corners[index]][kinds[name]])
+                    )
+            columns = columns | {f"{label} ({unit.name})" if unit.name else label: column}
+        return DataTable(list(columns), list(zip(*columns.values(), strict=True)))
+
+    def _short(self, closed: Expr, name: Expr) -> Any:
+        readable = self.glossary.wording.readable(closed, _WIDEST_CELL)
+        return name if readable is None else self.glossary.distinct(readable)
+
+
+def _ends(path: Course) -> str:
+    return f"{path.start.label}-{path.end.label}"

@@ -1,0 +1,258 @@
+"""A page is checked as a student would: each printed equality is worked out from the page's own numbers."""
+
+import math
+import re
+from dataclasses import replace
+from functools import cache
+
+import pytest
+import sympy
+from CoolProp.CoolProp import PropsSI
+from scipy.integrate import quad
+from scipy.optimize import brentq
+from scipy.special import hyp1f1, lambertw
+
+from cycles import Cycle, Leg, Regenerator, derive, read_formula, substance
+from cycles.account import Formula
+from cycles.account.notation import page_text
+from cycles.account.parts import with_parts_named
+
+PISTON = {"T_c": 300, "T_h": 500, "V_min": 2e-4, "V_max": 1e-3, "n": 0.04}
+OTTO = {"r": 8, "T_c": 300, "T_h": 1800, "V_max": 5e-4, "n": 0.02}
+TURBINE = {"r": 12, "T_c": 298.15, "T_h": 1573.15, "eta_c": 0.85, "eta_t": 0.85, "P_min": 1e5, "n": 1}
+STEAM = {"P_min": 1e4, "P_max": 15e6, "T_h": 873.15}
+AIR = substance("air", n=0.04)
+START = {"P": "1 bar", "V": "1 L"}
+
+
+def own(*legs, gas=AIR, start=START, **options):
+    return derive(Cycle("own", gas, start, legs, **options))
+
+
+PAGES = {
+    "otto": lambda: derive("otto", "air", **OTTO),
+    "diesel": lambda: derive("diesel", "air", r=18, r_c=2, T_c=300, V_max=1e-3, n=0.04),
+    "brayton": lambda: derive("brayton-regenerator", "air", epsilon=0.9, **TURBINE),
+    "rankine": lambda: derive("rankine", **STEAM),
+    "triangle": lambda: own(
+        Leg("isochoric", ratio={"P": 2}),
+        Leg("linear", START | {"V": "2 L"}),
+        Leg("isobaric"),
+        gas=substance("monatomic", n=0.04),
+    ),
+    "six-leg": lambda: derive("six-leg", "monatomic", K=0.4, V_y=3.6e-4, V_x=6.8e-4, **PISTON),
+    "heat-loss": lambda: derive("heat-loss", "monatomic", K=0.4, **PISTON),
+    "real gas": lambda: derive("otto", "argon:peng-robinson", **OTTO),
+    "van der Waals": lambda: derive("ericsson", "argon:van-der-waals", r=3, T_c=300, T_h=700, P_min=1e6, n=1),
+    "photons": lambda: derive("carnot", "photon", T_c=1000, T_h=1200, V_min=1, V_max=4),
+    "cooler": lambda: derive("stirling-regenerator", "air", reverse=True, epsilon=0.9, **PISTON),
+    "gas refrigerator": lambda: own(
+        Leg("adiabatic", ratio={"P": 5}, efficiency=0.8),
+        Leg("isobaric", {"T": 281.28}),
+        Leg("adiabatic", {"P": 1e5}, efficiency=0.85),
+        Leg("isobaric"),
+        start={"P": 1e5, "T": 273.15},
+        regenerator=Regenerator([2, 4], 0.3),
+        flow=True,
+    ),
+    "refrigerator": lambda: derive("vapour-compression", P_min=1.4e5, P_max=8e5),
+    "feedwater": lambda: derive("rankine-feedwater", P_mid=1.2e6, **STEAM),
+    "turbine to a temperature": lambda: own(
+        Leg("adiabatic", {"P": 3e6}, efficiency=0.8),
+        Leg("isobaric", heat="3000 kJ/kg"),
+        Leg("adiabatic", {"T": 500}, efficiency=0.87),
+        Leg("duct"),
+        gas="water",
+        start={"P": 5e4, "x": 0},
+        flow=True,
+    ),
+    "greatest power": lambda: derive("curzon-ahlborn", "air", T_c=300, T_h=500, kappa_h=1, kappa_c=2, n=1),
+    "polytrope": lambda: own(
+        Leg("polytropic", {"P": "8 bar"}, exponent=1.3),
+        Leg("isobaric", heat=400),
+        Leg("adiabatic"),
+        Leg("isochoric"),
+        gas=substance("ideal", n=0.04, c_v="19.5 + 0.004*T"),
+    ),
+    "own law": lambda: own(
+        Leg("custom", {"V": "2 L"}, conserved="T*V/(V + 0.001)"), Leg("isobaric"), Leg("isochoric")
+    ),
+    "two losses": lambda: own(
+        Leg("heat-loss", {"V": "0.2 L"}, K=0.1, span="1 L"),
+        Leg("isochoric", {"T": 1500}),
+        Leg("heat-loss", {"V": "1 L"}, K=0.2, span="1 L"),
+        Leg("isochoric"),
+    ),
+    "names taken": lambda: own(
+        Leg("adiabatic", ratio={"V": "1/eta"}),
+        Leg("isochoric", {"T": "T_1"}),
+        Leg("adiabatic"),
+        Leg("isochoric"),
+        start={"V": "V_2", "T": "T_2"},
+        values={"eta": 6, "T_1": 1400, "T_2": 290, "V_2": 1e-3},
+    ),
+    "rubber": lambda: own(
+        Leg("isothermal", {"L": 0.3}),
+        Leg("isochoric", {"T": 350}),
+        Leg("isothermal", {"L": 0.2}),
+        Leg("isochoric"),
+        gas=substance("rubber-band", k=0.01, L_0=0.1, C=1),
+        start={"L": 0.2, "T": 300},
+    ),
+}
+HANDED_IN = list(PAGES)[:6]
+FLUIDS = {"water": "Water", "r134a": "R134a"}
+
+
+@cache
+def page(name):
+    return replace(PAGES[name](), working=True)
+
+
+class Student(dict):
+    """Looks each name up on the page, and works with Python's own arithmetic."""
+
+    def __init__(self, lines, fluid=None):
+        super().__init__(
+            log=math.log, exp=math.exp, sqrt=math.sqrt, LambertW=lambda z, k=0: lambertw(z, k).real
+        )
+        self["hyper"], self.lines = lambda a, b, z: hyp1f1(*a, *b, z), {}
+        for line in lines:
+            label = line.label.removeprefix("best ") if isinstance(line.label, str) else page_text(line.label)
+            if label.isidentifier():
+                assert line.value is None or self.setdefault(label, line.value) == pytest.approx(
+                    line.value
+                ), label
+                self.lines.setdefault(label, line.expression)
+            elif function := re.fullmatch(r"(\w)\(T, (\w)\)", label):
+                self[function[1]] = lambda T, V, x=line.expression, own=function[2]: self.work_out(
+                    x, T=T, **{own: V}
+                )
+        for name in "TPvush" if fluid else ():
+            self[name] = lambda name=name, **given: look_up(fluid, name, given)
+
+    def __missing__(self, name):
+        return self.work_out(self.lines[name])
+
+    def work_out(self, expression, **here):
+        if integrals := expression.atoms(sympy.Integral):
+            expression = expression.xreplace({x: sympy.Float(self.integral(x), 15) for x in integrals})
+        hidden = {name: self.pop(name) for name in here if name in self}
+        self.update(here)
+        found = eval(str(expression) if integrals else page_text(expression), {"__builtins__": {}}, self)
+        for name in here:
+            del self[name]
+        self.update(hidden)
+        return found
+
+    def integral(self, integral):
+        ((variable, *ends),) = integral.limits
+        return quad(
+            lambda x: self.work_out(integral.function, **{variable.name: x}), *map(self.work_out, ends)
+        )[0]
+
+
+def look_up(fluid, wanted, given):
+    if given.keys() == {"T", "h"}:  # CoolProp does not take this pair. Here it is steam below 1 MPa.
+        P = brentq(lambda P: look_up(fluid, "h", {"P": P, "T": given["T"]}) - given["h"], 1e3, 1e6)
+        return look_up(fluid, wanted, {"P": P, "T": given["T"]})
+    keys = {"v": "D", "x": "Q"}
+    state = [
+        y for name, x in given.items() for y in (keys.get(name, name.upper()), 1 / x if name == "v" else x)
+    ]
+    return PropsSI(keys.get(wanted, wanted.upper()), *state, fluid) ** (-1 if wanted == "v" else 1)
+
+
+def checked_equalities(derivation, account, values=()):
+    lines = [x for x in with_parts_named(account.blocks) if isinstance(x, Formula)]
+    student, count = Student(lines, FLUIDS.get(derivation.cycle.substance.name)), 0
+    student.update(values)
+    for line in lines:
+        sides = [x for x in (line.label, *line.steps, line.expression) if isinstance(x, sympy.Expr)]
+        is_definition = line.value is None and (
+            line.reason == "with" or re.match(r"\w\(T, \w\)", str(line.label))
+        )
+        if is_definition or line.condition is not None:
+            continue
+        numbers = [*map(student.work_out, sides), *[line.value] * (line.value is not None)]
+        assert numbers == pytest.approx(numbers[-1:] * len(numbers), rel=2e-6, abs=1e-9), line
+        count += max(len(numbers) - 1, 0)
+    return count
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_every_printed_equality_holds(name):
+    derivation = page(name)
+    assert checked_equalities(derivation, derivation.account()) > 20
+    assert checked_equalities(derivation, replace(derivation, working=False).account()) > 5
+    assert max(map(len, str(derivation).splitlines())) <= 120
+
+
+@pytest.mark.parametrize("name", ["otto", "dual", "carnot", "lenoir", "brayton-regenerator", "lossy-carnot"])
+def test_the_working_in_symbols_holds_for_numbers(name):
+    derivation = derive(name, working=True)
+    values = {x.name: derivation.cycle.solution.numbers[x] for x in derivation.cycle.solver_symbols.values()}
+    assert checked_equalities(derivation, derivation.account(), values) > 20
+    assert max(map(len, str(derivation).splitlines())) <= 120
+
+
+def test_a_wrong_step_would_be_noticed():
+    account = page("otto").account()
+    spoilt = [
+        replace(x, steps=[2 * x.steps[0]]) if isinstance(x, Formula) and x.steps else x
+        for x in account.blocks
+    ]
+    with pytest.raises(AssertionError):
+        checked_equalities(page("otto"), replace(account, blocks=spoilt))
+
+
+def test_otto_reads_as_in_a_book():
+    steps = [
+        "efficiency = 0.564725 = 1 - r**(1 - gamma)",
+        "gamma = 1.4",
+        "c_v = R/(gamma - 1) = 20.7862 J/(mol K)",
+        "T_2/T_1 = (V_1/V_2)**(gamma - 1) = r**(gamma - 1) = 2.2974",
+        "Q_in = n*c_v*(T_3 - T_2)",
+        "eta = 1 - Q_out/Q_in = 1 - (T_4 - T_1)/(T_3 - T_2)",
+        "= 1 - (T_h*r**(1 - gamma) - T_c)/(T_h - T_c*r**(gamma - 1)) = 1 - r**(1 - gamma)",
+    ]
+    assert re.search(".*".join(map(re.escape, steps)), str(page("otto")), re.DOTALL)
+    assert "= 0 J" not in str(page("otto"))
+
+
+@pytest.mark.parametrize("name", HANDED_IN)
+def test_the_answer_comes_first(name):
+    assert str(page(name)).splitlines()[2].startswith(f"efficiency = {page(name).cycle.value():.6g} = ")
+    assert ("mean effective" in str(page(name))) == (name not in ("brayton", "rankine"))
+
+
+def test_formulas_keep_their_structure():
+    assert "efficiency = 1 - T_c/T_h\n" in str(derive("stirling-regenerator", epsilon=1))
+    assert "efficiency = 0.4 = 1 - T_c/T_h\n" in str(
+        derive("stirling-regenerator", epsilon=1, T_c=300, T_h=500)
+    )
+    assert "(1 - K)**((V_y - V_min)/(V_max - V_min))" in str(page("six-leg"))
+    assert "net work = 50 J = P_1*(V_3 - V_1)*(r_1 - 1)/2" in str(page("triangle"))
+    assert "efficiency = 0.164948 = 16/97" in str(page("triangle"))
+
+
+@pytest.mark.parametrize("gas", [{"gamma": 1.3997}, {"c_v": 20.8}, {"c_v": "19.5 + 0.004*T"}])
+def test_decimals_leave_no_debris(gas):
+    text = str(derive("diesel", substance("ideal", n=0.0407, **gas), T_c=293.15, working=True))
+    assert not re.search(r"\b1\.0\*|\de-1\d|(\d+\.\d+)\*\w+ - \1\b", text)
+
+
+@pytest.mark.parametrize("name", ["otto", "brayton", "six-leg", "triangle"])
+def test_json_has_a_short_form_that_its_definitions_make_whole(name):
+    found = page(name).to_json()
+    for total in ("efficiency", "work", "heat_in"):
+        short, values = found[total]["short"], dict(found["values"])
+        for each in short["definitions"]:
+            values[each["name"]] = read_formula(each["formula"]).subs(values)
+        assert float(read_formula(short["formula"]).subs(values)) == pytest.approx(found[total]["value"])
+        assert max(len(each["latex"]) for each in (short, *short["definitions"])) < 300
+
+
+def test_long_formulas_in_symbols_fit_the_line():
+    for name in ("brayton-losses", "miller", "six-leg", "rankine-reheat", "reversed-ericsson"):
+        assert max(map(len, str(derive(name, working=True)).splitlines())) <= 120
