@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 import cycles
 import discovery
 import fitting
-from cycles.account import Account, Block, Heading, Result, quantity_json
+from cycles.account import Account, Block, Heading, Result, Table, quantity_json
 from cycles.diagrams import new_figure
 from cycles.errors import InputError
 from cycles.substances import Substance
 from cyclesmith.animation import save_animation
+from cyclesmith.conductances import Conductance, conductances
 from cyclesmith.fitter_settings import fitter_settings
 from discovery.discovering import Discovery
 from discovery.engines import Engine
@@ -114,9 +115,20 @@ class EngineFinding(Finding):
         except InputError:
             return None
 
+    @cached_property
+    def conductances(self) -> list[Conductance]:
+        """Those that a timed trace shows."""
+        return conductances(self.validation.fit, self.search.engine) if self.validation else []
+
+    def account(self) -> Account:
+        account, header = super().account(), ("Reservoir", "From the trace (W/K)", "By the engine's law (W/K)")
+        timed: list[Block] = [Heading("Conductances"), Table(header, self.conductances)]
+        return Account(account.title, [*account.blocks, *timed * bool(self.conductances)])
+
     def to_json(self) -> dict[str, Any]:
         thesis = self.thesis_cycle
         return super().to_json() | {
+            "conductances": {each.reservoir: each.from_the_trace for each in self.conductances},
             "refined": self.refined and self.refined.to_json(),
             "thesis": thesis and quantity_json(thesis.formula(), thesis.value()),
         }

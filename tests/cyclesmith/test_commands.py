@@ -63,6 +63,14 @@ def test_discover_repeats_the_caveats_of_the_optimum_and_calls_no_cut_off_a_limi
     assert "refined as dV goes to 0" not in out
 
 
+def test_a_timed_engine_gives_back_its_conductances(run):
+    found = run("discover endoreversible --set kappa_h=3 --set kappa_c=0.5 --json").json()
+    assert [leg["process"] for leg in found["legs"]] == ["isothermal", "adiabatic"] * 2
+    assert (found["valid"], found["goal"]) == (True, "power")
+    assert found["conductances"] == pytest.approx({"hot": 3, "cold": 0.5}, rel=1e-6)
+    assert found["power"] == pytest.approx(1.5 * ((500**0.5 - 300**0.5) / (3**0.5 + 0.5**0.5)) ** 2, rel=5e-3)
+
+
 def test_derive(run):
     assert "efficiency = 1 - T_c/T_h\n" in run("derive carnot").out
     assert run("derive carnot --json").json()["efficiency"]["value"] is None
