@@ -9,7 +9,7 @@ from fitting.results.fit import Fit
 
 
 class Conductance(NamedTuple):
-    """Heat over the integral of (T_reservoir - T) dt, in W/K. `by_the_law` is the engine's at the same states."""
+    """Heat over the integral of (T_reservoir - T) dt, in W/K: as measured, and by the engine's law."""
 
     reservoir: str
     from_the_trace: float
@@ -29,7 +29,9 @@ def conductances(fit: Fit, engine: Engine) -> list[Conductance]:
         volumes, pressures = np.transpose(leg.ends)
         T = float(gas.temperature(volumes, pressures).mean())
         heat = T * np.diff(gas.at(gas.substance.entropy, T, volumes)).item()
-        side, outside = ("hot", engine.T_h) if T > (engine.T_c if heat > 0 else engine.T_h) else ("cold", engine.T_c)
+        side, outside = (
+            ("hot", engine.T_h) if T > (engine.T_c if heat > 0 else engine.T_h) else ("cold", engine.T_c)
+        )
         waits = np.diff(time[leg.rows]).clip(0)  # A leg may wrap round the end.
         rates = engine.law_at(f"q_{side}", T, (leg.V[1:] + leg.V[:-1]) / 2)
         sums[side] += heat, (rates * waits).sum(), (outside - T) * waits.sum()

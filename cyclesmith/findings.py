@@ -42,6 +42,7 @@ class Finding(Result):
     validation: Validation | None
     fit_note: str
     animate: bool = False
+    told_gas: str | None = None  # in an environment of one's own, which has no engine to say it
 
     efficiency = property(lambda self: self.search.efficiency, doc="W/Q_in, as the search counted it.")
     inputs = property(lambda self: self.search.inputs, doc="The user's files, as they were read.")
@@ -69,13 +70,14 @@ class Finding(Result):
             **self.search.to_json(),
             "efficiency_from_trace": self.validation and self.validation.efficiency,
             "fit_note": self.fit_note,
+            "told_gas": self.told_gas,
         }
 
     def figure(self) -> "Figure":
         return self.search.figure()
 
     def figures(self) -> "dict[str, Figure]":
-        is_apart = self.validation and not isinstance(self.search, Discovery)
+        is_apart = not isinstance(self.search, Discovery)
         fit = {"fit": self.validation.figure()} if self.validation and is_apart else {}
         return super().figures() | fit | self.search.learned.figures()
 
@@ -121,7 +123,10 @@ class EngineFinding(Finding):
         return conductances(self.validation.fit, self.search.engine) if self.validation else []
 
     def account(self) -> Account:
-        account, header = super().account(), ("Reservoir", "From the trace (W/K)", "By the engine's law (W/K)")
+        account, header = (
+            super().account(),
+            ("Reservoir", "From the trace (W/K)", "By the engine's law (W/K)"),
+        )
         timed: list[Block] = [Heading("Conductances"), Table(header, self.conductances)]
         return Account(account.title, [*account.blocks, *timed * bool(self.conductances)])
 
@@ -186,14 +191,13 @@ def discover(
     In an environment of one's own, the loop is fitted if `info` has V and P, and `gas` is told to the fitter.
     With `animate`, saving the result also saves an animation of the piston.
     """
-    if not is_engine(engine) and gas is not None:
-        cycles.substance(gas)  # A wrong name is refused before the search.
-    search = discovery.discover(engine, gas=gas if is_engine(engine) else None, **options)
+    own_gas = None if gas is None or is_engine(engine) else cycles.substance(gas).name
+    search = discovery.discover(engine, gas=None if own_gas else gas, **options)
     if isinstance(search, Discovery):
         told = f"the substance ({search.engine.substance.name}) and the engine's limits"
         return EngineFinding(search, *_validated(search, fitter_settings(search.engine), told), animate)
-    told = "nothing" if gas is None else f"the substance ({cycles.substance(gas).name})"
-    return Finding(search, *_validated(search, {"gas": gas}, told), animate)
+    told = f"the substance ({own_gas})" if own_gas else "nothing"
+    return Finding(search, *_validated(search, {"gas": gas}, told), animate, gas if isinstance(gas, str) else None)
 
 
 def _validated(
@@ -201,9 +205,9 @@ def _validated(
 ) -> tuple[Validation | None, str]:
     """A trace that the fitter refuses must not lose the search's result."""
     try:
-        if search.trace is None:
+        if (trace := search.loop.trace) is None:
             return None, "There is no trace to fit: that needs V (m^3) and P (Pa) in the info of each step."
-        validation = fitting.validate(search.trace, **settings)
+        validation = fitting.validate(trace, **settings)
     except InputError as error:
         return None, f"The trace could not be fitted: {error}"
     checks = (*validation.checks, _agreement(search, validation))

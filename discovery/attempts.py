@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from cycles.account import Result
+from cycles.errors import InputError
 from cycles.saving import write_atomically
 from cycles.trace import Trace
 from discovery.agents.episodes import working_loop
@@ -82,7 +83,11 @@ class Attempt(Result):
 
     @property
     def trace(self) -> Trace | None:
-        return self.loop.trace if self.loop else None
+        """None if there is no loop, or if `info` makes no trace. `loop.trace` then says why."""
+        try:
+            return self.loop.trace if self.loop else None
+        except InputError:
+            return None
 
     @cached_property
     def under_noise(self) -> UnderNoise | None:

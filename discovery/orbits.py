@@ -14,6 +14,7 @@ from discovery.agents.interface import Task
 from discovery.recording import Readings, readings_of, sampled_trace
 
 ROUNDING = 1e-9
+LONGEST = 10_000  # steps in a period
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ class Orbit:
 
     def _sum(self, key: str) -> float | None:
         steps = self.readings[1:]
-        return float(sum(step[key] for step in steps)) if all(key in step for step in steps) else None
+        return float(sum(np.sum(step[key]) for step in steps)) if all(key in step for step in steps) else None
 
 
 def orbit_of(task: Task, policy: Callable[[Any], Any], seed: int) -> Orbit:
@@ -80,7 +81,7 @@ def orbit_of(task: Task, policy: Callable[[Any], Any], seed: int) -> Orbit:
 
 def _period(signals: np.ndarray, unit: int) -> int | None:
     """The least multiple of `unit` steps after which each column comes back."""
-    for period in range(unit, len(signals) // 2 + 1, unit):
+    for period in range(unit, min(len(signals) // 2, LONGEST) + 1, unit):
         last, before = signals[-period:], signals[-2 * period : -period]
         # A schedule's period is known. Any other is not, and a slow stroke must not pass for a standstill.
         sizes = np.abs(last).max(axis=0) * (1 if unit > 1 else ROUNDING / CLOSED) + np.ptp(last, axis=0)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 Readings = Mapping[str, Any]
 
+_NUMBERS = (float, int, np.number, np.ndarray, list, tuple)
 _KEYS = ("V", "P", "T", "duration", "work", "heat_in")
 
 
@@ -79,12 +80,9 @@ def record(env: gymnasium.Env) -> Recorder:
 
 
 def readings_of(info: Mapping[str, Any]) -> Readings:
-    """Copied, since an environment may use its arrays again."""
-    return {
-        key: np.array(x) if isinstance(x := info[key], np.ndarray | list) else x
-        for key in _KEYS
-        if key in info
-    }
+    """The numbers under the keys that we know. Arrays are copied, since an environment may use them again."""
+    given = ((key, info.get(key)) for key in _KEYS)
+    return {key: x if np.isscalar(x) else np.array(x) for key, x in given if isinstance(x, _NUMBERS)}
 
 
 def sampled_trace(episode: Sequence[Readings]) -> Trace | None:

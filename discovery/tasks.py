@@ -6,6 +6,7 @@ import os
 import runpy
 from collections.abc import Callable, Mapping
 from copy import deepcopy
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -44,15 +45,17 @@ def prepared(
 
 
 def is_engine(source: Source) -> bool:
-    """A Gymnasium id has a version or is registered, and any other word is meant as an engine's name."""
+    """A word that names nothing is taken for what it is nearest to, so that it gets the right hint."""
     if isinstance(source, gymnasium.Env):
         return type(source).__module__ == "discovery.envs.engine"
     if not isinstance(source, str):
         return not callable(source)
-    if source in _ENGINE_NAMES or source.lower().endswith(".toml"):
+    if source in _ENGINE_NAMES or source in ENGINE_IDS or source.lower().endswith(".toml"):
         return True
-    names = {spec.id.removesuffix(f"-v{spec.version}") for spec in gymnasium.registry.values()}
-    return not (source in names or ":" in source or source.rpartition("-v")[2].isdigit())
+    if ":" in source or source.rpartition("-v")[2].isdigit():
+        return False
+    nearest = get_close_matches(source[:80], [*ENGINE_IDS, *gymnasium.registry], n=1, cutoff=0)
+    return nearest[0] in ENGINE_IDS
 
 
 def task_for(source: Source, settings: Mapping[str, Any]) -> Task:

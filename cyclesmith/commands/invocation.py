@@ -112,7 +112,7 @@ class Invocation:
         from cyclesmith.results.saved import with_own_gas
 
         if (settings := with_own_gas(trace, given)) != given:
-            self.note(f"The gas and the limits are those of the engine in {trace.with_name('result.json')}.")
+            self.note(f"The gas, and any limits, are those of {trace.with_name('result.json')}.")
         return settings
 
     def _finish(self, result: "Result", folder: Path | None, inputs: dict[str, bytes]) -> "Result":

@@ -48,7 +48,8 @@ class Saved(Result):
 
     @cached_property
     def engine(self) -> "discovery.Engine | None":
-        described = engine_in(self.content)
+        """Release 0.1.1 kept a search's engine only with its optimum."""
+        described = self.content.get("engine") or (self.content.get("optimum") or {}).get("engine")
         return discovery.Engine.from_json(described) if described else None
 
     @cached_property
@@ -135,19 +136,19 @@ def load(folder: str | os.PathLike[str]) -> Saved:
     return Saved(path.parent, content)
 
 
-def engine_in(content: dict[str, Any]) -> dict[str, Any] | None:
-    """Release 0.1.1 kept a search's engine only with its optimum."""
-    return content.get("engine") or (content.get("optimum") or {}).get("engine")
-
-
 def with_own_gas(trace: Path, settings: dict[str, Any]) -> dict[str, Any]:
-    """`settings` for `validate`, with those of the engine that a result says this trace came from."""
-    if trace.name != "trace.csv" or "gas" in settings or not trace.with_name("result.json").exists():
+    """`settings` for `validate`, with the gas and the limits of the result that saved this trace, if one did."""
+    if trace.name != "trace.csv" or "gas" in settings:
         return settings
-    from cyclesmith.fitter_settings import fitter_settings
+    try:
+        saved = load(trace.parent)
+    except InputError:
+        return settings
+    if saved.engine is None:
+        return {"gas": gas} | settings if (gas := saved.content.get("told_gas")) else settings
+    from cyclesmith.fitter_settings import fitter_settings  # It loads the engines.
 
-    engine = load(trace.parent).engine
-    return settings if engine is None else fitter_settings(engine) | settings
+    return fitter_settings(saved.engine) | settings
 
 
 def _picture(path: Path) -> "Figure":

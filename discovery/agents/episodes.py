@@ -21,6 +21,7 @@ CHECK_SEEDS = 2**40
 FRESH_SEEDS = 2**41
 
 CLOSED = 1e-4  # relative: in an environment of one's own, a loop that comes back this near is closed
+LEAST_GAIN = 1e-10  # of an engine's energy scale: a loop that gains less gains only rounding errors
 MAX_EPISODES = 10_000_000
 NATIVE_BATCH = 4000
 LOOPED_BATCH = 50
@@ -49,7 +50,8 @@ def working_loop(task: Task, policy: Policy, seed: int = 0) -> "Loop | None":
     from discovery.engines import replay  # Other tasks need no SymPy and no Numba.
 
     loop = replay(task.engine, policy.fresh(), seed)
-    return loop if loop is not None and task.engine.goal.score(loop) > 0 else None
+    is_working = loop is not None and task.engine.goal.terms(loop)[0] > LEAST_GAIN * task.engine.energy_scale
+    return loop if is_working else None
 
 
 def play_together(envs: VectorEnv, act: Act, seed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -43,6 +43,14 @@ def _has_finite_states(task: Task) -> bool:
     return is_whole or task.specimen.metadata.get("finite_states", False)
 
 
+def _deep(requirement: Requirement) -> Requirement:
+    """A timed engine's loops have long runs of unpaid steps, and the deep agents close none of them."""
+    return Requirement(
+        f"{requirement.words}, and no timed engine",
+        lambda task: requirement.is_met(task) and not (task.engine and task.engine.is_timed),
+    )
+
+
 NUMBERS = Requirement("observations and actions that are numbers", _is_numeric)
 TABLE = Requirement("one discrete action and finitely many states", _is_tabular)
 ENGINE = Requirement("one of the engines", lambda task: task.engine is not None)
@@ -51,7 +59,7 @@ PERIODIC = Requirement(
     "observations and actions that are numbers, and no heat budget",
     lambda task: _is_numeric(task) and not (task.engine and task.engine.budgeted),
 )
-ONE_CHOICE = Requirement("one discrete action", _has_one_choice)
+ONE_CHOICE = _deep(Requirement("one discrete action", _has_one_choice))
 
 
 @dataclass(frozen=True)
@@ -75,7 +83,7 @@ AGENTS = {
     "double-q": Entry("tabular double Q-learning", "tabular.agents:DoubleQLearning", TABLE),
     "dqn": Entry("deep Q-network", "deep.agents:DQN", ONE_CHOICE),
     "double-dqn": Entry("double deep Q-network", "deep.agents:DoubleDQN", ONE_CHOICE),
-    "ppo": Entry("proximal policy optimisation", "deep.agents:PPO", NUMBERS),
+    "ppo": Entry("proximal policy optimisation", "deep.agents:PPO", _deep(NUMBERS)),
     "satnet-dqn": Entry("double DQN with a SATNet layer", "deep.agents:SatnetDQN", ONE_CHOICE),
 }
 

@@ -47,6 +47,7 @@ def test_a_file_goes_through_the_whole_chain(run, rectangle):
     assert (found["valid"], found["period_steps"], found["work"]) == (True, 4, pytest.approx(100))
     assert [found["efficiency"], found["efficiency_from_trace"]] == pytest.approx([2 / 13] * 2, abs=1e-6)
     assert sorted(leg["process"] for leg in found["legs"]) == ["isobaric"] * 2 + ["isochoric"] * 2
+    assert cyclesmith.load("here").validate().efficiency == pytest.approx(2 / 13, abs=1e-6)
     assert Path("here/mine.py").read_text() == SOURCE
     assert discovery.replay(rectangle, cyclesmith.load("here").policy).efficiency == pytest.approx(2 / 13)
 

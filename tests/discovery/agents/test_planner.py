@@ -76,6 +76,12 @@ def test_a_route_can_be_saved(tmp_path):
     assert loop.strokes == found.loop.strokes
 
 
+def test_a_deep_agent_refuses_a_timed_engine():
+    pytest.importorskip("stable_baselines3", reason="needs the deep extra")
+    with pytest.raises(InputError, match=r"no timed engine\. Agents that do: relay, planner"):
+        discovery.discover("endoreversible", agent="ppo")
+
+
 def test_the_planner_refuses_an_engine_without_a_fixed_step():
     with pytest.raises(InputError, match=r"one fixed step.*Agents that do: relay, schedule, ga"):
         discovery.discover("continuous-carnot", agent="planner")
