@@ -197,7 +197,9 @@ def discover(
         told = f"the substance ({search.engine.substance.name}) and the engine's limits"
         return EngineFinding(search, *_validated(search, fitter_settings(search.engine), told), animate)
     told = f"the substance ({own_gas})" if own_gas else "nothing"
-    return Finding(search, *_validated(search, {"gas": gas}, told), animate, gas if isinstance(gas, str) else None)
+    return Finding(
+        search, *_validated(search, {"gas": gas}, told), animate, gas if isinstance(gas, str) else None
+    )
 
 
 def _validated(

@@ -4,14 +4,18 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cycles.trace import Trace
 from discovery.agents.episodes import CLOSED
 from discovery.agents.interface import Task
-from discovery.recording import Readings, readings_of, sampled_trace
+from discovery.recording import Readings, readings_of, trace_from
+from discovery.tasks import engine_within
+
+if TYPE_CHECKING:
+    from discovery.engines import Engine
 
 ROUNDING = 1e-9
 LONGEST = 10_000  # steps in a period
@@ -29,6 +33,8 @@ class Orbit:
     actions: Sequence[Any] = field(repr=False)
     rewards: Sequence[float] = field(repr=False)
     readings: Sequence[Readings] = field(repr=False)  # from the step before the first
+    engine: "Engine | None" = field(repr=False)  # if one lies within the environment
+    seed: int = field(repr=False)
 
     @property
     def steps(self) -> int:
@@ -53,7 +59,9 @@ class Orbit:
     @cached_property
     def trace(self) -> Trace | None:
         before, *steps = self.readings
-        return sampled_trace([{key: np.ravel(value)[-1] for key, value in before.items()}, *steps])
+        return trace_from(
+            [{key: np.ravel(x)[-1] for key, x in before.items()}, *steps], self.engine, self.seed
+        )
 
     def _sum(self, key: str) -> float | None:
         steps = self.readings[1:]
@@ -76,7 +84,8 @@ def orbit_of(task: Task, policy: Callable[[Any], Any], seed: int) -> Orbit:
     period = None if terminated else _period(np.column_stack([rewards, states]), unit)
     end = len(actions) // unit * unit or len(actions)
     start = end - (period or end // 2 // unit * unit or end)
-    return Orbit(period is not None, actions[start:end], rewards[start:end], readings[start : end + 1])
+    stretch = actions[start:end], rewards[start:end], readings[start : end + 1]
+    return Orbit(period is not None, *stretch, engine_within(task.specimen), seed)
 
 
 def _period(signals: np.ndarray, unit: int) -> int | None:

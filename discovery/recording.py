@@ -9,6 +9,7 @@ import numpy as np
 
 from cycles.errors import InputError
 from cycles.trace import Trace
+from discovery.tasks import engine_within
 
 if TYPE_CHECKING:
     from discovery.engines import Engine
@@ -55,10 +56,9 @@ class Recorder(gymnasium.Wrapper):
     def _trace_of(self, episode: Sequence[Readings]) -> Trace:
         if not episode:
             raise InputError("There is no such episode yet. Call reset, and then step.")
-        if (trace := sampled_trace(episode)) is None:
+        if (trace := trace_from(episode, engine_within(self), self._seed)) is None:
             raise InputError("A trace needs V (m^3) and P (Pa) in the info of each step.")
-        is_ours = type(self.unwrapped).__module__ == "discovery.envs.engine"
-        return (is_ours and _dense_trace(self.get_wrapper_attr("engine"), episode, self._seed)) or trace
+        return trace
 
 
 def record(env: gymnasium.Env) -> Recorder:
@@ -85,8 +85,13 @@ def readings_of(info: Mapping[str, Any]) -> Readings:
     return {key: x if np.isscalar(x) else np.array(x) for key, x in given if isinstance(x, _NUMBERS)}
 
 
-def sampled_trace(episode: Sequence[Readings]) -> Trace | None:
-    """The readings of a reset and of the steps after it, or None without V and P. The reset may give none."""
+def trace_from(episode: Sequence[Readings], engine: "Engine | None", seed: int) -> Trace | None:
+    """From the readings of a state and of the steps after it, or None without V and P in those."""
+    dense = None if engine is None else _dense_trace(engine, episode, seed)
+    return dense or _sampled_trace(episode)
+
+
+def _sampled_trace(episode: Sequence[Readings]) -> Trace | None:
     first, *steps = episode
     rows = [first] * ({"V", "P"} <= first.keys()) + steps
     names = [name for name in ("V", "P", "T") if all(name in row for row in rows)]
@@ -106,7 +111,7 @@ def _dense_trace(engine: "Engine", episode: Sequence[Readings], seed: int) -> Tr
     strokes = [
         _stroke(engine, *pair) for pair in pairwise(episode) if any(pair[0][x] != pair[1][x] for x in "TV")
     ]
-    if not (legs := legs_along(engine, engine.start[:2], strokes)):
+    if not (legs := legs_along(engine, (episode[0]["T"], episode[0]["V"]), strokes)):
         return None
     trace = trace_of(engine, legs, seed)
     for name in "VPT":  # That trace ends on its first state, as a loop does.

@@ -47,15 +47,22 @@ def prepared(
 def is_engine(source: Source) -> bool:
     """A word that names nothing is taken for what it is nearest to, so that it gets the right hint."""
     if isinstance(source, gymnasium.Env):
-        return type(source).__module__ == "discovery.envs.engine"
+        return source is source.unwrapped and engine_within(source) is not None
     if not isinstance(source, str):
         return not callable(source)
     if source in _ENGINE_NAMES or source in ENGINE_IDS or source.lower().endswith(".toml"):
         return True
     if ":" in source or source.rpartition("-v")[2].isdigit():
         return False
-    nearest = get_close_matches(source[:80], [*ENGINE_IDS, *gymnasium.registry], n=1, cutoff=0)
-    return nearest[0] in ENGINE_IDS
+    nearest = get_close_matches(source[:80], [*ENGINE_IDS, *gymnasium.registry], n=1)
+    return set(nearest) <= set(ENGINE_IDS)
+
+
+def engine_within(env: gymnasium.Env) -> Engine | None:
+    """The engine inside any wrappers, found without loading the engines for other environments."""
+    return (
+        vars(env.unwrapped)["engine"] if type(env.unwrapped).__module__ == "discovery.envs.engine" else None
+    )
 
 
 def task_for(source: Source, settings: Mapping[str, Any]) -> Task:
@@ -77,7 +84,7 @@ def task_for(source: Source, settings: Mapping[str, Any]) -> Task:
 def _engine_task(source: Any, settings: dict[str, Any]) -> Task:
     from discovery.engines import engine  # Other tasks need no Numba.
 
-    described = source.engine if isinstance(source, gymnasium.Env) else source  # type: ignore[attr-defined]
+    described = engine_within(source) if isinstance(source, gymnasium.Env) else source
     if isinstance(source, str):
         described = _ENGINE_NAMES.get(source, source)
     built = engine(settings.pop("engine", described), **settings)

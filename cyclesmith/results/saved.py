@@ -137,7 +137,7 @@ def load(folder: str | os.PathLike[str]) -> Saved:
 
 
 def with_own_gas(trace: Path, settings: dict[str, Any]) -> dict[str, Any]:
-    """`settings` for `validate`, with the gas and the limits of the result that saved this trace, if one did."""
+    """`settings` for `validate`, with the gas and limits of any result that saved this trace."""
     if trace.name != "trace.csv" or "gas" in settings:
         return settings
     try:

@@ -31,12 +31,13 @@ def row_at(command: str, subject: Any, inputs: Mapping[str, bytes], settings: Ma
 
 
 def _derived(subject: Any, **settings: Any) -> Row:
-    content = cycles.derive(subject, **settings).to_json()
-    if not (totals := _totals(content)):
-        raise InputError(
-            f"Nothing has a value yet. Set or sweep what it needs of: {', '.join(content['free'])}."
-        )
-    return totals | {"values": content["values"]}
+    """Printing the formulas, as the JSON does, would take five times as long."""
+    derived = cycles.derive(subject, **settings)
+    totals = {name: float(x.value) for name, x in derived.totals_worked.items() if x.value is not None}
+    if not totals:
+        free = ", ".join(derived.cycle.free)
+        raise InputError(f"Nothing has a value yet. Set or sweep what it needs of: {free}.")
+    return totals | {"values": derived.cycle.known | derived.cycle.implied}
 
 
 def _optimum(subject: Any, **settings: Any) -> Row:
@@ -65,11 +66,8 @@ def _discovered(subject: Any, seed: Any = 0, evaluations: Any = None, **settings
 
 
 def _totals(content: Mapping[str, Any]) -> Row:
-    """The numbers and truth values at the top of a result's JSON, and the values of its quantities."""
-    values = {
-        name: x.get("value") if isinstance(x, dict) and name != "theory" else x for name, x in content.items()
-    }
-    return {name: x for name, x in values.items() if isinstance(x, int | float)}
+    """The numbers and truth values at the top of a result's JSON."""
+    return {name: x for name, x in content.items() if isinstance(x, int | float)}
 
 
 COMMANDS: dict[str, Callable[..., Row]] = {"derive": _derived, "optimum": _optimum, "discover": _discovered}

@@ -70,6 +70,12 @@ def test_one_of_our_engines_is_known_for_what_it_is():
     assert cyclesmith.discover(gymnasium.make("cyclesmith/Stirling-v0", dV=4e-4)).search.is_optimal
 
 
+def test_a_wrapped_engine_is_traced_along_its_strokes():
+    wrapped = gymnasium.make("cyclesmith/Stirling-v0", dV=8e-4, max_episode_steps=40)
+    found = cyclesmith.discover(wrapped, gas="monatomic", evaluations=100, longest=4)
+    assert (found.validation.cycle, found.validation.efficiency) == ("stirling", pytest.approx(0.2913751))
+
+
 def test_without_v_and_p_the_search_is_still_reported(run):
     status, out, _ = run("discover CartPole-v1 --evaluations 20 --out here")
     assert (status, "no trace to fit" in out) == (0, True)

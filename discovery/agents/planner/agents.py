@@ -12,7 +12,7 @@ from discovery.agents.episodes import working_loop
 from discovery.agents.genetic.agents import GA
 from discovery.agents.genetic.record import Evolved
 from discovery.agents.interface import MAX_EVALUATIONS, Agent, Learned, Options, Tally, Task
-from discovery.agents.planner.chart import Chart, Graph
+from discovery.agents.planner.chart import Chart
 from discovery.agents.planner.policy import RoutePolicy
 from discovery.agents.planner.scouting import scout
 from discovery.engines import Engine
@@ -45,7 +45,7 @@ class Planner(Agent):
         chart = Chart(task.specimen.reset()[0], spaces[1].n)  # type: ignore[attr-defined]
         with tally.until_interrupted():
             for _ in self._plans_due(task, chart, tally):
-                policy = RoutePolicy(*spaces, chart.route(_best_loop(chart.graph(), engine.energy_scale)))
+                policy = RoutePolicy(*spaces, chart.route(_best_loop(chart, engine.energy_scale)))
                 replayed = working_loop(task, policy)
                 tally.offer(policy, 0.0 if replayed is None else engine.goal.score(replayed))
         return tally.learned()
@@ -69,10 +69,13 @@ class Planner(Agent):
         yield
 
 
-def _best_loop(graph: Graph, scale: float) -> np.ndarray:
-    """Its edges, or the first edge if no loop gains anything."""
+def _best_loop(chart: Chart, scale: float) -> np.ndarray:
+    """Its edges, or the first edge if no loop gains anything. Ties are broken only once, on a whole chart."""
+    graph = chart.graph()
     best = best_ratio(graph.targets, *graph.terms, scale)
-    return most_work(graph, best) if len(best.edges) else np.zeros(1, int)  # type: ignore[arg-type]
+    if not len(best.edges):
+        return np.zeros(1, int)
+    return most_work(graph, best) if chart.is_whole else best.edges  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)

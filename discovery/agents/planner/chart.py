@@ -36,6 +36,10 @@ class Chart:
     def size(self) -> int:
         return len(self._numbers)
 
+    @property
+    def is_whole(self) -> bool:
+        return bool((self.targets[: self.size] >= 0).all())
+
     def frontier(self, random: np.random.Generator) -> np.ndarray:
         """The untried edges. Good cycles have few legs, so those after fewest changes of move go first."""
         edges = random.permutation(np.flatnonzero(self.targets[: self.size] < 0))
