@@ -16,6 +16,7 @@ class Conductance(NamedTuple):
     by_the_law: float
 
 
+@np.errstate(all="ignore")
 def conductances(fit: Fit, engine: Engine) -> list[Conductance]:
     """For each reservoir that has a law of heat and an isotherm that takes time.
 

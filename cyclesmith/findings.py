@@ -20,6 +20,7 @@ from discovery.discovering import Discovery
 from discovery.engines import Engine
 from discovery.engines.goals import EFFICIENCY
 from discovery.optima import Optimum
+from discovery.optima.continuous import ContinuousOptimum
 from discovery.orbit_search import OrbitSearch
 from discovery.shapes import draw_loop, grouped, shape_of
 from discovery.tasks import Source, is_engine
@@ -140,12 +141,13 @@ class EngineFinding(Finding):
 
     def figure(self) -> "Figure":
         search, engine, loop = self.search, self.search.engine, self.search.loop
-        if self.validation is None or len(grouped(loop.legs)) < len(loop.legs):
+        if not (self.validation and self.validation.fit.gas) or len(grouped(loop.legs)) < len(loop.legs):
             figure, (pv, curve) = new_figure(2, self._title())
             draw_loop(pv, engine, loop.legs)
         else:
             figure, (pv, ts, curve) = new_figure(3, self._title())
             self.validation.draw(pv, ts)
+        pv.set(xlabel=engine.labels[0], ylabel=engine.labels[1])
         search.draw_missed_optimum(pv)
         search.draw_learning_curve(curve)
         return figure
@@ -160,8 +162,8 @@ class EngineFinding(Finding):
     def _opening(self) -> list[Block]:
         search, refined, thesis = self.search, self.refined, self.thesis_cycle
         loops: dict[str, Any] = {"the agent's": search.loop, search.standing: search.optimum}
-        if refined and refined is not search.optimum and not refined.notes:
-            loops[f"refined as dV goes to 0 ({shape_of(refined.legs)})"] = refined
+        if isinstance(refined, ContinuousOptimum) and refined is not search.optimum:
+            loops["refined as dV goes to 0" + f" ({shape_of(refined.legs)})" * bool(refined.work)] = refined
         sentences = search.sentences()
         if thesis:
             theirs = loops["the thesis's Heat Loss cycle"] = thesis.evaluate()
@@ -173,7 +175,7 @@ class EngineFinding(Finding):
         return [*sentences, search.table(loops), *self._caveats()]
 
     def _caveats(self) -> list[str]:
-        """The optimum's own. A refined loop that has any is no limit, and so has no row in the table."""
+        """The optimum's own. A loop that could not be refined to a limit has no row in the table."""
         stepped = self.search.optimum.notes
         refined = [note for note in self.refined.notes if note not in stepped] if self.refined else []
         return [

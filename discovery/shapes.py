@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cycles.catalogue import recognise
-from cycles.diagrams import PV_LABELS, draw_legs
+from cycles.diagrams import draw_legs
 from discovery.engines import Engine
 from discovery.engines.legs import LoopLeg, drawable
 
@@ -47,7 +47,7 @@ def draw_loop(axes: "Axes", engine: Engine, legs: Sequence[LoopLeg]) -> None:
         processes, V, P = zip(*drawable(engine, group), strict=True)
         sawtooth = f"sawtooth of {len(group)} legs: {', '.join(dict.fromkeys(processes))}"
         curves.append((sawtooth if len(group) > 1 else processes[0], np.concatenate(V), np.concatenate(P)))
-    draw_legs(axes, curves, PV_LABELS)
+    draw_legs(axes, curves, engine.labels)
 
 
 def draw_outline(axes: "Axes", engine: Engine, legs: Sequence[LoopLeg], label: str) -> None:

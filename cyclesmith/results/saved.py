@@ -99,8 +99,10 @@ class Saved(Result):
             return next(iter(self.figures().values()), None)
         figure, panels = new_figure(bool(trace) + bool(curve), self.folder.name)
         if trace:
-            panels[0].plot(trace.V, trace.P, color="#0072B2", linewidth=2)
-            panels[0].set(xlabel=PV_LABELS[0], ylabel=PV_LABELS[1])
+            labels = self.engine.labels if self.engine else PV_LABELS
+            sign = self.engine.substance.coordinate.sign if self.engine else 1
+            panels[0].plot(trace.V, sign * trace.P, color="#0072B2", linewidth=2)
+            panels[0].set(xlabel=labels[0], ylabel=labels[1])
             panels[0].ticklabel_format(scilimits=(-2, 4), useMathText=True)
         if curve:
             panels[-1].step(curve["evaluations"], np.array(curve["best"], float), where="post", linewidth=2)

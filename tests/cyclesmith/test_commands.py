@@ -60,7 +60,11 @@ def test_discover_repeats_the_caveats_of_the_optimum_and_calls_no_cut_off_a_limi
     notes, out = run(f"optimum {engine} --continuous --json").json()["notes"], run(f"discover {engine}").out
     assert notes
     assert all(note in out for note in notes)
-    assert "refined as dV goes to 0" not in out
+    assert f"refined as dV goes to 0  {1 - 300 / 700:.10f}" in out
+    assert (
+        "refined as dV goes to 0"
+        not in run(f"discover {engine.replace('insulated-compression,', '')} --set K=0.2").out
+    )
 
 
 def test_a_timed_engine_gives_back_its_conductances(run):
@@ -69,6 +73,13 @@ def test_a_timed_engine_gives_back_its_conductances(run):
     assert (found["valid"], found["goal"]) == (True, "power")
     assert found["conductances"] == pytest.approx({"hot": 3, "cold": 0.5}, rel=1e-6)
     assert found["power"] == pytest.approx(1.5 * ((500**0.5 - 300**0.5) / (3**0.5 + 0.5**0.5)) ** 2, rel=5e-3)
+
+
+def test_a_refrigerator_and_a_quantum_engine_go_through_the_chain(run):
+    fridge = run("discover carnot --set goal=cop_cooling --set dV=0.2L --json").json()
+    assert (fridge["valid"], fridge["cop_cooling"]) == (True, pytest.approx(1.4786997696))
+    levels = run("discover two-level --json").json()
+    assert (levels["valid"], levels["power"]) == (True, pytest.approx(0.0092884339, rel=5e-3))
 
 
 def test_derive(run):

@@ -12,6 +12,7 @@ from gymnasium.vector.utils import batch_space, iterate
 from scipy.optimize import minimize
 
 from cycles.errors import InputError, unknown_name
+from discovery.agents.episodes import CLOSED
 from discovery.agents.interface import MAX_EVALUATIONS, Agent, Learned, Options, Tally, Task
 from discovery.agents.schedule.editing import Editor
 from discovery.agents.schedule.playing import Player, Terms
@@ -35,10 +36,12 @@ class ScheduleSearch(Agent):
     """Keeps the best schedule of each shape, changes those at random, and polishes their levels by L-BFGS-B.
 
     A period has up to `longest` steps. A score is a period's mean reward, or its sum of the key `gain` of
-    `info` over that of the key `cost`. On an engine it is the engine's goal. It stops after `steps` steps.
+    `info` over that of the key `cost`. On an engine it is the engine's goal. It stops after `steps`
+    steps, or once it has gained nothing in `patience` steps, nor in the last nine tenths of its search.
     """
 
     steps: int = within(15_000_000, 1, MAX_EVALUATIONS)
+    patience: int = within(1_000_000, 1, MAX_EVALUATIONS)
     longest: int = within(100, 1, 10_000)
     episodes: int = within(4, 1, 1000)
     gain: str | None = None
@@ -92,7 +95,7 @@ class _Search:
         trials = [self._actions(self.editor.fresh()) for _ in range(TRIALS)]
         self.player = Player(env, agent.terms(task), tally.options.seed, agent.episodes, trials)
         self.elites: dict[Hashable, _Elite] = {}
-        self.floor = -math.inf
+        self.floor, self.gained_at = -math.inf, 0
 
     def run(self) -> None:
         try:
@@ -127,6 +130,8 @@ class _Search:
         if score > floor:
             self.elites[niche] = _Elite(schedule, score, periods, rival.polished_at if rival else -math.inf)
         if score > self.tally.score:
+            if not math.isclose(score, self.tally.score, rel_tol=CLOSED):
+                self.gained_at = self.tally.steps
             self.tally.offer(SchedulePolicy(*self.spaces, {"outputs": schedule}), score)
 
     def _polish(self, elite: _Elite) -> None:
@@ -149,7 +154,9 @@ class _Search:
         """The actions of a schedule that is about to be played, if the budget allows."""
         tally = self.tally
         tally.spend(0, self.player.steps - tally.steps)
-        if tally.left <= 0 or (tally.options.evaluations is None and tally.steps >= self.agent.steps):
+        stalled_at = self.gained_at + max(self.agent.patience, 9 * self.gained_at)
+        is_over = tally.options.evaluations is None and tally.steps >= min(self.agent.steps, stalled_at)
+        if tally.left <= 0 or is_over:
             raise _Spent
         tally.evaluations += 1
         return self._actions(schedule)

@@ -55,6 +55,10 @@ def test_what_drains_a_store_does_not_count_and_a_clock_does_not_matter():
     assert (found.mean_reward, found.learned.score, set(found.policy.actions)) == (1, 1, {0})
 
 
+def test_a_search_with_nothing_left_to_gain_stops_early():
+    assert discovery.discover(Battery, patience=5000, longest=4, max_episode_steps=20).steps < 10_000
+
+
 def test_a_score_may_be_a_ratio_of_sums_in_info():
     found = discovery.discover(
         "carnot", agent="schedule", dV=8e-4, gain="work", cost="heat_in", evaluations=900
