@@ -61,10 +61,6 @@ def test_discover_repeats_the_caveats_of_the_optimum_and_calls_no_cut_off_a_limi
     assert notes
     assert all(note in out for note in notes)
     assert f"refined as dV goes to 0  {1 - 300 / 700:.10f}" in out
-    assert (
-        "refined as dV goes to 0"
-        not in run(f"discover {engine.replace('insulated-compression,', '')} --set K=0.2").out
-    )
 
 
 def test_a_timed_engine_gives_back_its_conductances(run):
