@@ -3,6 +3,7 @@
 import pickle
 import time
 from contextlib import closing
+from functools import partial
 from dataclasses import replace
 
 from distributed import LocalCluster
@@ -14,7 +15,8 @@ from discovery.agents.genetic.genomes import Genome
 from discovery.agents.genetic.network import Network
 from discovery.agents.genetic.population import Population, ask
 from discovery.agents.genetic.scoring import ScoringTask
-from discovery.agents.genetic.workers import ClusterScorer, ProcessScorer
+from discovery.agents.genetic.workers import RemoteScorer, score_task
+from discovery.pools import Cluster, Processes
 from discovery.agents.interface import Task
 
 TASKS = 300
@@ -29,7 +31,7 @@ def task_cost(label, scorer):
 
     def round_trips():
         start = time.process_time()
-        for future in scorer.submit([ONE] * TASKS, is_retry=False):
+        for future in scorer.pool.submit([partial(score_task, scorer.briefing, ONE)] * TASKS, is_retry=False):
             future.result()
         return 1000 * (time.process_time() - start) / TASKS
 
@@ -40,14 +42,14 @@ def task_cost(label, scorer):
 
 
 if __name__ == "__main__":
-    briefing = task_cost("two local workers", ProcessScorer(TRIAL, 600, 2))
+    briefing = task_cost("two local workers", RemoteScorer(TRIAL, Processes(2, 600)))
     loopback = {
         "host": "127.0.0.1",
         "dashboard_address": None,
         "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
     }
     with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
-        task_cost("Dask", ClusterScorer(TRIAL, 600, cluster.scheduler_address))
+        task_cost("Dask", RemoteScorer(TRIAL, Cluster(cluster.scheduler_address, 600)))
     for depth in (1, 100, 1000):
         message = pickle.dumps((briefing, replace(ONE, parents=(Genome.of(ONE.genes.tobytes() * depth),))))
         print(f"a task of one network, {depth} mutations old: {len(message):,} bytes")

@@ -52,7 +52,7 @@ if __name__ == "__main__":
     parser.add_argument("--all", action="store_true")
     arguments = parser.parse_args()
     optimum = discovery.discover("carnot").efficiency
-    runs = [discovery.discover("carnot", seed=seed) for seed in range(arguments.seeds)]
+    runs = [discovery.discover("carnot", agent="ga", seed=seed) for seed in range(arguments.seeds)]
     hits = f"the optimum on {sum(run.is_optimal for run in runs)} of {len(runs)}"
     ours = report("ga to the optimum of carnot", [run.search_seconds for run in runs], "s", detail=hits)
     for algorithm in list(STEPS)[: None if arguments.all else 1]:
