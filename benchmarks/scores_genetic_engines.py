@@ -49,7 +49,9 @@ def random_engines(count, seed):
 
 
 def score(label, engine, seeds, **options):
-    train = partial(discovery.train, engine.env_id, engine=engine, threads=1, test_episodes=2, **{"agent": "ga"} | options)
+    train = partial(
+        discovery.train, engine.env_id, engine=engine, threads=1, test_episodes=2, **{"agent": "ga"} | options
+    )
     train(evaluations=1)  # compiles the kernels
     runs, seconds, best = [], [], discovery.optimum(engine)
     for seed in range(seeds):

@@ -3,8 +3,8 @@
 import pickle
 import time
 from contextlib import closing
-from functools import partial
 from dataclasses import replace
+from functools import partial
 
 from distributed import LocalCluster
 from measuring import report
@@ -16,8 +16,8 @@ from discovery.agents.genetic.network import Network
 from discovery.agents.genetic.population import Population, ask
 from discovery.agents.genetic.scoring import ScoringTask
 from discovery.agents.genetic.workers import RemoteScorer, score_task
-from discovery.pools import Cluster, Processes
 from discovery.agents.interface import Task
+from discovery.pools import Cluster, Processes
 
 TASKS = 300
 TRIAL = ScoringTask(

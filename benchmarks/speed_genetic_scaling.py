@@ -20,7 +20,9 @@ MULTIPLY_ADDS = 2 + 8 + 6 + 2
 
 
 def search(engine="carnot", **settings):
-    return discovery.discover(engine, **{"agent": "ga", "evaluations": EVALUATIONS, "target": 1, "threads": 1} | settings)
+    return discovery.discover(
+        engine, **{"agent": "ga", "evaluations": EVALUATIONS, "target": 1, "threads": 1} | settings
+    )
 
 
 def step_seconds(engine, **settings):
