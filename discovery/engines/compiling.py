@@ -102,6 +102,7 @@ def _numbers(engine: Engine) -> np.ndarray:
 def _stepped_numbers(engine: Engine) -> dict[str, Any]:
     return {
         "spacing": engine.span / engine.divisions if engine.sizes else 0.0,
+        "V_step": engine.V_step,
         "adiabat": engine.paths.index(engine.adiabat),
         "paths": _per_move(engine.paths.index(move.path) for move in engine.definitions),
     }

@@ -202,6 +202,15 @@ class Engine:
         return tuple(move._replace(path=self.insulated) if move.path == INSULATED else move for move in moves)
 
     @cached_property
+    def V_step(self) -> float:
+        """The even step in ln V of an engine with a path of its own, and otherwise 0.
+
+        On even steps in V, a loop of isobars and adiabats would close only by chance.
+        """
+        has_own = not self.is_timed and any(name not in MOVES for name in self.moves)
+        return math.log(self.V_max / self.V_min) / self.divisions if has_own and self.sizes else 0.0
+
+    @cached_property
     def paths(self) -> tuple[Path, ...]:
         """CONTACT, and the paths of the usual moves and of this engine's: the usual need no new code."""
         usual = [CONTACT, *(move.path for move in MOVES.values()), self.adiabat, self.insulated]

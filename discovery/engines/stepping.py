@@ -50,6 +50,12 @@ def target_volume(numbers: np.ndarray, V: float, change: float) -> float:
     V_min, V_max, spacing = numbers[0].V_min, numbers[0].V_max, numbers[0].spacing
     if spacing == 0:
         return min(max(V + change, V_min), V_max)
+    if numbers[0].V_step > 0:
+        steps = np.rint(math.log(V_max / V) / numbers[0].V_step - change / spacing)
+        last = np.rint((V_max - V_min) / spacing)
+        if not 0 <= steps <= last:
+            return math.nan
+        return V_min if steps == last else V_max * math.exp(-steps * numbers[0].V_step)
     V = V_max - np.rint((V_max - V - change) / spacing) * spacing
     if not V_min - spacing / 2 < V <= V_max:
         return math.nan

@@ -161,4 +161,6 @@ def explored(
     if not (count := explore(numbers, size, *modes, table, headings, states, targets, kept, flows)):
         return None
     by_name = dict(zip(names, flows[:, :count], strict=True))
-    return StateGraph(engine, size, is_whole, states[:count], targets[:count], by_name)
+    return StateGraph(
+        stepped if stepped.V_step else engine, size, is_whole, states[:count], targets[:count], by_name
+    )

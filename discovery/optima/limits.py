@@ -31,7 +31,7 @@ def stepped_limit(engine: Engine, known: list[Loop]) -> tuple[Refined | None, li
     refined = refine(loops, large) if large else None
     if refined and any(_is_implied(engine, leg) for leg in refined.legs):
         note = "The cooling at fixed volume is the limit of ever shorter strokes to and fro, which lose heat."
-        refined = replace(refined, notes=(note,))
+        refined = replace(refined, notes=(note, *refined.notes))
     return refined, [loop for loop in loops if loop.engine.moves == engine.moves]
 
 
@@ -64,6 +64,8 @@ def _graphs(engine: Engine) -> Iterator[StateGraph]:
         if whole or parts == PARTS[0]:
             whole = explored(engine, engine.span / parts, WHOLE_STATES, is_whole=True)
         yield whole or partial_graph(engine, parts)
+    if replace(engine, sizes=(engine.span,)).V_step:  # Its steps are already finest where V is least.
+        return
     kernels, path = compiled(engine), engine.paths.index(engine.adiabat)
     for V, sense in ((engine.V_min, 1.0), (engine.V_max, -1.0)):
         fall = abs(kernels.laws.fall(kernels.numbers, path, sense, engine.T_c, V))

@@ -39,6 +39,7 @@ class _Search:
     shape: Shape
     least: float
     closed: tuple[int, ...] = ()
+    tolerance: float = TIE
 
     def best(self) -> Refined | None:
         """Optimise; then close each gap that costs nothing, which drops legs and widens ties."""
@@ -57,8 +58,11 @@ class _Search:
         """The limit as the least gain falls to zero, by Aitken's extrapolation."""
         steps, search = [start], self
         for size in SIZES[1:]:
-            search = replace(self, least=self.least * size / SIZES[0])
+            search = replace(self, least=self.least * size / SIZES[0], tolerance=AT_BOUND)
             steps.append(search.optimised(steps[-1]))
+            if search.score(steps[-1]) == -math.inf:
+                note = "The score may go on rising as this loop shrinks. Its limit was not found."
+                return replace(self.drawn(steps[-2]), notes=(note,))
             if search.score(steps[-1]) < self.score(start) * (1 + TIE) or search.spare(steps[-1]) > SLACK:
                 return self.drawn(max(steps, key=search.score))
         engine, (first, second, third) = self.shape.engine, map(search.score, steps[1:])
@@ -96,7 +100,7 @@ class _Search:
     def score(self, corners: Corners) -> float:
         """The goal's, if the gaps are as they should be and the engine's rules allow every leg."""
         misses = np.r_[-self.inequalities(corners)[:-1], abs(self.equalities(corners))]
-        is_sound = misses.max() < TIE and self.spare(corners) > -SLACK
+        is_sound = misses.max() < self.tolerance and self.spare(corners) > -SLACK
         return self.ratio(corners) if is_sound else -math.inf
 
     def ratio(self, corners: Corners) -> float:

@@ -128,10 +128,11 @@ def test_contact_first_takes_the_gas_to_the_reservoir_at_fixed_volume():
 
 
 def test_an_isobar_is_a_move():
-    engine = discovery.engine("carnot", moves=[*MOVES, "isobaric-expansion"])
-    expected = (330, 5.5e-4, NR * 30, 2.5 * NR * 30, 0)
-    assert step(engine, (300.0, 5e-4), "isobaric-expansion") == pytest.approx(expected, rel=1e-12)
-    assert step(engine, (490.0, 5e-4), "isobaric-expansion") == (490, 5e-4, 0, 0, 0)
+    engine, growth = discovery.engine("carnot", moves=[*MOVES, "isobaric-expansion"]), 5 ** (1 / 16)
+    rise = 300 * (growth - 1)
+    expected = (300 + rise, 2e-4 * growth, NR * rise, 2.5 * NR * rise, 0)
+    assert step(engine, (300.0, 2e-4), "isobaric-expansion") == pytest.approx(expected, rel=1e-12)
+    assert step(engine, (490.0, 2e-4), "isobaric-expansion") == (490, 2e-4, 0, 0, 0)
 
 
 @pytest.mark.parametrize(
@@ -141,10 +142,10 @@ def test_any_path_can_be_a_move(path):
     engine = discovery.engine(
         "carnot", moves=["heating", {"name": "own", "direction": "compression", **path}], x=1.3
     )
-    T1 = 300 * (20 / 19) ** 0.3
+    T1 = 300 * 5 ** (0.3 / 16)
     work = NR * (300 - T1) / 0.3
     assert step(engine, (300.0, 1e-3), "own") == pytest.approx(
-        (T1, 9.5e-4, work, 0, -work - 1.5 * NR * (T1 - 300))
+        (T1, 1e-3 / 5 ** (1 / 16), work, 0, -work - 1.5 * NR * (T1 - 300))
     )
     assert discovery.engine(engine.to_json()) == engine
 

@@ -73,6 +73,12 @@ def test_a_loop_that_shrinks_to_nothing_gives_its_limit_and_no_work(moves):
     assert "shrinks to nothing" in str(best)
 
 
+def test_braytons_loop_tends_to_ottos_efficiency_as_it_thins():
+    moves = "insulated-compression, insulated-expansion, isobaric-expansion, isobaric-compression"
+    best = discovery.optimum("carnot", moves=moves, T_h=1500, continuous=True)
+    assert (best.efficiency, best.work) == (pytest.approx(1 - 5 ** (-2 / 3), abs=1e-6), 0)
+
+
 def test_a_piston_that_turns_back_is_refined_too():
     best = discovery.optimum("otto", K=0.7, continuous=True)
     assert best.efficiency > discovery.optimum("otto", K=0.7, dV=1e-5).efficiency > 0.3666

@@ -160,11 +160,10 @@ def test_the_best_refrigerators(dV, K, cop):
     assert (best["cop_cooling"], best["certified"]) == (pytest.approx(cop, abs=1e-10), True)
 
 
-def test_with_an_isobar_diesels_loop_is_run_and_bettered():
-    moves = "insulated-compression, isobaric-expansion, insulated-expansion, cooling"
-    engine = discovery.engine("carnot", moves=moves, T_h=1500)
-    diesel = discovery.Loop(
-        engine, (300, 1e-3), tuple((move, 5e-5) for move in [0] * 16 + [1] + [2] * 15 + [3])
-    )
-    assert diesel.efficiency == pytest.approx(1 - (1.25 ** (5 / 3) - 1) / (5 ** (2 / 3) * 5 / 3 * 0.25))
-    assert diesel.efficiency <= discovery.optimum(engine).efficiency < 0.8
+@pytest.mark.parametrize("closing", ["cooling", "isobaric-compression"])
+def test_with_isobars_the_best_loops_are_diesels_and_braytons(closing):
+    moves = f"insulated-compression, insulated-expansion, isobaric-expansion, {closing}"
+    best, cutoff = discovery.optimum("carnot", moves=moves, T_h=1000), 5 ** (1 / 16)
+    diesel = 1 - (cutoff ** (5 / 3) - 1) / (5 ** (2 / 3) * 5 / 3 * (cutoff - 1))
+    expected = diesel if closing == "cooling" else 1 - (cutoff / 5) ** (2 / 3)
+    assert (best.efficiency, best.certified, len(best.legs)) == (pytest.approx(expected), True, 4)
