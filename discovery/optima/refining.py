@@ -63,7 +63,7 @@ class _Search:
             if search.score(steps[-1]) == -math.inf:
                 note = "The score may go on rising as this loop shrinks. Its limit was not found."
                 return replace(self.drawn(steps[-2]), notes=(note,))
-            if search.score(steps[-1]) < self.score(start) * (1 + TIE) or search.spare(steps[-1]) > SLACK:
+            if search.score(steps[-1]) < self.score(start) * (1 + TIE) or search.spare(steps[-1]) > 1:
                 return self.drawn(max(steps, key=search.score))
         engine, (first, second, third) = self.shape.engine, map(search.score, steps[1:])
         if not second - first > third - second > 0:
@@ -87,7 +87,7 @@ class _Search:
         """A flat direction can spoil the optimiser's curvature, so it begins afresh if it ends unsound."""
         bounds = np.outer([0, 1], np.ones(len(start)))
         for _ in range(ATTEMPTS):
-            found, _ = minimised(self.of, start, bounds, TIE, ftol=1e-15, maxiter=40)
+            found, _ = minimised(self.of, start, bounds, self.tolerance, ftol=1e-15, maxiter=40)
             if self.score(start := tuple(found.tolist())) > -math.inf:
                 break
         return start
