@@ -22,6 +22,7 @@ bench: .venv/.bench
 	for script in $(SPEED_SCRIPTS); do echo "== $$script"; $(BIN)/python $$script || exit; done
 
 $(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "cyclesmith needs Python 3.11 or later. Name one, as in: make demo PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 
 .venv/.base: pyproject.toml | $(BIN)/python
