@@ -38,6 +38,7 @@ class _Latex(_PositiveTermsFirst, LatexPrinter):
         return text if exp is None else f"{{{text}}}^{{{exp}}}"
 
 
+@lru_cache(maxsize=2**12, typed=True)
 def as_text(expression: Basic) -> str:
     """SymPy text, with the positive terms of each sum first.
 
@@ -47,6 +48,7 @@ def as_text(expression: Basic) -> str:
     return _Text({"full_prec": False}).doprint(expression)
 
 
+@lru_cache(maxsize=2**12, typed=True)
 def as_latex(expression: Basic) -> str:
     """LaTeX without dollar signs, with the positive terms of each sum first.
 
@@ -95,7 +97,8 @@ def _in_book_order(expression: Basic) -> Basic:
     whole = {
         x: sympy.Integer(int(x)) for x in expression.atoms(sympy.Float) if abs(x) < 1e6 and not float(x) % 1
     }
-    return rounded(expression.xreplace(names | whole))
+    is_in_order = not whole and all(type(x) is type(y) for x, y in names.items())
+    return rounded(expression if is_in_order else expression.xreplace(names | whole))
 
 
 def page_terms(total: Expr) -> list[Expr]:

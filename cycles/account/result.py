@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from sympy import Basic
 
 from cycles.account.blocks import Account
-from cycles.account.latex import to_latex
 from cycles.account.notation import as_latex, as_text
 from cycles.account.rendering import to_html, to_text
 from cycles.account.style import STYLE
@@ -36,6 +35,8 @@ class Result(ABC):
 
     def to_latex(self, picture: str = "") -> str:
         """The full account as a LaTeX document. It shows the file `picture` if that lies beside it."""
+        from cycles.account.latex import to_latex
+
         return to_latex(self.full_account(), picture)
 
     def figure(self) -> "Figure | None":

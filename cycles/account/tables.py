@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from sympy import Basic
 
 from cycles.account.blocks import Account, Cell, Table
-from cycles.account.latex import tabular
 from cycles.account.layout import cell_text
 from cycles.account.rendering import to_html, to_text
 from cycles.account.style import STYLE
@@ -35,6 +34,8 @@ class DataTable(Table):
 
     def to_latex(self) -> str:
         """A `tabular`, which needs no package."""
+        from cycles.account.latex import tabular
+
         return tabular(self) + "\n"
 
     def __repr__(self) -> str:

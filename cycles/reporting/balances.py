@@ -185,8 +185,7 @@ class Balances:
 
     def _substituted(self, form: Expr) -> Expr:
         """With the corners' closed forms put in, and nothing cancelled yet."""
-        entries = (entry for name in form.free_symbols if (entry := self.glossary.entry(name)))
-        closed = {x.name: self.glossary.wording.readable(x.closed) for x in entries}
+        closed = self.glossary.closed_forms(form, WIDEST)
         return form if None in closed.values() else form.xreplace(closed)
 
     def _reservoir(self, level: Expr) -> Expr:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from cycles.account import Account, Block, Result, quantity_json
 from cycles.account.notation import as_text
 from cycles.account.tables import DataTable
-from cycles.reporting import figures
 from cycles.reporting.quantities import Quantities, Row
 from cycles.reporting.sheet import Sheet
 from cycles.solving.problem import Problem
@@ -104,5 +103,7 @@ class Derivation(Quantities, Result):
         >>> derive("otto").figure("TS", beside=[named("diesel")]).axes[0].get_ylabel()
         'T (K)'
         """
+        from cycles.reporting.figures import figure_of
+
         cycles = [each if isinstance(each, Problem) else each.cycle for each in (self, *beside)]
-        return figures.figure_of(cycles, panel, axes, units or self.units)
+        return figure_of(cycles, panel, axes, units or self.units)

@@ -49,6 +49,7 @@ class Glossary:
         self.algebra = Algebra(cycle.solution.numbers)
         self.entries: dict[str, Entry] = {}
         self.waiting: dict[str, Callable[[], object]] = {}  # What will add each entry.
+        self.closed_states: dict[Expr, Callable[[], Expr | None]] = {}  # These need no entry.
         self._meanings: dict[str, list[Symbol]] = {}
 
     def symbol(self, name: str, value: float, suffix: str = "cycle") -> Symbol:
@@ -134,10 +135,18 @@ class Glossary:
         forms = [self._with_tiny_names(each) for each in entry.forms]
         return next((x for x in reversed(forms) if width(x) <= WIDEST), forms[0])
 
+    def closed_forms(self, form: Expr, widest: int) -> dict[Expr, Expr | None]:
+        """The closed form of each of the page's own names in a form, or None where that is too wide."""
+        found = {}
+        for name in form.free_symbols:
+            if name in self.closed_states:
+                found[name] = self.wording.readable(self.closed_states[name](), widest)
+            elif entry := self.entry(name):
+                found[name] = self.wording.readable(entry.closed, widest)
+        return found
+
     def _with_tiny_names(self, form: Expr) -> Expr:
-        entries = (entry for name in form.free_symbols if (entry := self.entry(name)))
-        tiny = {x.name: self.wording.readable(x.closed, _TINY) for x in entries}
-        return form.xreplace({name: each for name, each in tiny.items() if each is not None and each != 0})
+        return form.xreplace({name: each for name, each in self.closed_forms(form, _TINY).items() if each})
 
     def definition(self, entry: Entry) -> list[Formula]:
         """What a name stands for, in as few lines as can be."""

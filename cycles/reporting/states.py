@@ -1,5 +1,7 @@
 """Every solved state in a book's symbols, such as T_2, and the substance's properties in those."""
 
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import sympy
@@ -17,6 +19,17 @@ from cycles.substances import Fluid, Substance
 from cycles.substances.fluids import EXTENSIVE, specific_name
 
 _WIDEST_PROPERTY = 48  # A longer one goes by its name, as in S(T_2, V_2).
+
+
+@dataclass
+class _Written(State):
+    """A state whose U, H and S come from the page's `properties`, when they are asked for."""
+
+    properties: dict[str, Expr]
+
+    U = cached_property(lambda self: self.at(self.properties["U"]))
+    H = cached_property(lambda self: self.at(self.properties["H"]))
+    S = cached_property(lambda self: self.at(self.properties["S"]))
 
 
 class States:
@@ -75,6 +88,7 @@ class States:
                 value = values[name] / self.algebra.value(scale_of(gas, name))
                 names[name] = glossary.symbol(label, value, "" if is_users else "state")
                 own[names[name]] = name
+                glossary.closed_states[names[name]] = partial(self.closed, here, name)
         self.names[here], self.own[here] = names, own
         self.placeholders |= {here.T: names["T"], here.V: scale_of(gas, "V") * names["V"]}
         if isinstance(gas, Fluid):
@@ -98,9 +112,7 @@ class States:
         """A corner in its own symbols, but for those that it shares with another."""
         gas = self.steps[here].substance
         given = {name: scale_of(gas, name) * each for name, each in (self.names[here] | shared).items()}
-        state = State(gas, given["T"], given["V"])
-        vars(state).update(given)
-        vars(state).update({name: state.at(x) for name, x in self.properties[gas].items() if name != "P"})
+        vars(state := _Written(gas, given["T"], given["V"], self.properties[gas])).update(given)
         return state
 
     def stroke(self, path: Course, is_shared: bool = True) -> Stroke:
