@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from html import escape
 from itertools import groupby, zip_longest
 
 from sympy import Add, Basic
@@ -119,6 +118,13 @@ def _table_text(table: Table) -> str:
     )
     rows = [*zip_longest(*headings, fillvalue=""), *zip(*(column[1:] for column in columns), strict=True)]
     return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def escape(text: str) -> str:
+    """Text for HTML. The library loads a large table, which a terminal has no need of."""
+    import html
+
+    return html.escape(text)
 
 
 def to_html(account: Account) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr, Symbol, Tuple
 
 from cycles.account import Block, Formula
 from cycles.account.parts import WIDEST, expressions_in, width
@@ -190,6 +190,14 @@ class Glossary:
         equations = self.cycle.formulas.corners.unknowns[name].equations
         sides = ([self.wording.written(side) for side in each.args] for each in equations)
         return Entry(name, reason, before=tuple(Entry(left, reason, (right,)) for left, right in sides))
+
+    @cached_property
+    def letters(self) -> dict[str, Abbreviation]:
+        """What stands for the numbers of the description, by name."""
+        circuits = self.cycle.description.circuits
+        entries = Tuple(*(x for each in circuits for x in (each.substance.helmholtz, *dict(each.uses))))
+        letters = (self.distinct(x) for x in sorted(entries.atoms(Abbreviation), key=str))
+        return {each.name: each for each in letters if each.meaning.is_number}
 
     @cached_property
     def units_of_letters(self) -> dict[str, str]:

@@ -12,7 +12,7 @@ from sympy import Expr, Symbol
 from cycles.account import Account, Block, Formula, Heading
 from cycles.account.notation import as_latex, as_text
 from cycles.account.parts import expressions_in, with_parts_named
-from cycles.algebra.symbols import Abbreviation, spelled_out
+from cycles.algebra.symbols import spelled_out
 from cycles.reporting import validity
 from cycles.reporting.balances import TOTALS, Balances, exact_fraction
 from cycles.reporting.glossary import Glossary, names_in
@@ -55,21 +55,13 @@ class Sheet:
             names += [
                 x for x in names_in([Formula(cell, None)]) if not (cell.is_Equality and str(x) in corners)
             ]
-        done = {*self.cycle.solver_symbols, *self.cycle.tied, *self._letters}
+        done = {*self.cycle.solver_symbols, *self.cycle.tied, *glossary.letters}
         working = self._working(names, done) if with_working else []
         defined = [*filter(_is_constant, working), *glossary.explained(names, done, glossary.definition)]
         rest = [*holds, *(x for x in working if not _is_constant(x)), *cases, *tables]
         blocks = [*opening, *self._where(defined, names_in([*opening, *defined, *rest])), *rest]
         substances = dict.fromkeys(each.substance.description for each in self.cycle.circuits)
         return Account(f"{self.cycle.name} cycle, {' and '.join(substances)}", blocks)
-
-    @cached_property
-    def _letters(self) -> dict[str, Abbreviation]:
-        """What stands for the numbers of the description, by name."""
-        circuits = self.cycle.description.circuits
-        entries = sympy.Tuple(*(x for each in circuits for x in (each.substance.helmholtz, *dict(each.uses))))
-        letters = (self.glossary.distinct(x) for x in sorted(entries.atoms(Abbreviation), key=str))
-        return {each.name: each for each in letters if each.meaning.is_number}
 
     @cached_property
     def _shown(self) -> list[str]:
@@ -160,7 +152,7 @@ class Sheet:
             glossary.formula(
                 x, [exact_fraction(value := float(x.meaning))], value, units.get(name, ""), "given"
             )
-            for name, x in self._letters.items()
+            for name, x in glossary.letters.items()
         ]
         given += [Formula(Symbol(name), None, reason="free") for name in cycle.free]
         return [Heading("Where"), *given, *(replace(x, reason="defined") for x in defined)]

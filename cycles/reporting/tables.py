@@ -133,11 +133,12 @@ class Tables:
         is_whole: bool,
     ) -> DataTable:
         own, is_known = gas.coordinate, self.glossary.is_known
+        has_values = bool(self.cycle.known.keys() - {"R"} or self.glossary.letters)
         kinds = {own.name_of(x): x for x in "PVT"} if corners else {}
         for name in dict.fromkeys(name for row in rows for name in row if name != hidden):
             cells = [row.get(name) for row in rows]
             is_open = self.cycle.free and not (is_whole or name in kinds)
-            if is_open and not all(is_known(each.closed()) for each in cells if each):
+            if is_open and not (has_values and all(is_known(each.closed()) for each in cells if each)):
                 continue
             label, si_unit = (
                 name.replace("_", " "),
