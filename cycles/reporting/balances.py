@@ -181,7 +181,7 @@ class Balances:
             return self._opened(above) / self._opened(below)
         shared = self.algebra.shared_factor([*terms[0], *terms[1]])
         top, bottom = (self.algebra.present(self.algebra.sum_over(each, shared)) for each in terms)
-        return top / bottom
+        return self.glossary.wording.with_gamma(top / bottom)
 
     def _substituted(self, form: Expr) -> Expr:
         """With the corners' closed forms put in, and nothing cancelled yet."""

@@ -66,7 +66,11 @@ class _Writing:
 
     def apply(self, constraint: Constraint) -> None:
         """Solve a constraint for the one name that is new in it, or keep it for later."""
-        if constraint.quantity is None or len(set(sides := self._equation(constraint))) == 1:
+        if constraint.quantity is None:
+            return
+        if len(set(sides := self._equation(constraint))) == 1:  # The user's symbol, or one that is shared.
+            if sides[0] in self.left:
+                self._add(sides[0], "given")
             return
         wanted, reason = [x for x in self.left if sympy.Tuple(*sides).has(x)], self._reason(constraint)
         if len(wanted) == 1 and (form := self._isolated(*sides, wanted[0])) is not None:

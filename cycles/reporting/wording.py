@@ -85,6 +85,13 @@ class Wording:
         forms = (term * name / factor for name, factor in self._factors.items() if term.has(R))
         return min([term, *(each for each in forms if not each.has(R))], key=size)
 
+    def with_gamma(self, expression: Expr) -> Expr:
+        """With gamma for c_p/c_v."""
+        for c_v, c_p in self.capacities.values():
+            if c_p and (ratio := self._factors[c_p] / self._factors[c_v]).is_Symbol:
+                expression = min(expression, expression.xreplace({c_p: ratio * c_v}), key=size)
+        return expression
+
     def readable(self, expression: Expr | None, widest: int = WIDEST) -> Expr | None:
         """As `written`, but None if the formula or the meaning of a name in it is long."""
         if (

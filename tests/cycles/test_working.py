@@ -218,6 +218,12 @@ def test_otto_reads_as_in_a_book():
     ]
     assert re.search(".*".join(map(re.escape, steps)), str(page("otto")), re.DOTALL)
     assert "= 0 J" not in str(page("otto"))
+    assert "= 1 - (T_4 - T_1)/(gamma*(T_3 - T_2))" in str(page("diesel"))
+
+
+def test_a_corner_that_is_given_by_its_own_symbol_needs_no_solving():
+    legs = Leg("isochoric", {"P": "P_2"}), Leg("isothermal"), Leg("isobaric")
+    assert "state 2: equation of state  T_2 = P_2*V_2/(n*R)" in str(replace(own(*legs), working=True))
 
 
 @pytest.mark.parametrize("name", HANDED_IN)
