@@ -127,7 +127,19 @@ class Algebra:
         as_it_is = {MINUS: ONE, -rest: ONE} if self.value(rest) < 0 else {rest: ONE}
         opened = _multiplied_out(terms)
         options = [as_it_is] if opened in (None, rest) else [as_it_is, self.powers(opened)]
+        options += self._by_grouping(rest)
         return _merge([least, min(options, key=lambda option: sum(map(size, option)))])
+
+    def _by_grouping(self, total: Expr) -> list[Powers]:
+        """a (x - 1) + b x - b as (a + b) (x - 1)."""
+        for term in total.args if len(total.args) == 3 else ():
+            weight, bracket = term.as_independent(Add, as_Add=False)
+            if bracket.is_Add and len(bracket.args) == 2 and (others := total - term).is_Add:
+                ratios = {others.args[0] / x for x in bracket.args}
+                for ratio in ratios:
+                    if ratio.as_coeff_Mul()[1].is_Atom and Add(*(ratio * x for x in bracket.args)) == others:
+                        return [_merge([self.powers(weight + ratio), self.powers(bracket)])]
+        return []
 
     def shared_factor(self, terms: Iterable[Expr]) -> Expr:
         """The product of the powers that most of the terms hold."""
@@ -165,7 +177,8 @@ class Algebra:
         """For a reader: x**m * y**-m becomes (x/y)**m, and the decimals are back."""
         if expression not in self._presented:
             grouped = expression.replace(lambda part: part.is_Mul, self._group_powers)
-            self._presented[expression] = grouped.xreplace({y: x for x, y in self._decimals.items()})
+            restored = grouped.xreplace({y: x for x, y in self._decimals.items()})
+            self._presented[expression] = without_shared_decimals(restored)
         return self._presented[expression]
 
     def _group_powers(self, term: Expr) -> Expr:
@@ -178,6 +191,22 @@ class Algebra:
         taken = {factor for group in shared.values() for factor, _ in group}
         joined = (Mul(*(base for _, base in group)) ** exponent for exponent, group in shared.items())
         return Mul(*(factor for factor in term.args if factor not in taken), *joined)
+
+
+def without_shared_decimals(expression: Expr) -> Expr:
+    """y/(2.5 x - 2.5) as 0.4 y/(x - 1)."""
+
+    def taken_out(term: Expr) -> Expr:
+        factors = []
+        for base, power in (each.as_base_exp() for each in term.args):
+            weights = [x.as_coeff_Mul() for x in base.args] if base.is_Add else []
+            if len(shared := {abs(x) for x, _ in weights}) == 1 and (decimal := shared.pop()).is_Float:
+                factors += [decimal**power, Add(*(sympy.sign(x) * rest for x, rest in weights)) ** power]
+            else:
+                factors.append(base**power)
+        return Mul(*factors)
+
+    return expression.replace(lambda x: x.is_Mul, taken_out) if expression.has(sympy.Float) else expression
 
 
 def _pow(base: float, exponent: float) -> float:

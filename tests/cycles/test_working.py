@@ -242,10 +242,20 @@ def test_formulas_keep_their_structure():
     assert "efficiency = 0.164948 = 16/97" in str(page("triangle"))
 
 
-@pytest.mark.parametrize("gas", [{"gamma": 1.3997}, {"c_v": 20.8}, {"c_v": "19.5 + 0.004*T"}])
+@pytest.mark.parametrize(
+    "gas",
+    [
+        substance("ideal", n=0.0407, gamma=1.3997),
+        substance("ideal", n=0.0407, c_v=20.8123456789),
+        substance("custom", helmholtz="20.8*T*(1 - log(T)) - 8.314*T*log(V)"),
+    ],
+)
 def test_decimals_leave_no_debris(gas):
-    text = str(derive("diesel", substance("ideal", n=0.0407, **gas), T_c=293.15, working=True))
+    derivation = derive("diesel", gas, T_c=293.15, working=True)
+    text = str(derivation) + derivation.to_json()["efficiency"]["formula"]
     assert not re.search(r"\b1\.0\*|\de-1\d|(\d+\.\d+)\*\w+ - \1\b", text)
+    values = {x.name: derivation.cycle.solution.numbers[x] for x in derivation.cycle.solver_symbols.values()}
+    assert float(derivation.efficiency.subs(values)) == pytest.approx(derivation.cycle.solution.efficiency)
 
 
 @pytest.mark.parametrize("name", ["otto", "brayton", "six-leg", "triangle"])

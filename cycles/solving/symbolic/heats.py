@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 from sympy import Add, Expr, Symbol
 
-from cycles.algebra.canonical_form import size
+from cycles.algebra.canonical_form import size, without_shared_decimals
 from cycles.algebra.equations import antiderivative, isolate
 from cycles.algebra.symbols import Abbreviation, SignedAbbreviation, T, Tabulated, V, plain, spelled_out
 from cycles.errors import InputError
@@ -174,7 +174,7 @@ class Heats:
         whole = whole.xreplace(
             {x: sympy.sign(x) for x in whole.atoms(sympy.Float) if abs(abs(x) - 1) < 1e-15}
         )
-        return plain(self.solution.plans[0].substance.coordinate.shown(whole))
+        return plain(self.solution.plans[0].substance.coordinate.shown(without_shared_decimals(whole)))
 
     def is_closed(self, expression: Expr) -> bool:
         """Whether `full` holds only the user's symbols, and a real fluid's properties at the corners."""
