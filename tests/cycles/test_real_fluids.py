@@ -2,7 +2,7 @@
 
 import pytest
 from CoolProp.CoolProp import PropsSI
-from hypothesis import assume, given, settings
+from hypothesis import assume, given, reject, settings
 from hypothesis import strategies as st
 
 import cycles
@@ -206,7 +206,10 @@ def test_random_vapour_cycles_keep_both_laws(fluid, cold, pressure, hot, efficie
     legs = [Leg("isentropic", to={"P": high}), Leg("isobaric", to={"T": hot * T_crit} if hot else {"x": 1})]
     legs += [Leg("isentropic", efficiency=efficiency), Leg("isobaric")]
     h_1, s_1 = PropsSI(["H", "S"], "P", low, "Q", 0, fluid)
-    h_2 = PropsSI("H", "P", high * (1 + 1e-9), "S", s_1, fluid)
+    try:
+        h_2 = PropsSI("H", "P", high * (1 + 1e-9), "S", s_1, fluid)
+    except ValueError:  # Just below R134a's critical pressure, CoolProp itself gives no reference.
+        reject()
     h_3, s_3, T_3 = PropsSI(["H", "S", "T"], "P", high, *(("T", hot * T_crit) if hot else ("Q", 1)), fluid)
     assume(h_3 > h_2)
     found = Cycle("random", fluid, {"P": low, "x": 0}, legs, flow=True, reservoirs={}).evaluate()
