@@ -15,6 +15,7 @@ from sympy import Add, Basic, Expr, Mul, Symbol, exp, log
 
 from cycles.algebra.equations import ONE, parts
 from cycles.algebra.evaluation import Numbers, evaluate
+from cycles.algebra.symbols import Abbreviation
 
 Powers = dict[Expr, Expr]  # {base: exponent}
 
@@ -131,14 +132,14 @@ class Algebra:
         return _merge([least, min(options, key=lambda option: sum(map(size, option)))])
 
     def _by_grouping(self, total: Expr) -> list[Powers]:
-        """a (x - 1) + b x - b as (a + b) (x - 1)."""
+        """a (x - 1) + b x - b as (a + b) (x - 1), where b stands for a number that would else show twice."""
         for term in total.args if len(total.args) == 3 else ():
             weight, bracket = term.as_independent(Add, as_Add=False)
-            if bracket.is_Add and len(bracket.args) == 2 and (others := total - term).is_Add:
-                ratios = {others.args[0] / x for x in bracket.args}
-                for ratio in ratios:
-                    if ratio.as_coeff_Mul()[1].is_Atom and Add(*(ratio * x for x in bracket.args)) == others:
-                        return [_merge([self.powers(weight + ratio), self.powers(bracket)])]
+            others = total - term
+            for ratio in (others.args[0] / x for x in bracket.args) if bracket.is_Add else ():
+                is_number = isinstance(ratio.as_coeff_Mul()[1], Abbreviation | sympy.Dummy)
+                if is_number and Add(*(ratio * x for x in bracket.args)) == others:
+                    return [_merge([self.powers(weight + ratio), self.powers(bracket)])]
         return []
 
     def shared_factor(self, terms: Iterable[Expr]) -> Expr:
