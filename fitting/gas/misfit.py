@@ -11,6 +11,7 @@ import numpy as np
 
 from cycles.trace import Array
 from fitting.gas.model import Gas
+from fitting.gas.states import jet, nudge
 from fitting.signal.leaps import Indices
 from fitting.signal.noise import Noise, memory_of
 from fitting.signal.record import Record
@@ -78,7 +79,11 @@ class Misfit:
 
     @cached_property
     def _modelled(self) -> Array:
-        return np.sqrt((self.record.sigma(self.positions, self.noise) ** 2).sum(axis=0))
+        """An ideal gas passes an error of V or P to T as it is. A liquid enlarges it; steam shrinks it."""
+        sigma = self.record.sigma(self.positions, self.noise)
+        gains = jet(np.log(nudge(self.gas, self.record.logs[:2, self.positions])[2]))[1:]
+        sigma[:2] *= np.nan_to_num(gains, nan=1.0)
+        return np.sqrt((sigma**2).sum(axis=0))
 
     @cached_property
     def _signs(self) -> tuple[dict[str, float], float, float]:

@@ -12,11 +12,14 @@ from cycles.algebra.evaluation import evaluate
 from cycles.algebra.symbols import GAS_CONSTANT, T, V
 from cycles.errors import InputError
 from cycles.substances import Substance
+from cycles.substances.fluids import Fluid
 from cycles.trace import Array
 from fitting.thresholds import USUAL_GAMMAS
 
 OFFSETS = ("V_offset", "P_offset")
 _SECANT_STEPS, _ROOM_TEMPERATURE = 120, 300.0
+_SKETCH = 50  # states, enough for a first guess
+_SATURATED = 0.15  # of P. An error of 1 % in T moves the boiling pressure by about as much.
 
 
 class Estimate(NamedTuple):
@@ -83,7 +86,10 @@ class Gas:
         return volume, pressure, self.temperature(volume, pressure)
 
     def temperature(self, volume: Array, pressure: Array) -> Array:
-        """The equation of state solved for T: at once where P is linear in T, and else by secants."""
+        """The equation of state solved for T: from a table, at once if P is linear in T, or by secants."""
+        if isinstance(self.substance, Fluid):
+            mass = evaluate(self.substance.mass, self.numbers)
+            return self.substance.table.states("V", volume / mass, "P", pressure)[0]
         last, guess = np.array(_ROOM_TEMPERATURE), np.array(2 * _ROOM_TEMPERATURE)
         if terms := _linear_terms(self.substance):
             return (pressure - self.at(terms[0], last, volume)) / self.at(terms[1], last, volume)
@@ -104,11 +110,14 @@ def _linear_terms(substance: Substance) -> tuple[Expr, Expr] | None:
     return None if (rest / T).has(T) else (constant, rest / T)
 
 
-def _dilute_mass(model: Substance, levels: Array) -> float:
-    """The mass that the thinnest state has if P is in proportion to it, as it is at a gram a cubic metre."""
-    V, P, T = levels[:, (levels[1] / levels[2]).argmin()]
-    thin = Gas(model, model.values | {"mass": V / 1e3}, {}, "given", has_amount=True, is_named=True)
-    return float(V / 1e3 * P / thin.at(model.pressure, T, V))
+def _mass_shown(fluid: Fluid, levels: Array) -> float:
+    """From the states of one phase. Wet ones only bound it: they lie between the liquid and the vapour."""
+    V, P, T = levels[:, :: 1 + levels.shape[1] // _SKETCH]
+    (_, liquid, boiling, *_), (_, vapour, *_) = (fluid.table.states("T", T, "x", x) for x in (0, 1))
+    is_dry = ~(abs(P / boiling - 1) < _SATURATED)
+    if is_dry.any():
+        return float(np.nanmedian((V / fluid.table.states("T", T, "P", P)[1])[is_dry]))
+    return float(np.sqrt((V / vapour).max() * (V / liquid).min()))
 
 
 def first_guess(
@@ -129,9 +138,10 @@ def first_guess(
     # An isotherm shows b^2 better than b, so with T to fix the isotherm, b is approached from above.
     share = 0.2 if T else 1e-3
     starts = sizes | {"a": share * sizes["a"], "b": share * sizes["b"], "gamma": USUAL_GAMMAS[0]}
-    if T and "mass" in model.values and "mass" not in known:  # A real fluid's kilogram is only a default.
+    # A real fluid's kilogram is only a default.
+    if T and isinstance(model, Fluid) and "mass" in model.values and "mass" not in known:
         del given["mass"]
-        roles["mass"], sizes["mass"] = "mass", _dilute_mass(model, levels)
+        roles["mass"], sizes["mass"] = "mass", _mass_shown(model, levels)
         starts["mass"] = sizes["mass"]
     missing = {name: role or "" for name, role in roles.items() if name not in given}
     values = {name: float(starts.get(role, model.declared[name].typical)) for name, role in missing.items()}

@@ -13,6 +13,7 @@ from fitting.gas.states import States, states_of
 from fitting.legs.curves import Curve, cheapest, fit_curve
 from fitting.legs.explanation import Explanation
 from fitting.legs.laws import laws_of
+from fitting.legs.merging import Piece
 from fitting.thresholds import CLEAN, USUAL_GAMMAS
 
 # Beeler's grid, in natural sizes from the first guess.
@@ -32,8 +33,7 @@ def other_gammas(found: Explanation) -> Iterator[Explanation]:
         return
     start = found.states.with_gamma(found.gas.values[name])
     laws = [x for x in laws_of(start.gas) if name in x.uses and (x.free or start.gas.gamma_basis == "fitted")]
-    costly = sorted((each for each in found.pieces if each.size > 1), key=lambda each: -len(each.members))
-    for piece, law in product(costly[:_STARTS], laws):
+    for piece, law in product(_costly(found), laws):
         V = start.plane[0, piece.members]
         if law.sense * (V[-1] - V[0]) >= 0 and piece.size > 2 * len(law.free):
             gamma = _best_gamma(fit_curve(law, start, piece.members), name)
@@ -42,6 +42,16 @@ def other_gammas(found: Explanation) -> Iterator[Explanation]:
                 and law.name in (trial := _renamed(found, start.with_gamma(gamma))).naming
             ):
                 yield trial
+
+
+def other_masses(found: Explanation) -> Iterator[Explanation]:
+    """T does not show the mass of a wet fluid. The mass is tried that makes a costly piece an adiabat."""
+    if "mass" not in found.gas.unknowns or not found.gas.follows_T:
+        return
+    laws = [law for law in laws_of(found.gas) if law.path.holds == "S"]
+    for piece, law in product(_costly(found), laws):
+        adiabat = fit_curve(law, found.states, piece.members)
+        yield _renamed(found, Explanation(found.states, [adiabat]).settled()[0].states)
 
 
 def other_gases(found: Explanation) -> Iterator[Explanation]:
@@ -64,6 +74,11 @@ def other_gases(found: Explanation) -> Iterator[Explanation]:
             best[naming] = min(best.get(naming, trial), trial, key=lambda x: x.variance)
     for trial in sorted(best.values(), key=lambda each: each.variance)[:_STARTS]:
         yield _renamed(found, trial.settled()[0].states)
+
+
+def _costly(found: Explanation) -> list[Piece]:
+    """The longest pieces that have parameters."""
+    return sorted((x for x in found.pieces if x.size > 1), key=lambda each: -len(each.members))[:_STARTS]
 
 
 def _real_if_need_be(found: Explanation) -> Gas:

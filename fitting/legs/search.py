@@ -11,7 +11,7 @@ from fitting.legs.curves import Curve, cheapest, price
 from fitting.legs.explanation import Explanation
 from fitting.legs.laws import laws_of
 from fitting.legs.merging import merged
-from fitting.legs.proposals import other_gammas, other_gases
+from fitting.legs.proposals import other_gammas, other_gases, other_masses
 from fitting.legs.segmentation import find_pieces
 from fitting.legs.smooth import fit_smooth
 from fitting.signal.points import Points
@@ -32,7 +32,7 @@ def explain(points: Points, gas: Gas) -> Explanation:
     """The cheapest explanation over the noises, and the unknowns of the gas, that the points allow."""
     found = _at_best_noise(points, gas)
     for _ in range(2):
-        rivals = [] if found.is_plain else [*other_gases(found), *other_gammas(found)]
+        rivals = [] if found.is_plain else [*other_gases(found), *other_gammas(found), *other_masses(found)]
         best = min(rivals, key=lambda each: each.cost, default=found)
         if not best.cost < found.cost or not (rival := _at_best_noise(points, best.gas)).cost < found.cost:
             break

@@ -1,12 +1,13 @@
 """The catalogue cycle that fitted legs form, exactly or but for a few tiny legs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 
 from cycles.catalogue import recognise
+from cycles.substances.fluids import Fluid
 from fitting.results.leg import FittedLeg
 
 _TINY = 0.06  # of the loop's size in ln V and ln P
@@ -42,10 +43,28 @@ def name_of(legs: Sequence[FittedLeg]) -> Name:
     lengths = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1) / np.linalg.norm(np.ptp(ends[:, 0], axis=0))
     tiny = [int(index) for index in np.argsort(lengths) if lengths[index] < _TINY][: len(_COUNTS)]
     for count in range(len(tiny) + 1):
-        kept = [(leg.process, leg.direction) for index, leg in enumerate(legs) if index not in tiny[:count]]
-        if cycle := recognise(_joined(kept) if count else kept):
-            return Name(cycle, tuple(sorted(index + 1 for index in tiny[:count])))
+        for processes in _readings(legs):
+            kept = [
+                (x, legs[index].direction) for index, x in enumerate(processes) if index not in tiny[:count]
+            ]
+            if cycle := recognise(_joined(kept) if count else kept):
+                cycle = cycle.replace("brayton", "rankine") if any(map(_is_wet, legs)) else cycle
+                return Name(cycle, tuple(sorted(index + 1 for index in tiny[:count])))
     return Name(None)
+
+
+def _readings(legs: Sequence[FittedLeg]) -> Iterator[list[str]]:
+    """The legs' processes, and then with their rivals where they are wet: there an isotherm is an isobar."""
+    yield [leg.process for leg in legs]
+    yield [leg.rivals[0] if _is_wet(leg) and leg.rivals else leg.process for leg in legs]
+
+
+def _is_wet(leg: FittedLeg) -> bool:
+    """Whether liquid and vapour coexist anywhere on it."""
+    gas = leg.portion.gas
+    if not (isinstance(gas.substance, Fluid) and gas.holds):
+        return False
+    return bool(np.isfinite(gas.at(gas.substance.quality, gas.temperature(leg.V, leg.P), leg.V)).any())
 
 
 def _joined(legs: list[tuple[str, int]]) -> list[tuple[str, int]]:
