@@ -146,7 +146,7 @@ class _Joint:
     def _through(self, own: Section, corner: Array) -> list[Section]:
         """States that cut the corner round it off. A stray one lies elsewhere, and is passed by."""
         if len(self.gap) < 2:
-            return [replace(own, corner=corner)]
+            return [replace(own, corner=corner, may_be_cut=self._is_a_leg_too())]
         # They are averaged as far as the bend allows, since the heat of mere jitter is not real.
         span = abs(self.states.scaled[self.gap, None] - self.states.in_shares(self.ends)).max()
         groups = np.array_split(self.gap, int(np.clip(3 * (span / self.noise) ** (1 / 3), 1, len(self.gap))))
@@ -155,6 +155,13 @@ class _Joint:
             own,
             Section(None, self.gap, loose=loose, doubts=(corner[:, None],), is_leg=False, apex=corner),
         ]
+
+    def _is_a_leg_too(self) -> bool:
+        """Whether the one step across the corner follows a third law, as in a log of one sample a step."""
+        if len(self.gap) or abs(np.diff(self.states.in_shares(self.ends))[0]) < 2 * self.noise:
+            return False
+        steps = _by_steps(self.states, self.chain)
+        return steps[0].curve is not None and not self._runs_on(steps)
 
     def _reaches(self, place: Array) -> Array:
         """How far the path goes on to a place, and then from there."""

@@ -21,7 +21,7 @@ class Section:
 
     It ends at `corner` if it meets the next curve. `doubts` are other ways that the samples leave open.
     One that is no leg joins two legs, and has an `apex` if it rounds their corner. A `hidden` leg lies
-    within one step.
+    within one step. A corner `may_be_cut` if the step across it follows a law too.
     """
 
     curve: Piece | None
@@ -32,6 +32,7 @@ class Section:
     is_leg: bool = True
     apex: Array | None = None
     hidden: bool = False
+    may_be_cut: bool = False
 
     @property
     def plane(self) -> Array:
@@ -99,6 +100,8 @@ class Course:
         """For each section that is in doubt, the courses that go its other ways."""
         for index, own in enumerate(self.sections):
             sections = list(self.sections)
+            if own.may_be_cut:
+                yield [Course(self.states, [replace(x, corner=None) if x is own else x for x in sections])]
             sections[index - 1] = replace(sections[index - 1], corner=None)
             others = [Section(None, own.members, loose=way) for way in own.doubts]
             if others:

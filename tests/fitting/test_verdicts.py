@@ -144,3 +144,15 @@ def test_a_real_fluid_that_is_not_on_the_list_is_not_called_invalid():
     P = R * T / (V - 2.7e-5) - 0.4 * (1 + 0.7 * (1 - (T / 304) ** 0.5)) ** 2 / (V**2 + 5.4e-5 * V - 2.7e-5**2)
     found = fitting.validate(Trace(V, P, T))
     assert (found.valid, found.fit.gas, found.checks[1].passed) == (True, None, None)
+
+
+def test_the_error_bar_allows_for_a_leg_of_one_step_that_may_be_a_corner():
+    r, rise, cut_off = 14, 1.4, 2
+    squeeze, burn, push = np.linspace(r, 1, 8), np.linspace(1, cut_off, 12), np.linspace(cut_off, r, 16)[1:]
+    top = rise * r**1.4
+    V = np.concatenate([squeeze, burn, push, [r]])
+    P = np.concatenate([(r / squeeze) ** 1.4, top + 0 * burn, top * (cut_off / push) ** 1.4, [1]])
+    scatter = 1 + 1e-3 * np.random.default_rng(0).standard_normal((2, len(V)))
+    found = fitting.validate(Trace(1e-4 * V * scatter[0], 1e5 * P * scatter[1]), gas="air")
+    dual = 1 - r**-0.4 * (rise * cut_off**1.4 - 1) / (rise - 1 + 1.4 * rise * (cut_off - 1))
+    assert abs(found.efficiency - dual) < 2.5 * found.efficiency_stderr < 0.02
