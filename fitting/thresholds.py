@@ -8,6 +8,7 @@ SIGNIFICANT = 5.0  # Standard deviations. Chance reaches them once in two millio
 SUSPECT = 4.0  # Enough for one planned test, such as that for a leak, as against one on every sample.
 LEAP = 3.0  # A step this many times its neighbours is no change of pace.
 LONGEST_GLITCH = 4  # Samples. More in a row may be a leg.
+SHORTEST_REST = 8  # Samples. Fewer may be a dead centre.
 RESTART = 0.1  # Of the range of V. A smaller leap is a few lost rows.
 
 # Loops, in shares of the ranges of ln V and ln P

@@ -119,7 +119,9 @@ def _frequency(record: Record, loops: Sequence[range]) -> float | None:
         return None
     time, periods = record.trace.time[record.rows], []
     plane = record.logs[0] / record.ranges[0] + 1j * record.logs[1] / record.ranges[1]
-    for loop in loops[:: 1 + len(loops) // MOST_POINTS]:
+    moving = record.moving(range(len(record)))
+    for whole in loops[:: 1 + len(loops) // MOST_POINTS]:
+        loop = range(max(whole.start, moving.start), min(whole.stop, moving.stop))
         ticks, steps = np.diff(time[loop.start : loop.stop]), np.diff(plane[loop.start : loop.stop])
         usual = ticks.mean() if np.median(ticks) == 0 else np.median(ticks)
         if ticks.min() < 0 or usual == 0:
@@ -127,17 +129,6 @@ def _frequency(record: Record, loops: Sequence[range]) -> float | None:
         is_jump = (ticks > max(LEAP * usual, ticks.sum() / 10)) & (abs(steps) < LEAP * abs(steps).mean())
         closing = np.clip(((plane[loop[0]] - plane[loop[-1]]) / (steps[-1] or 1)).real, -1, 1)
         ticks = np.where(is_jump & (len(ticks) > 20), usual, ticks)
-        periods.append(ticks.sum() + closing * ticks[-1] - usual * _resting(record, loop))
+        periods.append(ticks.sum() + closing * ticks[-1])
     steady = np.sort(periods)[(len(periods) - 1) // 2]
     return float(1 / np.mean([each for each in periods if each < 1.25 * steady]))
-
-
-def _resting(record: Record, loop: range) -> int:
-    """The samples with which a loop waits at the start of the record, or at its end."""
-    waiting = 0
-    for order in [1] * (loop.start == 0) + [-1] * (loop.stop == len(record)):
-        plane = record.logs[:2, loop.start : loop.stop][:, ::order] / record.ranges[:2, None]
-        away = np.hypot(*(plane - plane[:, :1]))
-        near, far = ((away > each).argmax() for each in (0.1, 0.2))
-        waiting += near - (far - near) if near > max(10 * (far - near), len(loop) / 4) else 0
-    return int(waiting)

@@ -25,6 +25,22 @@ def restarts(V: Array, rows: Indices, noise: Array, time: Array | None) -> Indic
     return np.union1d(leaps, np.flatnonzero(ticks < 0))
 
 
+def pauses(V: Array, time: Array) -> Indices:
+    """The steps in which a clock jumps by so much that the piston could have made a whole stroke."""
+    ticks = np.diff(time)
+    stroke = np.ptp(V) / (abs(np.diff(V)).mean() or 1)
+    suspects = np.flatnonzero(ticks > stroke * ticks[ticks > 0].min(initial=np.inf))
+    middle, spread = _usual(ticks, suspects)
+    return suspects[(middle > 0) & (ticks[suspects] > max(stroke, LEAP) * (middle + spread))]
+
+
+def is_leap(values: Array, places: Indices, noise: Array) -> NDArray[np.bool_]:
+    """Whether the steps at these places are far longer than those around them."""
+    steps = np.diff(values)
+    middle, spread = _usual(steps, places)
+    return abs(steps[places]) > LEAP * (abs(middle) + spread) + noise[places]
+
+
 def glitches(values: Array, noise: Array) -> Iterator[slice]:
     """Stretches that a column enters by a leap and leaves by a leap back, that end it wildly, or are zero."""
     steps = np.diff(values)
@@ -32,8 +48,8 @@ def glitches(values: Array, noise: Array) -> Iterator[slice]:
     suspects = np.union1d(kinks, kinks + 1)
     middle, spread = _usual(steps, suspects)
     excess = steps[suspects] - middle
-    is_leap = abs(excess) > LEAP * spread + np.minimum(noise[suspects], noise[suspects + 1])
-    leaps, done = dict(zip(suspects[is_leap].tolist(), excess[is_leap].tolist(), strict=True)), -1
+    is_far = abs(excess) > LEAP * spread + np.minimum(noise[suspects], noise[suspects + 1])
+    leaps, done = dict(zip(suspects[is_far].tolist(), excess[is_far].tolist(), strict=True)), -1
     for first, size in leaps.items():
         left = np.cumsum([leaps.get(first + each, 0.0) for each in range(LONGEST_GLITCH + 1)])
         if first > done and (is_back := abs(left) < abs(size) / 2).any():

@@ -25,7 +25,7 @@ _WAYS = np.array([each(np.linspace(0, np.pi / 2, 13))[:, None] for each in (np.c
 
 def find_loops(record: Record, noise: Noise) -> list[range]:
     """The positions of each whole loop. It includes the sample on which it closes, and the next starts."""
-    pairs = [pair for run in record.runs for pair in _in_run(record, noise, run)]
+    pairs = [pair for run in record.runs for pair in _in_run(record, noise, record.moving(run))]
     pairs = max(pairs, _exact_repeats(record, noise), key=lambda each: (len(each), np.diff(each).sum()))
     if len(pairs) < 2 and np.diff(pairs).sum() < 0.9 * len(record) and _ends_meet(record, noise):
         pairs = [(0, len(record) - 1)]

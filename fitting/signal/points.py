@@ -9,9 +9,7 @@ from cycles.trace import Array
 from fitting.signal.leaps import Indices
 from fitting.signal.noise import Noise
 from fitting.signal.record import Record
-from fitting.thresholds import CLEAN, EXACT, LEAP, MOST_LEGS, MOST_POINTS
-
-_SHORTEST_REST = 8  # samples
+from fitting.thresholds import CLEAN, EXACT, LEAP, MOST_LEGS, MOST_POINTS, SHORTEST_REST
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +110,7 @@ def _bins(plane: Array) -> Indices:
 
     A block of 16, 32, 64, ... samples that go nowhere is one bin, and so a rest is a few.
     """
-    is_first, width = np.ones(plane.shape[1], dtype=bool), _SHORTEST_REST
+    is_first, width = np.ones(plane.shape[1], dtype=bool), SHORTEST_REST
     blocks = (plane - plane[:, :1])[:, : plane.shape[1] // width * width].reshape(2, -1, width)
     means, squares = blocks @ np.full(width, 1 / width), np.einsum("ijk,ijk->j", blocks, blocks) / width
     trends = np.full(len(squares), np.inf)

@@ -5,13 +5,15 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cycles.trace import Array, Trace
-from fitting.signal.leaps import Indices, glitches, restarts, stuck
+from fitting.signal.leaps import Indices, glitches, is_leap, pauses, restarts, stuck
 from fitting.signal.noise import Noise, estimate_noise
-from fitting.thresholds import EXACT, LONGEST_GLITCH, SIGNIFICANT
+from fitting.thresholds import EXACT, LEAP, LONGEST_GLITCH, RESTART, SHORTEST_REST, SIGNIFICANT
 
 _LINEAR_FROM = 0.03  # With more relative noise than this, a logarithm is biased.
+_NEAR = 0.1  # Of the ranges: further than noise takes a machine at rest.
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,31 @@ class Record:
     def runs(self) -> list[range]:
         """The positions between restarts, at which the clock goes back or the piston leaps."""
         leaps = restarts(self.values[0], self.rows, self.noise_of_steps(0), self.trace.time)
-        return [range(*ends) for ends in pairwise([0, *(leaps + 1).tolist(), len(self)])]
+        return [
+            range(*ends)
+            for ends in pairwise([0, *(np.union1d(leaps, self._resumed) + 1).tolist(), len(self)])
+        ]
+
+    def moving(self, run: range) -> range:
+        """A run without the rests before and after it, but for one sample of each."""
+        plane = self.logs[:2, run.start : run.stop] / self.ranges[:2, None]
+        points = plane[0] + 1j * plane[1]
+        return run[_rest(points) : len(run) - _rest(points[::-1])]
+
+    @property
+    def _resumed(self) -> Indices:
+        """The pauses after which the path is elsewhere. At a dead centre, one may be the wait for heat."""
+        V, P = self.values[:2]
+        if self.trace.time is None or not len(steps := pauses(V, self.trace.time[self.rows])):
+            return np.arange(0)
+        noise = self.noise_of_steps(0)
+        early, before, after, late = V.take(steps + np.array([[-1], [0], [1], [2]]), mode="clip")
+        is_midway = np.minimum(before - V.min(), V.max() - before) > RESTART * np.ptp(V)
+        turns = is_midway & ((before - early) * (late - after) < -(noise[steps] ** 2))
+        is_held = ~is_midway & (abs(after - before) <= noise[steps])
+        return steps[
+            turns | is_leap(V, steps, noise) | (is_leap(P, steps, self.noise_of_steps(1)) & ~is_held)
+        ]
 
     def sigma(self, positions: Indices | slice = slice(None), noise: Noise | None = None) -> Array:
         """The standard deviation of single samples' logarithms."""
@@ -68,8 +94,13 @@ class Record:
         least = self.values.min(axis=1, keepdims=True)
         if (self.noise.scatter[1, :, None] <= (_LINEAR_FROM * least) ** 2).all():
             return self.values
-        is_noisy = self.noise.scatter[1, :, None] > (_LINEAR_FROM * self.values) ** 2
-        return np.where(is_noisy, running_mean(self.values, min(3, len(self) // 20)), self.values)
+        sigma, means = (
+            np.sqrt(self.noise.scatter[1, :, None]),
+            running_mean(self.values, min(3, len(self) // 20)),
+        )
+        # Where sparse samples bend, their mean is further from them than noise is.
+        is_near = np.minimum(abs(means - self.values), self.values) < LEAP * sigma
+        return np.where(is_near & (sigma > _LINEAR_FROM * abs(self.values)), means, self.values)
 
     def noise_of_steps(self, column: int) -> Array:
         """How far noise may move a column from one sample to the next."""
@@ -92,6 +123,20 @@ def clean(trace: Trace) -> Record:
         return record
     values = values.compress(is_sound, axis=1)
     return Record(trace, np.flatnonzero(is_sound), values, estimate_noise(values))
+
+
+def _rest(points: NDArray[np.complex128]) -> int:
+    """The last of the samples that wait at the start, if they wait far longer than it takes to leave."""
+    away = abs(points - points[0])
+    near, far = (int((away > each).argmax()) for each in (_NEAR, 2 * _NEAR))
+    if min(near, far) < SHORTEST_REST:
+        return 0
+    off = abs(points[:near] - points[: near // 2].mean())
+    last = int(np.flatnonzero(off <= 1.5 * np.sqrt(np.mean(off[: near // 2] ** 2)) + EXACT)[-1])
+    if last <= LEAP * (far - last):
+        return 0
+    # A slow path that doubles back also stays near, but it spreads far more than its steps do.
+    return last if points[:last].std() <= LEAP * np.diff(points[:last]).std() + EXACT else 0
 
 
 def running_mean(values: Array, reach: int) -> Array:

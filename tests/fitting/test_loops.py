@@ -100,3 +100,29 @@ def test_noise_makes_no_loops(samples):
 def test_a_loop_that_drifts_still_counts():
     steady = record("rectangle", 10.2)
     assert len(find_loops(Trace(steady.V, steady.P + np.linspace(0, 0.5, len(steady))))) == 10
+
+
+def on_a_clock(*parts, pause=0):
+    """The parts one after another, at 1,000 samples a second, with a `pause` in seconds between them."""
+    V, P = (np.concatenate([getattr(each, name) for each in parts]) for name in "VP")
+    waits = np.repeat(pause * np.arange(len(parts)), [len(each) for each in parts])
+    return Trace(V, P, time=np.arange(len(V)) / 1e3 + waits)
+
+
+def test_no_loop_spans_a_pause_after_which_the_path_is_elsewhere():
+    # The piston is found nearly where it stopped, but on the other side of the loop.
+    first, second = record("otto", 1.125), record("otto", 1.8, start=0.63)
+    found = fitting.fit(on_a_clock(first, second, pause=7))
+    assert (found.loops, found.work) == (2, pytest.approx(fitting.fit(first).work))
+    same = record("otto", 1.9, start=0.13)
+    assert fitting.fit(on_a_clock(first, same, pause=7)).loops == 3
+
+
+@pytest.mark.parametrize("noise", [0, 0.002])
+@pytest.mark.parametrize(("laps", "rest"), [(1.8, 300), (2.1, 20), (1.0, 150)])
+def test_rests_change_neither_the_count_nor_the_frequency(laps, rest, noise):
+    moving = record("otto", laps, start=0.02, samples=100)
+    scatter = 1 + noise * np.random.default_rng(1).standard_normal((2, len(moving) + 2 * rest))
+    V, P = np.pad([moving.V, moving.P], [(0, 0), (rest, rest)], "edge") * scatter
+    found = fitting.fit(on_a_clock(Trace(V, P)))
+    assert (found.loops, found.indicator.frequency) == (int(laps), pytest.approx(10, rel=0.015))
