@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from discovery.kernels import kernel
+
 UNTRIED, CLAIMED = -1, -2  # in place of a move's target
 ROUNDED_BITS = 16  # of a reading's 52: a state that comes back differs by rounding errors
 
-# A state's first visit: the state and move before it, the moves since the start, and how often they changed.
+# The way to a state: the state and move before it, the moves since the start, and how often they changed.
 ARRIVAL = np.dtype([("source", int), ("move", int), ("depth", int), ("turns", int)])
 
 
@@ -42,6 +44,7 @@ class Chart:
 
     def frontier(self, random: np.random.Generator) -> np.ndarray:
         """The untried edges. Good cycles have few legs, so those after fewest changes of move go first."""
+        _find_ways(self.targets[: self.size], self.arrivals)
         edges = random.permutation(np.flatnonzero(self.targets[: self.size] < 0))
         states, moves = np.divmod(edges, self.targets.shape[1])
         turns = self.arrivals["turns"][states] + (moves != self.arrivals["move"][states])
@@ -60,12 +63,7 @@ class Chart:
         """Note the reading after each of these moves, and a row of its gain and cost."""
         known, targets = self.size, self._number(readings)
         self.targets[states, moves], self.flows[states, moves] = targets, flows
-        new = targets >= known
-        before, arrivals = self.arrivals[states[new]], np.empty(new.sum(), ARRIVAL)
-        arrivals["source"], arrivals["move"] = states[new], moves[new]
-        arrivals["depth"] = before["depth"] + 1
-        arrivals["turns"] = before["turns"] + (before["move"] != moves[new])
-        self.states[targets[new]], self.arrivals[targets[new]] = readings[new], arrivals
+        self.states[targets[targets >= known]] = readings[targets >= known]
 
     def graph(self) -> Graph:
         """With each untried move as one that does nothing."""
@@ -81,6 +79,7 @@ class Chart:
 
     def route(self, loop: np.ndarray) -> dict[str, np.ndarray]:
         """The states of a loop of edges and of the way to it, with the move in each."""
+        _find_ways(self.targets[: self.size], self.arrivals)
         states, moves = np.divmod(loop, self.targets.shape[1])
         planned = dict(zip(states.tolist(), moves.tolist(), strict=True))
         state = states[self.arrivals["depth"][states].argmin()]
@@ -100,3 +99,23 @@ class Chart:
                     self, name, np.concatenate([old, np.full((self.size, *old.shape[1:]), blank, old.dtype)])
                 )
         return numbers
+
+
+@kernel
+def _find_ways(targets: np.ndarray, arrivals: np.ndarray) -> None:
+    """A breadth-first search in which a whole run of one move counts as one step."""
+    is_reached, queue, queued = np.zeros(len(targets), np.bool_), np.zeros(len(targets), np.int64), 1
+    is_reached[0] = True
+    for corner in queue:
+        for move in range(targets.shape[1]):
+            source, target = corner, targets[corner, move]
+            while target >= 0 and not is_reached[target]:
+                arrival, is_reached[target], queue[queued], queued = (
+                    arrivals[target],
+                    True,
+                    target,
+                    queued + 1,
+                )
+                arrival.source, arrival.move = source, move
+                arrival.depth, arrival.turns = arrivals[source].depth + 1, arrivals[corner].turns + 1
+                source, target = target, targets[target, move]
