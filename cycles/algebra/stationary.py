@@ -46,9 +46,11 @@ def _is_small(expression: Expr) -> bool:
 def _in_squares(expression: Expr, kept: Symbol | None) -> tuple[Expr, dict[Symbol, Expr]]:
     """With a square for each symbol and each other part that is no rational function, and the way back."""
     opaque = [x for x in expression.atoms(sympy.Function, sympy.Pow) if not (x.is_Pow and x.exp.is_Rational)]
-    stand_ins = {each: Dummy() for each in opaque}
+    stand_ins = {each: Dummy() for each in sympy.ordered(opaque)}
     named = expression.xreplace(stand_ins)
-    roots = {each: Dummy(positive=True) for each in named.free_symbols - {kept} if each.is_positive}
+    roots = {
+        each: Dummy(positive=True) for each in sympy.ordered(named.free_symbols - {kept}) if each.is_positive
+    }
     back = {root: sympy.sqrt(each) for each, root in roots.items()} | {
         x: each for each, x in stand_ins.items()
     }

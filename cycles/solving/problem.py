@@ -259,7 +259,7 @@ class Problem:
             names = {x: x.meaning for x in found.atoms(Abbreviation) if x.name in self.tied}
             forms = [found.xreplace(names), factored(found.xreplace(names))] if names else [found]
             return (
-                min((*forms, self.formulas.algebra.tidy(forms[-1])), key=self.formulas.length)
+                min((self.formulas.algebra.tidy(forms[-1]), *forms), key=self.formulas.length)
                 if names
                 else found
             )

@@ -9,10 +9,10 @@ import sympy
 from sympy import Expr, Symbol
 
 from cycles.algebra.evaluation import evaluate
-from cycles.algebra.symbols import GAS_CONSTANT, Abbreviation, P, T, V, spelled_out
+from cycles.algebra.symbols import GAS_CONSTANT, Abbreviation, P, R, T, V, spelled_out
 from cycles.errors import InputError
 from cycles.inputs.dimensions import ENERGY
-from cycles.inputs.parameters import Parameter, Use, declared_by
+from cycles.inputs.parameters import CONVENTIONAL, Parameter, Use, declared_by
 from cycles.substances.coordinates import Coordinate
 
 
@@ -92,6 +92,7 @@ class Substance:
     def uses(self) -> list[Use]:
         """The expressions that give the parameters their meaning."""
         own = [(self.excluded_volume, self.coordinate.parameter), (self.helmholtz, Parameter(ENERGY))]
+        own += [] if self.moles is None or not self.helmholtz.has(R) else [(R, CONVENTIONAL["R"])]
         return [(spelled_out(entry), meant) for entry, meant in (*dict(self.entries).values(), *own)]
 
     @cached_property
@@ -115,6 +116,8 @@ class Substance:
     @property
     def description(self) -> str:
         """The name and the model, for a heading."""
+        if self.name == "air":
+            return "air (an ideal gas with gamma = 7/5)"
         return f"{self.name} gas" if self.coordinate.is_volume else f"{self.name} substance"
 
     def check(self, values: Mapping[str, float]) -> None:
