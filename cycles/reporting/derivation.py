@@ -1,7 +1,9 @@
 """A solved cycle as a result: every state, leg and total, with the working."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cycles.account import Account, Block, Result, quantity_json
@@ -9,6 +11,7 @@ from cycles.account.notation import as_text
 from cycles.account.tables import DataTable
 from cycles.reporting.quantities import Quantities, Row
 from cycles.reporting.sheet import Sheet
+from cycles.saving import write_atomically
 from cycles.solving.problem import Problem
 
 if TYPE_CHECKING:
@@ -85,6 +88,15 @@ class Derivation(Quantities, Result):
         [300.0, 300.0, 500.0, 500.0]
         """
         return Sheet(self, units or self.units).tables.table(name, loop)
+
+    def attachments(self) -> dict[str, Callable[[Path], None]]:
+        texts = {"working.tex": self.to_latex(f"{self.figure_name}.png")}
+        tables = Sheet(self, self.units).tables
+        for loop in range(1, len(tables.loops) + 1):
+            for name in ("states", "legs"):
+                table, stem = tables.table(name, loop), name if loop == 1 else f"{name}-{loop}"
+                texts |= {f"{stem}.csv": table.to_csv(), f"{stem}.tex": table.to_latex()}
+        return {name: partial(write_atomically, content=text) for name, text in texts.items()}
 
     def figure(
         self,

@@ -12,6 +12,7 @@ from cycles.saving import write_atomically
 
 RESULT_FILES = re.compile(
     r"result\.(json|txt)|sweep\.csv|report\.html|trace\.csv|policy\.npz|piston\.gif"
+    r"|working\.tex|(states|legs)(-\d+)?\.(csv|tex)"
     r"|(cycle|fit|sweep|training|lineage|figure-.*)\.(png|svg|pdf)"
 )
 _ROOM_NEEDED = 2**22

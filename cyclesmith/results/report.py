@@ -8,6 +8,7 @@ from html import escape
 
 from cycles.account import Account, Heading, Result
 from cycles.account.rendering import to_html
+from cycles.account.style import STYLE
 from cyclesmith import __version__
 
 _LIBRARIES = ("sympy", "numpy", "scipy", "numba", "gymnasium", "torch")
@@ -15,13 +16,7 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: white; max-width: 64rem;
        margin: 0 auto; padding: 1rem; overflow-wrap: anywhere }
-h1 { font-size: 1.6rem; line-height: 1.2 }
-h2 { font-size: 1.15rem; margin-top: 1.8rem; border-bottom: 1px solid #ccc }
-math { font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", "DejaVu Math TeX Gyre", math }
-.formula, .table, figure { overflow-x: auto; margin: 0.5rem 0; padding: 0.3rem 0 }
-th { white-space: nowrap }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
-th, td { padding: 0.3rem 0.7rem; border-bottom: 1px solid #ddd; text-align: left }
+figure { margin: 0.5rem 0 }
 img { max-width: 100% }
 pre { background: #f4f4f4; padding: 0.6rem; white-space: pre-wrap }
 @media print { body { font-size: 10pt } }
@@ -42,7 +37,7 @@ def page(result: Result, pictures: Mapping[str, bytes], command: str | None) -> 
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-        f"<title>{escape(account.title)}</title>\n<style>{_STYLE}</style>",
+        f"<title>{escape(account.title)}</title>\n<style>{_STYLE}{STYLE}</style>",
         to_html(Account(account.title, account.blocks[:opening])),
         *(_picture(name, content) for name, content in pictures.items()),
         to_html(Account("", [*account.blocks[opening:], Heading("To repeat this run"), made_by])),

@@ -92,3 +92,13 @@ def test_the_piston_moves(tmp_path):
     save_animation(cycles.named("otto", **OTTO).trace(), tmp_path / "piston.gif")
     with Image.open(tmp_path / "piston.gif") as animation:
         assert animation.n_frames == 60
+
+
+def test_a_derivation_saves_its_page_and_tables_but_replaces_no_file(run):
+    assert run("derive otto --set r=8 --set T_c=300 --out here").status == 0
+    assert Path("here/states.csv").read_text().splitlines()[1].split(",")[3] == "300.0"
+    assert "cycle.png" in Path("here/working.tex").read_text()
+    assert ".account .step" in Path("here/report.html").read_text()
+    Path("mine").mkdir()
+    Path("mine/legs.csv").write_text("mine")
+    assert run("derive otto --out mine").status == 2 and Path("mine/legs.csv").read_text() == "mine"
