@@ -86,7 +86,7 @@ def smooth(random):
     V, P, T = at(np.linspace(0, 1, 20_001))
     works = (P[1:] + P[:-1]) / 2 * np.diff(V)
     heats = works + np.diff(P * V) / (GASES[gas] - 1)
-    return Machine(at, gas, ["unexplained"], works.sum() / heats[heats > 0].sum(), (T.min(), T.max()))
+    return Machine(at, gas, ["harmonic"], works.sum() / heats[heats > 0].sum(), (T.min(), T.max()))
 
 
 def compressor(random):

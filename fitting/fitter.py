@@ -7,10 +7,14 @@ from typing import Any
 import numpy as np
 
 from cycles.errors import InputError, unknown_name
+from cycles.inputs.expressions import parse_expression
+from cycles.inputs.parameters import Parameter
 from cycles.substances import Substance, substance
 from cycles.trace import Array, Trace
 from fitting.gas.model import OFFSETS, Estimate
 from fitting.legs.laws import held_parameters
+from fitting.legs.own.given import read_law
+from fitting.legs.own.law import CUSTOM
 from fitting.legs.portions import Portion, Request, fit_plateau, fit_portion
 from fitting.reading import OPTION_NAMES, SETTING_NAMES, read
 from fitting.results.fit import Fit
@@ -25,44 +29,54 @@ from fitting.thresholds import CONSTANT_T, FLAT, MOST_RUNS, NOISE_STEP, UNLIKE
 _FEWEST = 3  # different samples
 
 
-def fit(source: object, *, gas: str | Substance | None = None, **settings: Any) -> Fit:
+def fit(source: object, *, gas: str | Substance | None = None, law: object = None, **settings: Any) -> Fit:
     """The legs of a trace, each with its process, equation and standard errors.
 
     `source` is a file, a table, arrays or a `Trace`. It, the columns and most settings are as for `read`.
     `gas` is a substance or its name; without it, the gas is identified. A parameter of the gas (`gamma`,
     `n` in mol, molar `a` and `b`) is fitted unless it is set. `V_offset="fit"` and `P_offset="fit"` estimate
     a dead volume and a pressure zero. K is the heat lost over `span` in m^3, by default the volume's range.
+    `law` is an expression in P, V and T that a leg may keep constant. Its symbols are fitted unless set.
 
     >>> V = np.linspace(2e-3, 1e-3, 20)
     >>> (leg,) = fit(Trace(V, 40 / V**1.25)).legs
     >>> leg.process, round(leg.parameters["exponent"].value, 6)
     ('polytropic', 1.25)
     """
-    request, for_reading = _parse(gas, settings)
+    request, for_reading = _parse(gas, law, settings)
     trace = read(source, **for_reading)
     with np.errstate(all="ignore"):  # A process that cannot apply gets an infinite or undefined cost.
-        return _fit_offsets(trace, request) if request.offsets else _fit(trace, request)
+        found = _fit_offsets(trace, request) if request.offsets else _fit(trace, request)
+    is_unused = request.law is not None and all(leg.process != CUSTOM for leg in found.legs)
+    remark = f"No leg follows the law {request.law} better than it does another."
+    return replace(found, remarks=(*found.remarks, remark)) if is_unused else found
 
 
-def _parse(gas: str | Substance | None, settings: Mapping[str, Any]) -> tuple[Request, dict[str, Any]]:
+def _parse(
+    gas: str | Substance | None, law: object, settings: Mapping[str, Any]
+) -> tuple[Request, dict[str, Any]]:
     given = {name: value for name, value in settings.items() if value is not None}
     offsets = [name for name in OFFSETS if str(given.get(name)).strip().lower() == "fit"]
     for_reading = {
         name: given[name] for name in (*OPTION_NAMES, *SETTING_NAMES) if name in given.keys() - offsets
     }
+    own = (
+        set() if law is None else {str(x) for x in parse_expression(law).free_symbols} - {"P", "V", "T", "R"}
+    )
     named = None if gas is None else substance(gas)
-    if named is None and given.keys() & {"a", "b"}:
+    if named is None and given.keys() & {"a", "b"} - own:
         named = substance("van-der-waals")
     of_gas, of_legs = (named or substance("ideal")).declared, held_parameters(substance("ideal"))
     declared = {name: each for name, each in (of_legs | of_gas).items() if name != "R"}
-    known = {}
+    declared, known = declared | dict.fromkeys(own - of_gas.keys(), Parameter(None)), {}
     for name in given.keys() - for_reading.keys() - set(offsets):
         if name not in declared:
             kind = f"setting for the {named.name} gas:" if named else "setting"
             raise unknown_name(kind, name, [*declared, *SETTING_NAMES])
         known[name] = declared[name].read(name, given[name])
     held = {name: known.pop(name) for name in known.keys() - of_gas.keys()}
-    return Request(named, known, held, offsets), for_reading
+    of_law = {name: held.pop(name) for name in own & held.keys()}
+    return Request(named, known, held, offsets, None if law is None else read_law(law, of_law)), for_reading
 
 
 def _fit(trace: Trace, request: Request) -> Fit:

@@ -21,6 +21,10 @@ Time = Annotated[str | None, _column("time, or none")]
 Angle = Annotated[str | None, _column("crank angle; set bore, stroke, rod and compression_ratio")]
 Length = Annotated[str | None, _column("the gas column's length; set bore")]
 Travel = Annotated[str | None, _column("piston travel from the bottom; set bore and stroke")]
+Law = Annotated[
+    str | None,
+    Option(metavar="EXPRESSION", help="What a leg may keep constant, in P, V, T and symbols to fit."),
+]
 Sheet = Annotated[str | None, Option(metavar="NAME|NUMBER", help="The sheet of a workbook.")]
 Run = Annotated[int | None, Option(metavar="N", help="One of the runs that a file holds, from 1.")]
 
@@ -32,6 +36,7 @@ def command_for(name: str) -> Callable[..., None]:
         file: Annotated[Path, Argument(metavar="FILE", help="CSV, TSV, text columns or a workbook.")],
         settings: o.Settings = None,
         gas: o.Gas = None,
+        law: Law = None,
         volume: Volume = None,
         pressure: Pressure = None,
         temperature: Temperature = None,
@@ -49,7 +54,7 @@ def command_for(name: str) -> Callable[..., None]:
 
         columns: dict[str, object] = {"volume": volume, "pressure": pressure, "temperature": temperature}
         columns |= {"time": time, "angle": angle, "length": length, "travel": travel}
-        columns |= {"sheet": sheet, "run": run}
+        columns |= {"sheet": sheet, "run": run, "law": law}
         exit_if_invalid(
             Invocation(settings, out, formats, json).call(getattr(fitting, name), file, gas=gas, **columns)
         )

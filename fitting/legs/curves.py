@@ -111,6 +111,14 @@ class Curve:
             moved.append(replace(self, values=values, level=self.level + shift, jets=jets))
         return moved
 
+    def gradients(self) -> Array:
+        """Of each residual by each parameter, with the level following."""
+        errors, weights = self.states.errors[:, :, self.members], self.sigma**-2
+        spreads = np.array([(_blame(x, errors) * self.blame).sum(axis=0) for x in self.jets[1:]])
+        shifts = self.jets[1:, 0] - spreads * self.residuals / self.sigma
+        shifts -= (shifts @ weights / weights.sum())[:, None]
+        return np.nan_to_num(shifts / self.sigma, posinf=0, neginf=0).T
+
     def on(self, states: States, members: Indices | None = None) -> "Curve":
         """The same law, fitted to other states."""
         return fit_curve(self.law, states, self.members if members is None else members, self.values)
@@ -123,10 +131,20 @@ def start_jets(law: Law, states: States) -> Array:
     return states.jets[law]
 
 
+def sense_of(V: Array) -> int:
+    """1 if these volumes grow on the whole, and else -1."""
+    return 1 if V[len(V) // 2 :].mean() >= V.mean() else -1
+
+
+def curve_at(law: Law, states: States, members: Indices, values: Mapping[str, float]) -> Curve:
+    """With these values, and only the level fitted."""
+    jets = law.jets(states.gas, values, states.nudged[:, :, members])
+    return Curve(law, states, members, values, _regression(jets[:1], states.errors[:, :, members])[1], jets)
+
+
 def cheapest(laws: Sequence[Law], states: States, members: Indices, below: float = np.inf) -> Curve | None:
     """The curve of least cost, if that is `below` a bound. A law is spared if its price alone is more."""
-    best, V = None, states.plane[0, members]
-    sense = 1 if V[len(V) // 2 :].mean() >= V.mean() else -1
+    best, sense = None, sense_of(states.plane[0, members])
     for law in sorted(laws, key=lambda each: len(each.free)):
         if (
             law.sense * sense < 0
@@ -193,7 +211,11 @@ def _regression(jets: Array, errors: Array) -> tuple[Array, float, float]:
     normal, pull = (design * weights) @ design.T, design @ (weights * off)
     if not np.isfinite(normal).all():
         return np.zeros(len(pull)), level, 0.0
-    change = -pull / normal[0] if len(pull) == 1 else -np.linalg.pinv(normal) @ pull
+    if len(pull) == 1:
+        change = -pull / normal[0]
+    else:  # Parameters differ in size by many orders, and the normal equations would square that.
+        sizes, roots = np.sqrt(normal.diagonal()) + 1e-300, np.sqrt(weights)
+        change = -np.linalg.lstsq((design * roots).T / sizes, np.nan_to_num(off * roots))[0] / sizes
     return change, level, float(-change @ pull)
 
 

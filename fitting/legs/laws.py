@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 from sympy import Expr
 
-from cycles.algebra.evaluation import evaluate
+from cycles.algebra.evaluation import Numerical, evaluate
 from cycles.algebra.symbols import Abbreviation, P, T, V, symbol
 from cycles.inputs.parameters import VOLUME, Parameter
 from cycles.processes import PROCESSES, Path, Stroke
@@ -97,14 +97,15 @@ class Law:
 
         if not self.is_slope:
             return jet(terms(*nudged))
-        # The slope is integrated from each state to the next, along a straight line in ln V and ln T.
-        logs = np.log(nudged[::2, 0])
-        steps = np.diff(logs)
-        volumes, temperatures = np.exp(logs[:, None, :-1] + steps[:, None] * (_NODES[:, None] + 1) / 2)
+        # The slope is integrated from each state to the next, on an arc in ln V and ln T that it bends.
+        logs, slopes = np.log(nudged[::2, 0]), terms(*nudged[:, 0])
+        steps, shares = np.diff(logs), (_NODES[:, None] + 1) / 2
+        volumes, temperatures = np.exp(logs[:, None, :-1] + steps[:, None] * shares)
+        temperatures *= np.exp(shares * (shares - 1) * steps[0] * np.diff(slopes[0] * nudged[0, 0]) / 2)
         rises = _WEIGHTS @ (terms(volumes, None, temperatures) * volumes) * steps[0] / 2
         result = np.zeros((1 + len(self.free), 3, nudged.shape[-1]))
         result[:, 0, 1:] = -np.cumsum(rises, axis=1)
-        result[:, 1] = -terms(nudged[0, 0], None, nudged[2, 0]) * jet(nudged[0])[1]
+        result[:, 1] = -slopes * jet(nudged[0])[1]
         result[0] += jet(np.log(nudged[2]))
         return result
 
@@ -150,6 +151,8 @@ def _constant(path: Path, substance: Substance, sense: int) -> tuple[Expr, bool]
     constant = family = path.family(substance, sense)
     if constant is None:
         constant = sympy.expand_mul(path.slope(Stroke.anywhere(substance, sense)) / T, deep=False)
+    elif constant.has(Numerical):  # A fluid's entropy may have either sign.
+        constant = constant.as_independent(P, V, T, as_Add=False)[1]
     elif constant.is_Mul or constant.is_Pow or constant.is_Symbol:
         constant = sympy.expand_log(
             sympy.log(constant * (-1) ** constant.could_extract_minus_sign()), force=True

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from sympy import Expr
 
 from cycles.inputs.parameters import VOLUME
 from cycles.substances import Substance, substance
@@ -18,6 +19,7 @@ from fitting.legs.course import Course
 from fitting.legs.curves import Curve, fit_curve
 from fitting.legs.explanation import Explanation
 from fitting.legs.laws import laws_of
+from fitting.legs.own.naming import with_own_laws
 from fitting.legs.search import explain
 from fitting.legs.smooth import SmoothCurve, fit_smooth
 from fitting.signal.noise import Noise
@@ -37,6 +39,7 @@ class Request:
     known: Mapping[str, float] = field(default_factory=dict)
     held: Mapping[str, float] = field(default_factory=dict)
     offsets: Sequence[str] = ()
+    law: Expr | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +138,7 @@ def _finished(record: Record, stretch: range, found: Explanation, noise: Noise, 
         ((isinstance(x, SmoothCurve) and fit_smooth(states, x.members, x.is_loop, _WORTH, 1)) or x).on(states)
         for x in legs
     ]
-    final, names, errors = Explanation(states, refit).settled()
+    final, names, errors = Explanation(states, with_own_laws(states, refit, request.law)).settled()
     course = _with_held(course_through(final.states, final.pieces), request.held)
     freedom = max(len(states) / points.noise.memory - final.size / points.noise.memory**0.5, 3)
     # The noise is itself estimated, and so is its memory, and few independent points show both poorly.

@@ -6,14 +6,36 @@ import numpy as np
 import sympy
 from sympy import Eq, Expr, Float
 
-from cycles.algebra.symbols import P, T, V, symbol
+from cycles.algebra.symbols import P, T, V, plain, symbol
 from fitting.gas.model import Estimate
 from fitting.legs.curves import Curve, fit_curve
 from fitting.legs.laws import laws_of
+from fitting.legs.own.given import MARK
+from fitting.legs.own.law import OwnLaw
 
 
 def equation_of(curve: Curve) -> Eq:
-    """P as a function of V wherever there is one, in the units of the trace."""
+    """P as a function of V wherever there is one, in the units of the trace and in plain symbols."""
+    if not isinstance(curve.law, OwnLaw):
+        return Eq(*map(plain, _listed_equation(curve).args), evaluate=False)
+    numbers = {sympy.Symbol(name): Float(value) for name, value in _values(curve).items()}
+    return Eq(*(_filled(plain(side), numbers) for side in curve.law.sides), evaluate=False)
+
+
+def form_of(sides: Sequence[Expr]) -> Eq:
+    """The equation in plain symbols, under the names that the user gave them."""
+    names = {x: sympy.Symbol(x.name.removesuffix(MARK)) for side in sides for x in side.free_symbols}
+    return Eq(*(side.xreplace(names) for side in sides), evaluate=False)
+
+
+def _filled(side: Expr, numbers: dict[sympy.Symbol, Float]) -> Expr:
+    """SymPy would multiply out c (T - T_0), which hides T_0."""
+    factors = [each.xreplace(numbers) for each in sympy.Mul.make_args(side)]
+    is_bracket = len(factors) == 2 and any(each.is_Add for each in factors)
+    return sympy.Mul(*sorted(factors, key=lambda each: not each.is_Number), evaluate=not is_bracket)
+
+
+def _listed_equation(curve: Curve) -> Eq:
     gas = curve.states.gas
     numbers = {
         x: Float(y) for x, y in (gas.numbers | {symbol(x): y for x, y in curve.values.items()}).items()
@@ -42,6 +64,8 @@ def _solved(zero: Expr, variable: Expr) -> Expr | None:
 def parameters_of(curve: Curve, for_other_gases: Sequence[Curve], widening: float) -> dict[str, Estimate]:
     """`for_other_gases` are the curve's refits under gases that are a tenth of a standard error off."""
     found = _estimates(curve, for_other_gases, widening)
+    if isinstance(curve.law, OwnLaw):
+        return {name.removesuffix(MARK): estimate for name, estimate in found.items()}
     if curve.law.uses and not curve.law.free:
         # Where a law in P and V alone includes this one, its parameter is a check on the name.
         for law in (each for each in laws_of(curve.states.gas) if each.free and not each.uses):
@@ -67,6 +91,9 @@ def _estimates(curve: Curve, for_other_gases: Sequence[Curve], widening: float) 
 
 
 def _values(curve: Curve) -> dict[str, float]:
+    if isinstance(law := curve.law, OwnLaw):
+        level = float(np.exp(curve.level) if law.is_logarithm else curve.level)
+        return ({law.level: level} if law.level else {}) | dict(curve.values)
     holds = curve.law.path.holds
     is_known = holds in ("P", "V") or (holds == "T" and curve.states.gas.has_amount)
     is_logarithm = is_known and curve.law.constant == sympy.log(symbol(str(holds)))

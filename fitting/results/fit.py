@@ -5,12 +5,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sympy import Eq, Symbol
 
 from cycles.account import Account, Block, Heading, Result, Table
 from cycles.inputs.parameters import STATE, VOLUME
 from cycles.trace import Trace
 from fitting.gas.model import Estimate, Gas
 from fitting.legs.portions import Portion
+from fitting.results.harmonic import WORK
 from fitting.results.indicator import Indicator, measure
 from fitting.results.leg import FittedLeg
 from fitting.results.notes import notes_on
@@ -21,7 +23,8 @@ if TYPE_CHECKING:
 
     from cycles.cycle import Cycle
 
-_OTHER_UNITS = {"slope": "Pa/m^3", "a*n**2": "Pa m^6", "b*n": "m^3"}
+_OF_HARMONICS = {"V_0": "m^3", "V_1": "m^3", "P_0": "Pa", "P_1": "Pa", "phi_1": "rad", "work": "J"}
+_OTHER_UNITS = _OF_HARMONICS | {"slope": "Pa/m^3", "a*n**2": "Pa m^6", "b*n": "m^3"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,13 +125,13 @@ class Fit(Result):
             Table(("Leg", "Process", "Samples", "Parameters", "rms"), summary),
         ]
         if equations := [
-            (number, leg.equation) for number, leg in enumerate(self.legs, 1) if leg.rms is not None
+            (number, equation) for number, leg in enumerate(self.legs, 1) for equation in _equations(leg)
         ]:
             blocks.append(Table(("Leg", f"Equation{units}"), equations))
         if self.gas and self.parameters:
             blocks += [
                 Heading(f"Gas: {self.gas.substance.name}"),
-                *(self._shown(*each) for each in self.parameters.items()),
+                *(_shown(*each, self._unit(each[0])) for each in self.parameters.items()),
             ]
         return blocks
 
@@ -148,25 +151,35 @@ class Fit(Result):
         return fit_figure(self.trace, self.legs)
 
     def _listed(self, leg: FittedLeg) -> str:
-        return ", ".join(
-            self._shown(*each) for each in leg.parameters.items() if each[0] not in self.parameters
-        )
+        if leg.own_law:  # Its symbols are its own, whatever the gas's are called.
+            return ", ".join(_shown(*each) for each in leg.parameters.items())
+        own = [each for each in leg.parameters.items() if each[0] not in self.parameters]
+        shown = [each for each in own if not leg.harmonics or each[0] in _OF_HARMONICS]
+        return ", ".join(_shown(*each, self._unit(each[0])) for each in shown)
 
     def _rms(self, leg: FittedLeg) -> str:
         return "" if leg.rms is None else f"{leg.rms:.2g}{self._unit('V' if leg.is_upright else 'P')}"
-
-    def _shown(self, name: str, estimate: Estimate) -> str:
-        """The value to the second digit of its error, but to no more than eight."""
-        value, error = estimate
-        if error is None:
-            return f"{name} = {value:.4g}{self._unit(name)} (error unknown)"
-        if error <= 1e-7 * abs(value):
-            return f"{name} = {value:.8g}{self._unit(name)}"
-        digits = 2 + np.floor(np.log10(max(abs(value), error))) - np.floor(np.log10(error))
-        return f"{name} = {value:.{min(int(digits), 8)}g} ± {error:.2g}{self._unit(name)}"
 
     def _unit(self, name: str) -> str:
         declared = {**(self.gas.substance.declared if self.gas else {}), **STATE, "span": VOLUME}
         meant = declared.get(name.removesuffix("_offset"))
         unit = _OTHER_UNITS.get(name) or (meant.unit if meant else "")
         return f" {unit}" if unit and (self.trace.has_units or name == "T") else ""
+
+
+def _equations(leg: FittedLeg) -> list[Eq]:
+    """With the form that the parameters belong to, where no list tells it."""
+    if leg.harmonics:
+        return [leg.harmonics.volume, leg.harmonics.pressure, Eq(Symbol("work"), WORK)]
+    return [each for each in (leg.form, leg.equation) if each is not None]
+
+
+def _shown(name: str, estimate: Estimate, unit: str = "") -> str:
+    """The value to the second digit of its error, but to no more than eight."""
+    value, error = estimate
+    if error is None:
+        return f"{name} = {value:.4g}{unit} (error unknown)"
+    if error <= 1e-7 * abs(value):
+        return f"{name} = {value:.8g}{unit}"
+    digits = 2 + np.floor(np.log10(max(abs(value), error))) - np.floor(np.log10(error))
+    return f"{name} = {value:.{min(int(digits), 8)}g} ± {error:.2g}{unit}"

@@ -15,8 +15,10 @@ from fitting.gas.model import OFFSETS, Estimate
 from fitting.legs.course import along
 from fitting.legs.curves import Curve, cheapest, price
 from fitting.legs.laws import laws_of
+from fitting.legs.own.law import OwnLaw
 from fitting.legs.portions import Portion
-from fitting.results.equations import equation_of, parameters_of
+from fitting.results.equations import equation_of, form_of, parameters_of
+from fitting.results.harmonic import HARMONIC, WORK, Harmonics, is_harmonic
 from fitting.signal.leaps import Indices
 from fitting.thresholds import PARAMETER
 
@@ -51,8 +53,32 @@ class FittedLeg:
     def curve(self) -> Curve | None:
         return _named(self.portion, self.sections[0])
 
+    @cached_property
+    def harmonics(self) -> Harmonics | None:
+        """Those of a smooth loop. They need no zero of P or V."""
+        curve: Any = self.portion.course.sections[self.sections[0]].curve
+        offsets = self.portion.gas.offsets - self.portion.record.lifts[:2]
+        return Harmonics(curve, offsets, self.portion.widening) if is_harmonic(curve) else None
+
+    @property
+    def own_law(self) -> OwnLaw | None:
+        """Its law, if that was given or found."""
+        return self.curve.law if self.curve and isinstance(self.curve.law, OwnLaw) else None
+
+    @property
+    def form(self) -> Eq | None:
+        """The equation of a law that was given or found, in the symbols of its `parameters`."""
+        return self.own_law and form_of(self.own_law.sides)
+
+    @property
+    def other_forms(self) -> tuple[Eq, ...]:
+        """Other forms of equation that fit about as well as the one that was found."""
+        return tuple(map(form_of, self.own_law.rivals if self.own_law else ()))
+
     @property
     def process(self) -> str:
+        if self.harmonics:
+            return HARMONIC
         return self.portion.label or (self.curve.law.name if self.curve else UNEXPLAINED)
 
     @property
@@ -82,14 +108,15 @@ class FittedLeg:
         gas = self.portion.gas
         offsets = {name: each for name, each in gas.estimates.items() if name in OFFSETS}
         if self.curve is None:
-            return {}
+            return self.harmonics.parameters if self.harmonics else {}
         others: list[Any] = [each.sections[self.sections[0]].curve for each in self.portion.for_other_gases]
         shared = {name: gas.estimates[name] for name in sorted(self.curve.law.uses & gas.estimates.keys())}
-        return parameters_of(self.curve, others, self.portion.widening) | gas.named(shared) | offsets
+        own = parameters_of(self.curve, others, self.portion.widening)
+        return own | (offsets if self.own_law else gas.named(shared) | offsets)
 
     @cached_property
     def equation(self) -> Eq | None:
-        return self.curve and equation_of(self.curve)
+        return self.harmonics.pressure if self.harmonics else self.curve and equation_of(self.curve)
 
     @property
     def latex(self) -> str | None:
@@ -157,11 +184,18 @@ class FittedLeg:
             "start": self.start,
             "stop": self.stop,
             "direction": self.direction,
-            "equation": None if self.equation is None else " = ".join(map(as_text, self.equation.args)),
+            "equation": None if self.equation is None else equation_text(self.equation),
             "latex": self.latex,
             "parameters": {name: estimate._asdict() for name, estimate in self.parameters.items()},
             "rms": self.rms,
             "rivals": list(self.rivals),
+            "form": None if self.form is None else equation_text(self.form),
+            "other_forms": list(map(equation_text, self.other_forms)),
+            **(
+                {"volume": equation_text(self.harmonics.volume), "work": as_text(WORK)}
+                if self.harmonics
+                else {}
+            ),
         }
 
     @cached_property
@@ -197,6 +231,10 @@ class FittedLeg:
 
     def _in_units(self, plane: Array) -> Array:
         return np.exp(plane) + (self.portion.gas.offsets - self.portion.record.lifts[:2])[:, None]
+
+
+def equation_text(equation: Eq) -> str:
+    return " = ".join(map(as_text, equation.args))
 
 
 def legs_of(portion: Portion) -> list[FittedLeg]:

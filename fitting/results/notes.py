@@ -8,7 +8,7 @@ from fitting.gas.misfit import Misfit
 from fitting.gas.model import Gas
 from fitting.legs.portions import Portion
 from fitting.results.indicator import Indicator
-from fitting.results.leg import UNEXPLAINED, FittedLeg
+from fitting.results.leg import UNEXPLAINED, FittedLeg, equation_text
 from fitting.signal.record import Record
 
 _LISTED = 8
@@ -93,11 +93,22 @@ def _on_legs(legs: Sequence[FittedLeg]) -> Iterator[str]:
             yield f"The loop begins within leg {number}, which therefore wraps round its end."
         if leg.rivals:
             yield f"Leg {number} fits {' or '.join(leg.rivals)} about as well as {leg.process}."
+        if leg.other_forms:
+            forms = "; ".join(map(equation_text, leg.other_forms))
+            yield f"Leg {number} fits these forms about as well: {forms}."
+        if leg.harmonics:
+            lead = np.degrees(leg.parameters["phi_1"].value)
+            yield (
+                f"The loop is smooth, and P leads V by the angle phi_1, {lead:.4g} degrees. "
+                "In a cycle's formulas, P_in(V) is P as the piston goes in, and P_out(V) as it goes out."
+            )
         if leg.is_hidden:
             yield (
                 f"No sample lies on leg {number}. Its neighbours do not meet, and this is the simplest way "
                 "between them. The efficiency's error allows for others."
             )
+    if any(leg.own_law and leg.own_law.is_slope for leg in legs):
+        yield "The loss is the heat in J that leaves the gas for each m^3 that is swept."
     unknown = _numbers(legs, UNEXPLAINED)
     if _numbers(legs, "coexistence"):
         yield (
@@ -112,7 +123,7 @@ def _on_legs(legs: Sequence[FittedLeg]) -> Iterator[str]:
         yield f"Too few samples lie on {_numbered('leg', coarse)} to know the path there."
     elif unknown and not legs[0].portion.label:
         subject = "The path" if len(unknown) == len(legs) else _numbered("leg", unknown).capitalize()
-        yield f"{subject}: a smooth curve fits better than any listed process."
+        yield f"{subject}: a smooth curve fits better than any listed process or short equation."
     if any(len(leg.rows) <= 2 for leg in legs):
         yield "A single step can hide a corner, so the true path may have more legs."
 

@@ -156,7 +156,7 @@ def test_a_smooth_oval_has_no_legs(samples, noise):
     fit = fitting.fit(
         noisy(Trace(1e-3 * (1 + 0.3 * np.cos(angle)), 1e5 / (1 + 0.2 * np.cos(angle + 1))), noise)
     )
-    assert (fit.loops, names(fit), fit.cycle) == (1, ["unexplained"], None)
+    assert (fit.loops, names(fit)) == (1, ["harmonic"])
 
 
 def test_the_legs_of_many_loops_cover_one():

@@ -34,7 +34,7 @@ def loop(bars):
 
 def test_a_new_path_is_named_with_its_parameter_work_and_heat():
     trace = loop(8 * np.exp(-(LITRES - 1) / 0.5))
-    assert fitting.fit(trace, gas="monatomic").legs[0].process == "unexplained"
+    assert fitting.fit(trace, gas="monatomic").legs[0].process == "empirical"
 
     @dataclass(frozen=True)
     class Fading(Path, name="fading"):
@@ -46,7 +46,7 @@ def test_a_new_path_is_named_with_its_parameter_work_and_heat():
     found = fitting.validate(trace, gas="monatomic")
     leg, low = found.fit.legs[0], np.exp(-2)
     assert (leg.process, leg.parameters["reach"].value) == ("fading", pytest.approx(5e-4))
-    assert float(leg.equation.rhs.subs(V, 1.5e-3)) == pytest.approx(8e5 / np.e)
+    assert float(leg.equation.rhs.subs("V", 1.5e-3)) == pytest.approx(8e5 / np.e)
     assert found.efficiency == pytest.approx((400 * (1 - low) - 800 * low) / (1200 * (1 - low)), abs=1e-6)
 
 

@@ -49,7 +49,7 @@ def test_ethane_above_its_critical_point(measured):
 
 
 def test_ethane_with_no_options_is_one_smooth_curve(measured):
-    assert [leg.process for leg in fitting.fit(measured / "ethane_isotherm_35C.csv").legs] == ["unexplained"]
+    assert [leg.process for leg in fitting.fit(measured / "ethane_isotherm_35C.csv").legs] == ["empirical"]
 
 
 def test_ethane_that_condenses(measured):
@@ -64,7 +64,7 @@ def test_ethane_that_condenses(measured):
 def test_a_real_stirling_engine_has_no_legs(measured):
     columns = {"volume": "Vmeas:cm3", "pressure": "Pmeas:kPa"}
     fit = fitting.fit(measured / "stirling_ltd_arduino.csv", **columns, V_offset="124.02cm3", P_offset="1atm")
-    assert [leg.process for leg in fit.legs] == ["unexplained"]
+    assert [leg.process for leg in fit.legs] == ["harmonic"]
 
 
 def test_a_real_diesel_engine_gets_no_textbook_legs(measured):

@@ -1,0 +1,152 @@
+"""The forms of equation that are searched: sums of a few terms, for P, for ln P or for the loss of heat."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import sympy
+from sympy import Expr, exp, log, sqrt
+
+from cycles.algebra.evaluation import evaluate
+from cycles.algebra.symbols import P, T, V, symbol
+from cycles.processes import Stroke
+from cycles.processes.custom import Conserving, Leaking
+from cycles.substances import Substance
+from cycles.trace import Array
+from fitting.legs.own.law import EMPIRICAL, OwnLaw
+from fitting.thresholds import LEG
+
+ONE, LOSS = sympy.S.One, symbol("loss")
+_m, _k, _centre, _width = map(symbol, ("m", "k", "V_0", "w"))
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A `term` with `symbols` inside it. `starts` are their values, pure or in spans of the leg."""
+
+    term: Expr
+    symbols: tuple[Expr, ...]
+    starts: tuple[tuple[float, ...], ...]
+
+    @cached_property
+    def _expressions(self) -> list[Expr]:
+        return [self.term, *map(self.term.diff, self.symbols)]
+
+    def grid(self, volumes: Array) -> Array:
+        """Rows of values that suit a leg through these volumes."""
+        low, span = volumes.min(), np.ptp(volumes)
+        origins, scales = {_centre: low}, {_k: 1 / span, _centre: span, _width: span}
+        return np.array(self.starts) * [scales.get(x, 1) for x in self.symbols] + [
+            origins.get(x, 0) for x in self.symbols
+        ]
+
+    def columns(self, values: Array, volumes: Array) -> Array:
+        """For each row of `values`, the term and its derivative by each symbol, as columns."""
+        numbers = {V: volumes} | dict(zip(self.symbols, values.T[:, :, None], strict=True))
+        return np.stack([evaluate(each, numbers) for each in self._expressions], axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """`side` is a sum of up to `most` of the `terms`, the plainest first, and perhaps one of the `shapes`."""
+
+    side: Expr
+    terms: tuple[Expr, ...]
+    most: int
+    shapes: tuple[Shape, ...] = ()
+
+    def allows(self, terms: tuple[Expr, ...]) -> bool:
+        """A logarithm needs a constant beside it, or the form would depend on the units."""
+        return ONE in terms or not (self.side == log(P) or log(V) in terms)
+
+
+_RATES = (-8.0, -5.5, -3.5, -2.5, -1.5, -0.7, 0.7, 1.5, 2.5, 4.0)
+_BUMP = Shape(
+    exp(-((V - _centre) ** 2) / _width**2),
+    (_centre, _width),
+    tuple((centre / 8, width) for centre in range(1, 8) for width in (0.1, 0.25)),
+)
+_SHAPES = (
+    Shape(V**_m, (_m,), tuple((x,) for x in _RATES)),
+    Shape(exp(_k * V), (_k,), tuple((x,) for x in _RATES)),
+    _BUMP,
+)
+CURVES = (
+    Family(P, (ONE, 1 / V, V, V**-2, V**2, V**-3, V**3, log(V), sqrt(V), V**4), 10, _SHAPES),
+    Family(log(P), (ONE, log(V), V, 1 / V, V**2, V**3, V**-2), 7, (_BUMP,)),
+)
+HEAT = Family(LOSS, (ONE, T, P, V, T**4, T * V, T**2, 1 / V), 3)
+
+
+@dataclass(frozen=True)
+class Form:
+    """The sum of some `terms` of a `family`, and last of its `shape` if it has one."""
+
+    family: Family
+    terms: tuple[Expr, ...]
+    shape: Shape | None = None
+
+    @cached_property
+    def size(self) -> int:
+        """The number of fitted numbers. A loss also needs a state to start from."""
+        return len(self.terms) + (1 + len(self.shape.symbols) if self.shape else self.family is HEAT)
+
+    @cached_property
+    def rank(self) -> float:
+        """The price of choosing it, where the chance of a term falls as one over its place in the list."""
+        family = self.family
+        places = [1 + family.terms.index(each) for each in self.terms] + [len(family.terms)] * bool(
+            self.shape
+        )
+        return LEG + 2 * float(np.log(np.prod(places) * (1 if family.side == P else 2)))
+
+    def law(self, numbers: Array, substance: Substance, sense: int) -> tuple[OwnLaw, dict[str, float]]:
+        """The law and its values. `numbers` are each term's factor, and then the shape's values."""
+        terms = [*self.terms, *([self.shape.term] if self.shape else [])]
+        factors = [symbol(f"c_{number}") for number in range(len(terms))]
+        symbols = [*factors, *(self.shape.symbols if self.shape else ())]
+        values = dict(zip(map(str, symbols), numbers.tolist(), strict=True))
+        products = [factor * term for factor, term in zip(factors, terms, strict=True)]
+        side, total = self.family.side, sympy.Add(*products)
+        if self.family is HEAT:
+            total, values = _from_a_wall(self.terms, numbers) or (total, values)
+            path = Leaking(total)
+            slope = path.slope(Stroke.anywhere(substance, sense)) / T
+            names = tuple(values)
+            return OwnLaw(
+                path, substance, sense, slope, True, self.rank, EMPIRICAL, total, names, None, (side, total)
+            ), values
+        constant, level = (side - total + products[0]) / terms[0], str(factors[0])
+        is_product = side != P
+        sides = (
+            P,
+            factors[0] * sympy.Mul(*(exp(x) ** c for c, x in zip(factors[1:], terms[1:], strict=True)))
+            if is_product
+            else total,
+        )
+        del values[level]
+        return OwnLaw(
+            Conserving(constant),
+            substance,
+            0,
+            constant,
+            False,
+            self.rank,
+            EMPIRICAL,
+            constant,
+            tuple(values),
+            level,
+            sides,
+            is_product,
+        ), values
+
+
+def _from_a_wall(terms: tuple[Expr, ...], numbers: Array) -> tuple[Expr, dict[str, float]] | None:
+    """a + b T^p as c (T^p - T_0^p), as the laws of Newton and Stefan are written."""
+    if len(terms) != 2 or numbers[0] * numbers[1] >= 0:
+        return None
+    base, power = (terms[1] / terms[0]).as_base_exp()
+    if base != T:
+        return None
+    wall = float(-numbers[0] / numbers[1]) ** (1 / float(power))
+    return symbol("c") * terms[0] * (T**power - symbol("T_0") ** power), {"c": float(numbers[1]), "T_0": wall}
