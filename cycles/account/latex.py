@@ -143,4 +143,4 @@ def _stand_in(character: str) -> str:
         return rf"\ensuremath{{{translate(name.capitalize() if 'capital' in kind else name)}}}"
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return rf"\text{{\{_ACCENTS[marks[0]]}{{{base}}}}}"
-    return r"\ensuremath{^\circ}" if character == "°" else rf"\text{{[U+{ord(character):04X}]}}"
+    return r"\ensuremath{^\circ}" if character == "°" else rf"\text{{[U+{ord(character):04X}]}}\allowbreak"

@@ -1,11 +1,13 @@
 """The units in which tables and figures are shown. Numbers inside the program, and in JSON, are in SI."""
 
 import math
+import re
 from typing import NamedTuple
 
 from cycles.errors import unknown_name
 
-_BTU, _POUND, _CUBIC_FOOT, _RANKINE = 1055.05585262, 0.45359237, 0.3048**3, 5 / 9
+_BTU, _POUND, _FOOT = 1055.05585262, 0.45359237, 0.3048
+_POUND_FORCE = 9.80665 * _POUND
 
 
 class ShownUnit(NamedTuple):
@@ -15,29 +17,47 @@ class ShownUnit(NamedTuple):
     size: float = 1.0
 
 
+# Each word of an SI unit. All are changed together, so that a page's numbers can be put into its formulas.
 SYSTEMS: dict[str, dict[str, ShownUnit]] = {
     "si": {},
-    "metric": {si: ShownUnit(f"k{si}", 1e3) for si in ("Pa", "J", "W", "J/K", "J/kg", "J/(kg K)")},
+    "metric": {si: ShownUnit(f"k{si}", 1e3) for si in ("Pa", "J", "W", "N", "mol")},
     "english": {
-        "Pa": ShownUnit("psia", 6894.757293168),
-        "m^3": ShownUnit("ft^3", _CUBIC_FOOT),
-        "K": ShownUnit("R", _RANKINE),
+        "Pa": ShownUnit("psia", _POUND_FORCE / (_FOOT / 12) ** 2),
+        "m": ShownUnit("ft", _FOOT),
+        "K": ShownUnit("R", 5 / 9),
         "J": ShownUnit("Btu", _BTU),
         "W": ShownUnit("Btu/h", _BTU / 3600),
-        "J/K": ShownUnit("Btu/R", _BTU / _RANKINE),
-        "m^3/kg": ShownUnit("ft^3/lbm", _CUBIC_FOOT / _POUND),
-        "J/kg": ShownUnit("Btu/lbm", _BTU / _POUND),
-        "J/(kg K)": ShownUnit("Btu/(lbm R)", _BTU / _POUND / _RANKINE),
-        "m/s": ShownUnit("ft/s", 0.3048),
+        "N": ShownUnit("lbf", _POUND_FORCE),
+        "kg": ShownUnit("lbm", _POUND),
+        "mol": ShownUnit("lbmol", 1e3 * _POUND),
     },
 }
+_WORD = re.compile(r"([A-Za-z]+)(?:\^(\d+))?")
+_PRODUCT = re.compile(rf"1?(?:{_WORD.pattern}[ *]?)*+(?:/\(?(?:{_WORD.pattern}[ *]?)++\)?)?")
 
 
 def shown_unit(si_unit: str, system: str) -> ShownUnit:
-    """What stands for an SI unit in one of `SYSTEMS`."""
+    """What stands for an SI unit in one of `SYSTEMS`. One with a power that is not whole stays in SI.
+
+    >>> [shown_unit(x, "english").name for x in ("J/(mol K)", "m^3/kg", "W/K", "m^(3/2)")]
+    ['Btu/(lbmol R)', 'ft^3/lbm', 'Btu/(h R)', 'm^(3/2)']
+    """
     if system not in SYSTEMS:
         raise unknown_name("system of units", system, SYSTEMS)
-    return SYSTEMS[system].get(si_unit, ShownUnit(si_unit))
+    words, size = SYSTEMS[system] if _PRODUCT.fullmatch(si_unit) else {}, 1.0
+    for sign, side in zip((1, -1), si_unit.split("/"), strict=False):
+        for word, power in _WORD.findall(side):
+            size *= words.get(word, ShownUnit(word)).size ** (sign * int(power or 1))
+    name = re.sub("[A-Za-z]+", lambda word: words.get(word[0], ShownUnit(word[0])).name, si_unit)
+    return ShownUnit(re.sub(r"/h/\(?([^()]+)\)?", r"/(h \1)", name), size)
+
+
+def conversion(system: str) -> str | None:
+    """The factors that working by hand needs, if a pressure times a volume is not the unit of energy."""
+    energy, *others = (shown_unit(x, system) for x in ("J", "Pa m^3", "N m"))
+    if all(math.isclose(each.size, energy.size) for each in others):
+        return None
+    return f"1 {energy.name} = " + " = ".join(f"{energy.size / x.size:.6g} {x.name}" for x in others)
 
 
 _PREFIXES = {-6: "µ", -3: "m", 3: "k", 6: "M", 9: "G"}

@@ -191,7 +191,16 @@ class Algebra:
         shared = {exponent: group for exponent, group in groups.items() if len(group) > 1}
         taken = {factor for group in shared.values() for factor, _ in group}
         joined = (Mul(*(base for _, base in group)) ** exponent for exponent, group in shared.items())
-        return Mul(*(factor for factor in term.args if factor not in taken), *joined)
+        return _with_tanh(Mul(*(factor for factor in term.args if factor not in taken), *joined))
+
+
+def _with_tanh(term: Expr) -> Expr:
+    """sinh(x)/cosh(x) as tanh(x)."""
+    factors = Mul.make_args(term)
+    for angle in (x.args[0] for x in factors if isinstance(x, sympy.sinh)):
+        if 1 / sympy.cosh(angle) in factors:
+            term *= sympy.tanh(angle) * sympy.cosh(angle) / sympy.sinh(angle)
+    return term
 
 
 def without_shared_decimals(expression: Expr) -> Expr:

@@ -10,7 +10,7 @@ from sympy import Add, Expr
 from cycles.account.parts import WIDEST, width
 from cycles.algebra.evaluation import Numerical
 from cycles.algebra.symbols import Abbreviation
-from cycles.processes import Process
+from cycles.processes import Process, State
 from cycles.reporting.glossary import meaning_of
 from cycles.reporting.states import States
 from cycles.solving.numeric.courses import Course, Stretch
@@ -75,12 +75,22 @@ class Balances:
         self.glossary.add(self.glossary.made(name, reason, kept, closed, unit))
 
     def _neat(self, expression: Expr) -> Expr:
-        """With common factors taken out."""
+        """With common factors taken out. A difference of two tanh gets no common denominator."""
         if expression.has(sympy.nan) or (expression.has(Numerical) and not expression.has(Lookup)):
             return expression
-        return self.glossary.wording.with_capacities(
-            self.algebra.present(self.algebra.gather_logs(expression))
-        )
+        terms, algebra = Add.make_args(expression), self.algebra
+        forms = [algebra.gather_logs(expression)]
+        if expression.has(sympy.cosh):
+            forms.append((shared := algebra.shared_factor(terms)) * algebra.sum_over(terms, shared))
+        return self.glossary.wording.with_capacities(min(map(algebra.present, forms), key=width))
+
+    def _change(self, before: State, after: State, name: str) -> Expr:
+        """The rise of U or H, taken term by term where that is shorter."""
+        whole = self._neat(getattr(after, name) - getattr(before, name))
+        terms = Add.make_args(self.states.properties[before.substance].get(name, whole))
+        if len(terms) == 1:
+            return whole
+        return min(whole, Add(*(self._neat(after.at(x) - before.at(x)) for x in terms)), key=width)
 
     def _closed_heat(self, stretch: Stretch) -> Expr | None:
         is_solved = all(map(self.states.has_closed_form, (stretch.path.start, stretch.path.end)))
@@ -93,9 +103,9 @@ class Balances:
         if is_new:
             stroke = self.states.stroke(path)
             if law.absorbs:
-                form = self._neat(getattr(stroke.end, law.absorbs) - getattr(stroke.start, law.absorbs))
+                form = self._change(stroke.start, stroke.end, law.absorbs)
             elif _states_work(law):
-                form = self._neat(stroke.end.U - stroke.start.U) + self.work(stretch)
+                form = self._change(stroke.start, stroke.end, "U") + self.work(stretch)
             else:
                 form = self._neat(law.heat(stroke))
             words = _LAWS.get(
@@ -113,7 +123,10 @@ class Balances:
             if _states_work(law):
                 words, form = "dW = P dV", self._neat(law.work(stroke))
             else:
-                words, form = "first law", self._heat_of(stretch) + self._neat(stroke.start.U - stroke.end.U)
+                words, form = (
+                    "first law",
+                    self._heat_of(stretch) + self._change(stroke.end, stroke.start, "U"),
+                )
             is_whole = (path.start, path.end) == path.plan.ends(path.index)
             closed = self.formulas.leg_work(path.number - 1) if is_whole else None
             self._add(name, _reason(path, words), [form], closed)
@@ -132,7 +145,7 @@ class Balances:
                 found.append((path, self.work(whole)))
             elif self.cycle.flow and leg.shaft_work:
                 name, stroke = self._named("W_s", path, leg.shaft_work)[0], self.states.stroke(path)
-                form = self._heat_of(whole) + self._neat(stroke.start.H - stroke.end.H)
+                form = self._heat_of(whole) + self._change(stroke.end, stroke.start, "H")
                 self._add(
                     name, _reason(path, "shaft work"), [form], self.formulas.leg_shaft_work(path.number - 1)
                 )
@@ -179,7 +192,8 @@ class Balances:
             x.has(Numerical) for x in terms[0]
         ):
             return self._opened(above) / self._opened(below)
-        shared = self.algebra.shared_factor([*terms[0], *terms[1]])
+        shares = sympy.Tuple(*self.shares.values()).free_symbols
+        shared = self.algebra.shared_factor([*terms[0], *terms[1]]).as_independent(*shares, as_Add=False)[0]
         top, bottom = (self.algebra.present(self.algebra.sum_over(each, shared)) for each in terms)
         return self.glossary.wording.with_gamma(top / bottom)
 
@@ -188,8 +202,8 @@ class Balances:
         closed = self.glossary.closed_forms(form, WIDEST)
         return form if None in closed.values() else form.xreplace(closed)
 
-    def _reservoir(self, level: Expr) -> Expr:
-        written = self.states.written(level)
+    def _reservoir(self, level: Expr, letter: Expr) -> Expr:
+        written = letter if level.is_number else self.states.written(level)
         closed = self._substituted(written)
         return closed if closed.is_Symbol else written
 
@@ -233,7 +247,7 @@ class Balances:
         contact = solution.contact
         (from_hot, from_cold), hot, cold = (
             self._net_heats(),
-            *map(self._reservoir, (contact.hot, contact.cold)),
+            *map(self._reservoir, (contact.hot, contact.cold), self.formulas.reservoirs),
         )
         if name == "cop_cooling":
             return [

@@ -32,7 +32,6 @@ class Derivation(Quantities, Result):
         cycle_optima = {name: cycle.formulas.full(each) for name, each in cycle.tied.items()}
         regenerator, its_states = self.regenerator_worked, self.regenerator_states
         sheet = Sheet(self, "si")
-        rows = [totals, *self.states_worked, *self.legs_worked, regenerator, *its_states.values()]
         return {
             "cycle": cycle.name,
             "substance": cycle.substance.name,
@@ -53,7 +52,7 @@ class Derivation(Quantities, Result):
             "regenerator": self._json(regenerator) | {k: self._state_json(x) for k, x in its_states.items()}
             or None,
             "shares": list(self._json(dict(enumerate(self.shares_worked))).values()),  # type: ignore[arg-type]
-            "properties": self.tabulated([each.expression for row in rows for each in row.values()]),
+            "properties": self.properties,
             "optima": {x: quantity_json(each, cycle.implied.get(x)) for x, each in cycle_optima.items()},
             "conditions": list(map(as_text, self.conditions)),
             "values": cycle.known | cycle.implied,

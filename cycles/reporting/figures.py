@@ -146,8 +146,8 @@ class _Panel:
             for x in self.plane
         ]
         units = [shown_unit(unit, system) for _, unit in quantities]
-        units = [
-            x if x.size != 1 or x.name == "K" else suited_unit(x, y)
+        units = [  # One that was asked for stays, unless its ticks would need exponents.
+            x if x.name == "K" or (x.size != 1 and 5e-4 < y / x.size < 1e6) else suited_unit(x, y)
             for x, y in zip(units, largest, strict=True)
         ]
         if not self.axes.lines:

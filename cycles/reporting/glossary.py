@@ -191,11 +191,19 @@ class Glossary:
         sides = ([self.wording.written(side) for side in each.args] for each in equations)
         return Entry(name, reason, before=tuple(Entry(left, reason, (right,)) for left, right in sides))
 
+    @property
+    def _reservoirs(self) -> list[Abbreviation]:
+        """The letters of those whose temperatures are stated as numbers."""
+        is_stated = self.cycle.description.reservoirs and not self.cycle.solution.lacks_reservoirs
+        levels = self.cycle.formulas.reservoirs if is_stated else ()
+        return [x for x in levels if isinstance(x, Abbreviation) and x.meaning.is_number]
+
     @cached_property
     def letters(self) -> dict[str, Abbreviation]:
         """What stands for the numbers of the description, by name."""
         circuits = self.cycle.description.circuits
-        entries = Tuple(*(x for each in circuits for x in (each.substance.helmholtz, *dict(each.uses))))
+        described = (x for each in circuits for x in (each.substance.helmholtz, *dict(each.uses)))
+        entries = Tuple(*described, *self._reservoirs)
         letters = (self.distinct(x) for x in sorted(entries.atoms(Abbreviation), key=str))
         return {each.name: each for each in letters if each.meaning.is_number}
 
@@ -217,6 +225,7 @@ class Glossary:
                     )
                     if per is not None and meant.dimension is not None and not isinstance(letter, Tabulated):
                         found[letter.name] = meant.unit if per == 1 else _per(meant.unit, si_unit(per))
+        found |= {each.name: "K" for each in self._reservoirs}
         return found | {name: each.unit for name, each in cycle.declared.items()} | {"R": "J/(mol K)"}
 
 

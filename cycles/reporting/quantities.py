@@ -1,9 +1,10 @@
 """Every state, leg and total of a solved cycle, each as a formula and a number."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy
 from sympy import Eq, Expr
@@ -191,11 +192,37 @@ class Quantities:
             for end, here in (("inlet", side.inside.start), ("exit", side.inside.end))
         }
 
-    def tabulated(self, expressions: list[Expr]) -> dict[str, float | None]:
-        """The number of each of a real fluid's properties that these expressions rest on."""
+    @cached_property
+    def properties(self) -> dict[str, float | None]:
+        """The number of each of a real fluid's properties that any formula, case or condition rests on."""
+        cycle, formulas = self.cycle, self.cycle.formulas
+        if not any(each.substance.is_tabulated for each in cycle.circuits):
+            return {}
+        rows: list[dict[Any, Quantity]] = [
+            self.totals_worked,
+            self.reservoirs_worked,
+            self.regenerator_worked,
+            *self.legs_worked,
+        ]
+        rows += [*self.states_worked, *self.regenerator_states.values(), dict(enumerate(self.shares_worked))]
+        own: list[Any] = [*(x for row in rows for x in row.values()), *conditions(formulas)]
+        cases = [case for name in self.totals_worked for case in cycle.cases(name)]
+        others: list[Any] = [*cases, *(x for case in cases for region in case.regions for x in region)]
+        found: dict[str, Tabulated] = {}
+        for group in (others, own):  # Where two cases have one name, it means what it does in the own case.
+            names = formulas.closure(sympy.Tuple(*(each.expression for each in group)))
+            found |= {each.name: each for each in names if isinstance(each, Tabulated)}
+        return {name: self._looked_up(found[name]) for name in sorted(found)}
+
+    def _looked_up(self, name: Tabulated) -> float | None:
+        """Another case's state may rest on its own unknowns, or lie outside the fluid's range."""
         formulas = self.cycle.formulas
-        names = [x for x in spelled_out(sympy.Tuple(*expressions)).free_symbols if isinstance(x, Tabulated)]
-        return {x.name: self.quantity(x, formulas.algebra.value(x)).value for x in sorted(names, key=str)}
+        plain_names = {x for x in formulas.closure(name) if not isinstance(x, Abbreviation)}
+        if not plain_names <= formulas.algebra.example.keys():
+            return None
+        return (
+            self.quantity(name, value).value if math.isfinite(value := formulas.algebra.value(name)) else None
+        )
 
     def definitions(self, expressions: list[Expr]) -> list[Eq]:
         """The equations of the abbreviations and unknowns that these expressions rest on."""

@@ -12,6 +12,7 @@ from sympy import Expr, Symbol
 from cycles.account import Account, Block, Formula, Heading
 from cycles.account.notation import as_latex, as_text
 from cycles.account.parts import expressions_in, with_parts_named
+from cycles.account.units import conversion
 from cycles.algebra.symbols import spelled_out
 from cycles.reporting import validity
 from cycles.reporting.balances import TOTALS, Balances, exact_fraction
@@ -58,7 +59,8 @@ class Sheet:
         done = {*self.cycle.solver_symbols, *self.cycle.tied, *glossary.letters}
         working = self._working(names, done) if with_working else []
         defined = [*filter(_is_constant, working), *glossary.explained(names, done, glossary.definition)]
-        rest = [*holds, *(x for x in working if not _is_constant(x)), *cases, *tables]
+        rest = [*(x for x in working if not _is_constant(x)), *cases, *tables]
+        rest = [*holds, *self._about_units([*opening, *defined, *holds, *rest]), *rest]
         blocks = [*opening, *self._where(defined, names_in([*opening, *defined, *rest])), *rest]
         substances = dict.fromkeys(each.substance.description for each in self.cycle.circuits)
         return Account(f"{self.cycle.name} cycle, {' and '.join(substances)}", blocks)
@@ -130,6 +132,18 @@ class Sheet:
         applies = is_warming, cycle.solution.lacks_reservoirs, cycle.solution.beside, is_open
         return blocks + list(compress(_REMARKS, applies))
 
+    def _about_units(self, blocks: list[Block]) -> list[Block]:
+        """What it takes to put the page's numbers into its formulas."""
+        units, notes = self.glossary.units, list[Block]()
+        if not all(each.substance.is_tabulated for each in self.cycle.circuits) and (x := conversion(units)):
+            notes.append(f"In these units, {x}.")
+        formulas = (x for block in blocks for x in expressions_in(block) if not x.is_number)
+        # A digit or a ratio of two is a factor. Any other number may carry a unit.
+        numbers = (x for each in formulas for x in each.atoms(sympy.Number))
+        if units != "si" and any(x.is_Float or (x.is_Rational and max(abs(x.p), x.q) > 9) for x in numbers):
+            notes.append("A formula with a measured number in it must be worked out in SI.")
+        return notes
+
     def _reservoirs(self) -> list[Formula]:
         glossary, found = self.glossary, []
         for name, (level, value) in self.derivation.reservoirs_worked.items():
@@ -161,7 +175,8 @@ class Sheet:
         """The steps that the totals rest on, in the order in which the solver took them."""
         glossary, states, totals = self.glossary, self.states, self.balances.totals
         legs = self.balances.of_legs()
-        goals = [*(states.names[path.start]["T"] for path in self.cycle.solution.paths), *legs]
+        corners = (states.names[path.start] for path in self.cycle.solution.paths)
+        goals = [*(each[x] for each in corners for x in "Tx" if x in each), *legs]
         goals += [*(totals[name] for name in ("heat_in", "heat_out", "work", *self._shown)), *needed]
         glossary.explained(goals, reached := set(done), glossary.steps)
         order = {name: index for index, name in enumerate(glossary.entries) if name in reached}

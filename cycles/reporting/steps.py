@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from string import ascii_lowercase
 from typing import Any
 
@@ -128,6 +129,10 @@ class _Writing:
             return "regenerator's exit"
         if _rates_machine(constraint):
             return "isentropic efficiency"
+        if constraint.origin and constraint.origin.label == f"{self.here.label}s":
+            return f"{constraint.holds} as at {constraint.origin.label}"
+        if carrier := self._carrier(constraint):
+            return carrier
         if constraint.origin and constraint.leg is not None and not constraint.reason.endswith("given"):
             return f"{self._leg(constraint).law.name} from {constraint.origin.label}"
         return (
@@ -135,6 +140,18 @@ class _Writing:
             if constraint.reason.startswith("the") or "given" not in constraint.reason
             else "given"
         )
+
+    def _carrier(self, constraint: Constraint) -> str | None:
+        """The leg that brings a value here, if it is given at another corner."""
+        solution, held = self.states.solution, constraint.holds
+        given = (dict(x) for each in solution.description.circuits for x in each.given)
+        own = dict(zip((x.start for x in solution.paths), given, strict=True)).get(self.here)
+        if own is None or held is None or held in own or constraint.origin:
+            return None
+        holding = [x for x in solution.paths if x.law.holds == held]
+        arriving = (f"{x.law.name} from {x.start.label}" for x in holding if x.end == self.here)
+        leaving = (f"{x.law.name} to {x.end.label}" for x in holding if x.start == self.here)
+        return next(chain(arriving, leaving), None)
 
     def _leg(self, constraint: Constraint) -> Course:
         paths = self.states.solution.paths
@@ -152,6 +169,9 @@ class _Writing:
         ends = [states.state(x) for x in (self.here, constraint.origin) if x]
         own, origin, *_ = *map(quantity, ends), 1
         scale, shift = map(states.written, (constraint.scale, constraint.shift))
+        if shift.is_Add and not self.gas.is_tabulated:  # Another leg's change of H, which c_p shortens.
+            algebra = self.glossary.algebra
+            shift = self.glossary.wording.with_capacities(algebra.present(algebra.tidy(shift)))
         sides = own / per, scale * origin / per + shift / per
         if len(own.free_symbols & self.left.keys()) < 2 or self.gas.is_tabulated:
             return sides

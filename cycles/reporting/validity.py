@@ -9,7 +9,7 @@ import sympy
 from sympy import Expr
 
 from cycles.account import Block, Formula, Heading
-from cycles.account.parts import width
+from cycles.account.parts import WIDEST, width
 from cycles.algebra.symbols import Abbreviation, Tabulated
 from cycles.reporting.glossary import Glossary
 from cycles.reporting.wording import as_powers
@@ -35,8 +35,8 @@ def requirements(glossary: Glossary, total: str) -> list[Block]:
         for x in conditions(cycle.formulas)
         if x not in stated
     )
-    listed = [x for x in dict.fromkeys(limited) if x.expression.free_symbols]
-    short = [x for x in listed if width(x.expression) <= _WIDEST]
+    listed = [x for x in dict.fromkeys(limited) if _can_fail(x.expression)]
+    short = [x for x in listed if width(x.expression) <= _WIDEST and _has_short_names(glossary, x.expression)]
     blocks: list[Block] = [Formula(glossary.distinct(x.relation()), None, reason="holds for") for x in short]
     passing = ", and the regenerator has heat to spare" * bool(
         cycle.regenerator and cycle.solution.exchange and not cycle.solution.exchange.exhausted
@@ -44,6 +44,16 @@ def requirements(glossary: Glossary, total: str) -> list[Block]:
     return blocks + [f"These formulas hold while each leg and its heat run as in the table{passing}."] * (
         short != listed
     )
+
+
+def _can_fail(margin: Expr) -> bool:
+    return bool(margin.free_symbols) and not margin.rewrite([sympy.sinh, sympy.cosh], sympy.exp).is_positive
+
+
+def _has_short_names(glossary: Glossary, margin: Expr) -> bool:
+    """A short condition is no help if it brings lines of definitions with it."""
+    names = (x for x in glossary.cycle.formulas.closure(margin) if isinstance(x, Abbreviation))
+    return all(isinstance(x, Tabulated) or width(x.meaning) <= WIDEST for x in names)
 
 
 def other_cases(glossary: Glossary, total: str, label: str) -> list[Block]:

@@ -91,6 +91,25 @@ PAGES = {
         start={"V": "V_2", "T": "T_2"},
         values={"eta": 6, "T_1": 1400, "T_2": 290, "V_2": 1e-3},
     ),
+    "magnet": lambda: own(
+        Leg("adiabatic", {"B": 3}),
+        Leg("isochoric", {"T": 6}),
+        Leg("adiabatic"),
+        Leg("isochoric"),
+        gas=substance("paramagnet", N=1e22),
+        start={"B": 1.2, "T": 1},
+    ),
+    "turbojet": lambda: own(
+        Leg("diffuser", work="-30 kJ/kg"),
+        Leg("adiabatic", ratio={"P": 10}, efficiency=0.85),
+        Leg("duct", {"T": 1400}, ratio={"P": 0.95}),
+        Leg("adiabatic", drives=2, efficiency=0.9),
+        Leg("nozzle"),
+        Leg("isobaric"),
+        start={"P": 3e4, "T": 230},
+        flow=True,
+    ),
+    "cold room": lambda: derive("vapour-compression", P_min=2e5, P_max=1e6, hot=300, cold=270),
     "rubber": lambda: own(
         Leg("isothermal", {"L": 0.3}),
         Leg("isochoric", {"T": 350}),
@@ -114,7 +133,11 @@ class Student(dict):
 
     def __init__(self, lines, fluid=None):
         super().__init__(
-            log=math.log, exp=math.exp, sqrt=math.sqrt, LambertW=lambda z, k=0: lambertw(z, k).real
+            tanh=math.tanh,
+            log=math.log,
+            exp=math.exp,
+            sqrt=math.sqrt,
+            LambertW=lambda z, k=0: lambertw(z, k).real,
         )
         self["hyper"], self.lines = lambda a, b, z: hyp1f1(*a, *b, z), {}
         for line in lines:
@@ -128,7 +151,7 @@ class Student(dict):
                 self[function[1]] = lambda T, V, x=line.expression, own=function[2]: self.work_out(
                     x, T=T, **{own: V}
                 )
-        for name in "TPvush" if fluid else ():
+        for name in "TPvushx" if fluid else ():
             self[name] = lambda name=name, **given: look_up(fluid, name, given)
 
     def __missing__(self, name):
@@ -272,3 +295,74 @@ def test_json_has_a_short_form_that_its_definitions_make_whole(name):
 def test_long_formulas_in_symbols_fit_the_line():
     for name in ("brayton-losses", "miller", "six-leg", "rankine-reheat", "reversed-ericsson"):
         assert max(map(len, str(derive(name, working=True)).splitlines())) <= 120
+
+
+@pytest.mark.parametrize("name", ["otto", "brayton", "triangle", "van der Waals", "magnet", "turbojet"])
+def test_the_equalities_hold_in_kilopascals_and_kilojoules(name):
+    derivation = replace(page(name), units="metric")
+    assert checked_equalities(derivation, derivation.account()) > 20
+    assert "must be worked out in SI" not in str(derivation)
+
+
+def test_english_units_are_those_of_the_books():
+    values = {"r": 8, "T_c": "540 R", "T_h": "2000 R", "P_min": "14.7 psia", "mass": "1 lbm"}
+    text = str(derive("brayton", "air", working=True, units="english", **values))
+    for each in ("mass = 1 lbm", "R = 1.98588 Btu/(lbmol R)", "M = 28.9655 lbm/lbmol", "5.40395 psia ft^3"):
+        assert each in text
+    assert not re.search(r"\b(J|kg|mol|Pa|K)\b", text)
+    assert "must be worked out in SI" in str(replace(page("polytrope"), units="english"))
+
+
+@pytest.mark.parametrize(
+    ("name", "step"),
+    [
+        ("cold room", "eta_II = COP_c*(T_hot - T_cold)/T_cold"),
+        ("cold room", "T_cold = 270 K"),
+        ("cold room", "x_4 = x(P=P_4, h=h_4) = 0.334428"),
+        ("triangle", "state 2: isochoric from 1 V_2 = V_1"),
+        ("otto", "state 4: isochoric to 1 V_4 = V_max"),
+        ("turbojet", "T_5 = T_2 + T_4 - T_3"),
+        ("turbojet", "state 5: P as at 5s"),
+        ("magnet", "Q_23 = N*B_2*mu*(tanh(B_2*mu/(k_B*T_2)) - tanh(B_2*mu/(k_B*T_3)))"),
+        ("feedwater", "1 - (1 - y)*(h_6 - h_1)/(y*(h_9 - h_8) + (1 - y)*(h_5 - h_4))"),
+    ],
+)
+def test_a_step_has_its_true_reason_and_a_books_form(name, step):
+    assert step in " ".join(str(page(name)).split())
+
+
+def test_a_rectangles_work_is_its_area_and_a_real_gas_has_its_two_energies():
+    legs = (
+        Leg("isochoric", ratio={"P": "a"}),
+        Leg("isobaric", ratio={"V": "b"}),
+        Leg("isochoric"),
+        Leg("isobaric"),
+    )
+    assert "net work = P_0*V_0*(a - 1)*(b - 1)" in str(
+        own(*legs, gas="ideal", start={"P": "P_0", "V": "V_0"})
+    )
+    assert "- n*c_v*(T_2 - T_1)" in str(derive("otto", "argon:van-der-waals", working=True, **OTTO))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: derive(
+            "brayton-regenerator",
+            "CO2",
+            **TURBINE | {"r": 2.6, "T_c": 305.15, "T_h": 823.15, "P_min": 7.7e6},
+            epsilon=0.95,
+        ),
+        lambda: page("cold room"),
+    ],
+)
+def test_json_has_a_number_for_each_name_in_any_case_or_condition(make):
+    found = make().to_json()
+    values = found["values"] | found["properties"]
+    totals = [each for each in found.values() if isinstance(each, dict) and "short" in each]
+    assert any("Piecewise" in each["formula"] for each in totals)
+    for each in totals:
+        formula = read_formula(each["formula"])
+        assert set(map(str, formula.free_symbols)) <= values.keys()
+        assert float(formula.subs(values)) == pytest.approx(each["value"])
+    assert all(read_formula(each).subs(values) == sympy.true for each in found["conditions"])

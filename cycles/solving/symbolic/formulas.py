@@ -7,7 +7,7 @@ import sympy
 from sympy import Add, Expr
 
 from cycles.algebra.canonical_form import size
-from cycles.algebra.symbols import T, V
+from cycles.algebra.symbols import Abbreviation, T, V
 from cycles.solving.numeric.courses import Stretch
 from cycles.solving.symbolic.heats import Heats
 
@@ -124,7 +124,8 @@ class Formulas(Heats):
             self.algebra.tidy(self.efficiency * self.heat_in),
         ]
         paths = self.solution.paths
-        if any(path.law.is_path and not path.law.closes_corners for path in paths):
+        is_stepped = all(path.law.holds in ("P", "V") for path in paths)
+        if is_stepped or any(path.law.is_path and not path.law.closes_corners for path in paths):
             options.append(self.sum([self.shares[x.plan] * self.leg_work(x.number - 1) for x in paths]))
         return min(options, key=self.length)
 
@@ -145,8 +146,13 @@ class Formulas(Heats):
 
     @cached_property
     def reservoirs(self) -> tuple[Expr, Expr]:
-        """The temperatures of the hot and of the cold reservoir."""
-        return self.corners.known(self.solution.contact.hot), self.corners.known(self.solution.contact.cold)
+        """The hot and the cold reservoir's temperature. A number gets a letter, as a corner's does."""
+        levels = {"T_hot": self.solution.contact.hot, "T_cold": self.solution.contact.cold}
+        hot, cold = (
+            Abbreviation(self.corners.unused(name).name, x) if x.is_number else self.corners.known(x)
+            for name, x in levels.items()
+        )
+        return hot, cold
 
     @cached_property
     def _is_plain(self) -> bool:
