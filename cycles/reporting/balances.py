@@ -75,12 +75,12 @@ class Balances:
         self.glossary.add(self.glossary.made(name, reason, kept, closed, unit))
 
     def _neat(self, expression: Expr) -> Expr:
-        """With common factors taken out. A difference of two tanh gets no common denominator."""
+        """With common factors taken out. If that is long, it may do better without a common denominator."""
         if expression.has(sympy.nan) or (expression.has(Numerical) and not expression.has(Lookup)):
             return expression
         terms, algebra = Add.make_args(expression), self.algebra
         forms = [algebra.gather_logs(expression)]
-        if expression.has(sympy.cosh):
+        if width(forms[0]) > WIDEST / 2:
             forms.append((shared := algebra.shared_factor(terms)) * algebra.sum_over(terms, shared))
         return self.glossary.wording.with_capacities(min(map(algebra.present, forms), key=width))
 
@@ -193,7 +193,9 @@ class Balances:
         ):
             return self._opened(above) / self._opened(below)
         shares = sympy.Tuple(*self.shares.values()).free_symbols
-        shared = self.algebra.shared_factor([*terms[0], *terms[1]]).as_independent(*shares, as_Add=False)[0]
+        # A COP has one heat both above and below, which would else pass for a factor of most terms.
+        distinct = dict.fromkeys(x.as_coeff_Mul()[1] for each in terms for x in each)
+        shared = self.algebra.shared_factor(distinct).as_independent(*shares, as_Add=False)[0]
         top, bottom = (self.algebra.present(self.algebra.sum_over(each, shared)) for each in terms)
         return self.glossary.wording.with_gamma(top / bottom)
 
@@ -235,7 +237,7 @@ class Balances:
             return [1 - given / taken, in_corners, self._substituted(in_corners)]
         if name == "mean_effective_pressure":
             smallest, largest = (self.states.state(each).V for each in solution.extreme_corners())
-            return [work / (largest - smallest)]
+            return [work / self._neat(largest - smallest)]
         if name == "back_work_ratio":
             used, made = (
                 Add(

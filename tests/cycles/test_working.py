@@ -322,6 +322,7 @@ def test_english_units_are_those_of_the_books():
         ("triangle", "state 2: isochoric from 1 V_2 = V_1"),
         ("otto", "state 4: isochoric to 1 V_4 = V_max"),
         ("turbojet", "T_5 = T_2 + T_4 - T_3"),
+        ("cold room", "COP_c = -Q_in/W_net = (h_1 - h_4)/(h_2 + h_4 - h_1 - h_3)"),
         ("turbojet", "state 5: P as at 5s"),
         ("magnet", "Q_23 = N*B_2*mu*(tanh(B_2*mu/(k_B*T_2)) - tanh(B_2*mu/(k_B*T_3)))"),
         ("feedwater", "1 - (1 - y)*(h_6 - h_1)/(y*(h_9 - h_8) + (1 - y)*(h_5 - h_4))"),
