@@ -61,7 +61,9 @@ if __name__ == "__main__":
     print(f"{len(scores)} traces: one leg {one:.1%}, within the noise {close:.1%}, true form {true:.1%}")
     for number, sensor in enumerate(SENSORS):
         first = options.first + 10_000 * number
-        cases = (case(seed, LISTED[seed % len(LISTED)], sensor) for seed in range(first, first + options.listed))
+        cases = (
+            case(seed, LISTED[seed % len(LISTED)], sensor) for seed in range(first, first + options.listed)
+        )
         fits = (fitting.validate(Trace(**each.columns), **each.settings).fit for each in cases)
         wrong = [first + i for i, x in enumerate(fits) if any(leg.process == "empirical" for leg in x.legs)]
         print(f"{sensor}: {len(wrong)} of {options.listed} listed loops have an empirical leg {wrong}")
