@@ -52,14 +52,6 @@ def shown_unit(si_unit: str, system: str) -> ShownUnit:
     return ShownUnit(re.sub(r"/h/\(?([^()]+)\)?", r"/(h \1)", name), size)
 
 
-def conversion(system: str) -> str | None:
-    """The factors that working by hand needs, if a pressure times a volume is not the unit of energy."""
-    energy, *others = (shown_unit(x, system) for x in ("J", "Pa m^3", "N m"))
-    if all(math.isclose(each.size, energy.size) for each in others):
-        return None
-    return f"1 {energy.name} = " + " = ".join(f"{energy.size / x.size:.6g} {x.name}" for x in others)
-
-
 _PREFIXES = {-6: "µ", -3: "m", 3: "k", 6: "M", 9: "G"}
 _VOLUMES = {-9: "µL", -6: "mL", -3: "L"}
 _PREFIXED = ("Pa", "J", "W", "N", "m", "J/K", "J/kg", "J/(kg K)", "N/m")

@@ -1,5 +1,6 @@
 """A derivation as a page: the answer, what it rests on, the working, and the tables."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
@@ -12,11 +13,11 @@ from sympy import Expr, Symbol
 from cycles.account import Account, Block, Formula, Heading
 from cycles.account.notation import as_latex, as_text
 from cycles.account.parts import expressions_in, with_parts_named
-from cycles.account.units import conversion
+from cycles.account.units import shown_unit
 from cycles.algebra.symbols import spelled_out
 from cycles.reporting import validity
 from cycles.reporting.balances import TOTALS, Balances, exact_fraction
-from cycles.reporting.glossary import Glossary, names_in
+from cycles.reporting.glossary import DIGITS, Glossary, names_in
 from cycles.reporting.quantities import Quantities
 from cycles.reporting.states import States
 from cycles.reporting.steps import offer_steps
@@ -135,8 +136,11 @@ class Sheet:
     def _about_units(self, blocks: list[Block]) -> list[Block]:
         """What it takes to put the page's numbers into its formulas."""
         units, notes = self.glossary.units, list[Block]()
-        if not all(each.substance.is_tabulated for each in self.cycle.circuits) and (x := conversion(units)):
-            notes.append(f"In these units, {x}.")
+        own = self.cycle.substance.coordinate.state
+        energy, force, coordinate = (shown_unit(x, units) for x in ("J", own["P"].unit, own["V"].unit))
+        if not math.isclose(factor := energy.size / (force.size * coordinate.size), 1):
+            unit = f"{force.name} {coordinate.name}"
+            notes.append(Formula(f"1 {energy.name}", None, factor, unit, DIGITS, reason="units"))
         formulas = (x for block in blocks for x in expressions_in(block) if not x.is_number)
         # A digit or a ratio of two is a factor. Any other number may carry a unit.
         numbers = (x for each in formulas for x in each.atoms(sympy.Number))

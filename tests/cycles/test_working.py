@@ -310,6 +310,7 @@ def test_english_units_are_those_of_the_books():
     for each in ("mass = 1 lbm", "R = 1.98588 Btu/(lbmol R)", "M = 28.9655 lbm/lbmol", "5.40395 psia ft^3"):
         assert each in text
     assert not re.search(r"\b(J|kg|mol|Pa|K)\b", text)
+    assert "1 Btu = 778.169 lbf ft" in str(replace(page("rubber"), units="english"))
     assert "must be worked out in SI" in str(replace(page("polytrope"), units="english"))
 
 
