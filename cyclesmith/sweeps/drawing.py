@@ -91,6 +91,8 @@ def _edges(axis: Any, values: np.ndarray) -> np.ndarray:
     if values.dtype.kind == "U" or len(values) == 1:
         axis.set_ticks(range(len(values)), map(_short, values))
         return np.arange(len(values) + 1) - 0.5
+    if len(values) <= MOST_CURVES:  # A cell's edge is no value of the sweep, and may be an impossible one.
+        axis.set_ticks(values, map(_short, values))
     beyond = np.pad(values.astype(float), 1, "reflect", reflect_type="odd")
     return (beyond[1:] + beyond[:-1]) / 2
 

@@ -49,6 +49,7 @@ def _values(name: str, given: str | Iterable[Any]) -> list[Any]:
         values = _spaced(name, given)
     else:
         values = [part.strip() for part in given.split(",")]
+        _check_units(name, values)
     if not values or "" in values:
         raise InputError(f"The sweep of {name} lacks a value. Write {name}=4,6,8 or {name}=LOW:HIGH:COUNT.")
     return list(dict.fromkeys(values))
@@ -61,7 +62,21 @@ def _spaced(name: str, given: str) -> list[str]:
         raise InputError(
             f"{name}={shown(given)} is not LOW:HIGH:COUNT, with a COUNT from 2 to {MAX_POINTS:,}."
         )
+    _check_units(name, ends)
     unit = next((found[1] for end in ends if (found := _UNIT.fullmatch(end))), "")
     numbers = np.linspace(*(to_si(name, end, None) for end in ends), int(count))  # type: ignore[call-overload]
     scale, offset = unit_conversion(unit, None)
     return [ends[0], *(f"{(x - offset) / scale:.14g} {unit}".strip() for x in numbers[1:-1]), ends[1]]
+
+
+def _check_units(name: str, values: list[str]) -> None:
+    """In "100:300 degC" the 100 may be in SI or in degC, so it is refused if that makes a difference."""
+    numbers = {text: x for text in values if not isinstance(x := plain_value(name, text), str)}
+    units = {found[1] for text in numbers if (found := _UNIT.fullmatch(text))}
+    bare = [text for text in numbers if not _UNIT.fullmatch(text)]
+    for unit, text in product(sorted(units), bare):
+        if plain_value(name, f"{text} {unit}") != numbers[text]:
+            raise InputError(
+                f"In the sweep of {name}, {shown(text)} has no unit beside a value in {shown(unit)}. "
+                "Give each value its unit."
+            )

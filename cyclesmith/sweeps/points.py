@@ -7,6 +7,7 @@ from typing import Any
 
 import cycles
 from cycles.errors import InputError
+from discovery.inputs import inputs_of
 
 Row = dict[str, Any]
 
@@ -14,20 +15,24 @@ Row = dict[str, Any]
 def row_at(command: str, subject: Any, inputs: Mapping[str, bytes], settings: Mapping[str, Any]) -> Row:
     """The totals, or an `error` that says why there are none.
 
-    The user's file is run from `inputs`, since a worker may not have it, and it may be edited meanwhile.
+    The user's file is run where it lies, beside any files that it needs. If a worker lacks it, or it was
+    edited meanwhile, it is run from `inputs`.
     """
     with tempfile.TemporaryDirectory() as folder:
-        for name, content in inputs.items():
+        for name, content in inputs.items() - inputs_of(subject).items():
             Path(folder, name).write_bytes(content)
             subject = f"{folder}/{name}{str(subject).rpartition(name)[2]}"
         try:
-            return COMMANDS[command](subject, **settings)
+            row = COMMANDS[command](subject, **settings)
         except InputError as error:
             return {"error": str(error).replace(f"{folder}/", "")}
         except ImportError:  # It would be the same at every point.
             raise
         except Exception as error:  # Hours of other points are worth more than this one's traceback.
             return {"error": f"{type(error).__name__}: {error}"}
+    if "cop_cooling" in row:  # A refrigerator has no efficiency.
+        row.pop("efficiency", None)
+    return row
 
 
 def _derived(subject: Any, **settings: Any) -> Row:

@@ -6,6 +6,7 @@ import pytest
 import cyclesmith
 from cycles.errors import InputError
 from cyclesmith.sweeps import points
+from cyclesmith.sweeps.grid import points_of
 
 
 def test_two_names_give_a_table_a_file_and_a_plot(run):
@@ -20,10 +21,28 @@ def test_two_names_give_a_table_a_file_and_a_plot(run):
 
 
 def test_values_have_units_and_a_failed_point_says_why(run):
-    rows = run("derive carnot --set T_c=300 --sweep 'T_h=-73.15 degC:600:3' --json").json()["rows"]
+    rows = run("derive carnot --set T_c=300 --sweep 'T_h=-73.15 degC:600 K:3' --json").json()["rows"]
     assert [row["T_h"] for row in rows] == pytest.approx([200, 400, 600])
     assert [row["efficiency"] for row in rows] == [None, pytest.approx(0.25), pytest.approx(0.5)]
     assert "T_h must be above T_c" in rows[0]["error"]
+
+
+def test_a_bare_number_may_stand_beside_a_unit_that_would_not_change_it():
+    assert points_of({"T_h": "400:600 K:3", "b": "0,2 mL"})[2] == {"T_h": "500 K", "b": "0"}
+
+
+def test_a_refrigerator_has_a_cop_and_no_efficiency(run):
+    rows = run("derive carnot --reversed --set T_c=300 --sweep T_h=400,600 --json").json()["rows"]
+    assert [(row["cop_cooling"], "efficiency" in row) for row in rows] == [
+        (pytest.approx(3), False),
+        (pytest.approx(1), False),
+    ]
+
+
+def test_a_file_that_is_edited_meanwhile_is_swept_as_it_was(tmp_path):
+    (path := tmp_path / "mine.toml").write_text('dV = "800 mL"')
+    found = cyclesmith.sweep("optimum", path, {"K": [0, 0.1]}, progress=lambda *_: path.write_text("dV ="))
+    assert [row["efficiency"] for row in found.rows] == pytest.approx([0.2913751] * 2)
 
 
 def test_a_swept_target_gives_the_symbol_that_reaches_it():
@@ -94,6 +113,8 @@ def test_a_spreadsheet_runs_no_text_of_ours():
         ("derive otto --sweep r=4 --sweep r=5", "twice"),
         ("derive otto --sweep r=2:9:200 --sweep gamma=1.1:1.6:200", "10,000 points"),
         ("derive otto --sweep r=4 --sweep gamma=1.4 --sweep n=1", "one or two"),
+        ("derive carnot --set T_c=50 --sweep T_h=100:300degC:3", "'100' has no unit"),
+        ("optimum carnot --sweep dV=100,200mL", "'100' has no unit"),
         ("derive otto --workers 2", "needs --sweep"),
         ("optimum carnot --sweep T_h=1L:2L:3", "not a unit of"),
         ("optimum carnot --sweep Th=400,500", "Did you mean 'T_h'"),
