@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +21,7 @@ ROUNDING = 1e-9
 LONGEST = 10_000  # steps in a period
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Orbit:
     """The last period of an episode, or its second half if it never closed.
 
@@ -30,11 +30,16 @@ class Orbit:
     """
 
     is_closed: bool
-    actions: Sequence[Any] = field(repr=False)
-    rewards: Sequence[float] = field(repr=False)
-    readings: Sequence[Readings] = field(repr=False)  # from the step before the first
-    engine: "Engine | None" = field(repr=False)  # if one lies within the environment
-    seed: int = field(repr=False)
+    actions: Sequence[Any]
+    rewards: Sequence[float]
+    readings: Sequence[Readings]  # from the step before the first
+    engine: "Engine | None"  # if one lies within the environment
+    seed: int
+
+    def __repr__(self) -> str:
+        figures = ((name, getattr(self, name)) for name in ("mean_reward", "work", "efficiency", "power"))
+        known = "".join(f", {name}={x:.6g}" for name, x in figures if x is not None)
+        return f"Orbit(is_closed={self.is_closed}, steps={self.steps}{known})"
 
     @property
     def steps(self) -> int:
@@ -59,6 +64,8 @@ class Orbit:
     @cached_property
     def trace(self) -> Trace | None:
         before, *steps = self.readings
+        if self.is_closed and self.engine is None and (first := _in_motion(self.readings)):
+            before, steps = steps[first - 1], steps[first:] + steps[:first]
         return trace_from(
             [{key: np.ravel(x)[-1] for key, x in before.items()}, *steps], self.engine, self.seed
         )
@@ -79,21 +86,36 @@ def orbit_of(task: Task, policy: Callable[[Any], Any], seed: int) -> Orbit:
             observation, reward, terminated, truncated, info = env.step(actions[-1])
             rewards.append(float(reward))
             readings.append(readings_of(info))
-    states = [[np.ravel(step.get(key, 0))[-1] for key in "VPT"] for step in readings[1:]]
     unit = getattr(policy, "period", 1)
-    period = None if terminated else _period(np.column_stack([rewards, states]), unit)
+    period = None if terminated else _period(np.column_stack([rewards, _states(readings[1:])]), unit)
     end = len(actions) // unit * unit or len(actions)
     start = end - (period or end // 2 // unit * unit or end)
     stretch = actions[start:end], rewards[start:end], readings[start : end + 1]
     return Orbit(period is not None, *stretch, engine_within(task.specimen), seed)
 
 
+def _states(readings: Sequence[Readings]) -> np.ndarray:
+    return np.array([[np.ravel(step.get(key, 0))[-1] for key in "VPT"] for step in readings])
+
+
+def _in_motion(readings: Sequence[Readings]) -> int:
+    """The first step of a loop that moves, after one that moved too.
+
+    A trace starts there, since a rest at either end would pass for a wait before or after the run.
+    """
+    moves = np.diff(_states(readings), axis=0).any(axis=1)
+    return int(np.argmax(moves & np.roll(moves, 1)))
+
+
 def _period(signals: np.ndarray, unit: int) -> int | None:
-    """The least multiple of `unit` steps after which each column comes back."""
+    """The least steps after which each column comes back. Some multiple of `unit` must do so too."""
     for period in range(unit, min(len(signals) // 2, LONGEST) + 1, unit):
         last, before = signals[-period:], signals[-2 * period : -period]
         # A schedule's period is known. Any other is not, and a slow stroke must not pass for a standstill.
         sizes = np.abs(last).max(axis=0) * (1 if unit > 1 else ROUNDING / CLOSED) + np.ptp(last, axis=0)
         if (np.abs(last - before).mean(axis=0) <= CLOSED * sizes).all():
-            return period
+            # A schedule may go round its loop more than once.
+            parts = (part for part in range(1, period + 1) if period % part == 0)
+            slack = ROUNDING * np.abs(last).max(axis=0)
+            return next(x for x in parts if (np.abs(last - np.roll(last, x, axis=0)) <= slack).all())
     return None

@@ -54,9 +54,10 @@ class Recorder(gymnasium.Wrapper):
         return self._trace_of(self._previous)
 
     def _trace_of(self, episode: Sequence[Readings]) -> Trace:
-        if not episode:
-            raise InputError("There is no such episode yet. Call reset, and then step.")
-        if (trace := trace_from(episode, engine_within(self), self._seed)) is None:
+        trace = trace_from(episode, engine_within(self), self._seed) if episode else None
+        if trace is None and len(episode) < 2:
+            raise InputError("That episode has no step yet. After a reset, the last one is previous_trace.")
+        if trace is None:
             raise InputError("A trace needs V (m^3) and P (Pa) in the info of each step.")
         return trace
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import runpy
+import sys
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from difflib import get_close_matches
@@ -99,10 +100,12 @@ def _copy_of(env: gymnasium.Env) -> gymnasium.Env:
 
 
 def _maker_in_file(source: str) -> Callable[..., gymnasium.Env]:
-    """FILE.py:NAME asks for that file to be run."""
+    """FILE.py:NAME asks for that file to be run. It can import the modules beside it, then or later."""
     path, _, name = source.rpartition(":")
     if not Path(path).is_file():
         raise InputError(f"There is no file {shown(path)}.")
+    if (folder := str(Path(path).resolve().parent)) not in sys.path:
+        sys.path.append(folder)
     makers = {key: value for key, value in runpy.run_path(path).items() if callable(value)}
     if name not in makers:
         raise unknown_name(f"class or function of {path}", name, makers)

@@ -1,13 +1,17 @@
 import json
 import runpy
+import sys
 from pathlib import Path
 
 import gymnasium
+import numpy as np
 import pytest
 
 import cyclesmith
 import discovery
+import fitting
 from cycles.errors import InputError
+from discovery.agents.schedule.policy import SchedulePolicy
 
 # A rectangle in P-V on a monatomic gas. With P and V doubled, its efficiency is 2/13.
 SOURCE = """
@@ -64,6 +68,59 @@ def test_train_takes_one_too(rectangle, options):
         rectangle(), max_episode_steps=20, test_episodes=2, **{"evaluations": 330} | options
     )
     assert (trained.mean_return, trained.efficiency) == pytest.approx((500, 2 / 13))
+
+
+@pytest.mark.parametrize("workers", [None, 1])
+def test_a_file_finds_the_modules_and_data_beside_it(tmp_path, monkeypatch, workers):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / f"beside_{workers}.py").write_text(SOURCE)
+    (tmp_path / "ratio.txt").write_text("3")
+    (tmp_path / "main.py").write_text(
+        f"import pathlib, beside_{workers} as beside\n"
+        "make = lambda: beside.Rectangle(int(pathlib.Path(__file__).with_name('ratio.txt').read_text()))"
+    )
+    swept = cyclesmith.sweep("discover", f"{tmp_path}/main.py:make", {"seed": [0]}, workers=workers, **QUICK)
+    assert swept.rows[0]["work"] == pytest.approx(400)
+
+
+def resting(rectangle):
+    """A third action does nothing, and every step takes a second."""
+
+    class Resting(rectangle):
+        action_space = gymnasium.spaces.Discrete(3)
+
+        def step(self, action):
+            *outcome, info = super().step(action)
+            return *outcome, info | {"duration": 1.0}
+
+    return Resting
+
+
+def scheduled(env, actions):
+    return SchedulePolicy(env.observation_space, env.action_space, {"outputs": np.eye(3)[actions]})
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_most_efficient_loop_has_no_needless_step(rectangle, seed):
+    sought = {"gain": "work", "cost": "heat_in", "evaluations": 700, "max_episode_steps": 60}
+    loop = discovery.discover(resting(rectangle), seed=seed, longest=12, **sought).loop
+    assert (loop.steps, loop.power, loop.efficiency) == pytest.approx((4, 25, 2 / 13))
+
+
+def test_a_schedule_that_goes_round_twice_gives_one_loop(rectangle):
+    env = resting(rectangle)
+    orbit = discovery.replay(env, scheduled(env, [1, 0] * 4))
+    assert (
+        repr(orbit)
+        == "Orbit(is_closed=True, steps=4, mean_reward=25, work=100, efficiency=0.153846, power=25)"
+    )
+
+
+@pytest.mark.parametrize("actions", [[2, 2, 1, 0, 1, 0, 2, 2], [1, 0, 1, 0, 2, 2, 2, 2]])
+def test_a_rest_counts_in_the_power_that_is_fitted(rectangle, actions):
+    env = resting(rectangle)
+    orbit = discovery.replay(env, scheduled(env, actions))
+    assert [orbit.power, fitting.fit(orbit.trace).to_json()["power"]] == pytest.approx([12.5, 12.5])
 
 
 def test_one_of_our_engines_is_known_for_what_it_is():

@@ -51,6 +51,9 @@ def test_another_environment_gives_the_samples_of_its_info():
     env = discovery.record(Sampled(gymnasium.make("CartPole-v1")))
     randomly_played(env, 2)
     assert (list(env.trace.V), list(env.trace.time)) == ([1, 2, 1, 2], [0.25, 0.5, 0.75, 1])
+    env.reset()
+    with pytest.raises(InputError, match="no step yet"):
+        _ = env.trace
     randomly_played(env := discovery.record(gymnasium.make("CartPole-v1")), 2)
     with pytest.raises(InputError, match="needs V"):
         _ = env.trace

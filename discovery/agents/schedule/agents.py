@@ -15,7 +15,7 @@ from cycles.errors import InputError, unknown_name
 from discovery.agents.episodes import CLOSED
 from discovery.agents.interface import MAX_EVALUATIONS, Agent, Learned, Options, Tally, Task
 from discovery.agents.schedule.editing import Editor
-from discovery.agents.schedule.playing import Player, Terms
+from discovery.agents.schedule.playing import EXACT, Player, Terms
 from discovery.agents.schedule.policy import SchedulePolicy
 from discovery.settings import within
 
@@ -96,12 +96,14 @@ class _Search:
         self.player = Player(env, agent.terms(task), tally.options.seed, agent.episodes, trials)
         self.elites: dict[Hashable, _Elite] = {}
         self.floor, self.gained_at = -math.inf, 0
+        self.best = self.shortened = np.empty(0)
 
     def run(self) -> None:
         try:
             while True:
                 for _ in range(FIRST_SCHEDULES):
                     self._offer(self.editor.fresh())
+                    self._shorten()
                 while self.elites:
                     self._breed()
         except _Spent:
@@ -120,6 +122,7 @@ class _Search:
         for rank in ranks[1:]:
             self._offer(self.editor.changed(ranked[rank][1].schedule))
         self._polish(self.elites[ranked[ranks[0]][0]])
+        self._shorten()
 
     def _offer(self, schedule: np.ndarray) -> None:
         rival = self.elites.get(niche := self.editor.niche(schedule))
@@ -129,10 +132,22 @@ class _Search:
             score = self.player.settled(actions, FINE, floor).score
         if score > floor:
             self.elites[niche] = _Elite(schedule, score, periods, rival.polished_at if rival else -math.inf)
-        if score > self.tally.score:
+        is_tie = math.isclose(score, self.tally.score, rel_tol=EXACT)
+        if len(schedule) < len(self.best) if is_tie else score > self.tally.score:
             if not math.isclose(score, self.tally.score, rel_tol=CLOSED):
                 self.gained_at = self.tally.steps
-            self.tally.offer(SchedulePolicy(*self.spaces, {"outputs": schedule}), score)
+            self.best = schedule
+            self.tally.offer(
+                SchedulePolicy(*self.spaces, {"outputs": schedule}), max(score, self.tally.score)
+            )
+
+    def _shorten(self) -> None:
+        """Try a new best schedule of choices without each of its steps, since many may do nothing."""
+        if self.best is not self.shortened and not self.editor.is_level.any():
+            for step in reversed(range(len(self.best))):
+                if len(self.best) > 1:
+                    self._offer(np.delete(self.best, step, axis=0))
+            self.shortened = self.best
 
     def _polish(self, elite: _Elite) -> None:
         free, schedule = self.editor.adjustable(elite.schedule), elite.schedule.copy()
