@@ -97,7 +97,11 @@ class Attempt(Result):
 
         return under_noise(self.task, self.policy, self.seed)
 
-    efficiency = property(lambda self: self._achieved("efficiency"), doc="W/Q_in.")
+    @property
+    def efficiency(self) -> float | None:
+        """W/Q_in. A refrigerator has none."""
+        return None if self.engine and self.engine.goal.gain != "work" else self._achieved("efficiency")
+
     power = property(lambda self: self._achieved("power"), doc="In W, where steps take time.")
     cop_cooling = property(lambda self: self._achieved("cop_cooling"), doc="Of a loop that takes work.")
 

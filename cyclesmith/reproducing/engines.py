@@ -34,7 +34,7 @@ def heat_engines(trial: SearchOptions) -> Reproduction:
     uncertified: list[str] = []
 
     def add(label: str, published: float | None, found: Discovery) -> Discovery:
-        rows.append(Row(label, published, found.efficiency, None, found.optimum.upper_bound, found.work))
+        rows.append(Row(label, published, found.score, None, found.optimum.upper_bound, found.work))
         uncertified.extend([] if found.optimum.certified else [label])
         return found
 

@@ -30,7 +30,7 @@ def row_at(command: str, subject: Any, inputs: Mapping[str, bytes], settings: Ma
             raise
         except Exception as error:  # Hours of other points are worth more than this one's traceback.
             return {"error": f"{type(error).__name__}: {error}"}
-    if "cop_cooling" in row:  # A refrigerator has no efficiency.
+    if "cop_cooling" in row and row.get("goal") in (None, "cop_cooling"):  # A refrigerator has no efficiency.
         row.pop("efficiency", None)
     return row
 

@@ -74,6 +74,7 @@ def test_a_timed_engine_gives_back_its_conductances(run):
 def test_a_refrigerator_and_a_quantum_engine_go_through_the_chain(run):
     fridge = run("discover carnot --set goal=cop_cooling --set dV=0.2L --json").json()
     assert (fridge["valid"], fridge["cop_cooling"]) == (True, pytest.approx(1.4786997696))
+    assert fridge["efficiency"] is None
     levels = run("discover two-level --json").json()
     assert (levels["valid"], levels["power"]) == (True, pytest.approx(0.0092884339, rel=5e-3))
 
