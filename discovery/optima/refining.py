@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -101,7 +100,7 @@ class _Search:
         """The goal's, if the gaps are as they should be and the engine's rules allow every leg."""
         misses = np.r_[-self.inequalities(corners)[:-1], abs(self.equalities(corners))]
         is_sound = misses.max() < self.tolerance and self.spare(corners) > -SLACK
-        return self.ratio(corners) if is_sound else -math.inf
+        return self.ratio(corners) if is_sound and self.shape.closes(corners) else -math.inf
 
     def ratio(self, corners: Corners) -> float:
         """The score, but finite where a trial loop costs nothing. No lawful loop costs so little."""
@@ -118,5 +117,4 @@ class _Search:
         return np.array([*open_gaps, *margins, self.spare(corners) * SIZES[0]])
 
     def equalities(self, corners: Corners) -> np.ndarray:
-        gaps: Any = self.shape.gaps(corners)[list(self.closed)] if self.closed else []
-        return np.array([*gaps, *self.shape.mismatch(corners)])
+        return self.shape.gaps(corners)[list(self.closed)] if self.closed else np.empty(0)

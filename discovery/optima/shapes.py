@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from types import ModuleType
 
 import numpy as np
+from scipy.optimize import brentq
 
 from cycles.processes.paths import Isothermal
 from discovery.engines import Engine, Loop
@@ -16,7 +17,8 @@ from discovery.engines.legs import LoopLeg, merged
 from discovery.engines.loops import from_coldest_corner
 from discovery.engines.moves import CONTACT
 from discovery.optima import reaching
-from discovery.optima.refined import Refined
+from discovery.optima.programming import STEP
+from discovery.optima.refined import TIE, Refined
 
 Corners = tuple[float, ...]
 
@@ -25,7 +27,8 @@ Corners = tuple[float, ...]
 class Shape:
     """`legs` end with an isochore, if there is one. Corners are the others' final volumes, scaled to [0, 1].
 
-    With no isochore to fix a temperature, the last of the corners is that at which the loop starts.
+    With no isochore to fix a temperature, the last of the corners is that at which the loop starts, and one
+    volume is left out: it is solved for, since the least gap in a thin loop would pass for work.
     """
 
     engine: Engine
@@ -51,9 +54,39 @@ class Shape:
 
     @property
     def corners(self) -> Corners:
+        return tuple(x for place, x in enumerate(self._all_corners) if place != self._closing)
+
+    @cached_property
+    def _all_corners(self) -> Corners:
         engine = self.engine
         ends = [(leg.end[1] - engine.V_min) / engine.span for leg in self.legs if leg.path.holds != "V"]
         return (*ends, *[self._level(self.legs[0].start[0])] * (not self.is_anchored))
+
+    @cached_property
+    def _closing(self) -> int | None:
+        """The place of the volume that has most effect on whether the loop closes."""
+        if self.is_anchored:
+            return None
+        nudged = self._all_corners + STEP * np.eye(len(self._all_corners))[:-1]
+        return int(np.argmax([abs(self._mismatch(_walked(self, x))) for x in nudged]))
+
+    def completed(self, corners: Corners) -> Corners:
+        """With the volume that closes the loop, or else comes nearest to that."""
+        if (place := self._closing) is None:
+            return corners
+        room = 0.01 * min(1, self.engine.V_min / self.engine.span)  # past a limit, to be smooth across it
+
+        def including(share: float) -> Corners:
+            return (*corners[:place], share, *corners[place:])
+
+        @cache
+        def gap(share: float) -> float:
+            return self._mismatch(_walked(self, including(share)))
+
+        ends = -room, 1 + room
+        if not gap(ends[0]) * gap(ends[1]) < 0:
+            return including(min(ends, key=lambda share: abs(gap(share))))
+        return including(brentq(gap, *ends, xtol=1e-16, disp=False))
 
     def drawn(self, corners: Corners) -> Refined:
         """No rule is applied, so that the flows are smooth across the engine's limits."""
@@ -64,7 +97,8 @@ class Shape:
         legs = self.drawn(corners).legs
         lengths = [self._length(leg, model) for leg, model in zip(legs, self.legs, strict=True)]
         directions = [leg.direction for leg in self.legs if leg.path.holds != "V"]
-        turns = zip(corners, directions, directions[1:] + directions[:1], strict=False)
+        ends = [(leg.end[1] - self.engine.V_min) / self.engine.span for leg in legs if leg.path.holds != "V"]
+        turns = zip(ends, directions, directions[1:] + directions[:1], strict=True)
         return np.array([*lengths, *(x if way < 0 else 1 - x for x, way, after in turns if way != after)])
 
     def margins(self, corners: Corners) -> np.ndarray:
@@ -87,9 +121,11 @@ class Shape:
                 margins += [level, 1 - level, *(margin for T, margin in sides.items() if T != covered)]
         return np.array(margins)
 
-    def mismatch(self, corners: Corners) -> list[float]:
-        """How far a loop with no isochore is from closing."""
-        return [] if self.is_anchored else [self._level(self.drawn(corners).legs[-1].end[0]) - corners[-1]]
+    def closes(self, corners: Corners) -> bool:
+        return abs(self._mismatch(self.drawn(corners))) < TIE
+
+    def _mismatch(self, loop: Refined) -> float:
+        return loop.legs[-1].end[0] / loop.legs[0].start[0] - 1
 
     def _level(self, T: float) -> float:
         return (T - self.engine.T_c) / (self.engine.T_h - self.engine.T_c)
@@ -136,6 +172,10 @@ def _without_teeth(legs: Sequence[LoopLeg]) -> list[LoopLeg]:
 
 @lru_cache(maxsize=64)  # the optimiser asks for the score and the gaps of each point in turn
 def _drawn(shape: Shape, corners: Corners) -> Refined:
+    return _walked(shape, shape.completed(corners))
+
+
+def _walked(shape: Shape, corners: Corners) -> Refined:
     engine, legs = shape.engine, []
     volumes = [float(engine.V_min * (1 - share) + engine.V_max * share) for share in corners]
     T = shape.legs[-1].end[0]

@@ -66,7 +66,12 @@ def certify(graph: StateGraph) -> Certificate:
 
 def _no_loop(engine: Engine, where: str = "") -> InputError:
     wanted = "gives any net cooling" if engine.goal == COOLING else "does work"
-    return InputError(f"No loop of the {engine.name} engine {wanted}{where}.")
+    if engine.is_timed or engine.leak == 0 or any(move.starts_at for move in engine.definitions):
+        return InputError(f"No loop of the {engine.name} engine {wanted}{where}.")
+    return InputError(
+        f"No loop was found that {wanted}{where}. With a loss, strokes seldom come back to a state exactly: "
+        "add a move that goes to a reservoir's temperature, such as cooling."
+    )
 
 
 def _best_loop(graph: StateGraph) -> Optimum:

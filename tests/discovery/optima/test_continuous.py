@@ -73,10 +73,19 @@ def test_a_loop_that_shrinks_to_nothing_gives_its_limit_and_no_work(moves):
     assert "shrinks to nothing" in str(best)
 
 
-def test_braytons_loop_tends_to_ottos_efficiency_as_it_thins():
+@pytest.mark.parametrize(("T_h", "gamma"), [(1500, 5 / 3), (900, 5 / 3), (500, 5 / 3), (700, 1.4)])
+def test_braytons_loop_tends_to_the_efficiency_of_its_longest_adiabat(T_h, gamma):
+    """No isochore closes this loop, and as it thins the least gap in it would pass for work."""
     moves = "insulated-compression, insulated-expansion, isobaric-expansion, isobaric-compression"
-    best = discovery.optimum("carnot", moves=moves, T_h=1500, continuous=True)
-    assert (best.efficiency, best.work) == (pytest.approx(1 - 5 ** (-2 / 3), abs=1e-6), 0)
+    best = discovery.optimum("carnot", moves=moves, T_h=T_h, gamma=gamma, continuous=True)
+    expected = 1 - max(5 ** (1 - gamma), 300 / T_h)
+    assert (best.efficiency, best.work) == (pytest.approx(expected, abs=1e-7), 0)
+
+
+def test_lossy_strokes_that_cannot_close_a_loop_are_told_what_they_lack():
+    moves = "insulated-compression, insulated-expansion, isobaric-expansion, isobaric-compression"
+    with pytest.raises(InputError, match="such as cooling"):
+        discovery.optimum("heat-loss", moves=moves, dV=2e-4)
 
 
 def test_a_piston_that_turns_back_is_refined_too():
