@@ -44,4 +44,5 @@ def _faults(engine: Engine, name: str, values: np.ndarray, T: np.ndarray) -> lis
     is_uphill = values * np.sign(downhill) < -slack
     if name in ("q_hot", "q_cold"):
         faults += [("moves heat between equal temperatures", (downhill == 0) & (abs(values) > slack))]
+        faults += [("carries no heat anywhere", np.full(values.shape, not values.any()))]
     return [faults[0], ("moves heat from cold to hot", is_uphill), *faults[1:]]

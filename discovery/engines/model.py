@@ -26,7 +26,7 @@ from cycles.substances import Substance
 from discovery import ENGINE_IDS
 from discovery.engines import own_laws
 from discovery.engines.goals import COOLING, EFFICIENCY, GOALS, Goal
-from discovery.engines.lattice import Lattice, fitted_lattice
+from discovery.engines.lattice import Lattice, fitted_lattice, refrigerator_margin
 from discovery.engines.moves import CONTACT, INSULATED, MOVES, Move, OwnMove, move_called
 from discovery.engines.own_laws import LAWS, SPEED_OF_PISTON, TIMING, without_numbers
 from discovery.engines.saving import exact_text, substance_from, substance_json
@@ -131,13 +131,18 @@ class Engine:
         exponent = self.at((V - gas.excluded_volume) * gas.pressure.diff(T) / gas.heat_capacity, *middle)
         floor = self.value_of(gas.excluded_volume)
         ratios = self.T_h / self.T_c, (self.V_max - floor) / (self.V_min - floor)
-        return fitted_lattice(*ratios, float(exponent), self.divisions, self.goal == COOLING)
+        return fitted_lattice(*ratios, float(exponent), self.divisions, self._T_margin)
 
     @cached_property
     def T_range(self) -> tuple[float, float]:
         """The lowest and highest temperature. A timed refrigerator must go beyond its reservoirs'."""
-        beyond = math.sqrt(self.T_h / self.T_c) if self.is_timed and self.goal == COOLING else 1
-        return self.T_c / beyond, self.T_h * beyond
+        return self.T_c / math.exp(self._T_margin), self.T_h * math.exp(self._T_margin)
+
+    @cached_property
+    def _T_margin(self) -> float:
+        if not (self.is_timed and self.goal == COOLING):
+            return 0.0
+        return refrigerator_margin(self.T_c, self.T_h, self.law_at, np.geomspace(self.V_min, self.V_max, 5))
 
     @cached_property
     def budgeted(self) -> bool:

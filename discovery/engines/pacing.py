@@ -29,15 +29,16 @@ def pace_of(engine: Engine) -> Pace:
     friction = engine.law_at("friction", *middle, speeds)
     allowed = np.minimum(speeds, engine.law_at("max_speed", *middle))
     per_volume = abs(engine.at(engine.substance.pressure.diff(T), *middle)) * (engine.T_h - engine.T_c) / 2
-    powers = 1 / (2 / (per_volume * allowed) + 1 / _carnot_power(engine, middle[1])) - friction
+    with np.errstate(divide="ignore"):  # A law may carry no heat at some states.
+        powers = 1 / (2 / (per_volume * allowed) + 1 / _carnot_power(engine, middle[1])) - friction
     power = max(float(powers.max()), float(per_volume * speeds[0]))
     leaking = engine.carnot_efficiency * float(engine.law_at("bypass", *middle))
     price = power if engine.goal == POWER else max(leaking, LEAST_PRICE * power)
     return Pace(power, float(speeds[np.argmin((friction + price) / speeds)]) if friction.any() else math.inf)
 
 
-def _carnot_power(engine: Engine, V: float) -> float:
+def _carnot_power(engine: Engine, V: float) -> np.floating:
     """The greatest power of two isotherms, with adiabats that take no time."""
     temperatures = np.linspace(engine.T_c, engine.T_h, 66)[1:-1]
     hot, cold = (temperatures / abs(engine.law_at(name, temperatures, V)) for name in ("q_hot", "q_cold"))
-    return float(np.nanmax((temperatures[:, None] - temperatures) / (hot[:, None] + cold + 1e-300)))
+    return np.nanmax((temperatures[:, None] - temperatures) / (hot[:, None] + cold + 1e-300))

@@ -124,6 +124,7 @@ def test_a_coordinate_of_its_own_names_the_limits_and_is_saved():
     ("changes", "message"),
     [
         ({"kappa_h": -1}, "q_hot moves heat from cold to hot: it is -200 at T = 300 K"),
+        ({"kappa_h": 0}, "q_hot carries no heat"),
         ({"q_cold": "2*(350 - T)"}, "q_cold moves heat from cold to hot"),
         ({"q_hot": "600 - T"}, "between equal temperatures: it is 100 at T = 500 K"),
         ({"bypass": "T - 400"}, "bypass moves heat from cold to hot"),

@@ -91,11 +91,15 @@ def test_with_instant_contact_the_piston_alone_limits_the_power():
     assert best.upper_bound < 1.01 * best.power and best.work == 0
 
 
-def test_a_leaky_refrigerator_against_a_scan_of_its_two_temperatures():
-    hot, cold = np.meshgrid(np.linspace(501, 640, 1400), np.linspace(240, 299, 1400))
-    time = hot / (hot - 500) + cold / (2 * (300 - cold))
-    expected = ((cold - 4 * time) / (hot - cold)).max()
-    assert limit(goal="cop_cooling", **BYPASS).cop_cooling == pytest.approx(expected, rel=1e-5)
+@pytest.mark.parametrize(("T_c", "T_h", "leak"), [(300, 500, 4), (280, 300, 4), (280, 300, 20)])
+def test_a_leaky_refrigerator_against_a_scan_of_its_two_temperatures(T_c, T_h, leak):
+    """Between close reservoirs, the gas goes much further beyond them than they are apart."""
+    hot, cold = np.meshgrid(T_h + np.geomspace(1, 140, 1400), T_c - np.geomspace(1, 70, 1400))
+    time = hot / (hot - T_h) + cold / (2 * (T_c - cold))
+    expected = ((cold - leak * time) / (hot - cold)).max()
+    best = limit(goal="cop_cooling", T_c=T_c, T_h=T_h, bypass=leak)
+    assert best.cop_cooling == pytest.approx(expected, rel=1e-5)
+    assert best.loop.score > 0.99 * expected
 
 
 def test_the_whole_front():
