@@ -27,7 +27,7 @@ def test_the_corners_of_the_six_leg_cycle():
 def test_carnot_loses_its_isochores_and_fills_the_cylinder():
     best = discovery.optimum("carnot", continuous=True)
     assert best.to_json()["theory"]["formula"] == "1 - T_c/T_h"
-    assert "efficiency = 1 - T_c/T_h" in str(best)
+    assert "efficiency = 0.4 = 1 - T_c/T_h" in str(best)
     whole = cycles.named("carnot", **dict(best.cycle.values))
     assert best.work == pytest.approx(whole.evaluate().work)
 
