@@ -56,12 +56,14 @@ def temperature_after(numbers: np.ndarray, path: int, sense: float, T: float, V0
     """The temperature at V1, within one piece of (T, V0)."""
     if laws.has_drop(path):
         return T * math.exp(-laws.drop(numbers, path, sense, V0, V1))
-    return T * math.exp(-integrated_drop(numbers, path, sense, T, V0, V1 - V0))
+    return T * math.exp(-integrated_drop(numbers, path, sense, T, V0, V1 - V0)[0])
 
 
-def integrated_drop(numbers: np.ndarray, path: int, sense: float, T: float, V: float, dV: float) -> float:
-    """The fall of ln T by Gauss collocation, which retraces a path exactly when reversed."""
-    falls = (0.0, 0.0, 0.0, 0.0, 0.0)  # at the nodes, from the one that is next to be renewed
+def integrated_drop(
+    numbers: np.ndarray, path: int, sense: float, T: float, V: float, dV: float
+) -> tuple[float, tuple[float, ...]]:
+    """The fall of ln T, and T at each node, by Gauss collocation, which retraces a reversed path exactly."""
+    falls = nodes = (0.0, 0.0, 0.0, 0.0, 0.0)  # each from the node that is next to be renewed
     total = 0.0
     for _ in range(50):
         previous, total = total, 0.0
@@ -69,12 +71,13 @@ def integrated_drop(numbers: np.ndarray, path: int, sense: float, T: float, V: f
             drop = 0.0
             for j in range(5):
                 drop += STAGES[i, (i + j) % 5] * falls[j]
-            fall = dV * laws.fall(numbers, path, sense, T * math.exp(-drop), V + NODES[i] * dV)
+            nodes = nodes[1], nodes[2], nodes[3], nodes[4], T * math.exp(-drop)
+            fall = dV * laws.fall(numbers, path, sense, nodes[4], V + NODES[i] * dV)
             falls = falls[1], falls[2], falls[3], falls[4], fall
             total += WEIGHTS[i] * fall
         if abs(total - previous) < 1e-16:
             break
-    return total
+    return total, nodes
 
 
 def heat_between(
@@ -83,10 +86,11 @@ def heat_between(
     """The heat into the gas over one piece: the path's own formula, or else the Gauss rule."""
     if laws.has_heat(path):
         return laws.heat(numbers, path, sense, T0, V0, T1, V1)
-    mean = 0.0
+    mean, has_drop = 0.0, laws.has_drop(path)
+    nodes = (T0, T0, T0, T0, T0) if has_drop else integrated_drop(numbers, path, sense, T0, V0, V1 - V0)[1]
     for i in range(5):
         V = V0 + NODES[i] * (V1 - V0)
-        T = temperature_after(numbers, path, sense, T0, V0, V)
+        T = temperature_after(numbers, path, sense, T0, V0, V) if has_drop else nodes[i]
         mean += WEIGHTS[i] * laws.heat_rate(numbers, path, sense, T, V)
     return mean * (V1 - V0)
 
