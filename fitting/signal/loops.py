@@ -6,6 +6,7 @@ crossing of a figure of eight, is never taken for the return. Distances are shar
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -21,6 +22,7 @@ from fitting.thresholds import DRIFT, GAP, MOST_REVOLUTIONS, PARAMETER, SHORTFAL
 Pairs = list[tuple[int, int]]
 _BOTH_SIDES = np.array([[-1], [1]])
 _WAYS = np.array([each(np.linspace(0, np.pi / 2, 13))[:, None] for each in (np.cos, np.sin)])
+_ONWARD = SHORTFALL * np.array([(a, b) for a in range(21) for b in range(21 - a)]) / 20  # steps at each end
 
 
 def find_loops(record: Record, noise: Noise) -> list[range]:
@@ -153,6 +155,8 @@ class _Path:
             is_at_end = abs(self.points[last] - self.points[end]) < self.slack.max()
             if is_at_end and abs(self.phase[last] - self.phase[end]) < 1 / 2 and last != anchor:
                 allowed[side] = SHORTFALL * self._last_step(end, anchor, lengths[side])
+                if len(returns) == 2 and last == end:
+                    misses[0], allowed[0] = self._unreached(returns[0], returns[1], misses[0], allowed[0])
             # Where the machine is slow, a lap that is many samples short of the others is also near.
             is_short = lengths[side] + 2 * SHORTFALL < (1 - GAP) * min(np.delete(lengths, side), default=0)
             if is_short and last != anchor and (is_at_end or abs(last - end) < lengths[side] / 10):
@@ -177,12 +181,28 @@ class _Path:
     def _last_step(self, end: int, anchor: int, samples: int) -> float:
         """How long the step may be that would have closed the loop at this end of the record."""
         chords = self._chords(np.array([end, anchor]))
-        step = max(abs(chords).max(), 3 / samples)
-        if abs((self.points[end] - self.points[anchor]).real) <= SHORTFALL * abs(chords.real).max() + 1e-9:
-            # A whole leg at fixed volume may be one step, if another is.
-            steps = np.diff(self.points)
-            step = max(step, abs(steps[abs(steps.real) < abs(steps.imag) / 100]).max(initial=0))
-        return float(step)
+        is_above = (
+            abs((self.points[end] - self.points[anchor]).real) <= SHORTFALL * abs(chords.real).max() + 1e-9
+        )
+        return float(max(abs(chords).max(), 3 / samples, is_above * self._upright_step))
+
+    @cached_property
+    def _upright_step(self) -> float:
+        """The longest at fixed volume. A whole such leg may be one step, if another is."""
+        steps = np.diff(self.points)
+        return float(abs(steps[abs(steps.real) < abs(steps.imag) / 100]).max(initial=0))
+
+    def _unreached(self, first: int, last: int, miss: complex, allowed: float) -> tuple[complex, float]:
+        """The gap that a lone loop keeps if its ends go on as they were going, and how far they may bend.
+
+        Across a thin loop or a cusp the ends lie within a step of each other, yet many steps apart.
+        """
+        steps = np.diff(self.points[first : last + 1])
+        if len(steps) < 4:
+            return miss, allowed
+        gaps = self.points[last] + _ONWARD @ steps[[0, -1]] - self.points[first]
+        bend = max(*abs(np.diff(steps)[[0, -1]]), GAP, self._upright_step * (abs(gaps.real).min() < GAP / 10))
+        return (min(miss, *gaps, key=abs), bend) if bend < allowed else (miss, allowed)
 
     def _returns(self, anchor: int, period: int) -> tuple[Indices, Array]:
         """In each lap, the sample nearest the anchor among those at the anchor's phase; and its lap."""

@@ -126,3 +126,9 @@ def test_rests_change_neither_the_count_nor_the_frequency(laps, rest, noise):
     V, P = np.pad([moving.V, moving.P], [(0, 0), (rest, rest)], "edge") * scatter
     found = fitting.fit(on_a_clock(Trace(V, P)))
     assert (found.loops, found.indicator.frequency) == (int(laps), pytest.approx(10, rel=0.015))
+
+
+def test_a_part_whose_ends_lie_across_a_thin_loop_is_no_loop():
+    turns = 2 * np.pi * np.arange(45) / 44 + 0.55
+    V, P = 3 + np.cos(turns), 3 - np.cos(turns + 0.12)
+    assert [len(find_loops(Trace(V[:count], P[:count]))) for count in (37, 44, 45)] == [0, 1, 1]
