@@ -138,7 +138,8 @@ class _Joint:
             return self._through(own, self.corner)
         if not is_smooth and (hidden := self._hidden()):
             return [replace(own, corner=hidden[0]), hidden[1]]
-        if span < 2 * self.noise or ((is_smooth or turns.min() < 1) and span < LEAP * self.steps.max()):
+        is_jog = is_smooth or (turns.min() < 1 and span < DRIFT)
+        if span < 2 * self.noise or (is_jog and span < LEAP * self.steps.max()):
             loose = self.states.plane[:, self.gap]
             return [own, Section(None, self.gap, loose=loose, doubts=self._other_ways(), is_leg=False)]
         return [own, *steps]

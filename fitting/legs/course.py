@@ -47,6 +47,11 @@ class Course:
     states: States
     sections: Sequence[Section]
 
+    @property
+    def doubted(self) -> int:
+        """The number of sections whose way the samples leave open."""
+        return sum(bool(each.doubts) for each in self.sections)
+
     def traced(self, count: int) -> list[Array]:
         """Each section as ln V and ln P at `count` places, or at its loose ones."""
         return [self._traced(index, count) for index in range(len(self.sections))]

@@ -25,7 +25,7 @@ from fitting.legs.smooth import SmoothCurve, fit_smooth
 from fitting.signal.noise import Noise
 from fitting.signal.points import points_of
 from fitting.signal.record import Record
-from fitting.thresholds import CLEAN, EXACT, NOISE_STEP
+from fitting.thresholds import CLEAN, EXACT, NOISE_STEP, USUAL_GAMMAS
 
 _ROUND_OFF = 1e-3  # of the least noise: the errors that an exact trace is given
 _WORTH = 0.4  # A smooth curve that is to be integrated gets more terms, for less bias.
@@ -139,11 +139,22 @@ def _finished(record: Record, stretch: range, found: Explanation, noise: Noise, 
         for x in legs
     ]
     final, names, errors = Explanation(states, with_own_laws(states, refit, request.law)).settled()
-    course = _with_held(course_through(final.states, final.pieces), request.held)
+    course = _with_held(_surest_course(final), request.held)
     freedom = max(len(states) / points.noise.memory - final.size / points.noise.memory**0.5, 3)
     # The noise is itself estimated, and so is its memory, and few independent points show both poorly.
     widening = _ROUND_OFF if final.variance < _ROUND_OFF**2 and points.level < 2 * EXACT else 1 + 3 / freedom
     return Portion(record, stretch, course, noise, names, errors, widening)
+
+
+def _surest_course(found: Explanation) -> Course:
+    """Where no piece shows gamma, a step between two may: a usual gamma is taken if it leaves less doubt."""
+    gas, best = found.gas, course_through(found.states, found.pieces)
+    is_open = gas.holds and gas.gamma_name and gas.gamma_basis is None
+    for gamma in USUAL_GAMMAS if is_open and best.doubted else ():
+        states = found.states.with_gamma(gamma)
+        other = course_through(states, [replace(each, states=states) for each in found.pieces])
+        best = min(best, other, key=lambda each: each.doubted)
+    return best
 
 
 def _of_samples(found: Explanation, first: Noise) -> Noise:
