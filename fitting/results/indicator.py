@@ -11,6 +11,7 @@ from cycles.trace import Array
 from fitting.legs.curves import Curve
 from fitting.legs.portions import Portion
 from fitting.results.four_stroke import FourStroke, firing_of, measure_four_stroke
+from fitting.signal.leaps import is_leap
 from fitting.signal.record import Record, running_mean
 from fitting.signal.work import loop_work, step_works
 from fitting.thresholds import LEAP, MOST_POINTS
@@ -126,9 +127,10 @@ def _frequency(record: Record, loops: Sequence[range]) -> float | None:
         usual = ticks.mean() if np.median(ticks) == 0 else np.median(ticks)
         if ticks.min() < 0 or usual == 0:
             return None
-        is_jump = (ticks > max(LEAP * usual, ticks.sum() / 10)) & (abs(steps) < LEAP * abs(steps).mean())
+        jumps = np.flatnonzero((ticks > max(LEAP * usual, ticks.sum() / 10)) & (len(ticks) > 20))
+        travel = np.append(0, np.cumsum(abs(steps)))
+        ticks[jumps[~is_leap(travel, jumps, 0 * travel)]] = usual  # Over a leap, rows were lost.
         closing = np.clip(((plane[loop[0]] - plane[loop[-1]]) / (steps[-1] or 1)).real, -1, 1)
-        ticks = np.where(is_jump & (len(ticks) > 20), usual, ticks)
         periods.append(ticks.sum() + closing * ticks[-1])
     steady = np.sort(periods)[(len(periods) - 1) // 2]
     return float(1 / np.mean([each for each in periods if each < 1.25 * steady]))

@@ -100,6 +100,7 @@ class Record:
         )
         # Where sparse samples bend, their mean is further from them than noise is.
         is_near = np.minimum(abs(means - self.values), self.values) < LEAP * sigma
+        is_near &= (means.var(axis=1) > self.values.var(axis=1) / 2).any()  # Else corners passed for noise.
         return np.where(is_near & (sigma > _LINEAR_FROM * abs(self.values)), means, self.values)
 
     def noise_of_steps(self, column: int) -> Array:
@@ -109,6 +110,7 @@ class Record:
         return SIGNIFICANT * np.sqrt(2 * ((relative + EXACT**2) * values**2 + absolute + rounding**2 / 12))
 
 
+@np.errstate(all="ignore")
 def clean(trace: Trace) -> Record:
     """The trace without its dropouts, spikes and stuck readings."""
     values = np.array([column for column in (trace.V, trace.P, trace.T) if column is not None])
@@ -118,11 +120,20 @@ def clean(trace: Trace) -> Record:
         noise = record.noise_of_steps(column)
         is_sound[stuck(row, noise, record.noise.rounding[column].last_place(row))] = False
         for stretch in glitches(row, noise):
-            is_sound[stretch] = False
+            is_sound[stretch] &= _is_real(values, column, stretch)
     if is_sound.all() or is_sound.mean() < 0.5:
         return record
     values = values.compress(is_sound, axis=1)
     return Record(trace, np.flatnonzero(is_sound), values, estimate_noise(values))
+
+
+def _is_real(values: Array, column: int, stretch: slice) -> bool:
+    """Whether the other sensors confirm a spike: P V/T moves far less than its column does."""
+    inside = range(values.shape[1])[stretch]
+    if len(values) < 3 or not inside or inside[0] == 0 or inside.stop == values.shape[1]:
+        return False
+    rises = np.log(values[:, inside]) - np.log(values[:, [inside[0] - 1, inside.stop]]).mean(axis=1)[:, None]
+    return bool((LEAP * abs([1, 1, -1] @ rises) < abs(rises[column])).all())
 
 
 def _rest(points: NDArray[np.complex128]) -> int:

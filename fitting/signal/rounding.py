@@ -7,6 +7,7 @@ import numpy as np
 from cycles.trace import Array
 
 _FEW, _PLENTY = 12, 1500  # different values
+_SLIPS = 30  # In a stroke of single steps. Chosen values have them only at corners, a few at each.
 
 
 class Rounding(NamedTuple):
@@ -31,7 +32,11 @@ def rounding_of(column: Array, windows: Array) -> Rounding:
     found, moving = Rounding(_step(values), _digits(values)), windows[np.ptp(windows, axis=1) > 0]
     if found == Rounding() or not len(moving):
         return Rounding()
-    is_uneven = np.mean(abs(np.diff(moving, 3)[:, 0]) > found.last_place(moving[:, 1]) / 2) > 0.4
+    places = found.last_place(moving[:, 1])
+    jolts = abs(np.diff(moving, 3)[:, 0]) / places
+    # A piston that moves nearly a whole number of steps a sample slips only now and then, by one of them.
+    slips = np.mean(((jolts > 0.5) & (jolts < 2.5)) * np.ptp(values) / places)
+    is_uneven = np.mean(jolts > 0.5) > 0.4 or slips > _SLIPS
     is_fine = found.step < np.ptp(values) / 30
     return found if (is_uneven and is_fine) or _is_staircase(column, found.step) else Rounding()
 

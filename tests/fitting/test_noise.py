@@ -40,3 +40,11 @@ def test_a_staircase_has_the_noise_of_its_step():
 def test_round_off_in_an_exact_trace_is_no_outlier():
     found = fitting.fit(sampled(heat_loss_loop(0.4), [9000] * 5, start=37))
     assert not [note for note in found.notes if "Left out" in note]
+
+
+def test_a_converter_is_seen_though_the_piston_moves_nearly_whole_steps():
+    def step(V):
+        return estimate_noise(np.array([np.round(V) / 1e6, 1e8 / V])).rounding[0].step
+
+    assert step(200 + 5.08 * abs(np.arange(-150.3, 151))) == pytest.approx(1e-6)
+    assert step(200 + 5.0 * abs(np.arange(-150, 151))) == 0

@@ -156,3 +156,28 @@ def test_the_error_bar_allows_for_a_leg_of_one_step_that_may_be_a_corner():
     found = fitting.validate(Trace(1e-4 * V * scatter[0], 1e5 * P * scatter[1]), gas="air")
     dual = 1 - r**-0.4 * (rise * cut_off**1.4 - 1) / (rise - 1 + 1.4 * rise * (cut_off - 1))
     assert abs(found.efficiency - dual) < 2.5 * found.efficiency_stderr < 0.02
+
+
+@pytest.mark.parametrize("gamma", [7 / 5, 5 / 3])
+def test_the_corners_of_a_carnot_loop_show_its_adiabats_with_no_gas_named(gamma):
+    V = np.array([8, 4, 1.5, 3, 8])
+    T = 300 * np.array([1, 1, *[(4 / 1.5) ** (gamma - 1)] * 2, 1])
+    found = fitting.validate(Trace(V / 1e3, 300 * T / V))
+    assert (found.cycle, found.efficiency) == ("carnot", pytest.approx(1 - T[0] / T[2], abs=1e-6))
+
+
+def test_the_corners_of_several_loops_are_not_taken_for_noise():
+    V, P = np.array([12, 1, 1, 2.5, 12]), 12**1.4 * np.array([12**-1.4, 1, 1.5, 1.5, 1.5 * (2.5 / 12) ** 1.4])
+    V, P = (np.resize(each, 21) for each in (V / 1e4, 1e5 * P))
+    found = fitting.validate(Trace(V, P, P * V / (0.05 * R)), gas="air")
+    assert (found.valid, found.cycle, found.fit.loops) == (True, "dual", 4)
+
+
+def test_a_peak_that_P_and_T_both_show_is_no_spike():
+    V = np.concatenate([np.linspace(6, 1, 16), np.linspace(1, 6, 6), [6]])
+    P = np.concatenate([np.ones(16), np.full(6, 2), [1]]) * (6 / V) ** 1.4
+    columns = np.array([V / 1e4, 1e5 * P, 50 * P * V])
+    trace = Trace(*columns * (1 + 1e-3 * np.random.default_rng(0).standard_normal(columns.shape)))
+    found = fitting.validate(trace, gas="air", T_h=1100)
+    assert (found.cycle, found.valid) == ("otto", False)
+    assert "at sample 16" in next(each.detail for each in found.checks if each.name == "reservoirs")
