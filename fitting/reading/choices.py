@@ -76,6 +76,8 @@ def choose(columns: Sequence[Column], asked: Mapping[str, str]) -> tuple[dict[st
                 chosen[quantity] = _only(quantity, candidates)
             except InputError as error:
                 notes.append(f"No {quantity} was taken. {error}")
+    if "volume" in chosen and len(angles := _candidates("angle", free)) == 1 and angles[0].header.unit:
+        chosen["angle"] = _as_headed("angle", angles[0])
     return chosen, notes
 
 

@@ -52,10 +52,10 @@ def to_trace(choices: Mapping[str, Choice], numbers: Mapping[str, Array], settin
     settings.check_sizes_are_used(DIMENSIONS_NEEDED[source])
     known = (choices[source].unit is not None, choices["pressure"].unit is not None)
     settings.check_offsets(*known)
-    notes = [
-        f"{quantity.capitalize()}: {choices[quantity]}." for quantity in DIMENSIONS if quantity in choices
-    ]
     si = {quantity: _in_si(numbers[quantity], choice) for quantity, choice in choices.items()}
+    if source == "volume" and "angle" in si and not _is_from_top(si["angle"], si["volume"]):
+        del si["angle"]
+    notes = [f"{quantity.capitalize()}: {choices[quantity]}." for quantity in DIMENSIONS if quantity in si]
     if "P_offset" not in settings.values and _is_gauge(choices["pressure"]):
         si["pressure"] = si["pressure"] + ATMOSPHERE
         notes.append("The pressure is a gauge pressure, so 1 atm was added. Set P_offset to add another.")
@@ -85,6 +85,12 @@ def joined(cycles: Sequence[Trace]) -> Trace:
     note = f"{len(cycles)} cycles stand side by side, and were read one after another from those columns on."
     others = (note for cycle in cycles[1:] for note in cycle.notes if note.startswith(LEFT_OUT))
     return replace(first, **columns, notes=(*dict.fromkeys([*first.notes, note, *others]),))
+
+
+def _is_from_top(angle: Array, V: Array) -> bool:
+    """Whether an angle is a crank's that is 0 at top dead centre: then V grows as its cosine falls."""
+    ordered = V[np.argsort(-np.cos(angle))]
+    return bool((np.maximum.accumulate(ordered) - ordered).max() < np.ptp(V) / 50 and np.ptp(angle) > np.pi)
 
 
 def _in_si(numbers: Array, choice: Choice) -> Array:

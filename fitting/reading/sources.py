@@ -166,7 +166,7 @@ def _read_grid(grid: Grid, wish: _Wish) -> Trace:
 def _read_table(table: ColumnSource, wish: _Wish) -> Trace:
     cycles = [choose(table.columns, asked) for asked in side_by_side(table.columns, wish.columns)]
     columns = [{quantity: choice.column for quantity, choice in choices.items()} for choices, _ in cycles]
-    unasked = set(OPTIONAL) - wish.columns.keys()
+    unasked = {*OPTIONAL, *["angle"] * ("volume" in columns[0])} - wish.columns.keys()
     optional = {column for each in columns for quantity, column in each.items() if quantity in unasked}
     readings = timed_run(read_in_order(table, columns, optional), columns[0].get("time"), wish.run)
     _check_length(len(readings.rows))

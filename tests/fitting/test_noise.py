@@ -46,5 +46,5 @@ def test_a_converter_is_seen_though_the_piston_moves_nearly_whole_steps():
     def step(V):
         return estimate_noise(np.array([np.round(V) / 1e6, 1e8 / V])).rounding[0].step
 
-    assert step(200 + 5.08 * abs(np.arange(-150.3, 151))) == pytest.approx(1e-6)
+    assert step(200 + 5.08 * abs(np.arange(-150.1, 151))) == pytest.approx(1e-6)
     assert step(200 + 5.0 * abs(np.arange(-150, 151))) == 0

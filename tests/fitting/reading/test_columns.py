@@ -244,3 +244,12 @@ def test_refusals(source, options, message):
 @given(st.text(alphabet="()[]/_, °³VPTtkPamL1") | st.text())
 def test_any_header_is_understood_or_passed_over(text):
     assert set(parse_header(text).quantities) <= DIMENSIONS.keys()
+
+
+@pytest.mark.parametrize(("top", "is_kept"), [(0, True), (360, True), (180, False), (10, False)])
+def test_an_angle_beside_the_volume_is_kept_if_it_counts_from_top_dead_centre(top, is_kept):
+    degrees = np.arange(0.0, 720, 5)
+    V = 300 - 250 * np.cos(np.radians(degrees - top))
+    trace = read({"Crank (deg)": degrees, "V (mL)": V, "P (bar)": 550 / V})
+    assert trace.V == pytest.approx(V / 1e6)
+    assert trace.angle == (pytest.approx(np.radians(degrees)) if is_kept else None)
