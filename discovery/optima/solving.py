@@ -66,10 +66,10 @@ def certify(graph: StateGraph) -> Certificate:
 
 def _no_loop(engine: Engine, where: str = "") -> InputError:
     wanted = "gives any net cooling" if engine.goal == COOLING else "does work"
-    if engine.is_timed or engine.leak == 0 or any(move.starts_at for move in engine.definitions):
+    if engine.is_timed or any(move.starts_at for move in engine.definitions):
         return InputError(f"No loop of the {engine.name} engine {wanted}{where}.")
     return InputError(
-        f"No loop was found that {wanted}{where}. With a loss, strokes seldom come back to a state exactly: "
+        f"No loop was found that {wanted}{where}. These strokes may never come back to a state exactly: "
         "add a move that goes to a reservoir's temperature, such as cooling."
     )
 

@@ -82,10 +82,11 @@ def test_braytons_loop_tends_to_the_efficiency_of_its_longest_adiabat(T_h, gamma
     assert (best.efficiency, best.work) == (pytest.approx(expected, abs=1e-7), 0)
 
 
-def test_lossy_strokes_that_cannot_close_a_loop_are_told_what_they_lack():
+@pytest.mark.parametrize("settings", [{"K": 0.4}, {"gas": "argon:van-der-waals", "n": 2}])
+def test_strokes_that_cannot_close_a_loop_are_told_what_they_lack(settings):
     moves = "insulated-compression, insulated-expansion, isobaric-expansion, isobaric-compression"
     with pytest.raises(InputError, match="such as cooling"):
-        discovery.optimum("heat-loss", moves=moves, dV=2e-4)
+        discovery.optimum("carnot", moves=moves, dV=2e-4, **settings)
 
 
 def test_a_piston_that_turns_back_is_refined_too():
