@@ -120,18 +120,23 @@ def clean(trace: Trace) -> Record:
         noise = record.noise_of_steps(column)
         is_sound[stuck(row, noise, record.noise.rounding[column].last_place(row))] = False
         for stretch in glitches(row, noise):
-            is_sound[stretch] &= _is_real(values, column, stretch)
+            is_sound[stretch] &= _is_real(record, column, stretch)
     if is_sound.all() or is_sound.mean() < 0.5:
         return record
     values = values.compress(is_sound, axis=1)
     return Record(trace, np.flatnonzero(is_sound), values, estimate_noise(values))
 
 
-def _is_real(values: Array, column: int, stretch: slice) -> bool:
-    """Whether the other sensors confirm a spike: P V/T moves far less than its column does."""
-    inside = range(values.shape[1])[stretch]
-    if len(values) < 3 or not inside or inside[0] == 0 or inside.stop == values.shape[1]:
+def _is_real(record: Record, column: int, stretch: slice) -> bool:
+    """Whether a spike is confirmed: P V/T stays or, without T, the piston stops for just that step."""
+    values, inside = record.values, range(len(record))[stretch]
+    if not inside or inside.start < 2 or inside.stop > len(record) - 2 or values[column, inside].min() <= 0:
         return False
+    if len(values) < 3:
+        steps = abs(np.diff(values[0, inside.start - 2 : inside.start + 3]))
+        noise = SIGNIFICANT * record.noise.sigma(values[:, inside])[0, 0]
+        stops = np.minimum(steps[:2], steps[2:]) > LEAP * (steps[1:3] + noise)
+        return column == len(inside) == 1 and bool(stops.any())
     rises = np.log(values[:, inside]) - np.log(values[:, [inside[0] - 1, inside.stop]]).mean(axis=1)[:, None]
     return bool((LEAP * abs([1, 1, -1] @ rises) < abs(rises[column])).all())
 

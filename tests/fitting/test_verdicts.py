@@ -173,7 +173,7 @@ def test_the_corners_of_several_loops_are_not_taken_for_noise():
     assert (found.valid, found.cycle, found.fit.loops) == (True, "dual", 4)
 
 
-def test_a_peak_that_P_and_T_both_show_is_no_spike():
+def test_a_peak_that_T_or_the_piston_confirms_is_no_spike():
     V = np.concatenate([np.linspace(6, 1, 16), np.linspace(1, 6, 6), [6]])
     P = np.concatenate([np.ones(16), np.full(6, 2), [1]]) * (6 / V) ** 1.4
     columns = np.array([V / 1e4, 1e5 * P, 50 * P * V])
@@ -181,3 +181,4 @@ def test_a_peak_that_P_and_T_both_show_is_no_spike():
     found = fitting.validate(trace, gas="air", T_h=1100)
     assert (found.cycle, found.valid) == ("otto", False)
     assert "at sample 16" in next(each.detail for each in found.checks if each.name == "reservoirs")
+    assert fitting.validate(replace(trace, T=None), gas="air").cycle == "otto"
