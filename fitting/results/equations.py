@@ -6,12 +6,15 @@ import numpy as np
 import sympy
 from sympy import Eq, Expr, Float
 
+from cycles.algebra.evaluation import evaluate
 from cycles.algebra.symbols import P, T, V, plain, symbol
 from fitting.gas.model import Estimate
 from fitting.legs.curves import Curve, fit_curve
 from fitting.legs.laws import laws_of
 from fitting.legs.own.given import MARK
 from fitting.legs.own.law import OwnLaw
+
+PAGE_DIGITS, _ALL_DIGITS = 6, 17
 
 
 def equation_of(curve: Curve) -> Eq:
@@ -26,6 +29,19 @@ def form_of(sides: Sequence[Expr]) -> Eq:
     """The equation in plain symbols, under the names that the user gave them."""
     names = {x: sympy.Symbol(x.name.removesuffix(MARK)) for side in sides for x in side.free_symbols}
     return Eq(*(side.xreplace(names) for side in sides), evaluate=False)
+
+
+def digits_needed(curve: Curve) -> int:
+    """The fewest with which a found equation still gives its curve. The terms of a long sum nearly cancel."""
+    side = equation_of(curve).rhs
+    state = dict(zip(map(plain, (V, P, T)), curve.states.nudged[:, 0, curve.members], strict=True))
+    exact = evaluate(side, state)
+    slack = max(1e-3 * np.ptp(exact), 1e-5 * np.abs(exact).max())
+    for digits in range(PAGE_DIGITS, _ALL_DIGITS):
+        printed = side.xreplace({x: Float(f"{float(x):.{digits}g}", _ALL_DIGITS) for x in side.atoms(Float)})
+        if np.abs(evaluate(printed, state) - exact).max() <= slack:
+            return digits
+    return _ALL_DIGITS
 
 
 def _filled(side: Expr, numbers: dict[sympy.Symbol, Float]) -> Expr:

@@ -8,13 +8,16 @@ import numpy as np
 from sympy import Eq, Symbol
 
 from cycles.account import Account, Block, Heading, Result, Table
+from cycles.account.notation import rounded
 from cycles.inputs.parameters import STATE, VOLUME
 from cycles.trace import Trace
 from fitting.gas.model import Estimate, Gas
+from fitting.legs.own.law import EMPIRICAL
 from fitting.legs.portions import Portion
+from fitting.results.equations import PAGE_DIGITS, digits_needed
 from fitting.results.harmonic import WORK
 from fitting.results.indicator import Indicator, measure
-from fitting.results.leg import FittedLeg
+from fitting.results.leg import FittedLeg, equation_text
 from fitting.results.notes import notes_on
 from fitting.signal.noise import Noise
 
@@ -167,10 +170,12 @@ class Fit(Result):
         return f" {unit}" if unit and (self.trace.has_units or name == "T") else ""
 
 
-def _equations(leg: FittedLeg) -> list[Eq]:
+def _equations(leg: FittedLeg) -> list[Eq | str]:
     """With the form that the parameters belong to, where no list tells it."""
     if leg.harmonics:
         return [leg.harmonics.volume, leg.harmonics.pressure, Eq(Symbol("work"), WORK)]
+    if leg.process == EMPIRICAL and leg.curve and (digits := digits_needed(leg.curve)) > PAGE_DIGITS:
+        return [leg.form, equation_text(rounded(leg.equation, digits + 1))]  # As text, which no page rounds.
     return [each for each in (leg.form, leg.equation) if each is not None]
 
 

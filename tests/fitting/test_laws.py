@@ -161,3 +161,39 @@ def test_a_real_stirling_engine_gets_its_work_in_closed_form(measured):
     found = fitting.validate(measured / "stirling_ltd_arduino.csv", gas="air", **columns)
     holds(found.fit.legs[0], work=1.397e-3)
     assert found.theory == pytest.approx(found.efficiency, rel=0.05)
+
+
+def test_a_long_sum_is_printed_with_the_digits_that_it_needs():
+    P = 3e5 + 3e4 * np.sin(5000 * VOLUMES)
+    lines = [x for x in str(fitting.fit(noisy(VOLUMES, P))).splitlines() if x.split()[1:3] == ["P", "="]]
+    printed = sympy.lambdify("V", sympy.sympify(lines[-1].split("=")[1]))
+    assert printed(VOLUMES) == pytest.approx(P, rel=3e-3)
+
+
+def test_a_dead_volume_comes_back_as_a_pole():
+    found = fitting.validate(boxed(lambda V: 1e5 + 400 / (V - 6e-4)), gas="monatomic")
+    leg = found.fit.legs[0]
+    assert found.theory == pytest.approx(found.efficiency, abs=4 * found.efficiency_stderr)
+    assert leg.form == sympy.sympify("Eq(P, c_0 + c_1/(V - V_0))")
+    holds(leg, c_0=1e5, c_1=400, V_0=6e-4)
+
+
+@pytest.mark.parametrize("noise", [0, 1e-3])
+def test_a_loop_of_two_legs_has_a_cycle(noise):
+    V = np.r_[VOLUMES, VOLUMES[-2::-1]]
+    P = 3e5 + 2e10 * (V - 1e-3) * (3e-3 - V) * np.where(np.arange(len(V)) < len(VOLUMES), 1, -0.5)
+    found = fitting.validate(noisy(V, P, noise), gas="monatomic")
+    work, above = 40, 600 + 80 / 3  # By integration; the gas takes in heat all along the upper curve.
+    assert found.theory == pytest.approx(work / (above + 1.5 * 600), rel=1e-5 + 10 * noise)
+    assert str(found).startswith("Valid")
+
+
+def test_a_given_law_that_is_a_listed_process_leaves_it_its_name_and_cycle():
+    found = fitting.fit(boxed(dip), law="V")
+    assert [leg.process for leg in found.legs] == ["empirical", "isochoric", "isobaric", "isochoric"]
+    assert found.cycle is not None
+
+
+def test_a_symbol_cannot_share_the_name_of_the_constant():
+    with pytest.raises(InputError, match="Rename"):
+        fitting.fit(boxed(dip), law="(P - constant)*V**m")

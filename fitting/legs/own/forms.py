@@ -22,11 +22,15 @@ _m, _k, _centre, _width = map(symbol, ("m", "k", "V_0", "w"))
 
 @dataclass(frozen=True)
 class Shape:
-    """A `term` with `symbols` inside it. `starts` are their values, pure or in spans of the leg."""
+    """A `term` with `symbols` inside it. `starts` are their values, pure or in spans of the leg.
+
+    It has at least `fewest` other terms beside it. Most shapes would, alone, repeat another form.
+    """
 
     term: Expr
     symbols: tuple[Expr, ...]
     starts: tuple[tuple[float, ...], ...]
+    fewest: int = 1
 
     @cached_property
     def _expressions(self) -> list[Expr]:
@@ -61,6 +65,7 @@ class Family:
 
 
 _RATES = (-8.0, -5.5, -3.5, -2.5, -1.5, -0.7, 0.7, 1.5, 2.5, 4.0)
+_GAPS = np.geomspace(0.03, 3, 12)  # from the end of a leg to a pole
 _BUMP = Shape(
     exp(-((V - _centre) ** 2) / _width**2),
     (_centre, _width),
@@ -69,6 +74,7 @@ _BUMP = Shape(
 _SHAPES = (
     Shape(V**_m, (_m,), tuple((x,) for x in _RATES)),
     Shape(exp(_k * V), (_k,), tuple((x,) for x in _RATES)),
+    Shape(1 / (V - _centre), (_centre,), tuple((x,) for x in (*-_GAPS, *1 + _GAPS[::3])), 0),
     _BUMP,
 )
 CURVES = (

@@ -10,6 +10,7 @@ from cycles.algebra.evaluation import evaluate
 from cycles.algebra.symbols import GAS_CONSTANT, P, R, T, V, symbol
 from cycles.errors import InputError, shown
 from cycles.inputs.expressions import parse_expression
+from cycles.processes import PROCESSES
 from cycles.processes.custom import Conserving
 from cycles.trace import Array
 from fitting.gas.states import States, jet
@@ -34,6 +35,8 @@ def read_law(text: object, held: Mapping[str, float]) -> Expr:
         raise InputError(f"The law {shown(text)} must be an expression in P, V or T that stays constant.")
     if (count := len(law.free_symbols - {P, V, T})) > MOST_SYMBOLS:
         raise InputError(f"The law has {count} symbols to fit, and the limit is {MOST_SYMBOLS}. Set some.")
+    if law.has(symbol(LEVEL.removesuffix(MARK))):
+        raise InputError("The name 'constant' stands for the value that the law keeps. Rename that symbol.")
     return law
 
 
@@ -50,8 +53,10 @@ def given_law(expression: Expr, states: States) -> OwnLaw:
             "set n, or name the gas."
         )
     names, sides = tuple(map(str, marked.values())), (written, symbol(LEVEL))
+    # With no symbols it may be a listed process, whose name says more. With some, their values are wanted.
+    rank = RANK / 2 if names else RANK * len(PROCESSES)
     law = OwnLaw(
-        Conserving(written), gas.substance, 0, written, False, RANK / 2, CUSTOM, written, names, LEVEL, sides
+        Conserving(written), gas.substance, 0, written, False, rank, CUSTOM, written, names, LEVEL, sides
     )
     values = evaluate(written, _numbers(law, _grid(law)[:500], states.nudged[:, :1]))
     if np.isfinite(values).mean(axis=-1).max() < 2 / len(states):

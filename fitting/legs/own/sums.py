@@ -114,7 +114,7 @@ class _Leg:
                 numbers = factors[index] / table.scales[picks[index, :-1]]
                 yield forms[index], chi_squares[index], numbers[int(is_heat) :]
         for shape in family.shapes:
-            if 0 < (count := size - 1 - len(shape.symbols)) <= _BESIDE_SHAPE:
+            if shape.fewest <= (count := size - 1 - len(shape.symbols)) <= _BESIDE_SHAPE:
                 yield from self._shaped(family, shape, count, most)
 
     def _series(self, degree: int, weights: Array | None) -> Chebyshev:
