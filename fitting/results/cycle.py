@@ -62,11 +62,13 @@ def _described(leg: FittedLeg, values: dict[str, float]) -> Leg:
         entries = {name: _entry(leg, name, values) for name in PROCESSES[leg.process].declared()}
         return Leg(leg.process, None, None, None, **entries)
     symbols = {}
+    # The errors of a found curve's factors nearly cancel, so to move one alone is to leave the curve.
+    may_move = law.label == CUSTOM or law.is_slope
     for name in law.names:
         value, error = leg.parameters[stem := name.removesuffix(MARK)]
         # A cycle's symbols are positive, and some of their names are taken.
         is_taken = stem in leg.portion.gas.values or stem in QUANTITIES or _CORNER.fullmatch(stem)
-        shared = _shared(f"{stem}x" if is_taken else stem, abs(value), error, values)
+        shared = _shared(f"{stem}x" if is_taken else stem, abs(value), error if may_move else None, values)
         symbols[symbol(name)] = symbol(shared) * (-1 if value < 0 else 1)
     return Leg(
         CUSTOM, None, None, None, **{"loss" if law.is_slope else "conserved": law.written.xreplace(symbols)}

@@ -197,3 +197,11 @@ def test_a_given_law_that_is_a_listed_process_leaves_it_its_name_and_cycle():
 def test_a_symbol_cannot_share_the_name_of_the_constant():
     with pytest.raises(InputError, match="Rename"):
         fitting.fit(boxed(dip), law="(P - constant)*V**m")
+
+
+def test_two_long_sums_keep_their_own_factors_in_the_cycle():
+    share, wave = np.linspace(0, 1, 41)[1:], 3e5 + 3e4 * np.sin(3000 * VOLUMES)
+    V = np.r_[VOLUMES, 3e-3 + 0 * share, VOLUMES[-2::-1], 1e-3 + 0 * share]
+    P = np.r_[wave + 1e5, wave[-1] + 1e5 * (1 - share), wave[-2::-1], wave[0] + 1e5 * share]
+    found = fitting.validate(noisy(V, P, seed=3), gas="monatomic")
+    assert found.theory == pytest.approx(found.efficiency, rel=1e-4)
