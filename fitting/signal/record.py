@@ -67,7 +67,11 @@ class Record:
         """A run without the rests before and after it, but for one sample of each."""
         plane = self.logs[:2, run.start : run.stop] / self.ranges[:2, None]
         points = plane[0] + 1j * plane[1]
-        return run[_rest(points) : len(run) - _rest(points[::-1])]
+        sigma = self.sigma(np.array([run[0], run[-1]]))[:2] / self.ranges[:2, None]
+        # A quiet sensor shows the start of a slow motion long before it has gone far.
+        reaches = (_NEAR, min(_NEAR, SIGNIFICANT**2 * sigma.max()))
+        before, after = (max(_rest(each, x) for x in reaches) for each in (points, points[::-1]))
+        return run[before : len(run) - after]
 
     @property
     def _resumed(self) -> Indices:
@@ -141,10 +145,10 @@ def _is_real(record: Record, column: int, stretch: slice) -> bool:
     return bool((LEAP * abs([1, 1, -1] @ rises) < abs(rises[column])).all())
 
 
-def _rest(points: NDArray[np.complex128]) -> int:
+def _rest(points: NDArray[np.complex128], reach: float) -> int:
     """The last of the samples that wait at the start, if they wait far longer than it takes to leave."""
     away = abs(points - points[0])
-    near, far = (int((away > each).argmax()) for each in (_NEAR, 2 * _NEAR))
+    near, far = (int((away > each).argmax()) for each in (reach, 2 * reach))
     if min(near, far) < SHORTEST_REST:
         return 0
     off = abs(points[:near] - points[: near // 2].mean())

@@ -132,3 +132,10 @@ def test_a_part_whose_ends_lie_across_a_thin_loop_is_no_loop():
     turns = 2 * np.pi * np.arange(45) / 44 + 0.55
     V, P = 3 + np.cos(turns), 3 - np.cos(turns + 0.12)
     assert [len(find_loops(Trace(V[:count], P[:count]))) for count in (37, 44, 45)] == [0, 1, 1]
+
+
+def test_a_rest_is_seen_before_a_machine_that_starts_slowly():
+    turns = 2 * np.pi * np.clip(np.arange(-50, 520) / 400, 0, None)
+    turns = turns - np.sin(turns) / 2
+    found = fitting.fit(on_a_clock(Trace(3 + np.cos(turns), 3 - np.sin(turns))))
+    assert (found.loops, found.indicator.frequency) == (1, pytest.approx(2.5, rel=0.005))
