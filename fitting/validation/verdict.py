@@ -19,6 +19,7 @@ from fitting.results.figures import draw_fit
 from fitting.results.fit import Fit
 from fitting.results.leg import FittedLeg
 from fitting.validation.checks import Check, Evidence
+from fitting.validation.cooling import cop_cooling_of
 from fitting.validation.names import Name, name_of
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ class Validation(Result):
     carnot: float | None
     checks: tuple[Check, ...]
     theory_cycle: Cycle | None  # The fit's, unless its formula misses the measured efficiency.
+    cop_cooling: float | None = None  # As measured at the reservoirs, for a loop that takes work.
 
     @property
     def valid(self) -> bool:
@@ -64,11 +66,6 @@ class Validation(Result):
     def formula(self) -> Expr | None:
         """The fitted cycle's efficiency in closed form."""
         return self.theory_cycle.formula("efficiency") if self.theory_cycle else None
-
-    @property
-    def cop_cooling(self) -> float | None:
-        """Q_in/-W, as measured, for a loop that takes work."""
-        return -1 / self.efficiency if self.efficiency and self.efficiency < 0 else None
 
     def account(self) -> Account:
         failed = [check.name for check in self.checks if check.passed is False]
@@ -193,9 +190,10 @@ def validate(
     with np.errstate(all="ignore"):
         checks, cycle, carnot = tuple(evidence.checks()), evidence.cycle, evidence.carnot
         efficiency, stderr = evidence.efficiency or (None, None)
+        cop = cop_cooling_of(evidence.main, *limits) if efficiency and efficiency < 0 else None
     name = name_of(source.legs) if source.closed else Name(None)
     theory = cycle.value("efficiency") if cycle else None
-    return Validation(source, name, efficiency, stderr, theory, carnot, checks, cycle)
+    return Validation(source, name, efficiency, stderr, theory, carnot, checks, cycle, cop)
 
 
 def _reservoirs(cold: object, hot: object) -> tuple[float | None, float | None]:
