@@ -126,7 +126,7 @@ class EngineFinding(Finding):
     def account(self) -> Account:
         account, header = (
             super().account(),
-            ("Reservoir", "From the trace (W/K)", "By the engine's law (W/K)"),
+            ("Reservoir", "From the trace (W/K)", "Standard error", "By the engine's law (W/K)"),
         )
         timed: list[Block] = [Heading("Conductances"), Table(header, self.conductances)]
         return Account(account.title, [*account.blocks, *timed * bool(self.conductances)])
@@ -135,6 +135,7 @@ class EngineFinding(Finding):
         thesis = self.thesis_cycle
         return super().to_json() | {
             "conductances": {each.reservoir: each.from_the_trace for each in self.conductances},
+            "conductances_stderr": {each.reservoir: each.stderr for each in self.conductances},
             "refined": self.refined and self.refined.to_json(),
             "thesis": thesis and quantity_json(thesis.formula(), thesis.value()),
         }

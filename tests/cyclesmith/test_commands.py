@@ -68,6 +68,7 @@ def test_a_timed_engine_gives_back_its_conductances(run):
     assert [leg["process"] for leg in found["legs"]] == ["isothermal", "adiabatic"] * 2
     assert (found["valid"], found["goal"]) == (True, "power")
     assert found["conductances"] == pytest.approx({"hot": 3, "cold": 0.5}, rel=1e-6)
+    assert abs(found["conductances"]["hot"] - 3) < 3 * found["conductances_stderr"]["hot"] < 1e-4
     assert found["power"] == pytest.approx(1.5 * ((500**0.5 - 300**0.5) / (3**0.5 + 0.5**0.5)) ** 2, rel=5e-3)
 
 
