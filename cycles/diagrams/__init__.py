@@ -36,6 +36,7 @@ def new_figure(panels: int = 1, title: str = "", rows: int = 1) -> "tuple[Figure
 
 def colour_of(process: str) -> str:
     """A process's own colour, and grey for a leg that follows none."""
+    process = {"empirical": "custom", "harmonic": "custom"}.get(process, process)
     return PROCESSES[process].colour if process in PROCESSES else "#888888"
 
 

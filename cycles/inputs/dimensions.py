@@ -32,6 +32,7 @@ NAMED: dict[str, tuple[Dimension, str]] = {
     "molar volume": (VOLUME / MOLE, "m^3/mol"),
     "molar mass": (KILOGRAM / MOLE, "kg/mol"),
     "force": (ENERGY / METRE, "N"),
+    "force per kelvin": (ENTROPY / METRE, "N/K"),
     "stiffness": (ENERGY / METRE**2, "N/m"),
     "current": (AMPERE, "A"),
     "magnetic field": (TESLA, "T"),

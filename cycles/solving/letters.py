@@ -10,6 +10,7 @@ from cycles.processes import Leg
 from cycles.solving.description import Circuit
 
 _STEMS = {"exponent": "m", "efficiency": "eta"}
+_PURE = ("r", "m", "eta")  # Of these, a 1 can vanish without taking a unit with it.
 
 
 class Letters:
@@ -48,7 +49,7 @@ class Letters:
 
     def _letter(self, stem: str, number: int, entry: Expr) -> Expr:
         value, amount = entry.as_independent(KILOGRAMS, MOLES, as_Add=False)
-        if not value.is_number or value == 0 or (abs(value) == 1 and stem not in ("P", "V", "T")):
+        if not value.is_number or value == 0 or (abs(value) == 1 and stem in _PURE):
             return entry
         stem, sign = stem if amount == 1 else stem.lower(), 1 if value > 0 else -1
         if (stem, sign * value) not in self._given:

@@ -126,6 +126,10 @@ def test_a_coordinate_that_is_no_volume(gas, name, low, high, efficiency, column
     assert symbolic.value() == pytest.approx(efficiency)
 
 
+def test_a_field_of_one_tesla_keeps_its_place_in_the_formula():
+    assert "1 - B_1/B_2" in str(otto_in("paramagnet", "B", "1 T", "3 T"))
+
+
 def test_two_levels_do_the_work_of_their_populations():
     excited = [1 / (1 + math.exp(gap / (K_B * T))) for gap, T in ((2e-23, 4), (1e-23, 1))]
     found = otto_in("two-level", "E", 1e-23, 2e-23)
