@@ -8,8 +8,8 @@ from sympy.printing.latex import greek_letters_set, translate
 
 from cycles.account.blocks import Account, Heading, Table
 from cycles.account.layout import (
+    LinePiece,
     Number,
-    Piece,
     Steps,
     arranged,
     is_word,
@@ -116,7 +116,7 @@ def _block(block: str | Heading | Table | Steps) -> str:
     return rf"{escaped(block)}\par"
 
 
-def _line(pieces: Iterable[Piece], style: str = r"\displaystyle ") -> str:
+def _line(pieces: Iterable[LinePiece], style: str = r"\displaystyle ") -> str:
     found = ""
     for piece in pieces:
         sign, content = piece

@@ -22,7 +22,7 @@ class Number(NamedTuple):
     unit: str = ""
 
 
-class Piece(NamedTuple):
+class LinePiece(NamedTuple):
     """Words, a number or an expression, after a `sign` such as "=" or a word such as "if"."""
 
     sign: str
@@ -45,7 +45,7 @@ def arranged(blocks: Sequence[Block]) -> Iterator[str | Heading | Table | Steps]
             yield from (Steps("", [each]) if isinstance(each, Formula) else each for each in group)
 
 
-def pieces_of(formula: Formula) -> list[Piece]:
+def pieces_of(formula: Formula) -> list[LinePiece]:
     """The sides in order, each once, and then the condition."""
     value = (
         None if formula.value is None else Number(number_text(formula.value, formula.digits), formula.unit)
@@ -60,23 +60,23 @@ def pieces_of(formula: Formula) -> list[Piece]:
     return found if formula.condition is None else [*found, *_split(", if", formula.condition)]
 
 
-def pieces_in(cell: Cell) -> list[Piece]:
+def pieces_in(cell: Cell) -> list[LinePiece]:
     """A table's cell."""
     if isinstance(cell, float):
-        return [Piece("", Number(number_text(cell)))]
+        return [LinePiece("", Number(number_text(cell)))]
     return list(_split("", cell if isinstance(cell, Basic) else "" if cell is None else str(cell)))
 
 
-def _split(sign: str, content: Any) -> Iterator[Piece]:
+def _split(sign: str, content: Any) -> Iterator[LinePiece]:
     if isinstance(content, sympy.And | sympy.Or):
         for index, each in enumerate(content.args):
             yield from _split(
                 sign if index == 0 else "and" if isinstance(content, sympy.And) else ", or if", each
             )
     elif isinstance(content, Relational):
-        yield from (Piece(sign, content.lhs), Piece(content.rel_op.replace("==", "="), content.rhs))
+        yield from (LinePiece(sign, content.lhs), LinePiece(content.rel_op.replace("==", "="), content.rhs))
     else:
-        yield Piece(sign, content)
+        yield LinePiece(sign, content)
 
 
 def plain_text(content: str | Number | Basic) -> str:
@@ -86,7 +86,7 @@ def plain_text(content: str | Number | Basic) -> str:
     return content if isinstance(content, str) else page_text(content)
 
 
-def piece_text(piece: Piece) -> str:
+def piece_text(piece: LinePiece) -> str:
     """A piece with its sign, and the space that goes before it."""
     return (
         f"{' ' * (piece.sign[:1] not in ',')}{piece.sign}{' ' * bool(piece.sign)}{plain_text(piece.content)}"
@@ -109,7 +109,7 @@ def is_word(sign: str) -> bool:
     return sign[-1:].isalpha()
 
 
-def mathematics(piece: Piece) -> str:
+def mathematics(piece: LinePiece) -> str:
     """LaTeX for a piece's sign, unless that is a word, and for its expression or its number."""
     sign = "" if is_word(piece.sign) or not piece.sign else f"{{}}{_SIGNS.get(piece.sign, piece.sign)} "
     if isinstance(piece.content, Number):

@@ -8,8 +8,8 @@ from sympy import Add, Basic
 
 from cycles.account.blocks import Account, Heading, Table
 from cycles.account.layout import (
+    LinePiece,
     Number,
-    Piece,
     Steps,
     arranged,
     cell_text,
@@ -59,7 +59,7 @@ def _steps_text(groups: Sequence[Steps]) -> Iterator[str]:
         yield from (f"  {reason}".ljust(margin) + lines[0][margin:] if reason else lines[0], *lines[1:])
 
 
-def _phrases(pieces: Iterable[Piece]) -> list[str]:
+def _phrases(pieces: Iterable[LinePiece]) -> list[str]:
     """The text of each piece, but that an inequality stays whole."""
     found: list[str] = []
     for piece in pieces:
@@ -157,17 +157,20 @@ def _block_html(block: str | Heading | Table | Steps) -> str:
     return f"<p>{escape(block)}</p>"
 
 
-def _html(pieces: Iterable[Piece]) -> str:
+def _html(pieces: Iterable[LinePiece]) -> str:
     """Browsers break no MathML, so each side, and each term of a long sum, is a formula of its own."""
     from latex2mathml.converter import convert
 
     found = []
     for piece in pieces:
         sign, content = piece
-        words = escape(piece_text(Piece(sign, ""))) if is_word(sign) else "<wbr>" * bool(sign)
+        words = escape(piece_text(LinePiece(sign, ""))) if is_word(sign) else "<wbr>" * bool(sign)
         if isinstance(content, Basic):
             first, *others = _terms(content)
-            terms = [mathematics(Piece(sign, "")) + first, *(f"{{}}{'+' * (x[0] != '-')}{x}" for x in others)]
+            terms = [
+                mathematics(LinePiece(sign, "")) + first,
+                *(f"{{}}{'+' * (x[0] != '-')}{x}" for x in others),
+            ]
             found.append(words + "<wbr>".join(convert(rf"\displaystyle {each}") for each in terms))
         else:
             text = escape(piece_text(piece).lstrip())

@@ -31,6 +31,7 @@ NAMED: dict[str, tuple[Dimension, str]] = {
     "molar heat capacity": (ENTROPY / MOLE, "J/(mol K)"),
     "molar volume": (VOLUME / MOLE, "m^3/mol"),
     "molar mass": (KILOGRAM / MOLE, "kg/mol"),
+    "volume flow": (VOLUME / SECOND, "m^3/s"),
     "force": (ENERGY / METRE, "N"),
     "force per kelvin": (ENTROPY / METRE, "N/K"),
     "stiffness": (ENERGY / METRE**2, "N/m"),

@@ -12,8 +12,8 @@ from cycles.algebra.evaluation import Numerical
 from cycles.algebra.symbols import Abbreviation
 from cycles.processes import Process, State
 from cycles.reporting.glossary import meaning_of
-from cycles.reporting.states import States
-from cycles.solving.numeric.courses import Course, Stretch
+from cycles.reporting.states import StateSteps
+from cycles.solving.numeric.courses import LegCourse, Stretch
 from cycles.solving.numeric.regenerator import PASSED
 from cycles.substances.fluids import Lookup
 
@@ -37,7 +37,7 @@ _LAWS = {"U": "dQ = dU", "H": "dQ = dH", "T": "dQ = T dS"}
 class Balances:
     """Adds the heats, the works and the `totals` that are named to the glossary of `states`."""
 
-    def __init__(self, states: States, totals: Iterable[str]) -> None:
+    def __init__(self, states: StateSteps, totals: Iterable[str]) -> None:
         self.states, self.glossary, self.algebra = states, states.glossary, states.algebra
         self.cycle = cycle = self.glossary.cycle
         self.solution, self.formulas = cycle.solution, cycle.formulas
@@ -54,7 +54,7 @@ class Balances:
         if PASSED in states.placeholders:
             self.glossary.waiting[str(states.placeholders[PASSED])] = self._regenerated
 
-    def _named(self, letter: str, path: Course, value: float) -> tuple[Expr, bool]:
+    def _named(self, letter: str, path: LegCourse, value: float) -> tuple[Expr, bool]:
         """Q_23 or W_23, and whether it is new."""
         key = letter, path.start.label, path.end.label, path.number
         if is_new := key not in self._names:
@@ -136,7 +136,7 @@ class Balances:
         return self.heat(stretch) if stretch.heat else sympy.S.Zero
 
     @cached_property
-    def works(self) -> list[tuple[Course, Expr]]:
+    def works(self) -> list[tuple[LegCourse, Expr]]:
         """The name of each leg's work, where it has any. In steady flow that is the shaft's."""
         found = []
         for path, leg in zip(self.solution.paths, self.solution.legs, strict=True):
@@ -285,5 +285,5 @@ def _states_work(law: Process) -> bool:
     return type(law).work is not Process.work
 
 
-def _reason(path: Course, law: str) -> str:
+def _reason(path: LegCourse, law: str) -> str:
     return f"{path.start.label}-{path.end.label} {path.law.name}: {law}"

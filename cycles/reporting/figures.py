@@ -12,7 +12,7 @@ from cycles import diagrams
 from cycles.account.units import ShownUnit, shown_unit, suited_unit
 from cycles.algebra.evaluation import evaluate
 from cycles.errors import InputError, unknown_name
-from cycles.solving.numeric.courses import Course
+from cycles.solving.numeric.courses import LegCourse
 from cycles.solving.problem import Problem
 from cycles.substances import Fluid, Substance
 from cycles.substances.fluids import EXTENSIVE, specific_name
@@ -80,8 +80,8 @@ def _note(cycle: Problem) -> str:
     )
 
 
-def _by_substance(cycle: Problem) -> list[list[Course]]:
-    groups: dict[Substance, list[Course]] = {}
+def _by_substance(cycle: Problem) -> list[list[LegCourse]]:
+    groups: dict[Substance, list[LegCourse]] = {}
     for path in cycle.solution.paths:
         groups.setdefault(path.plan.substance, []).append(path)
     return list(groups.values())
@@ -93,7 +93,7 @@ class _Panel:
 
     axes: "Axes"
     cycle: Problem
-    paths: Sequence[Course]
+    paths: Sequence[LegCourse]
     plane: str
 
     def draw(self, system: str, is_alone: bool) -> None:
@@ -161,7 +161,7 @@ class _Panel:
         drawn.cycles.append(self.cycle.name)
         return drawn
 
-    def _in_si(self, path: Course, shares: Array) -> Array:
+    def _in_si(self, path: LegCourse, shares: Array) -> Array:
         """A row for each axis. A fluid is per kilogram, and a gas's entropy counts from its first corner."""
         gas, rows = path.plan.substance, []
         for name in self.plane:
@@ -173,7 +173,7 @@ class _Panel:
                 rows.append((values - zero) * (gas.coordinate.sign if name == "P" else 1))
         return np.array(rows)
 
-    def _points(self, path: Course, shares: Array = _SHARES[::3]) -> Array:
+    def _points(self, path: LegCourse, shares: Array = _SHARES[::3]) -> Array:
         return self._in_si(path, shares) / self.sizes
 
     def _dome(self, points: Array) -> None:
@@ -250,7 +250,7 @@ class _Panel:
                 }
                 label_point(self.axes, symbol, (x[0], y[0]), color=colour, arrowprops=arrow, gid="heat")
 
-    def _band(self, path: Course, name: str, colour: str) -> None:
+    def _band(self, path: LegCourse, name: str, colour: str) -> None:
         style: dict[str, Any] = {
             "linewidth": 8,
             "alpha": 0.2,

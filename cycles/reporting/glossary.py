@@ -23,7 +23,7 @@ _TINY = 8  # A closed form of this width stands in place of its name.
 
 
 @dataclass(frozen=True)
-class Entry:
+class GlossaryEntry:
     """`name` equals each of `forms`, which are in other entries' names, and the solver's `closed` form.
 
     `value` is in the SI `unit`, and None while a free symbol decides it. The steps `before` it are the
@@ -36,8 +36,8 @@ class Entry:
     closed: Expr | None = None
     value: float | None = None
     unit: str = ""
-    before: tuple["Entry", ...] = ()
-    ratio: "Entry | None" = None
+    before: tuple["GlossaryEntry", ...] = ()
+    ratio: "GlossaryEntry | None" = None
     group: tuple[Expr, ...] = ()  # The names that are solved together, this one among them.
 
 
@@ -47,7 +47,7 @@ class Glossary:
     def __init__(self, cycle: Problem, units: str) -> None:
         self.cycle, self.units, self.wording = cycle, units, Wording(cycle)
         self.algebra = Algebra(cycle.solution.numbers)
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, GlossaryEntry] = {}
         self.waiting: dict[str, Callable[[], object]] = {}  # What will add each entry.
         self.closed_states: dict[Expr, Callable[[], Expr | None]] = {}  # These need no entry.
         self._meanings: dict[str, list[Symbol]] = {}
@@ -61,17 +61,17 @@ class Glossary:
 
     def made(
         self, name: Expr, reason: str, forms: Iterable[Expr], closed: Expr | None, unit: str = ""
-    ) -> Entry:
+    ) -> GlossaryEntry:
         """The entry of a name that has a number."""
         value = self.algebra.value(name) + 0.0 if self.is_known(closed) else None
-        return Entry(name, reason, tuple(forms), closed, value, unit)
+        return GlossaryEntry(name, reason, tuple(forms), closed, value, unit)
 
-    def add(self, entry: Entry) -> Expr:
+    def add(self, entry: GlossaryEntry) -> Expr:
         """List an entry, and return its name."""
         self.entries[_key(entry.name)] = entry
         return entry.name
 
-    def entry(self, name: Expr) -> Entry | None:
+    def entry(self, name: Expr) -> GlossaryEntry | None:
         """The step that defines a name, if it is one of the page's own."""
         if (key := _key(name)) not in self.entries and key in self.waiting:
             self.waiting.pop(key)()
@@ -114,11 +114,11 @@ class Glossary:
                 renamed[each] = type(each)(self.wording.unused(f"{each.name}_{index + 1}"), each.meaning)
         return expression.xreplace(renamed)
 
-    def _closed(self, entry: Entry) -> Expr | None:
+    def _closed(self, entry: GlossaryEntry) -> Expr | None:
         """The closed form, if it is short and says more than the name."""
         return self.wording.readable(meaning_of(entry.closed, entry.name))
 
-    def steps(self, entry: Entry) -> list[Formula]:
+    def steps(self, entry: GlossaryEntry) -> list[Formula]:
         """The law, the step and the number."""
         closed = self._closed(entry)
         # After its ratio, a name's own form would say the same again.
@@ -128,7 +128,7 @@ class Glossary:
         before = [entry.ratio] if entry.ratio else entry.before
         return [*(x for each in before for x in self.steps(each)), *[line] * (not is_empty)]
 
-    def shortest(self, entry: Entry) -> Expr | None:
+    def shortest(self, entry: GlossaryEntry) -> Expr | None:
         """The closed form if it is short, and otherwise the last form that is."""
         if (closed := self._closed(entry)) is not None or not entry.forms:
             return closed
@@ -148,7 +148,7 @@ class Glossary:
     def _with_tiny_names(self, form: Expr) -> Expr:
         return form.xreplace({name: each for name, each in self.closed_forms(form, _TINY).items() if each})
 
-    def definition(self, entry: Entry) -> list[Formula]:
+    def definition(self, entry: GlossaryEntry) -> list[Formula]:
         """What a name stands for, in as few lines as can be."""
         form = self.shortest(entry)
         is_open = any(self.shortest(self.entries[_key(x)]) is None for x in entry.group) or form is None
@@ -157,7 +157,7 @@ class Glossary:
         return equations + [line] * (entry.value is not None or form is not None)
 
     def explained(
-        self, names: Iterable[Expr], done: set[str], lines: Callable[[Entry], list[Formula]]
+        self, names: Iterable[Expr], done: set[str], lines: Callable[[GlossaryEntry], list[Formula]]
     ) -> list[Formula]:
         """The `lines` of these names, each after those that it rests on. Names in `done` are left out."""
         found, waiting = list[Formula](), list[Any](names)[::-1]
@@ -171,7 +171,7 @@ class Glossary:
                 waiting += [*names_in(own), *own][::-1]
         return found
 
-    def _entries_of(self, name: Expr) -> list[Entry]:
+    def _entries_of(self, name: Expr) -> list[GlossaryEntry]:
         unknown = self.cycle.formulas.corners.unknowns.get(name)
         if entry := self.entry(name):
             return [self.entries[_key(each)] for each in entry.group] or [entry]
@@ -183,13 +183,15 @@ class Glossary:
         value = (
             self.algebra.value(name) if form.is_number or (unit is not None and self.is_known(name)) else None
         )
-        return [Entry(name, "defined", (form,), None, value, unit or "")]
+        return [GlossaryEntry(name, "defined", (form,), None, value, unit or "")]
 
-    def solved_from(self, name: Any, reason: str) -> Entry:
+    def solved_from(self, name: Any, reason: str) -> GlossaryEntry:
         """One of the solver's unknowns, with its equations."""
         equations = self.cycle.formulas.corners.unknowns[name].equations
         sides = ([self.wording.written(side) for side in each.args] for each in equations)
-        return Entry(name, reason, before=tuple(Entry(left, reason, (right,)) for left, right in sides))
+        return GlossaryEntry(
+            name, reason, before=tuple(GlossaryEntry(left, reason, (right,)) for left, right in sides)
+        )
 
     @property
     def _reservoirs(self) -> list[Abbreviation]:

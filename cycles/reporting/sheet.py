@@ -19,7 +19,7 @@ from cycles.reporting import validity
 from cycles.reporting.balances import TOTALS, Balances, exact_fraction
 from cycles.reporting.glossary import DIGITS, Glossary, names_in
 from cycles.reporting.quantities import Quantities
-from cycles.reporting.states import States
+from cycles.reporting.states import StateSteps
 from cycles.reporting.steps import offer_steps
 from cycles.reporting.tables import Tables
 
@@ -37,7 +37,7 @@ class Sheet:
     def __init__(self, derivation: Quantities, units: str) -> None:
         self.derivation, self.cycle = derivation, derivation.cycle
         self.glossary = Glossary(self.cycle, units)
-        self.states = States(self.glossary)
+        self.states = StateSteps(self.glossary)
         offer_steps(self.states)
         self.balances = Balances(self.states, derivation.totals_worked)
         self.tables = Tables(derivation, self.states)

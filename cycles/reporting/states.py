@@ -11,9 +11,9 @@ from cycles.account.parts import width
 from cycles.algebra.evaluation import Numerical, evaluate
 from cycles.algebra.symbols import P, T, V
 from cycles.processes import State, Stroke
-from cycles.reporting.glossary import Entry, Glossary
-from cycles.solving.constraints import Corner, Search, Step
-from cycles.solving.numeric.courses import Course
+from cycles.reporting.glossary import Glossary, GlossaryEntry
+from cycles.solving.constraints import Corner, OutletSearch, Step
+from cycles.solving.numeric.courses import LegCourse
 from cycles.solving.numeric.regenerator import PASSED
 from cycles.substances import Fluid, Substance
 from cycles.substances.fluids import EXTENSIVE, specific_name
@@ -32,7 +32,7 @@ class _Written(State):
     S = cached_property(lambda self: self.at(self.properties["S"]))
 
 
-class States:
+class StateSteps:
     """`names` are each state's symbols by property. Those in `own` are not shared with an earlier state."""
 
     def __init__(self, glossary: Glossary) -> None:
@@ -46,7 +46,7 @@ class States:
         for step in self.steps.values():
             self._name(step)
         for each in self.solution.steps.values():
-            if isinstance(each, Search):
+            if isinstance(each, OutletSearch):
                 self.placeholders[each.pressure] = self.state(each.steps[-1].corner).P
         if exchange := self.solution.exchange:
             self.placeholders[PASSED] = glossary.symbol("Q_reg", exchange.heat)
@@ -68,7 +68,7 @@ class States:
         call = type(own.name_of(name) + f"_{earlier + 1}" * bool(earlier), (Numerical,), {"numbers": at})(
             T, V
         )
-        self.glossary.add(Entry(own.shown(call), "defined", (own.shown(sign * formula),)))
+        self.glossary.add(GlossaryEntry(own.shown(call), "defined", (own.shown(sign * formula),)))
         return sign * call
 
     def _name(self, step: Step) -> None:
@@ -115,7 +115,7 @@ class States:
         vars(state := _Written(gas, given["T"], given["V"], self.properties[gas])).update(given)
         return state
 
-    def stroke(self, path: Course, is_shared: bool = True) -> Stroke:
+    def stroke(self, path: LegCourse, is_shared: bool = True) -> Stroke:
         """A course between its ends. If it `is_shared`, what it holds constant has one symbol at both."""
         held = {x: y for x, y in self.names[path.start].items() if x == path.law.holds and is_shared}
         way = self.written(path.plan.stroke(path.index).sense)
@@ -140,7 +140,7 @@ def scale_of(gas: Substance, name: str) -> Any:
     return sympy.Integer(gas.coordinate.sign if name == "P" else 1)
 
 
-def _unrolled(step: Step | Search) -> list[Step]:
+def _unrolled(step: Step | OutletSearch) -> list[Step]:
     """A search as its steps, the last with the goal in place of the trial pressure."""
     if isinstance(step, Step):
         return [step]

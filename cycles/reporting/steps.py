@@ -15,10 +15,10 @@ from cycles.algebra.equations import isolate
 from cycles.algebra.evaluation import Numerical
 from cycles.algebra.symbols import P, T, V, spelled_out
 from cycles.processes import Path, State, Transition
-from cycles.reporting.glossary import Entry, meaning_of
-from cycles.reporting.states import States, scale_of
+from cycles.reporting.glossary import GlossaryEntry, meaning_of
+from cycles.reporting.states import StateSteps, scale_of
 from cycles.solving.constraints import Constraint, Step
-from cycles.solving.numeric.courses import Course
+from cycles.solving.numeric.courses import LegCourse
 from cycles.solving.numeric.regenerator import PASSED
 from cycles.substances import Fluid
 from cycles.substances.fluids import lookup
@@ -27,13 +27,13 @@ from cycles.substances.tables import UNITS
 Equation = tuple[Expr, Expr]
 
 
-def offer_steps(states: States) -> None:
+def offer_steps(states: StateSteps) -> None:
     """Let the glossary define any state's symbols, once it is asked for one."""
     for here, step in states.steps.items():
         states.glossary.waiting |= {str(name): partial(_write_out, states, step) for name in states.own[here]}
 
 
-def _write_out(states: States, step: Step) -> None:
+def _write_out(states: StateSteps, step: Step) -> None:
     """The two names that the constraints fix come first, and the substance gives the others."""
     writing = _Writing(states, step)
     for constraint in sorted(step.constraints, key=lambda each: each.holds not in writing.names):
@@ -47,12 +47,12 @@ def _write_out(states: States, step: Step) -> None:
 class _Writing:
     """`left` are the state's symbols that have no entry yet, and `known` the properties that have."""
 
-    def __init__(self, states: States, step: Step) -> None:
+    def __init__(self, states: StateSteps, step: Step) -> None:
         self.states, self.step, self.glossary = states, step, states.glossary
         self.here, self.gas, self.names = step.corner, step.substance, states.names[step.corner]
         self.left = dict(states.own[self.here])
         self.known = [kind for kind, name in self.names.items() if name not in self.left]
-        self.unsolved: list[Entry] = []  # Equations in which no name can be made to stand alone.
+        self.unsolved: list[GlossaryEntry] = []  # Equations in which no name can be made to stand alone.
 
     def _add(self, name: Expr, reason: str, *forms: Expr, **steps: Any) -> None:
         self.known.append(kind := self.left.pop(name))
@@ -78,7 +78,7 @@ class _Writing:
             ratio = self._ratio(constraint, wanted[0], form)
             self._add(wanted[0], reason, form, *self._through_regenerator(form), ratio=ratio)
         else:
-            self.unsolved.append(Entry(sides[0], self._at(reason), sides[1:]))
+            self.unsolved.append(GlossaryEntry(sides[0], self._at(reason), sides[1:]))
 
     def look_up(self, fluid: Fluid) -> None:
         """Take the rest from the fluid's table."""
@@ -101,7 +101,7 @@ class _Writing:
             self._solve_together(rest[:-1])
             self._add(rest[-1], "equation of state", form)
         else:
-            self.unsolved.append(Entry(sides[0], self._at("equation of state"), sides[1:]))
+            self.unsolved.append(GlossaryEntry(sides[0], self._at("equation of state"), sides[1:]))
             self._solve_together(rest)
 
     def _solve_together(self, group: list[Expr]) -> None:
@@ -153,7 +153,7 @@ class _Writing:
         leaving = (f"{x.law.name} to {x.end.label}" for x in holding if x.start == self.here)
         return next(chain(arriving, leaving), None)
 
-    def _leg(self, constraint: Constraint) -> Course:
+    def _leg(self, constraint: Constraint) -> LegCourse:
         paths = self.states.solution.paths
         return paths[
             paths[int(self.here.label.rstrip(ascii_lowercase)) - 1].plan.first + (constraint.leg or 0)
@@ -221,7 +221,7 @@ class _Writing:
         right_ones = (x for x in map(algebra.tidy, roots) if self.glossary.agrees(x, name))
         return next(map(algebra.present, right_ones), None)
 
-    def _ratio(self, constraint: Constraint, name: Expr, form: Expr) -> Entry | None:
+    def _ratio(self, constraint: Constraint, name: Expr, form: Expr) -> GlossaryEntry | None:
         """T_2/T_1, where T_2 is T_1 times a power."""
         if constraint.origin is None:
             return None

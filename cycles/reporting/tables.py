@@ -12,10 +12,10 @@ from cycles.account.tables import DataTable
 from cycles.account.units import shown_unit
 from cycles.errors import InputError, unknown_name
 from cycles.reporting.quantities import Cells, Quantities
-from cycles.reporting.states import States
+from cycles.reporting.states import StateSteps
 from cycles.reporting.wording import as_powers
 from cycles.solving.constraints import Corner
-from cycles.solving.numeric.courses import Course
+from cycles.solving.numeric.courses import LegCourse
 from cycles.solving.numeric.regenerator import PASSED
 from cycles.substances import Substance
 from cycles.substances.fluids import EXTENSIVE, specific_name
@@ -30,7 +30,7 @@ _WIDEST_CELL, _WIDEST_EQUATION = 32, 46
 class Tables:
     """A real fluid's tables are per kilogram. A column that a free symbol decides has formulas, or goes."""
 
-    def __init__(self, derivation: Quantities, states: States) -> None:
+    def __init__(self, derivation: Quantities, states: StateSteps) -> None:
         self.derivation, self.states, self.glossary, self.cycle = (
             derivation,
             states,
@@ -67,7 +67,7 @@ class Tables:
             ]
         return blocks + self._regenerator()
 
-    def _states(self, paths: Sequence[Course], is_whole: bool) -> DataTable:
+    def _states(self, paths: Sequence[LegCourse], is_whole: bool) -> DataTable:
         corners, gas = [path.start for path in paths], paths[0].plan.substance
         return self._of_corners({"corner": [path.number for path in paths]}, corners, gas, is_whole)
 
@@ -78,7 +78,7 @@ class Tables:
         hidden = "" if gas.is_tabulated or is_whole else "U" if self.cycle.flow else "H"
         return self._table(columns, rows, gas, hidden, corners, is_whole)
 
-    def _legs(self, paths: Sequence[Course], is_whole: bool) -> DataTable:
+    def _legs(self, paths: Sequence[LegCourse], is_whole: bool) -> DataTable:
         worked = self.cycle.formulas.solution.paths  # A leg of no length has a direction there.
         equations = map(self._equation, paths)
         columns: dict[str, list] = {
@@ -92,7 +92,7 @@ class Tables:
         # In steady flow, the integral of P dV is not what a machine gives.
         return self._table(columns, rows, paths[0].plan.substance, "work" * self.cycle.flow, [], is_whole)
 
-    def _equation(self, path: Course) -> Eq:
+    def _equation(self, path: LegCourse) -> Eq:
         gas, law, stroke = path.plan.substance, path.law, self.states.stroke(path, False)
         if law.holds in ("S", "H") and gas.is_tabulated:
             sides = sympy.Symbol(specific_name(law.holds)), self.states.names[path.start][law.holds]
@@ -167,5 +167,5 @@ class Tables:
         return name if readable is None else self.glossary.distinct(readable)
 
 
-def _ends(path: Course) -> str:
+def _ends(path: LegCourse) -> str:
     return f"{path.start.label}-{path.end.label}"

@@ -75,7 +75,7 @@ class Step(NamedTuple):
     place: str
 
 
-class Search(NamedTuple):
+class OutletSearch(NamedTuple):
     """`steps` that need a `pressure`, which is varied until the last one's corner meets `goal`."""
 
     pressure: Symbol

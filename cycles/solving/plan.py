@@ -9,7 +9,7 @@ from sympy import Expr, Symbol
 from cycles.algebra.symbols import T, V, symbol
 from cycles.errors import InputError
 from cycles.processes import Path, Process, State, Stroke, Transition
-from cycles.solving.constraints import Constraint, Corner, Search, Step, corner, sense
+from cycles.solving.constraints import Constraint, Corner, OutletSearch, Step, corner, sense
 from cycles.solving.description import Circuit
 from cycles.substances import Fluid
 from cycles.substances.fluids import lookup
@@ -26,7 +26,7 @@ class Plan:
     def __init__(self, circuit: Circuit, first: int = 0, taken: frozenset[str] = frozenset()) -> None:
         self.substance, self.legs, self.first = circuit.substance, circuit.legs, first
         self.corners = [corner(str(first + number)) for number in range(1, len(self.legs) + 1)]
-        self.steps: list[Step | Search] = []
+        self.steps: list[Step | OutletSearch] = []
         self.free: dict[Symbol, tuple[int, str]] = {}  # With its corner, and which of T and V it is.
         self._solved: set[Corner] = set()
         self._given = [[self.level(*level) for level in known] for known in circuit.given]
@@ -121,7 +121,7 @@ class Plan:
             known.sort(key=lambda each: each.holds == "T")  # On the saturation line, P and T fix nothing.
         second = next((each for each in known[1:] if self._independent(known[0], each)), None)
         here = self.corners[index]
-        if self.steps and isinstance(last := self.steps[-1], Search) and last.steps[-1].corner == here:
+        if self.steps and isinstance(last := self.steps[-1], OutletSearch) and last.steps[-1].corner == here:
             self._solved.add(here)
         elif second is not None:
             self.steps.append(Step(here, (known[0], second), self.substance, self.place(here)))
@@ -216,7 +216,7 @@ class Plan:
         else:
             trial = self.level("P", pressure := sympy.Dummy(f"P_{outlet.label}", positive=True))
             steps = (Step(x, (trial, y), self.substance, place) for x, y in ((ideal, curve), (outlet, rated)))
-            self.steps.append(Search(pressure, tuple(steps), end, start))
+            self.steps.append(OutletSearch(pressure, tuple(steps), end, start))
         return self._outlets.setdefault(index, found)
 
     def _enthalpy(self, end: Constraint) -> Expr | None:

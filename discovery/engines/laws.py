@@ -10,24 +10,24 @@ def _generated(*arguments: object) -> float:
     raise NotImplementedError("Call this through `compiled(engine)`.")
 
 
-Law = Callable[..., float]
-pressure: Law = _generated  # (numbers, T, V)
-energy: Law = _generated  # (numbers, T, V)
-excluded_volume: Law = _generated  # (numbers)
-fall: Law = _generated  # (numbers, path, sense, T, V): -d ln T/dV
-heat_rate: Law = _generated  # (numbers, path, sense, T, V): dQ/dV
-heat_can_turn: Law = _generated  # (path): whether dQ may change sign on the way
-has_drop: Law = _generated  # (path): whether `drop` has a closed form
-drop: Law = _generated  # (numbers, path, sense, V0, V1): ln(T0/T1)
-has_heat: Law = _generated  # (path): whether `heat` has a closed form
-heat: Law = _generated  # (numbers, path, sense, T0, V0, T1, V1)
+EngineLaw = Callable[..., float]
+pressure: EngineLaw = _generated  # (numbers, T, V)
+energy: EngineLaw = _generated  # (numbers, T, V)
+excluded_volume: EngineLaw = _generated  # (numbers)
+fall: EngineLaw = _generated  # (numbers, path, sense, T, V): -d ln T/dV
+heat_rate: EngineLaw = _generated  # (numbers, path, sense, T, V): dQ/dV
+heat_can_turn: EngineLaw = _generated  # (path): whether dQ may change sign on the way
+has_drop: EngineLaw = _generated  # (path): whether `drop` has a closed form
+drop: EngineLaw = _generated  # (numbers, path, sense, V0, V1): ln(T0/T1)
+has_heat: EngineLaw = _generated  # (path): whether `heat` has a closed form
+heat: EngineLaw = _generated  # (numbers, path, sense, T0, V0, T1, V1)
 
 # Only a timed engine has these. A law that is left out is infinite or zero, whichever costs nothing.
-entropy: Law = _generated  # (numbers, T, V)
-heat_capacity: Law = _generated  # (numbers, T, V)
-pressure_rise: Law = _generated  # (numbers, T, V): dP/dT
-q_hot: Law = _generated  # (numbers, T, V)
-q_cold: Law = _generated  # (numbers, T, V)
-bypass: Law = _generated  # (numbers, T, V)
-max_speed: Law = _generated  # (numbers, T, V)
-friction: Law = _generated  # (numbers, T, V, speed)
+entropy: EngineLaw = _generated  # (numbers, T, V)
+heat_capacity: EngineLaw = _generated  # (numbers, T, V)
+pressure_rise: EngineLaw = _generated  # (numbers, T, V): dP/dT
+q_hot: EngineLaw = _generated  # (numbers, T, V)
+q_cold: EngineLaw = _generated  # (numbers, T, V)
+bypass: EngineLaw = _generated  # (numbers, T, V)
+max_speed: EngineLaw = _generated  # (numbers, T, V)
+friction: EngineLaw = _generated  # (numbers, T, V, speed)

@@ -14,7 +14,7 @@ from cycles.substances import Substance
 SPEED_OF_PISTON = symbol("speed")
 
 
-class Law(NamedTuple):
+class EngineLaw(NamedTuple):
     """A law's dimension, as one times a power of the work coordinate's, and what holds if it is left out."""
 
     dimension: si.Dimension
@@ -23,12 +23,12 @@ class Law(NamedTuple):
 
 
 LAWS = {
-    "q_hot": Law(si.POWER, 0, sympy.oo),
-    "q_cold": Law(si.POWER, 0, sympy.oo),
-    "bypass": Law(si.POWER, 0, sympy.S.Zero),
-    "friction": Law(si.POWER, 0, sympy.S.Zero),
-    "max_speed": Law(1 / si.SECOND, 1, sympy.oo),
-    "loss": Law(si.ENERGY, -1, sympy.S.Zero),
+    "q_hot": EngineLaw(si.POWER, 0, sympy.oo),
+    "q_cold": EngineLaw(si.POWER, 0, sympy.oo),
+    "bypass": EngineLaw(si.POWER, 0, sympy.S.Zero),
+    "friction": EngineLaw(si.POWER, 0, sympy.S.Zero),
+    "max_speed": EngineLaw(1 / si.SECOND, 1, sympy.oo),
+    "loss": EngineLaw(si.ENERGY, -1, sympy.S.Zero),
 }
 TIMING = ("q_hot", "q_cold", "friction", "max_speed")  # any of these makes an engine timed
 

@@ -92,7 +92,7 @@ def whole_graph(engine: Engine, limit: int) -> StateGraph:
 def too_many_states(engine: Engine, limit: int = MAX_STATES) -> str:
     if not engine.sizes:
         return "This engine takes any step, so it has no end of states."
-    size, limit = min(engine.sizes), _affordable(engine, limit)
+    size, limit = min(engine.sizes), affordable(engine, limit)
     return f"At dV = {size:g} m^3 this engine has more than the limit of {limit:,} states."
 
 
@@ -101,7 +101,7 @@ def finest_graph(engine: Engine, limit: int = MAX_STATES) -> StateGraph:
     if engine.is_timed:
         return cast(StateGraph, explored(engine, engine.sizes[0], engine.lattice.states, is_whole=True))
     part = partial_graph(engine, FIXED_STEP_PARTS if len(engine.sizes) == 1 else CHOSEN_STEP_PARTS)
-    smallest, limit = min(engine.sizes, default=0), _affordable(engine, limit)
+    smallest, limit = min(engine.sizes, default=0), affordable(engine, limit)
     # Each volume that the part's step passes over has about as many states as those it visits.
     if len(part.states) * part.size / 2 > limit * smallest:
         return part
@@ -123,7 +123,7 @@ def _free_paths(engine: Engine) -> int:
     return len({move.path for move in engine.definitions if not move.starts_at})
 
 
-def _affordable(engine: Engine, limit: int) -> int:
+def affordable(engine: Engine, limit: int) -> int:
     """A lossy stroke costs ten times as much where it must be integrated, and its states seldom end."""
     is_integrated = engine.has("loss") or (engine.K and engine.substance.adiabat is None)
     return min(limit, MAX_INTEGRATED_STATES) if is_integrated or _free_paths(engine) > 1 else limit

@@ -10,7 +10,7 @@ from discovery.engines import Loop
 from discovery.engines.goals import Flows
 from discovery.optima.programming import minimised
 from discovery.optima.refined import NEGLIGIBLE, TIE, Refined
-from discovery.optima.shapes import Corners, Shape, shapes_of
+from discovery.optima.shapes import Corners, LoopShape, shapes_of
 
 MAX_LEGS = 10
 ATTEMPTS = 2
@@ -24,7 +24,9 @@ def refine(loops: Sequence[Loop], large_gain: float) -> Refined | None:
     goal = loops[0].engine.goal
     ranked = sorted(loops, key=lambda loop: loop.score)
     shapes = {x.key: x for loop in ranked for x in shapes_of(loop) if len(x.legs) <= MAX_LEGS}
-    results = [found for shape in shapes.values() if (found := _Search(shape, SIZES[0] * large_gain).best())]
+    results = [
+        found for shape in shapes.values() if (found := _CornerSearch(shape, SIZES[0] * large_gain).best())
+    ]
     best = max((result.score for result in results), default=0)
     tied = [each for each in results if each.score > best - TIE]
     smooth = [each for each in tied if not each.shares and not any(leg.teeth for leg in each.legs)]
@@ -32,10 +34,10 @@ def refine(loops: Sequence[Loop], large_gain: float) -> Refined | None:
 
 
 @dataclass(frozen=True)
-class _Search:
+class _CornerSearch:
     """The best corners of a shape that keep the gain at `least` or more, and the gaps in `closed` at zero."""
 
-    shape: Shape
+    shape: LoopShape
     least: float
     closed: tuple[int, ...] = ()
     tolerance: float = TIE

@@ -24,7 +24,7 @@ Corners = tuple[float, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class LoopShape:
     """`legs` end with an isochore, if there is one. Corners are the others' final volumes, scaled to [0, 1].
 
     With no isochore to fix a temperature, the last of the corners is that at which the loop starts, and one
@@ -137,7 +137,7 @@ class Shape:
         return 1 - level if leg.end[0] == self.engine.T_h else level
 
 
-def shapes_of(loop: Loop) -> Iterator[Shape]:
+def shapes_of(loop: Loop) -> Iterator[LoopShape]:
     """The loop's own shape, and that in which each sawtooth has become the isotherm that it imitates."""
     yield _shape(loop.engine, loop.legs)
     smoothed = _without_teeth(loop.legs)
@@ -145,7 +145,7 @@ def shapes_of(loop: Loop) -> Iterator[Shape]:
         yield _shape(loop.engine, smoothed)
 
 
-def _shape(engine: Engine, given: Sequence[LoopLeg]) -> Shape:
+def _shape(engine: Engine, given: Sequence[LoopLeg]) -> LoopShape:
     """Where a free leg happens to end at a temperature that a move can set, an isochore may open up."""
     settable = {getattr(engine, move.starts_at) for move in engine.definitions if move.starts_at}
     legs = []
@@ -154,7 +154,7 @@ def _shape(engine: Engine, given: Sequence[LoopLeg]) -> Shape:
         if leg.path.holds not in ("T", "V") and following.path.holds != "V" and leg.end[0] in settable:
             legs.append(LoopLeg(CONTACT, leg.end, leg.end))
     first = 1 + max((number for number, leg in enumerate(legs) if leg.path.holds == "V"), default=-1)
-    return Shape(engine, tuple(legs[first:] + legs[:first]))
+    return LoopShape(engine, tuple(legs[first:] + legs[:first]))
 
 
 def _without_teeth(legs: Sequence[LoopLeg]) -> list[LoopLeg]:
@@ -171,11 +171,11 @@ def _without_teeth(legs: Sequence[LoopLeg]) -> list[LoopLeg]:
 
 
 @lru_cache(maxsize=64)  # the optimiser asks for the score and the gaps of each point in turn
-def _drawn(shape: Shape, corners: Corners) -> Refined:
+def _drawn(shape: LoopShape, corners: Corners) -> Refined:
     return _walked(shape, shape.completed(corners))
 
 
-def _walked(shape: Shape, corners: Corners) -> Refined:
+def _walked(shape: LoopShape, corners: Corners) -> Refined:
     engine, legs = shape.engine, []
     volumes = [float(engine.V_min * (1 - share) + engine.V_max * share) for share in corners]
     T = shape.legs[-1].end[0]
@@ -188,7 +188,7 @@ def _walked(shape: Shape, corners: Corners) -> Refined:
     return Refined(engine, tuple(legs))
 
 
-def _moved(shape: Shape, model: LoopLeg, start: tuple[float, float], V: float) -> LoopLeg:
+def _moved(shape: LoopShape, model: LoopLeg, start: tuple[float, float], V: float) -> LoopLeg:
     """The leg from `start` to volume V."""
     engine, kernels, T = shape.engine, shape.kernels, model.end[0]
     numbers, is_free = kernels.numbers, model.path.holds not in ("T", "V")

@@ -7,7 +7,7 @@ import numpy as np
 
 from cycles.algebra.evaluation import Numbers, evaluate
 from cycles.errors import InputError
-from cycles.solving.constraints import Constraint, Corner, Search, Sense, Step
+from cycles.solving.constraints import Constraint, Corner, OutletSearch, Sense, Step
 from cycles.solving.numeric.curves import curve, meetings, roots
 from cycles.solving.plan import Plan
 from cycles.substances import Fluid
@@ -19,9 +19,9 @@ TOLERANCE = 1e-8
 Found = dict[Any, Any]  # Numbers to add: a corner's T and V, and a fluid's properties there.
 
 
-def solve_step(step: Step | Search, numbers: Found) -> None:
+def solve_step(step: Step | OutletSearch, numbers: Found) -> None:
     """Add the corner's T and V to `numbers`. Of several roots, it takes the nearest stable one."""
-    if isinstance(step, Search):
+    if isinstance(step, OutletSearch):
         return _search(step, numbers)
     here = step.corner
     senses = list({each.sense for each in step.constraints if each.sense and each.sense.sign not in numbers})
@@ -73,7 +73,7 @@ def _looked_up(gas: Fluid, step: Step, numbers: Numbers) -> Found:
     return found | {step.corner.T: np.float64(T), step.corner.V: V * evaluate(gas.mass, numbers)}
 
 
-def _search(search: Search, numbers: Found) -> None:
+def _search(search: OutletSearch, numbers: Found) -> None:
     last, goal = search.steps[-1], search.goal
     inlet = evaluate(search.inlet.at(last.substance.pressure), numbers)
 

@@ -25,7 +25,7 @@ _CHARTS = {"P": "PH", "T": "TS", "S": "SP", "V": "VU"}
 class Stretch(NamedTuple):
     """A part of a leg on which the heat keeps its `sign`. Heat below rounding error is 0."""
 
-    path: "Course"
+    path: "LegCourse"
     work: float
     heat: float
     sign: int
@@ -51,7 +51,7 @@ def _stated_heat(plan: Plan, index: int, start: Corner, end: Corner) -> Expr:
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class LegCourse:
     """Leg `index` of a plan whose corners are in `numbers`, or the part of it from `start` to `end`."""
 
     plan: Plan
@@ -151,7 +151,7 @@ class Course:
         """T at the ends, and between them if it may peak there."""
         return self.states(SAMPLES)[0] if self.may_peak else np.array(self.at_ends(T))
 
-    def between(self, start: Corner, end: Corner) -> "Course":
+    def between(self, start: Corner, end: Corner) -> "LegCourse":
         """The part of this leg's curve between two states on it."""
         return replace(self, start=start, end=end)
 

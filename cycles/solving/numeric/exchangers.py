@@ -6,7 +6,7 @@ import numpy as np
 
 from cycles.algebra.symbols import T
 from cycles.errors import InputError
-from cycles.solving.numeric.courses import Course
+from cycles.solving.numeric.courses import LegCourse
 from cycles.solving.numeric.loops import Loops
 from cycles.solving.plan import Plan
 
@@ -46,7 +46,7 @@ def check_exchangers(loops: Loops, shares: dict[Plan, float]) -> None:
             check_counterflow(paths, [shares[path.plan] for path in paths])
 
 
-def check_counterflow(paths: Sequence[Course], shares: Sequence[float]) -> None:
+def check_counterflow(paths: Sequence[LegCourse], shares: Sequence[float]) -> None:
     """Refuse streams whose temperatures cross: above any T, at least as much heat is given as is taken."""
     levels, heats = [], []
     for path, share in zip(paths, shares, strict=True):

@@ -11,10 +11,10 @@ from cycles.algebra.evaluation import Numbers, evaluate
 from cycles.algebra.symbols import P, T, V
 from cycles.errors import InputError
 from cycles.processes import Leg
-from cycles.solving.constraints import Constraint, Search, Step, corner, sense
+from cycles.solving.constraints import Constraint, OutletSearch, Step, corner, sense
 from cycles.solving.description import Circuit, Description
 from cycles.solving.numeric.corners import miss, solve_step
-from cycles.solving.numeric.courses import SAMPLES, Course, Stretch, heat_rate, is_insulated
+from cycles.solving.numeric.courses import SAMPLES, LegCourse, Stretch, heat_rate, is_insulated
 from cycles.solving.plan import Plan, plan
 from cycles.substances.stability import fault
 
@@ -31,8 +31,8 @@ class Loops:
         self.is_strict, self.misses = is_strict, list[float]()
         self.description, self.numbers = description, dict[Any, Any](values)
         self.plans: list[Plan] = []
-        self.steps: dict[object, Step | Search] = {}  # By corner, in order. A search goes by itself.
-        self.paths: list[Course] = []
+        self.steps: dict[object, Step | OutletSearch] = {}  # By corner, in order. A search goes by itself.
+        self.paths: list[LegCourse] = []
         for circuit in description.circuits:
             first = len(self.paths)
             legs = [self._in_range(first + index + 1, leg) for index, leg in enumerate(circuit.legs)]
@@ -45,12 +45,12 @@ class Loops:
         if not abs(miss) <= (tolerance if self.is_strict else np.inf):
             raise InputError(problem)
 
-    def add(self, step: Step | Search) -> None:
+    def add(self, step: Step | OutletSearch) -> None:
         """Solve one more corner."""
         self.steps[step.corner if isinstance(step, Step) else step] = step
         solve_step(step, self.numbers)
 
-    def cut(self, path: Course, shares: Sequence[float], suffix: str, reason: Constraint) -> list[Stretch]:
+    def cut(self, path: LegCourse, shares: Sequence[float], suffix: str, reason: Constraint) -> list[Stretch]:
         """The parts of a course between these shares of the way, at each of which `reason` holds."""
         marks = [path.start]
         for count, share in enumerate(shares, 1):
@@ -69,7 +69,7 @@ class Loops:
         for here, constraint in loop.checks:
             self.demand(*miss(loop, here, constraint, self.numbers))
         for index in range(len(loop.legs)):
-            self.paths.append(path := Course(loop, index, *loop.ends(index), self.numbers))
+            self.paths.append(path := LegCourse(loop, index, *loop.ends(index), self.numbers))
             self.numbers.setdefault(sense(path.start, path.end).sign, 1 if path.change(V) >= 0 else -1)
             _check_course(path)
 
@@ -81,14 +81,14 @@ class Loops:
         is_singular = singular and abs(evaluate(singular[0], self.numbers)) < SINGULAR
         return leg.changed(law=singular[1]) if singular and is_singular else leg
 
-    def _split(self, path: Course) -> list[Stretch]:
+    def _split(self, path: LegCourse) -> list[Stretch]:
         if not (shares := path.turning_points()):
             return [path.stretch()]
         turning = Constraint("the heat changes sign", heat_rate(path.plan, path.index), sympy.S.Zero)
         return self.cut(path, shares, "a", turning)
 
 
-def _check_course(path: Course) -> None:
+def _check_course(path: LegCourse) -> None:
     gas, leg, name = path.plan.substance, path.plan.legs[path.index], path.plan.name(path.index)
     if path.direction * leg.direction < 0:
         wanted, found = leg.law.directions[:: leg.direction]

@@ -12,7 +12,7 @@ from cycles.errors import InputError
 from cycles.processes import Regenerator
 from cycles.processes.exchange import EFFECTIVENESS
 from cycles.solving.constraints import Constraint, Corner, Step, corner
-from cycles.solving.numeric.courses import Course, Stretch, is_insulated
+from cycles.solving.numeric.courses import LegCourse, Stretch, is_insulated
 from cycles.solving.numeric.exchangers import check_counterflow
 from cycles.solving.numeric.loops import Loops
 
@@ -37,7 +37,7 @@ class Side:
         return corner(f"{self.whole.path.start.label}x")
 
     @property
-    def inside(self) -> Course:
+    def inside(self) -> LegCourse:
         """From the regenerator's inlet to its exit."""
         return self.whole.path.between(*(self.anchor, self.mark)[:: -1 if self.comes_last else 1])
 

@@ -11,7 +11,7 @@ from cycles.errors import InputError
 from cycles.processes import Reservoirs
 from cycles.solving.constraints import Corner
 from cycles.solving.description import Description
-from cycles.solving.numeric.courses import Course, Stretch
+from cycles.solving.numeric.courses import LegCourse, Stretch
 from cycles.solving.numeric.exchangers import check_exchangers, shares_of
 from cycles.solving.numeric.loops import Loops
 from cycles.solving.numeric.regenerator import Exchange
@@ -180,7 +180,7 @@ class Solution(Loops):
         """What the reservoirs gain in one loop, in J/K."""
         return 0.0 if self.beside else self._reservoirs_gain(lambda _: True, self.total)
 
-    def generated_on(self, path: Course) -> float:
+    def generated_on(self, path: LegCourse) -> float:
         """The entropy made along one leg and on the way to the reservoirs, in J/K, less an exchanger's."""
         if self.beside or not (
             own := [each.path for each in self.external if each.path.number == path.number]
@@ -191,7 +191,7 @@ class Solution(Loops):
             lambda x: x.number == path.number, lambda xs: sum(x.heat for x in xs), gained
         )
 
-    def _reservoirs_gain(self, counts: Callable[[Course], bool], add: Any, gained: float = 0.0) -> float:
+    def _reservoirs_gain(self, counts: Callable[[LegCourse], bool], add: Any, gained: float = 0.0) -> float:
         sides = ((self.contact.at_hot, self.contact.T_h), (self.contact.at_cold, self.contact.T_c))
         terms = [gained, *(-add(x for x in own if counts(x.path)) / level for own, level in sides)]
         return float(sum(terms)) if abs(sum(terms)) > 1e-11 * max(map(abs, terms)) else 0.0
@@ -229,7 +229,7 @@ class Solution(Loops):
         """The legs, in order."""
         return [self._leg(path) for path in self.paths]
 
-    def _leg(self, path: Course) -> LegValues:
+    def _leg(self, path: LegCourse) -> LegValues:
         own = [stretch for stretch in self.stretches if stretch.path.number == path.number]
         gas, law = path.plan.substance, path.law
         entropy, enthalpy = (0.0 if law.holds == x else path.change(gas.quantity(x)) for x in "SH")

@@ -11,8 +11,8 @@ from cycles.algebra.equations import isolate
 from cycles.algebra.evaluation import evaluate
 from cycles.algebra.symbols import Abbreviation, T, Tabulated, V, symbol
 from cycles.processes import State, Stroke
-from cycles.solving.constraints import Constraint, Corner, Search, Step, corner, sense
-from cycles.solving.numeric.courses import Course
+from cycles.solving.constraints import Constraint, Corner, OutletSearch, Step, corner, sense
+from cycles.solving.numeric.courses import LegCourse
 from cycles.solving.numeric.solution import Solution
 from cycles.substances import Fluid, Substance
 from cycles.substances.fluids import EXTENSIVE, lookup, specific_name
@@ -62,7 +62,7 @@ class ClosedCorners:
                 self.solved[name] = self.unknown(name.name, self.solution.numbers[name])
         return expression.xreplace(self.solved)
 
-    def stroke(self, path: Course) -> Stroke:
+    def stroke(self, path: LegCourse) -> Stroke:
         """The closed-form states at the ends of a course."""
         way = self.known(sense(*path.plan.ends(path.index)).sign)
         return Stroke(path.plan.substance, self.state(path.start), self.state(path.end), way)
@@ -110,7 +110,7 @@ class ClosedCorners:
         """The symbol of this name, or of a longer one if the user has taken it."""
         return self.unused(f"{label}_x") if any(name.name == label for name in self.given) else symbol(label)
 
-    def _search(self, search: Search) -> None:
+    def _search(self, search: OutletSearch) -> None:
         pressure = self.unknown(search.pressure.name, self.solution.numbers[search.pressure])
         self.solved[search.pressure] = pressure
         for step in search.steps:

@@ -14,7 +14,7 @@ from discovery.agents.genetic.checkpoints import Checkpoints, Standing
 from discovery.agents.genetic.network import Network
 from discovery.agents.genetic.policy import GeneticPolicy, network_for
 from discovery.agents.genetic.population import Breeding
-from discovery.agents.genetic.record import COLUMNS, Evolved, Record
+from discovery.agents.genetic.record import COLUMNS, Evolved, History
 from discovery.agents.genetic.scoring import Scorer, ScoringTask
 from discovery.agents.genetic.search import Search
 from discovery.agents.genetic.weights import weights_of
@@ -175,7 +175,7 @@ class SimpleGA(GA):
 
 
 def _evolved(
-    task: Task, policy: GeneticPolicy, standing: Standing, record: Record, interrupted: bool
+    task: Task, policy: GeneticPolicy, standing: Standing, record: History, interrupted: bool
 ) -> Evolved:
     history = dict(zip(COLUMNS, map(list, zip(*record.curve, strict=True)), strict=True))
     costs = standing.population.evaluations, standing.steps

@@ -16,7 +16,7 @@ from cycles.errors import InputError
 from cycles.saving import write_atomically
 from discovery.agents.genetic.genomes import BLANK, Genome
 from discovery.agents.genetic.population import Population
-from discovery.agents.genetic.record import Census, Record
+from discovery.agents.genetic.record import Census, History
 from discovery.agents.provenance import first_change
 
 FORMAT_VERSION = 1
@@ -51,9 +51,9 @@ class Checkpoints:
     resume: Path | None
     out: Path | None
 
-    def begin(self) -> tuple[Standing, Record]:
+    def begin(self) -> tuple[Standing, History]:
         """Where to start. A folder that cannot be written is found now, before the search."""
-        begun = (Standing(), Record()) if self.resume is None else self._read(self.resume / FILE_NAME)
+        begun = (Standing(), History()) if self.resume is None else self._read(self.resume / FILE_NAME)
         is_resumed = self.out and self.resume and self.out.resolve() == self.resume.resolve()
         if self.out and not is_resumed and (self.out / FILE_NAME).exists():
             raise InputError(
@@ -63,12 +63,12 @@ class Checkpoints:
             raise InputError(failure)
         return begun
 
-    def save(self, standing: Standing, record: Record) -> None:
+    def save(self, standing: Standing, record: History) -> None:
         """A failure is only a warning, since the search and its result are worth more than the checkpoint."""
         if failure := self._write(standing, record):
             warnings.warn(f"{failure} The earlier one stays.", stacklevel=1)
 
-    def _write(self, standing: Standing, record: Record) -> str | None:
+    def _write(self, standing: Standing, record: History) -> str | None:
         """Why the file could not be written, if so."""
         if (folder := self.out or self.resume) is None:
             return None
@@ -85,7 +85,7 @@ class Checkpoints:
                 cause = error.strerror or error
         return f"Cannot write a checkpoint in {folder}: {cause}."
 
-    def _arrays(self, standing: Standing, record: Record) -> dict[str, Any]:
+    def _arrays(self, standing: Standing, record: History) -> dict[str, Any]:
         population = dict(vars(standing.population))
         genomes = [
             np.frombuffer(genome.genes, np.uint8) for genome in (standing.best, *population.pop("genomes"))
@@ -103,7 +103,7 @@ class Checkpoints:
             **{f"population_{name}": value for name, value in population.items()},
         }
 
-    def _read(self, path: Path) -> tuple[Standing, Record]:
+    def _read(self, path: Path) -> tuple[Standing, History]:
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
                 arrays = dict(archive)  # the archive's checksums find damage
@@ -144,10 +144,10 @@ def _standing(arrays: Mapping[str, np.ndarray]) -> Standing:
     return Standing(population, (best,), arrays["best_score"].item(), arrays["steps"].item())
 
 
-def _record(arrays: Mapping[str, np.ndarray]) -> Record:
+def _record(arrays: Mapping[str, np.ndarray]) -> History:
     columns = [_unpacked(f"census_{name}", arrays) for name in ("scores", "families")]
     censuses = map(Census, arrays["census_generations"].tolist(), *columns)
-    return Record(list(map(tuple, arrays["curve"].tolist())), list(censuses))
+    return History(list(map(tuple, arrays["curve"].tolist())), list(censuses))
 
 
 def _packed(name: str, rows: Sequence[np.ndarray]) -> dict[str, np.ndarray]:

@@ -28,7 +28,7 @@ class Census(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Record:
+class History:
     """A row of COLUMNS for every generation, and a census of the first ones and of some later ones."""
 
     curve: list[tuple[float, ...]] = field(default_factory=list)
@@ -40,8 +40,8 @@ class Record:
         if generation % 2 ** (generation // FULL_GENERATIONS).bit_length() == 0:
             self.censuses.append(Census(generation, population.scores, population.families))
 
-    def until(self, generation: int) -> "Record":
-        return Record(self.curve[:generation], [one for one in self.censuses if one.generation < generation])
+    def until(self, generation: int) -> "History":
+        return History(self.curve[:generation], [one for one in self.censuses if one.generation < generation])
 
 
 @dataclass(frozen=True)

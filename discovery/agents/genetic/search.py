@@ -10,7 +10,7 @@ from discovery.agents.episodes import CHECK_SEEDS
 from discovery.agents.genetic.checkpoints import Checkpoints, Standing
 from discovery.agents.genetic.genomes import GENE, Brood, Genome
 from discovery.agents.genetic.population import Breeding, ask, credited, tell
-from discovery.agents.genetic.record import Record
+from discovery.agents.genetic.record import History
 from discovery.agents.genetic.scoring import Scorer
 from discovery.agents.interface import Options
 
@@ -30,7 +30,9 @@ class Search:
     checkpoints: Checkpoints
     checkpoint_seconds: float
 
-    def run(self, standing: Standing, record: Record, budget: int, options: Options) -> tuple[Standing, bool]:
+    def run(
+        self, standing: Standing, record: History, budget: int, options: Options
+    ) -> tuple[Standing, bool]:
         """Where the search ended, and whether Ctrl-C ended it."""
         resumable, saved_at = standing, time.monotonic()
         try:
@@ -54,7 +56,7 @@ class Search:
             self.checkpoints.save(resumable, record)
         return standing, False
 
-    def _advanced(self, standing: Standing, record: Record, brood: Brood, is_last: bool) -> Standing:
+    def _advanced(self, standing: Standing, record: History, brood: Brood, is_last: bool) -> Standing:
         outcome = self.scorer.score(brood)
         population = tell(self.rules, standing.population, brood, outcome)
         champions, best_score = standing.champions, standing.best_score

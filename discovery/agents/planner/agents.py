@@ -17,6 +17,7 @@ from discovery.agents.planner.policy import RoutePolicy
 from discovery.agents.planner.scouting import scout
 from discovery.engines import Engine
 from discovery.engines.replaying import LONGEST_EPISODE
+from discovery.optima.graph import affordable
 from discovery.optima.howard import best_ratio
 from discovery.optima.ties import most_work
 from discovery.settings import within
@@ -97,8 +98,9 @@ class Relay(GA):
 
         left = options.evaluations and options.evaluations - first.evaluations
         rest = Options(options.seed, left, target=options.target, progress=progress)
+        planner = Planner(states=affordable(cast(Engine, task.engine), Planner.states))
         try:
-            return _joined(first, Planner().learn(task, rest))
+            return _joined(first, planner.learn(task, rest))
         except KeyboardInterrupt:
             return replace(first, finder="ga", interrupted=True)
 
