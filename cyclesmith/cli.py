@@ -1,5 +1,7 @@
 """The `cyclesmith` program: its commands by name, and its exit status."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -61,6 +63,9 @@ app.command()(search.reproduce)
 def main() -> None:
     """The exit status is 0 when done, 1 when a trace failed validation, 2 for bad input or output that
     cannot be written, 3 for a fault in the program or in a user's environment, and 130 after Ctrl-C."""
+    # Imports make many objects and no garbage. Walking them, then and at exit, is a fifth of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     os.environ.pop("MPLBACKEND", None)  # A notebook's may not be installed here, and no figure needs one.
     with unfailing_streams() as output, warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
