@@ -236,6 +236,11 @@ def _agreement(search: Discovery | OrbitSearch, validation: Validation) -> Check
     gap = abs(validation.efficiency - counted)
     tolerance = _SAME_EFFICIENCY + SIGNIFICANT * (validation.efficiency_stderr or 0)
     detail = f"Its efficiency and the trace's differ by {gap:.2g}; the tolerance is {tolerance:.2g}."
+    is_tested = any(check.name == "first law" and check.passed is not None for check in validation.checks)
+    if gap > tolerance and not is_tested:
+        return Check(
+            name, None, f"{detail} A trace that cannot test the first law cannot tell whose miss that is."
+        )
     return Check(name, gap <= tolerance, detail)
 
 

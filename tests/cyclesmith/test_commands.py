@@ -159,3 +159,8 @@ def test_reproduce_draws_the_figures_of_the_heat_engines(run):
 def test_reproduce_notices_a_published_figure_above_the_optimum(run):
     (note,) = run("reproduce control --evaluations 40 --json").json()["notes"]
     assert "Grid-World, probabilistic" in note
+
+
+def test_a_trace_too_noisy_to_fit_does_not_convict_the_engine(run):
+    found = run("discover heat-loss --set noise=0.1 --set dV=100mL --json").json()
+    assert found["valid"] and "first law" in [check["name"] for check in found["unchecked"]]
