@@ -39,11 +39,14 @@ def test_a_fault_does_not_pass_for_a_failed_validation(run):
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_workers_leave_with_their_search(tmp_path, stop):
     line = f"{PROGRAM} train CartPole-v1 --workers 1 --evaluations 100000000 --set test_episodes=10000000"
-    with subprocess.Popen(line.split(), cwd=tmp_path, stderr=subprocess.PIPE, text=True) as search:
+    # A job in the background ignores Ctrl-C, and its children would inherit that.
+    heeding = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(line.split(), cwd=tmp_path, stderr=subprocess.PIPE, text=True, **heeding) as search:
         assert "Searching" in search.stderr.readline()
         children = psutil.Process(search.pid).children()
+        deadline = time.monotonic() + 60
         while search.poll() is None:
-            search.send_signal(stop)
+            search.send_signal(stop if time.monotonic() < deadline else signal.SIGKILL)
             time.sleep(0.3)
         assert "Traceback" not in search.communicate(timeout=20)[1]  # which waits for all that share the pipe
     assert children
