@@ -257,12 +257,10 @@ class Problem:
         with np.errstate(all="ignore"):
             found = getattr(self.formulas, quantity)
             names = {x: x.meaning for x in found.atoms(Abbreviation) if x.name in self.tied}
-            forms = [found.xreplace(names), factored(found.xreplace(names))] if names else [found]
-            return (
-                min((self.formulas.algebra.tidy(forms[-1]), *forms), key=self.formulas.length)
-                if names
-                else found
-            )
+            if not names:
+                return found
+            product = factored(at_optimum := found.xreplace(names))
+            return min(self.formulas.algebra.tidy(product), at_optimum, product, key=self.formulas.length)
 
     def _check_quantity(self, quantity: str) -> None:
         if quantity not in QUANTITIES:

@@ -120,7 +120,6 @@ class FluidTable:
         return self._state(held, given[held], moved, root)
 
     def _refusal(self, given: dict[str, float]) -> InputError:
-        asked = " and ".join(f"{name} = {value:.6g} {UNITS[name]}".strip() for name, value in given.items())
         low, high, most = self.limits
         reason = f"Its range is from {low:g} K to {high:g} K, up to {most:g} Pa"
         if "x" in given:
@@ -134,7 +133,7 @@ class FluidTable:
             and abs(self.states("T", given["T"], "x", 0)[2] / given["P"] - 1) < 1e-4
         ):
             reason = "That is on the saturation line, where they do not fix a state. Give the quality x"
-        return InputError(f"{self.name} has no single state with {asked}. {reason}")
+        return InputError(f"{self.name} has no single state with {_listed(given)}. {reason}")
 
 
 @dataclass(frozen=True)
@@ -177,10 +176,13 @@ class IdealGasTable(FluidTable):
 
     def _refusal(self, given: dict[str, float]) -> InputError:
         low, high, _ = self.limits
-        asked = " and ".join(f"{name} = {value:.6g} {UNITS[name]}".strip() for name, value in given.items())
         return InputError(
-            f"{self.name} as an ideal gas has no state with {asked} from {low:g} K to {high:g} K"
+            f"{self.name} as an ideal gas has no state with {_listed(given)} from {low:g} K to {high:g} K"
         )
+
+
+def _listed(given: dict[str, float]) -> str:
+    return " and ".join(f"{name} = {value:.6g} {UNITS[name]}".strip() for name, value in given.items())
 
 
 @lru_cache(maxsize=32)

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from gymnasium import Space
 from gymnasium.vector import VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from cycles.errors import InputError, unknown_name
+from cycles.errors import InputError, shown, unknown_name
 
 
 class BatchEnv(VectorEnv):
@@ -22,6 +23,14 @@ class BatchEnv(VectorEnv):
         self.observation_space, self.action_space = (
             batch_space(x, num_envs) for x in (observations, actions)
         )
+
+    def _begin_reset(self, seed: int | list[int | None] | None, options: dict[str, Any] | None) -> np.ndarray:
+        """Seed the generator, and return which lanes begin again."""
+        super().reset(seed=seed[0] if isinstance(seed, list) else seed)
+        mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        if mask.shape != (self.num_envs,) or mask.dtype != bool:
+            raise InputError(f"reset_mask must be {self.num_envs} booleans, not {shown(mask)}.")
+        return mask
 
 
 def checked_render_mode(mode: str | None, metadata: Mapping[str, Any]) -> str | None:

@@ -9,7 +9,7 @@ from gymnasium import Space
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 
-from cycles.errors import InputError, shown
+from cycles.errors import InputError
 from discovery.envs.batches import BatchEnv, checked_render_mode
 
 
@@ -47,10 +47,7 @@ class BoardsEnv(BatchEnv, ABC):
         self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         """With `options={"reset_mask": mask}`, only the boards that the mask picks are dealt anew."""
-        super().reset(seed=seed[0] if isinstance(seed, list) else seed)
-        mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
-        if mask.shape != (self.num_envs,) or mask.dtype != bool:
-            raise InputError(f"reset_mask must be {self.num_envs} booleans, not {shown(mask)}.")
+        mask = self._begin_reset(seed, options)
         self._restart(mask)
         return self.observe(), {}
 

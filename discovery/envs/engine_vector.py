@@ -50,10 +50,7 @@ class EngineVectorEnv(PlainSpec, BatchEnv):
         self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         """With `options={"reset_mask": mask}`, only the copies that the mask picks begin again."""
-        super().reset(seed=seed[0] if isinstance(seed, list) else seed)
-        mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
-        if mask.shape != (self.num_envs,) or mask.dtype != bool:
-            raise InputError(f"reset_mask must be {self.num_envs} booleans, not {shown(mask)}.")
+        mask = self._begin_reset(seed, options)
         self._columns = np.tile(self._first, self.num_envs) if self._columns is None else self._columns.copy()
         self._restart(mask)
         return self._observations(), self._info(mask.copy())
