@@ -14,28 +14,28 @@ def seconds(work):
     return time.perf_counter() - start
 
 
-def compare(label, ours, peer, *, target=None, repeats=5, ours_units=1, peer_units=1):
+def compare(label, ours, peer, *, repeats=5, ours_units=1, peer_units=1):
     """Print how many times faster `ours` is than `peer`, and return that ratio.
 
     The two take turns, so that a drifting machine slows both. Warm each up first where
     compiling should not count. The units say how much work (evaluations, steps) one call does.
     """
     pairs = [(ours_units / seconds(ours), peer_units / seconds(peer)) for _ in range(repeats)]
-    return report_rates(label, *zip(*pairs, strict=True), target=target)
+    return report_rates(label, *zip(*pairs, strict=True))
 
 
-def report_rates(label, ours, peer, *, target=None):
+def report_rates(label, ours, peer):
     """As `compare`, for paired rates (work a second) that were measured elsewhere."""
     ratios = [mine / theirs for mine, theirs in zip(ours, peer, strict=True)]
     rates = f"ours {statistics.median(ours):,.4g}/s, peer {statistics.median(peer):,.4g}/s"
-    return report(label, ratios, "x", target=target, detail=rates)
+    return report(label, ratios, "x", detail=rates)
 
 
-def report(label, samples, unit, *, target=None, detail=""):
+def report(label, samples, unit, *, detail=""):
     """Print the median of `samples` with their range and this process's peak memory so far."""
     middle = statistics.median(samples)
     parts = [f"{middle:,.4g} {unit} ({min(samples):,.4g} to {max(samples):,.4g})", detail]
-    parts += [f"target {target}" if target else "", f"peak {peak_megabytes():.0f} MB"]
+    parts += [f"peak {peak_megabytes():.0f} MB"]
     print(f"{label}: {'; '.join(filter(None, parts))}", flush=True)
     return middle
 

@@ -28,7 +28,7 @@ def score(name, seeds):
         runs.append(discovery.train(seed=seed, **task))
         seconds.append(time.process_time() - started)
     each = ", ".join(f"{run.mean_return:.2f} ± {run.stderr:.2f}" for run in runs)
-    report(f"ga on {name}", [run.mean_return for run in runs], "return", target=published, detail=each)
+    report(f"ga on {name}", [run.mean_return for run in runs], "return", detail=f"thesis {published}; {each}")
     report("  steps", [run.steps / 1e6 for run in runs], "million")
     report("  time", seconds, "CPU s")
 

@@ -10,7 +10,7 @@ from discovery.envs.grid_world_rules import best_return
 
 BEELER = {"direct": 13.28, "probabilistic": 10.53}
 
-# On 1,000 episodes the standard error is over 1 % of the optimum, too coarse for a 3 % target.
+# On 1,000 episodes the standard error is over 1 % of the optimum, too coarse to show a shortfall of 2 %.
 EPISODES = 50_000
 
 
@@ -27,7 +27,7 @@ def score(agent, control, seeds):
     print(f"{agent}, {control}: the optimum is {best:.4f}; Beeler's {BEELER[control]} lies {verdict} it")
     report("  return on 1,000 episodes", [run.returns[:1000].mean() for run in runs], "")
     report(f"  return on {EPISODES:,} episodes", [run.mean_return for run in runs], "")
-    report("  shortfall", [100 * (1 - run.mean_return / best) for run in runs], "%", target="3 %")
+    report("  shortfall", [100 * (1 - run.mean_return / best) for run in runs], "%")
     report("  time", seconds, "CPU s")
 
 

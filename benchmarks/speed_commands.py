@@ -22,14 +22,14 @@ if __name__ == "__main__":
         folder = Path(name)
         place = {"cwd": folder, "env": os.environ | {"CYCLESMITH_CACHE": str(folder / "cache")}}
         noisy_otto(folder / "otto.csv")
-        for command, target in (("--help", "0.3 s"), ("derive otto", "1.5 s"), ("fit otto.csv", "2.5 s")):
+        for command in ("--help", "derive otto", "fit otto.csv"):
             times = [command_seconds(*command.split(), **place) for _ in range(5)]
-            report(f"cyclesmith {command}", times, "s", target=target)
+            report(f"cyclesmith {command}", times, "s")
         first, *warm = (
             command_seconds("discover", "heat-loss", "--seed", seed, **place) for seed in range(6)
         )
-        report("cyclesmith discover heat-loss, first run", [first], "s", target="30 s")
-        report("cyclesmith discover heat-loss, warm", warm, "s", target="5 s")
+        report("cyclesmith discover heat-loss, first run", [first], "s")
+        report("cyclesmith discover heat-loss, warm", warm, "s")
         results = [json.loads(path.read_text()) for path in folder.glob("results/*/result.json")]
         rates = [each["evaluations"] / each["search_seconds"] for each in results if each["seed"]]
         report("its search, loading the kernels included", rates, "evaluations/s")

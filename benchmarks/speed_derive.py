@@ -69,12 +69,11 @@ def derivations():
         f"derive a catalogue cycle (slowest: {max(times, key=times.get)})",
         list(times.values()),
         "s",
-        target="1 s",
     )
     for count in (12, 120):
         start, written = time.perf_counter(), from_scratch(partial(staircase_json, count))()
-        length, target = f"{len(written):,} characters of JSON", "5 s" if count == 12 else None
-        report(f"derive {count} legs", [time.perf_counter() - start], "s", target=target, detail=length)
+        length = f"{len(written):,} characters of JSON"
+        report(f"derive {count} legs", [time.perf_counter() - start], "s", detail=length)
 
 
 def sweeps():
@@ -86,14 +85,12 @@ def sweeps():
         "a million points of Otto, against NumPy",
         lambda: otto(r=r),
         lambda: 1 - r**-0.4,
-        target="0.5",
         repeats=15,
     )
     compare(
         "a million points of Heat Loss, against NumPy",
         lambda: lossy(K=K),
         lambda: heat_loss_by_hand(K),
-        target="0.5",
         repeats=3,
     )
 
@@ -102,9 +99,7 @@ def against_tespy():
     ratios = np.linspace(4, 20, 1000)
     one = from_scratch(lambda: cycles.named("brayton-losses", r=12, **BRAYTON).value())
     print(f"Brayton: ours {one():.4f} (constant gamma), TESPy's {tespy_brayton([12])[0]:.4f} (real air)")
-    compare(
-        "one Brayton point, derived from scratch, against TESPy", one, lambda: tespy_brayton([12]), target="2"
-    )
+    compare("one Brayton point, derived from scratch, against TESPy", one, lambda: tespy_brayton([12]))
     compare(
         "another point in the same process, against TESPy",
         lambda: cycles.named("brayton-losses", r=13, **BRAYTON).value(),
@@ -112,7 +107,7 @@ def against_tespy():
     )
     ours = in_new_process(f"import cycles; cycles.named('brayton-losses', r=12, **{BRAYTON}).value()")
     peer = in_new_process("from tespy_plant import tespy_brayton, tespy_rankine; tespy_brayton([12])")
-    compare("the same, as whole processes", ours, peer, target="2", repeats=3)
+    compare("the same, as whole processes", ours, peer, repeats=3)
     derived = from_scratch(lambda: cycles.named("brayton-losses", **BRAYTON).function()(r=ratios))
     peer = {"peer": lambda: tespy_brayton(ratios[:100]), "ours_units": 1000, "peer_units": 100, "repeats": 3}
     compare("1,000 Brayton points, derived from scratch, against TESPy", derived, **peer)
@@ -121,7 +116,6 @@ def against_tespy():
     compare(
         "1,000 Brayton points, once derived, against TESPy",
         lambda: function(r=ratios),
-        target="1,000",
         **peer,
     )
 
@@ -149,7 +143,6 @@ def steam_against_tespy():
         "1,000 Rankine points, derived from scratch, against TESPy",
         swept,
         lambda: tespy_rankine(pressures),
-        target="20",
         repeats=3,
     )
 

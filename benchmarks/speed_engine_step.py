@@ -61,6 +61,6 @@ if __name__ == "__main__":
     vector = partial(play, gymnasium.make_vec(ENV_ID, COPIES, reward="efficiency"), batches)
     np.testing.assert_allclose([single(), vector()[len(episodes) - 1]], peer())
     steps = STEPS * len(episodes)
-    compare("Engine steps, gymnasium.make", single, peer, target="3 x", ours_units=steps, peer_units=steps)
+    compare("Engine steps, gymnasium.make", single, peer, ours_units=steps, peer_units=steps)
     label = f"Engine steps, make_vec of {COPIES}"
-    compare(label, vector, peer, target="200 x", ours_units=batches.size, peer_units=steps)
+    compare(label, vector, peer, ours_units=batches.size, peer_units=steps)

@@ -47,7 +47,6 @@ def beside_fastest_search(path):
             label,
             mine,
             theirs,
-            target="2 x" if samples >= 10_000 else None,
             repeats=5,
         )
 
@@ -56,7 +55,7 @@ def beside_pelt_alone(path):
     trace = fitting.read(path)
     signal = fitting_peer.directions(trace.V, trace.P, 100)
     search = partial(fitting_peer.pelt_search, signal, len(signal) / 150, 100)
-    compare("fit, 10,000 samples, against Pelt alone", partial(ours, path), search, target="10 x", repeats=1)
+    compare("fit, 10,000 samples, against Pelt alone", partial(ours, path), search, repeats=1)
 
 
 if __name__ == "__main__":
@@ -67,7 +66,6 @@ if __name__ == "__main__":
             "cyclesmith fit, 1,000 rows",
             [command_seconds("fit", paths[0]) for _ in range(3)],
             "s",
-            target="2.5 s",
         )
         ours(paths[0])
         for path in paths:
@@ -76,7 +74,6 @@ if __name__ == "__main__":
                 f"fit, {int(path.stem):,} samples",
                 times,
                 "s",
-                target="5 s, 1 GB" if path is paths[-1] else None,
             )
         for path in paths:
             beside_fastest_search(path)

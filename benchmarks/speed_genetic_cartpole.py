@@ -33,4 +33,4 @@ if __name__ == "__main__":
     logging.disable(logging.INFO)
     ours(0)
     pairs = [(ours(seed), peer(seed)) for seed in range(3)]
-    report_rates("ga on CartPole-v1 against GymNE", *zip(*pairs, strict=True), target=5)
+    report_rates("ga on CartPole-v1 against GymNE", *zip(*pairs, strict=True))

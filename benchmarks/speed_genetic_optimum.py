@@ -42,7 +42,7 @@ def against(algorithm, ours, optimum, arguments):
     hits = f"the optimum on {reached} of {len(scores)}, median efficiency {statistics.median(scores):.6f}"
     bound = "" if 2 * reached > len(scores) else ", at least"
     label = f"time to the optimum against evosax's {algorithm}{bound}"
-    report(label, [spent / ours for spent in seconds], "x", target=30, detail=hits)
+    report(label, [spent / ours for spent in seconds], "x", detail=hits)
 
 
 if __name__ == "__main__":

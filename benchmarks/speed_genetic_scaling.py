@@ -88,7 +88,6 @@ if __name__ == "__main__":
             f"cost of a step on {engine} {settings.get('gas', '')} against carnot",
             costs,
             "x",
-            target="2 at most",
         )
     ten_times(SimpleGA(threads=1))
     ten_times(GA(threads=1))

@@ -37,11 +37,11 @@ if __name__ == "__main__":
     best = discovery.optimum("heat-loss", dV=dV)
     finer = partial(discovery.optimum, "heat-loss", dV=0.4 * dV)
     label = f"Optimum, {len(finer().certificate.potentials):,} states"
-    report(label, [seconds(finer) for _ in range(3)], "s", target="10 s and 1 GB at 169,676 states")
+    report(label, [seconds(finer) for _ in range(3)], "s")
     solve = linear_program(best.certificate.graph)
     peer = min(
         seconds(partial(check, solve, method, best.efficiency)) for method in ("highs-ds", "highs-ipm")
     )
     ours = [1 / seconds(partial(discovery.optimum, "heat-loss", dV=dV)) for _ in range(5)]
     label = f"Optimum, {len(best.certificate.potentials):,} states, against HiGHS"
-    report_rates(label, ours, [1 / peer] * len(ours), target="20 x")
+    report_rates(label, ours, [1 / peer] * len(ours))

@@ -30,7 +30,6 @@ if __name__ == "__main__":
                 f"Water, MD steps, against DFTB+ {label}",
                 partial(play, env, SCHEDULE),
                 partial(peer, periodic),
-                target="10 x",
                 repeats=3,
                 ours_units=ACTIONS * STEPS_PER_ACTION,
                 peer_units=ACTIONS * PEER_STEPS,

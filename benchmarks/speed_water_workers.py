@@ -32,4 +32,4 @@ if __name__ == "__main__":
     TASK.make().reset()  # compiles the kernel once, for all the workers
     rates, winners = zip(*[search(workers) for workers in (2, 1) * 3], strict=True)
     assert len(set(winners)) == 1, "the winner depends on the number of workers"
-    report_rates("Water, two workers against one", rates[::2], rates[1::2], target="1.8 x")
+    report_rates("Water, two workers against one", rates[::2], rates[1::2])
