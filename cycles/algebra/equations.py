@@ -1,9 +1,12 @@
-"""Solving one equation for one unknown, and integrating, in the few shapes that have a closed form."""
+"""Solving an equation for one unknown, and calculus, in the few shapes that have a closed form."""
 
 from collections import defaultdict
+from functools import lru_cache
 
 import sympy
 from sympy import Expr, LambertW, Symbol, exp, log
+
+from cycles.algebra.symbols import symbols_in
 
 ONE = sympy.S.One
 
@@ -49,6 +52,29 @@ def _invert(factor: Expr, value: Expr, x: Symbol) -> list[Expr]:
     if isinstance(factor, log):
         return isolate(factor.args[0] - exp(value), x)
     return []
+
+
+@lru_cache(maxsize=2**12)
+def derivative(expression: Expr, x: Symbol) -> Expr:
+    """As `expression.diff(x)`, which spends most of its time on asking whether each part is zero."""
+    if x not in symbols_in(expression):
+        return sympy.S.Zero
+    if expression.is_Add:
+        return sympy.Add(*(derivative(term, x) for term in expression.args))
+    if expression.is_Mul:
+        factors = expression.args
+        return sympy.Add(
+            *(
+                sympy.Mul(*factors[:i], derivative(each, x), *factors[i + 1 :])
+                for i, each in enumerate(factors)
+                if x in symbols_in(each)
+            )
+        )
+    if expression.is_Pow and x not in symbols_in(expression.exp):
+        return sympy.Mul(expression, expression.exp * derivative(expression.base, x), 1 / expression.base)
+    if isinstance(expression, log):
+        return derivative(expression.args[0], x) / expression.args[0]
+    return ONE if expression == x else expression.diff(x)
 
 
 def antiderivative(rate: Expr, x: Symbol) -> Expr | None:

@@ -6,7 +6,7 @@ The algebra needs its symbols to be positive. What users get is in `plain` ones,
 from functools import lru_cache
 from typing import Any, ClassVar, Self
 
-from sympy import Basic, Expr, Mul, S, Symbol, sqrt
+from sympy import Basic, Expr, Mul, S, Symbol, Tuple, log, sqrt
 
 GAS_CONSTANT = 8.31446261815324  # J/(mol K)
 
@@ -14,6 +14,14 @@ GAS_CONSTANT = 8.31446261815324  # J/(mol K)
 def symbol(name: str) -> Symbol:
     """The positive symbol of this name."""
     return Symbol(name, positive=True)
+
+
+@lru_cache(maxsize=2**16)
+def symbols_in(expression: Basic) -> frozenset[Symbol]:
+    """Its `free_symbols`, which SymPy finds anew each time, however often a part recurs."""
+    if expression.is_Add or expression.is_Mul or expression.is_Pow or isinstance(expression, log | Tuple):
+        return frozenset[Symbol]().union(*map(symbols_in, expression.args))
+    return frozenset(expression.free_symbols)
 
 
 def plain(expression: Any) -> Any:

@@ -5,7 +5,7 @@ the formula of that case then serves all the points like it.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -26,66 +26,67 @@ _CHUNK = 65_536  # Points at a time, so that the formula's intermediate arrays s
 
 def function(cycle: Problem, quantity: str) -> Callable[..., Any]:
     """See `Cycle.function`."""
-    cases: dict[object, _Case] = {}
-    cycle.derived(quantity)
+    return partial(_Sweep(cycle, quantity).at, True)
 
-    def case_of(solved: Problem) -> _Case:
-        key = regime_of(solved.formulas.solution, quantity)
-        return cases.get(key) or cases.setdefault(key, _Case(solved, quantity))
 
-    # A symbol that the formula holds, though its value does not matter, keeps that of the example.
-    held = {each.name for each in cycle.formulas.depends_on(cycle.derived(quantity))} - case_of(cycle).needs
-    idle = {
-        name: cycle.solution.numbers[cycle.solver_symbols[name]] for name in held.intersection(cycle.free)
-    }
+def by_formula(cycle: Problem, quantity: str, /, **values: Any) -> Any:
+    """As `function`, but no point is solved: each that the cycle's own case leaves open is NaN."""
+    return _Sweep(cycle, quantity).at(False, **values)
 
-    def swept(**values: Any) -> Any:
-        arrays = {
-            name: np.asarray(value, dtype=float) for name, value in (idle | cycle.given | values).items()
-        }
-        for name in arrays.keys() - cycle.symbols.keys():
-            raise cycle.no_such_symbol(name)
-        cycle.require_values(case_of(cycle).needs - set(arrays))
+
+class _Sweep:
+    """One total of a cycle, with the formula of each case that has been met so far."""
+
+    def __init__(self, cycle: Problem, quantity: str) -> None:
+        self.cycle, self.quantity, self._cases = cycle, quantity, dict[object, _Case]()
+        held = {each.name for each in cycle.formulas.depends_on(cycle.derived(quantity))}
+        self.own = self._case_of(cycle)
+        # A symbol that the formula holds, though its value does not matter, keeps that of the example.
+        idle = (held - self.own.needs).intersection(cycle.free)
+        self._defaults = {x: cycle.solution.numbers[cycle.solver_symbols[x]] for x in idle} | cycle.given
+
+    def at(self, may_solve: bool, /, **values: Any) -> Any:
+        """The total at these values, which broadcast."""
+        arrays = {name: np.asarray(x, dtype=float) for name, x in (self._defaults | values).items()}
+        for name in arrays.keys() - self.cycle.symbols.keys():
+            raise self.cycle.no_such_symbol(name)
+        self.cycle.require_values(self.own.needs - set(arrays))
         shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
         points = {name: np.broadcast_to(x, shape).ravel() if x.ndim else x[()] for name, x in arrays.items()}
         result = np.empty(shape).ravel()
         with np.errstate(all="ignore"):
             for start in range(0, len(result), _CHUNK):
                 chunk = slice(start, start + _CHUNK)
-                _fill(result[chunk], _select(points, chunk), cycle, quantity, case_of)
+                self._fill(result[chunk], _select(points, chunk), may_solve)
         return result.reshape(shape)[()]
 
-    return swept
+    def _case_of(self, solved: Problem) -> "_Case":
+        key = regime_of(solved.formulas.solution, self.quantity)
+        return self._cases.get(key) or self._cases.setdefault(key, _Case(solved, self.quantity))
+
+    def _fill(self, result: Array, points: Mapping[str, Any], may_solve: bool) -> None:
+        tried = [self.own]
+        result[:], left_open = self.own.apply(points)
+        waiting = np.flatnonzero(np.broadcast_to(left_open, result.shape) if np.any(left_open) else [])
+        result[waiting] = np.nan
+        while may_solve and len(waiting):
+            index, waiting = waiting[0], waiting[1:]
+            try:
+                there = self.cycle.with_values(**_select(points, index))
+                case = self._case_of(there)
+                value = getattr(there.solution, self.quantity)
+            except InputError:
+                result[index] = np.nan
+                continue
+            result[index] = value if case.needs <= set(points) else np.nan
+            if len(waiting) and case not in tried and case.needs <= set(points):
+                tried.append(case)
+                result[waiting], left_open = case.apply(_select(points, waiting))
+                waiting = waiting[np.broadcast_to(left_open, waiting.shape)]
 
 
 def _select(points: Mapping[str, Any], which: Any) -> dict[str, Any]:
     return {name: value[which] if np.ndim(value) else value for name, value in points.items()}
-
-
-def _fill(
-    result: Array,
-    points: Mapping[str, Any],
-    cycle: Problem,
-    quantity: str,
-    case_of: Callable[[Problem], "_Case"],
-) -> None:
-    tried = [case_of(cycle)]
-    result[:], left_open = tried[0].apply(points)
-    waiting = np.flatnonzero(np.broadcast_to(left_open, result.shape) if np.any(left_open) else [])
-    while len(waiting):
-        index, waiting = waiting[0], waiting[1:]
-        try:
-            there = cycle.with_values(**_select(points, index))
-            case = case_of(there)
-            value = getattr(there.solution, quantity)
-        except InputError:
-            result[index] = np.nan
-            continue
-        result[index] = value if case.needs <= set(points) else np.nan
-        if len(waiting) and case not in tried and case.needs <= set(points):
-            tried.append(case)
-            result[waiting], left_open = case.apply(_select(points, waiting))
-            waiting = waiting[np.broadcast_to(left_open, waiting.shape)]
 
 
 def _any(masks: list[Any]) -> Any:

@@ -3,6 +3,7 @@ import pytest
 
 import cycles
 from cycles import Cycle, InputError, Leg, named
+from cycles.analysis.sweeps import by_formula
 
 ENGINE = {"T_c": 300, "T_h": 500, "V_min": 2e-4, "V_max": 1e-3, "gamma": 5 / 3}
 
@@ -72,3 +73,11 @@ def test_missing_and_mistyped_symbols_are_named():
         named("otto").function()(r=[4, 8])
     with pytest.raises(InputError, match="Did you mean 'gamma'"):
         named("otto").function()(r=4, gama=1.4)
+
+
+def test_by_formula_leaves_the_points_of_another_case_open():
+    legs = [cycles.Leg("isochoric", ratio={"P": "p"}), cycles.Leg("isobaric", ratio={"V": 2})]
+    legs += [cycles.Leg("isochoric"), cycles.Leg("isobaric")]
+    box = cycles.Cycle("box", "monatomic", {"P": 1e5, "V": 1e-3}, legs, {"p": 2})
+    assert by_formula(box, "work", p=[3, 0.5]) == pytest.approx([200, np.nan], nan_ok=True)
+    assert box.function("work")(p=[3, 0.5]) == pytest.approx([200, -50])
