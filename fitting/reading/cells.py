@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class GridTable:
     @cached_property
     def columns(self) -> list[Column]:
         grid = self.layout.grid
-        numeric = frozenset().union(*(row for row in grid.sample_numbers if row & self.layout.numeric))
+        numeric = frozenset().union(*(x.numeric for x in grid.sample if x.numeric & self.layout.numeric))
         timed = set(filter(self._is_clock, range(self.layout.width)))
         return [self._column(index, index in timed) for index in sorted(numeric | timed)]
 
@@ -45,7 +45,7 @@ class GridTable:
         grid, blocks, kept, skipped = self.layout.grid, [], [], list[int]()
         for first in range(self.layout.start, stop, _BLOCK_ROWS):
             rows = np.arange(first, min(first + _BLOCK_ROWS, stop))
-            lines = grid.lines[first : first + len(rows)]
+            lines = grid.lines.text(range(first, first + len(rows))).split("\n")
             if not all(lines):
                 rows, lines = rows[list(map(bool, lines))], list(filter(None, lines))
             block = self._plain_block(lines, columns, mark)
@@ -63,11 +63,11 @@ class GridTable:
         return Readings(numbers, np.concatenate(kept), "Row", (*notes,))
 
     def _sample(self, index: int) -> list[str]:
-        return [cell_at(row, index) for row in self.layout.grid.sample]
+        return [cell_at(each.cells, index) for each in self.layout.grid.sample]
 
     def _is_clock(self, index: int) -> bool:
-        cells = [cell_at(row, index) for row in self.layout.grid.sample[:20]]
-        return 2 * sum(clocks.seconds(cell) >= 0 for cell in cells) > len(cells)
+        sample = self.layout.grid.sample
+        return sum(x.rows * (1 if clocks.seconds(cell_at(x.cells, index)) >= 0 else -1) for x in sample) > 0
 
     def _column(self, index: int, is_clock: bool) -> Column:
         header, cells = self.header_rows.header(index), self.header_rows.cells(index)
@@ -82,7 +82,8 @@ class GridTable:
         return self.layout.grid.cells(self.layout.start)
 
     def _first_numbers(self, index: int) -> Iterator[float]:
-        readings = map(numerals.parse_either, self._sample(index)[:50])
+        rows = islice(self.layout.grid.filled(range(self.layout.start, self.layout.grid.rows.stop)), 50)
+        readings = (numerals.parse_either(cell_at(self.layout.grid.cells(row), index)) for row in rows)
         return (reading[0] for reading in readings if reading)
 
     def _check_header_width(self) -> None:
@@ -96,8 +97,10 @@ class GridTable:
     def _decimal_mark(self, columns: Sequence[Column]) -> str:
         grid = self.layout.grid
         wanted = {column: self._sample(column.index) for column in columns}
-        proven = numerals.proven_mark(cell for cells in wanted.values() for cell in cells)
-        proven = proven or numerals.proven_mark(cell for row in grid.sample for cell in row)
+        proven = numerals.proven_mark(
+            (cell_at(x.cells, column.index), x.rows) for x in grid.sample for column in columns
+        )
+        proven = proven or numerals.proven_mark((cell, x.rows) for x in grid.sample for cell in x.cells)
         mark = proven or ("," if grid.separator == ";" else ".")
         for column, cells in wanted.items():
             numerals.check_unambiguous(str(column), cells, mark, is_proven=bool(proven))

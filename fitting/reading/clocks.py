@@ -17,7 +17,7 @@ _HALF_HOUR = 1800
 
 def seconds(cell: str) -> float:
     """The time in a cell, whatever date is beside it, or NaN if there is none."""
-    if match := _CLOCK.search(cell):
+    if ":" in cell and (match := _CLOCK.search(cell)):
         hours, minutes, whole, fraction = match.groups("0")
         return 3600 * int(hours) + 60 * int(minutes) + float(f"{whole}.{fraction}")
     return math.nan

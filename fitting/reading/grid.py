@@ -2,18 +2,27 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from fitting.reading.limits import MAX_COLUMNS, check_limit
 from fitting.reading.lines import TextLines
 from fitting.reading.numerals import is_number
 
-_SAMPLE_ROWS = 150
-_BLOCK_ROWS = 500
+_LEAP_ROWS = 500  # Passed at once, since a spreadsheet may save a million empty rows.
 _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//)")
 _SPACED_CELL = re.compile(r'(?:"[^"]*"|[^ \t])+')
+_QUOTED = re.compile(r'"[^"]*"')
+
+
+class Specimen(NamedTuple):
+    """The `cells` of a row that stands for `rows` of the same form, and the columns that hold a number."""
+
+    cells: list[str]
+    numeric: frozenset[int]
+    rows: int
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,8 @@ class Grid:
     def split(self, line: str) -> list[str]:
         if self.separator == " ":
             return [cell.strip('"') for cell in _SPACED_CELL.findall(line)]
+        if '"' not in line:
+            return [cell.strip() for cell in line.split(self.separator)]
         cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True))
         return [cell.strip() for cell in cells]
 
@@ -39,34 +50,29 @@ class Grid:
 
     def filled(self, rows: range) -> Iterator[int]:
         """Those of the rows that are not blank. The range may run either way."""
-        for first in range(0, len(rows), _BLOCK_ROWS):
-            block = rows[first : first + _BLOCK_ROWS]
-            low, high = sorted([block[0], block[-1]])
-            lines = self.lines[low : high + 1][:: rows.step]
-            if not is_blank("".join(lines)):
-                yield from (row for row, line in zip(block, lines, strict=True) if not is_blank(line))
+        while rows:
+            if not is_blank(self.lines[rows[0]]):
+                yield rows[0]
+            elif rows[0] % _LEAP_ROWS == 0 and is_blank(self.lines.text(rows[:_LEAP_ROWS][:: rows.step])):
+                rows = rows[_LEAP_ROWS - 1 :]
+            rows = rows[1:]
 
     @cached_property
-    def sample(self) -> list[list[str]]:
-        """Rows of two or more numbers, from the top and from all along the grid."""
-        return [row for row, _ in self._sampled]
+    def sample(self) -> list[Specimen]:
+        """A row of each form that has two or more numbers, from the top and from all along the grid."""
+        return self.specimens(self.lines.sample(self.rows))
 
-    @property
-    def sample_numbers(self) -> list[frozenset[int]]:
-        """The columns that hold a number, in each row of the sample."""
-        return [numeric for _, numeric in self._sampled]
-
-    @cached_property
-    def _sampled(self) -> list[tuple[list[str], frozenset[int]]]:
-        rest = self.rows[_SAMPLE_ROWS :: max(1, len(self.rows) // _SAMPLE_ROWS)]
-        lines = [self.lines[row] for row in (*self.rows[:_SAMPLE_ROWS], *rest)]
-        gap = re.compile(r"[ \t]" if self.separator == " " else re.escape(self.separator))
-        parted = [line for line in lines if gap.search(re.sub(r'"[^"]*"', "", line))]
-        rows = [self.split(line) for line in parted if not is_comment(line)]
-        check_limit("columns", max(map(len, rows), default=0), MAX_COLUMNS)
-        return [
-            (row, numeric) for row in rows if "," not in row and len(numeric := numeric_columns(row)) >= 2
-        ]
+    def specimens(self, lines: Iterable[tuple[str, int]]) -> list[Specimen]:
+        """Those of the lines, each with its count, that split into two or more numbers."""
+        gaps, found = " \t" if self.separator == " " else self.separator, []
+        for line, count in lines:
+            bare = _QUOTED.sub("", line) if '"' in line else line
+            if (gaps[0] in bare or gaps[-1] in bare) and not is_comment(line):
+                cells = self.split(line)
+                check_limit("columns", len(cells), MAX_COLUMNS)
+                if "," not in cells and len(numeric := numeric_columns(cells)) >= 2:
+                    found.append(Specimen(cells, numeric, count))
+        return found
 
 
 def numeric_columns(cells: list[str]) -> frozenset[int]:
@@ -74,7 +80,7 @@ def numeric_columns(cells: list[str]) -> frozenset[int]:
 
 
 def is_blank(line: str) -> bool:
-    return not line.strip(' \t,;|"')
+    return not line.strip(' \t\n,;|"')
 
 
 def is_comment(line: str) -> bool:

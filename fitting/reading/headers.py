@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from cycles.inputs.units import Unit, column_unit
 
@@ -73,6 +73,7 @@ class Header:
         return _words(_tidy(name)) in (_words(self.text), _words(self.name))
 
 
+@lru_cache(maxsize=4096)
 def parse_header(text: str) -> Header:
     """Understand `Pressure (kPa)`, `V [cm³]`, `P/bar`, `volume_mL`, `T, °C` and their like."""
     text = _tidy(text)[:_MAX_LENGTH]

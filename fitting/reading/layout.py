@@ -1,10 +1,10 @@
 """Where the numbers lie in a grid, among titles and footers."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
+from statistics import mode
 
 from cycles.errors import InputError
 from fitting.reading.grid import Grid, is_blank, is_comment, numeric_columns
@@ -28,11 +28,11 @@ class Layout:
 
     @cached_property
     def width(self) -> int:
-        return Counter(map(len, self.grid.sample)).most_common(1)[0][0]
+        return mode(len(each.cells) for each in self.grid.sample for _ in range(each.rows))
 
     @cached_property
     def lines_above(self) -> set[str]:
-        return set(self.grid.lines[self.grid.rows.start : self.start])
+        return set(self.grid.lines.text(range(self.grid.rows.start, self.start)).split("\n"))
 
     def stop(self, wanted: list[int]) -> int:
         """The row after the last one that is data and fills each wanted column.
@@ -41,11 +41,10 @@ class Layout:
         """
         upwards = range(self.start, self.grid.rows.stop)[::-1]
         data = (row for row in self.grid.filled(upwards) if self.is_data(row, wanted))
-        last = list(islice(data, _SUMMARY_ROWS))
-        full = next((row for row in last if numeric_columns(self.grid.cells(row)) >= self.numeric), None)
-        if full is not None and full != last[0] and is_blank(self.grid.lines[full + 1]):
-            return full + 1
-        return last[0] + 1 if last else self.grid.rows.stop
+        last = next(data, self.grid.rows[-1])
+        ending = chain([last], islice(data, _SUMMARY_ROWS - 1))
+        full = next((row for row in ending if numeric_columns(self.grid.cells(row)) >= self.numeric), last)
+        return 1 + (full if full < last and is_blank(self.grid.lines[full + 1]) else last)
 
     def is_data(self, row: int, wanted: list[int]) -> bool:
         """Whether a row fills the wanted columns, and is neither a comment nor a summary.
@@ -70,7 +69,7 @@ def find_layout(grid: Grid) -> Layout:
     """Data starts at the first usual row below the names, or at damaged rows just above that one."""
     if not grid.sample:
         raise InputError("No row holds two or more numbers.")
-    usual = Counter(grid.sample_numbers).most_common(1)[0][0]
+    usual = mode(each.numeric for each in grid.sample for _ in range(each.rows))
 
     def numbers_in(row: int) -> frozenset[int]:
         """The usual columns that hold a number, unless those are names, as in `Angle,1,2,3`."""
@@ -79,7 +78,7 @@ def find_layout(grid: Grid) -> Layout:
         words = (cell for index, cell in enumerate(cells) if index in usual - numbers)
         return frozenset() if numbers and any(parse_header(word).named for word in words) else numbers
 
-    top = list(islice(grid.filled(grid.rows), _MAX_TITLE_ROWS))
+    top = islice(grid.filled(grid.rows), _MAX_TITLE_ROWS)
     names = next((row for row in top if not numbers_in(row) and quantities_named(grid.cells(row)) >= 2), None)
     below = grid.filled(range(names or grid.rows.start, grid.rows.stop))
     enough = len(usual) if names is None else 2

@@ -1,18 +1,19 @@
 """The lines of a long text, each made a string only when it is read."""
 
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections import Counter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fitting.reading.limits import MAX_LINE_LENGTH, MAX_ROWS, check_limit
+from fitting.reading.numerals import form_of
 
+_SAMPLE_ROWS = 150
 _QUOTED_CELL = re.compile(rb'"(?<![^,;\t\n]")(?:[^"]|""){0,1000}+"(?![^,;\t\n])')
 
 
-class TextLines(Sequence[str]):
+class TextLines:
     """As `text.split("\\n")`, without the time and memory of a string for every line.
 
     A line break inside a quoted cell becomes a space, so that lines count as a spreadsheet's rows do.
@@ -20,12 +21,37 @@ class TextLines(Sequence[str]):
 
     def __init__(self, text: str) -> None:
         self._bytes = text.encode()
+        self._samples: dict[range, list[tuple[str, int]]] = {}
         self._breaks = self._find_breaks()
         if '"' in text and (np.searchsorted(np.flatnonzero(self._is('"')), self._breaks) % 2).any():
             self._bytes = _QUOTED_CELL.sub(lambda cell: cell[0].replace(b"\n", b" "), self._bytes)
             self._breaks = self._find_breaks()
-        for row in np.flatnonzero(np.diff(self._breaks) > MAX_LINE_LENGTH):
+        for row in np.flatnonzero(np.diff(self._breaks) > MAX_LINE_LENGTH).tolist():
             check_limit("characters in one line", len(self[row]), MAX_LINE_LENGTH)
+
+    def __len__(self) -> int:
+        return len(self._breaks) - 1
+
+    def __getitem__(self, row: int) -> str:
+        return self._bytes[self._breaks.item(row) + 1 : self._breaks.item(row + 1)].decode()
+
+    def text(self, rows: range) -> str:
+        """The lines of these rising rows, with line breaks between them."""
+        if rows and rows.step == 1:
+            return self._bytes[self._breaks[rows.start] + 1 : self._breaks[rows.stop]].decode()
+        chosen = np.arange(rows.start, rows.stop, rows.step)
+        parts = map(slice, (self._breaks[chosen] + 1).tolist(), self._breaks[chosen + 1].tolist())
+        return b"\n".join(map(self._bytes.__getitem__, parts)).decode()
+
+    def sample(self, rows: range) -> list[tuple[str, int]]:
+        """Lines from the top and from all along the rows: one of each form, and how many have that form."""
+        if rows not in self._samples:
+            rest = rows[_SAMPLE_ROWS :: max(1, len(rows) // _SAMPLE_ROWS)]
+            text = f"{self.text(rows[:_SAMPLE_ROWS])}\n{self.text(rest)}"
+            forms = form_of(text).split("\n")
+            line_of = dict(zip(forms, text.split("\n"), strict=True))
+            self._samples[rows] = [(line_of[form], count) for form, count in Counter(forms).items()]
+        return self._samples[rows]
 
     def matching(self, pattern: str) -> list[int]:
         """The rows after the first that start with a regular expression."""
@@ -39,17 +65,3 @@ class TextLines(Sequence[str]):
 
     def _is(self, character: str) -> NDArray[np.bool_]:
         return np.frombuffer(self._bytes, np.uint8) == ord(character)
-
-    def __len__(self) -> int:
-        return len(self._breaks) - 1
-
-    def __getitem__(self, place: Any) -> Any:
-        rows = range(len(self))[place]
-        if isinstance(rows, int):
-            return self._text(rows, rows + 1)
-        if rows and rows.step == 1:
-            return self._text(rows.start, rows.stop).split("\n")
-        return [self._text(row, row + 1) for row in rows]
-
-    def _text(self, start: int, stop: int) -> str:
-        return self._bytes[self._breaks[start] + 1 : self._breaks[stop]].decode()

@@ -26,6 +26,12 @@ _NUMERALS = {mark: _numeral(mark) for mark in OTHER_MARK}
 _PLAIN = {
     mark: str.maketrans(mark + "\u2212dD", ".-ee", other + _SPACERS) for mark, other in OTHER_MARK.items()
 }
+_DIGITS_ALIKE = bytes.maketrans(b"0123456789", b"1" * 10)
+
+
+def form_of(text: str) -> str:
+    """The text with its digits made alike, but for a zero before a mark: `0,123` is no thousand."""
+    return text.encode().replace(b"0,", b"o,").replace(b"0.", b"o.").translate(_DIGITS_ALIKE).decode()
 
 
 def parse(cell: str, mark: str) -> tuple[float, str] | None:
@@ -52,12 +58,9 @@ def _match(cell: str, mark: str) -> re.Match[str] | None:
     return None if match is None or (match["unit"] and column_unit(match["unit"]) is None) else match
 
 
-def proven_mark(cells: Iterable[str]) -> str | None:
-    """The decimal mark that most cells can only be read with: `0,5` proves one, `1,234` none."""
-    left, lead = list(cells), 0
-    while left and abs(lead) <= len(left):  # A larger lead cannot be overtaken.
-        cell = left.pop()
-        lead += bool(_match(cell, ".")) - bool(_match(cell, ","))
+def proven_mark(cells: Iterable[tuple[str, int]]) -> str | None:
+    """The mark that most of the counted cells can only be read with: `0,5` proves one, `1,234` none."""
+    lead = sum(count * (bool(_match(cell, ".")) - bool(_match(cell, ","))) for cell, count in cells)
     return None if lead == 0 else "." if lead > 0 else ","
 
 
@@ -67,7 +70,7 @@ def check_unambiguous(name: str, cells: Sequence[str], mark: str, is_proven: boo
     Numbers like `987` beside them suggest thousands. And a column of points in a file of decimal
     commas may have been pasted in from an instrument.
     """
-    if proven_mark(cells) or (is_proven and mark == "."):
+    if (is_proven and mark == ".") or proven_mark((cell, 1) for cell in cells):
         return
     suggests_thousands = any(re.fullmatch(r"-?\d{3}", cell) for cell in cells)
     for cell in cells:

@@ -76,8 +76,8 @@ def _chosen(labels: Sequence[str], run: int | None, advice: str = "") -> tuple[i
 
 
 def _fullest_column(layout: Layout) -> int:
-    rows = layout.grid.sample_numbers
-    return max(sorted(layout.numeric), key=lambda index: sum(index in row for row in rows))
+    sample = layout.grid.sample
+    return max(sorted(layout.numeric), key=lambda index: sum(x.rows for x in sample if index in x.numeric))
 
 
 def _headings(layout: Layout, key: int) -> list[int]:

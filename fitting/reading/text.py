@@ -11,7 +11,7 @@ from fitting.reading.lines import TextLines
 from fitting.reading.reshaping import STAMP, labelled_readings
 
 # A header has too few letters to tell the one-byte code pages apart: cm³ in one is cmł in another.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
 _TOP_CHARACTERS = 4000
 _DOCUMENT = re.compile(r"\s*(<.*>|\{.*\}|\[\s*[\[{].*\])\s*", re.DOTALL)
 _NO_TABLE = "Export the data as CSV, as text columns or as a workbook."
@@ -20,13 +20,13 @@ _NO_TABLE = "Export the data as CSV, as text columns or as a workbook."
 def read_grid(path: Path, head: bytes) -> Grid:
     """`head` is the start of the file, perhaps with the zeros that loggers pad a file with."""
     encoding = chardet.detect(head.rstrip(b"\0"), include_encodings=_ENCODINGS)["encoding"]
-    text = path.read_text(encoding, "replace") if encoding else ""
+    text = path.read_text(encoding.replace("ascii", "utf-8"), "replace") if encoding else ""
     if not text:
         raise InputError(f"This is a binary file, not a table. {_NO_TABLE}")
     if _DOCUMENT.fullmatch(text[:100] + text[-100:]):
         raise InputError(f"This is a document such as XML or JSON, not a table. {_NO_TABLE}")
     top = text[:_TOP_CHARACTERS]
-    if grid := labelled_readings(text, top.split("\n")):
+    if grid := labelled_readings(text, top):
         return grid
     if STAMP.search(top) and (grid := split(TextLines(STAMP.sub("", top)))):
         text = STAMP.sub(rf"\1{grid.separator}", text)
@@ -43,13 +43,12 @@ def split(lines: TextLines) -> Grid | None:
     leaves more of the text in numbers wins.
     """
     grids = [Grid(lines, separator, range(len(lines))) for separator in "\t;| ,"]
-    most = max(len(grid.sample) for grid in grids)
-    if most == 0:
+    counts = [sum(each.rows for each in grid.sample) for grid in grids]
+    fitting = [grid for grid, count in zip(grids, counts, strict=True) if 2 * count > max(counts)]
+    if not fitting:
         return None
-    fitting = [grid for grid in grids if 2 * len(grid.sample) > most]
     return fitting[0] if fitting[0].separator != " " else max(fitting, key=_characters_in_numbers)
 
 
 def _characters_in_numbers(grid: Grid) -> int:
-    rows = zip(grid.sample, grid.sample_numbers, strict=True)
-    return sum(len(row[index]) for row, numeric in rows for index in numeric)
+    return sum(rows * len(cells[index]) for cells, numeric, rows in grid.sample for index in numeric)

@@ -12,11 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from cycles.trace import Array
-from fitting.signal.rounding import Rounding, rounding_of
+from fitting.signal.rounding import THIRD_DIFFERENCE, Rounding, rounding_of
 from fitting.thresholds import PARAMETER
 
-_DIFFERENCE = np.array([-1, 3, -3, 1]) / np.sqrt(20)
+_DIFFERENCE = THIRD_DIFFERENCE / np.sqrt(20)
 _TANGENT = np.array([-3.0, -1, 1, 3])  # Orthogonal to the difference, so that their noises are independent.
+_MEAN = np.full(4, 1 / 4)
+_LOWEST_THIRD = 0.19  # A third of the squares of normal errors lie below this share of their variance.
 _WINDOWS, _ROUNDS, _TINY = 300, 6, 1e-30
 _PRIOR = 2.0  # The weight of the starting values, in observations.
 
@@ -49,8 +51,10 @@ class Noise:
 
     def of_rounding(self, values: Array) -> Array:
         """The variance of the rounding, in the columns' units."""
-        places = [each.last_place(row) + 0 * row for each, row in zip(self.rounding, values, strict=True)]
-        return np.square(places) / 12
+        variances = np.empty(values.shape)
+        for column, each in enumerate(self.rounding):
+            variances[column] = each.last_place(values[column]) ** 2 / 12
+        return variances
 
     def sigma(self, values: Array) -> Array:
         """The standard deviation of single samples, in the columns' units."""
@@ -92,48 +96,51 @@ def estimate_noise(values: Array) -> Noise:
     columns, count = len(values), max(values.shape[1] - 3, 0)
     if count < 2:
         return Noise(np.zeros((2, columns)), (Rounding(),) * columns)
-    windows = values[:, np.arange(0, count, 1 + count // _WINDOWS)[:, None] + np.arange(4)]
-    # Far from zero a logarithm is linear, which suits a gauge pressure.
-    lifts = np.where(windows.min(axis=(1, 2)) > 0, 0, 100 * abs(windows).max(axis=(1, 2)) + 1e-9)
-    scatter = _scatter(windows + lifts[:, None, None])
+    windows = values.take(np.arange(0, count, 1 + count // _WINDOWS) + np.arange(4)[:, None], axis=1)
+    # Far from zero a logarithm is linear, which suits a column that crosses zero, as a gauge pressure does.
+    lowest, highest = windows.min(axis=(1, 2)), windows.max(axis=(1, 2))
+    lifts = np.where(lowest * highest > 0, 0, 100 * np.maximum(highest, -lowest) + 1e-9)
+    scatter = _scatter(abs(windows + lifts[:, None, None]))
     scatter = np.array([scatter[0] * (lifts == 0), scatter[1] + scatter[0] * lifts**2])
     noise = Noise(scatter, tuple(map(rounding_of, values, windows)))
-    levels = abs(windows).mean(axis=2)
-    rounded = (
-        noise.of_rounding(levels) / (scatter[0, :, None] * levels**2 + scatter[1, :, None] + _TINY)
-    ).mean(axis=1)
+    levels = _MEAN @ abs(windows)
+    variances = scatter[0, :, None] * levels**2 + scatter[1, :, None] + _TINY
+    rounded = (noise.of_rounding(levels) / variances).mean(axis=1)
     return replace(noise, scatter=scatter * np.maximum(1 - rounded, 0.01))
 
 
 def _scatter(windows: Array) -> Array:
-    """Uneven sampling shows in a column's differences, but not in their part across the path."""
-    logs, levels, columns = np.log(windows), windows.mean(axis=2), len(windows)
-    bends, tangents = logs @ _DIFFERENCE, logs @ _TANGENT
-    plain = windows @ _DIFFERENCE / levels
+    """The variances that third differences show, in windows of shape (columns, 4, count).
+
+    Uneven sampling shows in a column's own differences, but not in their part across the path. So the
+    columns' own are used only if they are not much the larger.
+    """
+    logs, levels, columns = np.log(windows), _MEAN @ windows, len(windows)
+    bends, tangents = _DIFFERENCE @ logs, _TANGENT @ logs
+    plain = _DIFFERENCE @ windows / levels  # Even steps in a column are uneven in its logarithm.
     own = np.where((abs(bends) < abs(plain)).mean(axis=1, keepdims=True) > 0.4, bends, plain) ** 2
-    moves = np.ptp(windows, axis=2) > 0
-    # Corners spoil a share of the windows, so the start is a low quantile.
-    start = np.array(
-        [np.sort(x[m])[m.sum() // 3] / 0.19 if m.any() else 0 for x, m in zip(own, moves, strict=True)]
-    )
-    squares, weights, places = [], [], []
-    for one, other in ((0, 1), (0, 2), (1, 2))[: 2 * columns - 3]:
-        normal = np.zeros_like(bends)
-        normal[one], normal[other] = tangents[other], -tangents[one]
-        counts = np.flatnonzero(moves[one] & moves[other] & (abs(normal).sum(axis=0) > 0))
-        squares.append((normal * bends).sum(axis=0)[counts] ** 2)
-        weights.append(normal[:, counts] ** 2)
-        places.append(counts)
-    across = np.sort(np.concatenate(squares) / (start @ np.hstack(weights) + _TINY))
-    share = across[len(across) // 3] / 0.19 if len(across) else 1.0
+    moves = (windows != windows[:, :1]).any(axis=1)
+    start = np.array([_typical(squares[used], 0.0) for squares, used in zip(own, moves, strict=True)])
+    # A direction to look in, for each column and window: first across the path in each plane.
+    one, other = (np.array(each[: 2 * columns - 3]) for each in ((0, 0, 1), (1, 2, 2)))
+    axes = np.eye(columns)[:, :, None]
+    normals = axes[:, one] * tangents[other] - axes[:, other] * tangents[one]
+    squares, weights = (normals * bends[:, None]).sum(axis=0) ** 2, normals**2
+    is_used = moves[one] & moves[other] & normals.any(axis=0)
+    share = _typical((squares / ((start[:, None, None] * weights).sum(axis=0) + _TINY))[is_used], 1.0)
     if share > 1 / 3:
-        for column, counts in enumerate(map(np.flatnonzero, moves)):
-            squares.append(own[column, counts])
-            weights.append(np.eye(columns)[:, [column] * len(counts)])
-            places.append(counts)
+        squares, is_used = np.concatenate([squares, own]), np.concatenate([is_used, moves])
+        weights = np.concatenate([weights, axes.repeat(own.shape[1], axis=2)], axis=1)
     else:
         start = share * (start + start[:2].mean()) / 2
-    return fit_scatter(np.concatenate(squares), np.hstack(weights), levels[:, np.concatenate(places)], start)
+    used = is_used.ravel().nonzero()[0]
+    weights, levels = weights.reshape(columns, -1).take(used, 1), levels.take(used % own.shape[1], 1)
+    return fit_scatter(squares.take(used), weights, levels, start)
+
+
+def _typical(squares: Array, default: float) -> float:
+    """The variance that squared errors show. Corners spoil a share of them, so the lowest third tells."""
+    return float(np.sort(squares)[len(squares) // 3] / _LOWEST_THIRD) if len(squares) else default
 
 
 def fit_scatter(
@@ -147,23 +154,23 @@ def fit_scatter(
     if not len(squares):
         return np.zeros((2, len(start)))
     typical = np.exp(2 * np.log(levels).mean(axis=1))
-    shares, kinds = np.vstack([weights, weights * typical[:, None] / levels**2]), _kinds(len(start))
-    first = variances = kinds * np.tile(start + _TINY, 2)
+    shares = np.ascontiguousarray(np.concatenate([weights, weights * typical[:, None] / levels**2]))
+    kinds, prices = _kinds(len(start))
+    first = variances = kinds * (np.concatenate([start, start]) + _TINY)
+    fixed = fixed + _TINY**2
     for _ in range(_ROUNDS):
-        expected = variances @ shares + fixed + _TINY**2
-        scores = squares / expected
-        inverse = (scores < PARAMETER) / expected
-        seen, due = (inverse * scores) @ shares.T, inverse @ shares.T
+        precisions = 1 / (variances @ shares + fixed)
+        scores = squares * precisions
+        kept = precisions * (scores < PARAMETER)
+        seen, due = (kept * scores) @ shares.T, kept @ shares.T
         variances = (variances**2 * seen + _PRIOR * first) / (variances * due + _PRIOR)
-    costs = (np.minimum(scores, PARAMETER) + np.log(expected)).sum(axis=1)
-    best = np.argmin(
-        costs + PARAMETER * ((kinds == 0.5).any(axis=1) + kinds[:, len(start) :].sum(axis=1) / 3)
-    )
+    best = ((np.minimum(scores, PARAMETER) - np.log(precisions)).sum(axis=1) + prices).argmin()
     return variances[best].reshape(2, -1) * [np.ones_like(typical), typical]
 
 
 @cache
-def _kinds(columns: int) -> Array:
-    """The relative shares of the columns' variances, and then the absolute ones."""
+def _kinds(columns: int) -> tuple[Array, Array]:
+    """Each way to share the variances between the relative kind and then the absolute one, and its price."""
     relative = np.array([*product((1, 0), repeat=columns), [0.5] * columns])
-    return np.hstack([relative, 1 - relative])
+    prices = PARAMETER * ((relative == 0.5).any(axis=1) + (1 - relative).sum(axis=1) / 3)
+    return np.hstack([relative, 1 - relative]), prices

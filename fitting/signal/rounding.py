@@ -6,6 +6,9 @@ import numpy as np
 
 from cycles.trace import Array
 
+THIRD_DIFFERENCE = np.array([-1.0, 3, -3, 1])
+_DIVISORS = np.arange(1.0, 65)  # Of the least gap between values, to try as the step.
+_SCALES = 10.0 ** np.arange(2, 7)[:, None]  # Make whole numbers of 3 to 7 significant digits.
 _FEW, _PLENTY = 12, 1500  # different values
 _SLIPS = 30  # In a stroke of single steps. Chosen values have them only at corners, a few at each.
 
@@ -20,43 +23,46 @@ class Rounding(NamedTuple):
         """The step at each value."""
         if self.digits is None:
             return self.step
-        return np.maximum(10 ** (np.floor(np.log10(abs(values) + 1e-300)) + 1 - self.digits), self.step)
+        return np.maximum(_first_place(values) * 10.0 ** (1 - self.digits), self.step)
 
 
 def rounding_of(column: Array, windows: Array) -> Rounding:
-    """How a column was rounded. `windows` are runs of four of its samples.
+    """How a column was rounded. Each column of `windows` is a run of four of its samples.
 
     Round values that step evenly were chosen, as the marks of a syringe are, and have no error.
     """
     values = np.unique(column[:: 1 + len(column) // _PLENTY])
-    found, moving = Rounding(_step(values), _digits(values)), windows[np.ptp(windows, axis=1) > 0]
-    if found == Rounding() or not len(moving):
+    found, moving = Rounding(_step(values), _digits(values)), windows[:, (windows != windows[0]).any(axis=0)]
+    if found == Rounding() or not moving.size:
         return Rounding()
-    places = found.last_place(moving[:, 1])
-    jolts = abs(np.diff(moving, 3)[:, 0]) / places
+    places, span = found.last_place(moving[1]), values[-1] - values[0]
+    jolts = abs(THIRD_DIFFERENCE @ moving) / places
     # A piston that moves nearly a whole number of steps a sample slips only now and then, by one of them.
-    slips = np.mean(((jolts > 0.5) & (jolts < 2.5)) * np.ptp(values) / places)
-    is_uneven = np.mean(jolts > 0.5) > 0.4 or slips > _SLIPS
-    is_fine = found.step < np.ptp(values) / 30
+    slips = (((jolts > 0.5) & (jolts < 2.5)) / places).sum() * span / len(jolts)
+    is_uneven = np.count_nonzero(jolts > 0.5) > 0.4 * len(jolts) or slips > _SLIPS
+    is_fine = found.step < span / 30
     return found if (is_uneven and is_fine) or _is_staircase(column, found.step) else Rounding()
+
+
+def _first_place(values: Array) -> Array:
+    """What the first digit of each value is worth: 100 for 345."""
+    return np.exp(np.floor(np.log10(abs(values) + 1e-300)) * np.log(10))
 
 
 def _step(values: Array) -> float:
     """The greatest common divisor of the least gaps between values, which were written to a few digits."""
-    gaps = np.sort(np.diff(values))[:_FEW]
+    gaps = np.sort(values[1:] - values[:-1])[:_FEW, None]
     if len(gaps) < _FEW / 2:
         return 0.0
-    steps = gaps[0] / np.arange(1, 65)
-    counts = gaps / steps[:, None]
-    is_whole = (abs(counts - np.rint(counts)) < np.minimum(0.02, 0.02 / steps[0] * steps)[:, None]).all(
-        axis=1
-    )
-    return float(steps[is_whole.argmax()]) if is_whole.any() else 0.0
+    counts = gaps / gaps[0] * _DIVISORS
+    is_whole = (abs(counts - np.rint(counts)) < 0.02 / _DIVISORS).all(axis=0)
+    return float(gaps[0, 0] / _DIVISORS[is_whole.argmax()]) if is_whole.any() else 0.0
 
 
 def _digits(values: Array) -> int | None:
-    places = values / Rounding(0, 0).last_place(values) * 10.0 ** np.arange(3, 8)[:, None]
-    is_whole = abs(places - np.rint(places)).max(axis=1) < 1e-6
+    """The fewest significant digits, from 3 to 7, that all the values have."""
+    scaled = values / _first_place(values) * _SCALES
+    is_whole = abs(scaled - np.rint(scaled)).max(axis=1) < 1e-6
     return 3 + int(is_whole.argmax()) if len(values) > _FEW and is_whole.any() else None
 
 
