@@ -28,13 +28,15 @@ if TYPE_CHECKING:
     from discovery.engines import Engine, Loop
     from discovery.noisy import UnderNoise
 
+INTERRUPTED = "The search was interrupted. This is the best up to then."
 _SCORES = ("efficiency", "power", "cop_cooling")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Attempt(Result):
-    """`seconds` is the time spent learning, with any compiling. `inputs` are the user's files, by name.
+    """What an agent `learned` on a task, and what its best policy does in a fresh environment.
 
+    `seconds` is the time spent learning, with any compiling. `inputs` are the user's files, by name.
     On an engine with sensor noise, `efficiency`, `power` and `cop_cooling` are what the policy achieves under
     that noise, and `loop` is what it does with true readings.
     """
@@ -49,14 +51,17 @@ class Attempt(Result):
 
     @classmethod
     def made(cls, source: Source, task: Task, name: str, agent: Agent, options: Options, **more: Any) -> Self:
-        """Let the agent learn."""
+        """Let the agent learn the task, which was made from `source`. `more` are a subclass's fields."""
         inputs = inputs_of(source)
         start = time.perf_counter()
-        learned, seconds = agent.learn(task, options), time.perf_counter() - start
-        learned = replace(
-            learned, policy=replace(learned.policy, engine=task.engine.to_json() if task.engine else None)
-        )
-        return cls(task, name, agent, options.seed, learned, seconds, inputs, **more)
+        learned = agent.learn(task, options)
+        seconds = time.perf_counter() - start
+        policy = replace(learned.policy, engine=task.engine.to_json() if task.engine else None)
+        return cls(task, name, agent, options.seed, replace(learned, policy=policy), seconds, inputs, **more)
+
+    @property
+    def search_seconds(self) -> float:
+        return self.seconds
 
     @property
     def policy(self) -> Policy:
@@ -91,6 +96,7 @@ class Attempt(Result):
 
     @cached_property
     def under_noise(self) -> UnderNoise | None:
+        """What the policy achieves with noisy readings. None unless the engine has sensor noise."""
         if self.engine is None or not self.engine.noise:
             return None
         from discovery.noisy import under_noise  # Other tasks need no Numba.
@@ -111,6 +117,13 @@ class Attempt(Result):
         if self.under_noise and self.engine and self.engine.budgeted:
             return self.under_noise.score
         return self.loop.work if self.loop else None
+
+    def summary(self, found: str) -> str:
+        """A sentence on who found that, and at what cost."""
+        return (
+            f"The agent {self.agent_name}, with seed {self.seed}, found {found} in {self.evaluations:,} "
+            f"evaluations, {self.steps:,} steps and {self.seconds:.2f} s."
+        )
 
     def to_json(self) -> dict[str, Any]:
         evaluations, best = (np.array(self.learned.history[name]) for name in ("evaluations", "best"))

@@ -11,7 +11,7 @@ from cycles.errors import InputError
 from cycles.substances import Substance
 from discovery import optima
 from discovery.agents.interface import Options
-from discovery.attempts import Attempt
+from discovery.attempts import INTERRUPTED, Attempt
 from discovery.engines import Engine, Loop
 from discovery.engines.goals import EFFICIENCY
 from discovery.engines.loops import Totals
@@ -27,6 +27,10 @@ if TYPE_CHECKING:
 
 ROUNDING = 1e-10  # scores closer than this, relatively, are the same
 NEAR_BOUND = 2e-5  # with no certified optimum, a search stops this close to the upper bound, relatively
+_FINDERS: dict[str | None, str] = {
+    "ga": "Its genetic search found it. ",
+    "planner": "Its planner found it, after the genetic search. ",
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -53,10 +57,6 @@ class Discovery(Attempt):
         return getattr(self, self.engine.goal.name) or 0.0
 
     @property
-    def search_seconds(self) -> float:
-        return self.seconds
-
-    @property
     def is_optimal(self) -> bool:
         """Whether the policy is proved to do as well as any."""
         return self.optimum.certified and self.score >= good_enough(self.optimum)
@@ -72,32 +72,32 @@ class Discovery(Attempt):
 
     def sentences(self) -> list[Block]:
         """What was found, by whom, at what cost, and how good it is."""
-        goal, finder = self.engine.goal, self.learned.finder
-        found = "a policy" if self.under_noise else f"a loop of {goal.words} {self._shown(self.score)}"
-        sentences: list[Block] = [
-            f"The agent {self.agent_name}, with seed {self.seed}, found {found} in {self.evaluations:,} "
-            f"evaluations, {self.steps:,} steps and {self.seconds:.2f} s. "
-            + {
-                "ga": "Its genetic search found it. ",
-                "planner": "Its planner found it, after the genetic search. ",
-            }.get(finder or "", "")
-            + self._verdict()
+        goal = self.engine.goal
+        score = f"{self.score:#.10g} {goal.unit}".strip()
+        found = "a policy" if self._is_misled else f"a loop of {goal.words} {score}"
+        finder = _FINDERS.get(self.learned.finder, "")
+        remarks = {
+            "The policy takes its moves by count and reads no sensor, so the noise costs it nothing.": (
+                bool(self.engine.noise) and not self.policy.observes
+            ),
+            f"The loop is longer than an episode, which has {self.engine.steps} steps.": (
+                len(self.loop.strokes) > self.engine.steps
+            ),
+            INTERRUPTED: self.learned.interrupted,
+        }
+        return [
+            f"{self.summary(found)} {finder}{self._verdict()}",
+            *(remark for remark, holds in remarks.items() if holds),
         ]
-        if len(self.loop.strokes) > self.engine.steps:
-            sentences += [f"The loop is longer than an episode, which has {self.engine.steps} steps."]
-        return (
-            sentences
-            + ["The search was interrupted. This is the best up to then."] * self.learned.interrupted
-        )
 
     def table(self, loops: dict[str, Any]) -> Table:
         """A row for each of these loops. The first is the agent's."""
         goal, names = self.engine.goal, list(loops)
-        names[0] += ", with true readings" * bool(self.under_noise)
+        names[0] += ", with true readings" * self._is_misled
         heading = (goal.words[0].upper() + goal.words[1:]) + f" ({goal.unit})" * bool(goal.unit)
         columns: dict[str, list[Any]] = {
             "Loop": names,
-            heading: [self._digits(getattr(loop, goal.name)) for loop in loops.values()],
+            heading: [f"{getattr(loop, goal.name):#.10g}" for loop in loops.values()],
         }
         if goal.gain == "work" and goal != EFFICIENCY:
             columns["Efficiency"] = [loop.efficiency for loop in loops.values()]
@@ -130,7 +130,7 @@ class Discovery(Attempt):
         best, goal = self._aim_of(self.optimum), self.engine.goal
         label = "work (J)" if self.engine.budgeted else goal.words + f" ({goal.unit})" * bool(goal.unit)
         axes.axhline(best, color="#888888", linestyle="--", label=self.standing)
-        if self.under_noise:
+        if self._is_misled and self.under_noise:
             axes.axhline(self.under_noise.score, color="#D55E00", linestyle=":", label="under noise")
         axes.set(ylabel=label, ylim=(axes.get_ylim()[0], 1.05 * max(best, self.learned.score)))
         axes.legend(frameon=False, fontsize="small", loc="lower right")
@@ -138,14 +138,13 @@ class Discovery(Attempt):
     def _aim_of(self, loop: Totals) -> float:
         return loop.work if self.engine.budgeted else loop.score
 
-    def _digits(self, score: float) -> str:
-        return f"{score:#.10g}"
-
-    def _shown(self, score: float) -> str:
-        return f"{self._digits(score)} {self.engine.goal.unit}".strip()
+    @property
+    def _is_misled(self) -> bool:
+        """Whether sensor noise changes what the policy does."""
+        return bool(self.engine.noise) and self.policy.observes
 
     def _verdict(self) -> str:
-        if noisy := self.under_noise:
+        if self._is_misled and (noisy := self.under_noise):
             words, unit = ("work", "J") if self.engine.budgeted else self.engine.goal[-2:]
             figure = f"{noisy.score:.4g} ± {noisy.stderr:.2g} {unit}".strip()
             return f"Under sensor noise of {self.engine.noise:g}, its {words} is {figure} (standard error)."

@@ -8,7 +8,7 @@ from gymnasium.spaces import Box, Dict, Space, Tuple
 
 from cycles.account import Account, Block, Formula
 from cycles.diagrams import PV_LABELS, new_figure, plain
-from discovery.attempts import Attempt
+from discovery.attempts import INTERRUPTED, Attempt
 from discovery.orbits import Orbit
 
 if TYPE_CHECKING:
@@ -35,30 +35,20 @@ class OrbitSearch(Attempt):
         loop = self.loop
         found = f"a loop of {loop.steps} steps" if loop.is_closed else "a policy that closes no loop"
         stretch = "Over that loop:" if loop.is_closed else "Over the second half of a fresh episode:"
-        figures = [
-            Formula("Mean reward of a step", None, loop.mean_reward),
-            *(
-                Formula(label, None, value, unit)
-                for label, value, unit in self._totals()
-                if value is not None
-            ),
-        ]
+        totals = [("Work", self.work, "J"), ("Efficiency", self.efficiency, ""), ("Power", self.power, "W")]
         blocks: list[Block] = [
-            f"The agent {self.agent_name}, with seed {self.seed}, found {found} in {self.evaluations:,} "
-            f"evaluations, {self.steps:,} steps and {self.seconds:.2f} s. No optimum is known. {stretch}",
-            *figures,
-            *["The search was interrupted. This is the best up to then."] * self.learned.interrupted,
+            f"{self.summary(found)} No optimum is known. {stretch}",
+            Formula("Mean reward of a step", None, loop.mean_reward),
+            *(Formula(label, None, value, unit) for label, value, unit in totals if value is not None),
+            *[INTERRUPTED] * self.learned.interrupted,
             *self.task.notes,
         ]
         return Account(f"Search of {self.task.env_id}", blocks)
 
     def to_json(self) -> dict[str, Any]:
-        loop = self.loop
+        loop, names = self.loop, ("is_closed", "mean_reward", "efficiency", "power", "work")
         return super().to_json() | {
-            **{
-                name: getattr(loop, name)
-                for name in ("is_closed", "mean_reward", "efficiency", "power", "work")
-            },
+            **{name: getattr(loop, name) for name in names},
             "period": loop.duration,
             "period_steps": loop.steps,
             "actions": {name: column.tolist() for name, column in self._actions().items()},
@@ -79,9 +69,6 @@ class OrbitSearch(Attempt):
             axes.stairs(column, baseline=None, linewidth=2, label=plain(name))
         axes.set(xlabel="step", ylabel="action", title=f"mean reward {self.mean_reward:.6g}")
         axes.legend(frameon=False, fontsize="small")
-
-    def _totals(self) -> list[tuple[str, float | None, str]]:
-        return [("Work", self.work, "J"), ("Efficiency", self.efficiency, ""), ("Power", self.power, "W")]
 
     def _actions(self) -> dict[str, np.ndarray]:
         return _columns("action", self.task.specimen.action_space, list(self.loop.actions))

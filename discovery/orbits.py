@@ -9,16 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cycles.trace import Trace
-from discovery.agents.episodes import CLOSED
 from discovery.agents.interface import Task
-from discovery.recording import Readings, readings_of, trace_from
+from discovery.periods import period_of
+from discovery.recording import Readings, readings_of, samples_of, trace_from
 from discovery.tasks import engine_within
 
 if TYPE_CHECKING:
     from discovery.engines import Engine
-
-ROUNDING = 1e-9
-LONGEST = 10_000  # steps in a period
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -66,13 +63,12 @@ class Orbit:
         before, *steps = self.readings
         if self.is_closed and self.engine is None and (first := _in_motion(self.readings)):
             before, steps = steps[first - 1], steps[first:] + steps[:first]
-        return trace_from(
-            [{key: np.ravel(x)[-1] for key, x in before.items()}, *steps], self.engine, self.seed
-        )
+        start = {key: _last(reading) for key, reading in before.items()}
+        return trace_from([start, *steps], self.engine, self.seed)
 
     def _sum(self, key: str) -> float | None:
         steps = self.readings[1:]
-        return float(sum(np.sum(step[key]) for step in steps)) if all(key in step for step in steps) else None
+        return float(samples_of(steps, key).sum()) if all(key in step for step in steps) else None
 
 
 def orbit_of(task: Task, policy: Callable[[Any], Any], seed: int) -> Orbit:
@@ -86,8 +82,8 @@ def orbit_of(task: Task, policy: Callable[[Any], Any], seed: int) -> Orbit:
             observation, reward, terminated, truncated, info = env.step(actions[-1])
             rewards.append(float(reward))
             readings.append(readings_of(info))
-    unit = getattr(policy, "period", 1)
-    period = None if terminated else _period(np.column_stack([rewards, _states(readings[1:])]), unit)
+    unit = getattr(policy, "period", 1)  # A schedule's stretch is made of its whole periods.
+    period = None if terminated else period_of(np.array(rewards), _states(readings[1:]), unit)
     end = len(actions) // unit * unit or len(actions)
     start = end - (period or end // 2 // unit * unit or end)
     stretch = actions[start:end], rewards[start:end], readings[start : end + 1]
@@ -95,7 +91,12 @@ def orbit_of(task: Task, policy: Callable[[Any], Any], seed: int) -> Orbit:
 
 
 def _states(readings: Sequence[Readings]) -> np.ndarray:
-    return np.array([[np.ravel(step.get(key, 0))[-1] for key in "VPT"] for step in readings])
+    """A row of V, P and T at the end of each step, with 0 for what is not given."""
+    return np.array([[_last(step.get(key, 0)) for step in readings] for key in "VPT"], float).T
+
+
+def _last(reading: Any) -> float:
+    return reading.flat[-1] if isinstance(reading, np.ndarray) else reading
 
 
 def _in_motion(readings: Sequence[Readings]) -> int:
@@ -105,17 +106,3 @@ def _in_motion(readings: Sequence[Readings]) -> int:
     """
     moves = np.diff(_states(readings), axis=0).any(axis=1)
     return int(np.argmax(moves & np.roll(moves, 1)))
-
-
-def _period(signals: np.ndarray, unit: int) -> int | None:
-    """The least steps after which each column comes back. Some multiple of `unit` must do so too."""
-    for period in range(unit, min(len(signals) // 2, LONGEST) + 1, unit):
-        last, before = signals[-period:], signals[-2 * period : -period]
-        # A schedule's period is known. Any other is not, and a slow stroke must not pass for a standstill.
-        sizes = np.abs(last).max(axis=0) * (1 if unit > 1 else ROUNDING / CLOSED) + np.ptp(last, axis=0)
-        if (np.abs(last - before).mean(axis=0) <= CLOSED * sizes).all():
-            # A schedule may go round its loop more than once.
-            parts = (part for part in range(1, period + 1) if period % part == 0)
-            slack = ROUNDING * np.abs(last).max(axis=0)
-            return next(x for x in parts if (np.abs(last - np.roll(last, x, axis=0)) <= slack).all())
-    return None

@@ -1,17 +1,19 @@
 """Calls made on other processes or on a Dask cluster, and made again if they are lost or overdue."""
 
-import asyncio
 import logging
 import math
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
 from time import monotonic
 from typing import Any
 
@@ -28,6 +30,7 @@ POLL_SECONDS = 1
 CONNECT_SECONDS = 5
 ANSWER_SECONDS = 10  # for a scheduler that is connected
 FIRST_WORKER_SECONDS = 30
+_QUIET_CLEANUP = "ignore:resource_tracker"
 
 
 def pool_for(workers: int | None, scheduler: str | None, task_timeout: float = math.inf) -> "Pool | None":
@@ -41,7 +44,10 @@ def pool_for(workers: int | None, scheduler: str | None, task_timeout: float = m
 
 
 class Pool(ABC):
-    """Once nothing has finished for `task_timeout` seconds, every unfinished call is taken to be overdue."""
+    """Workers that make calls. A call that ends in one of the errors `losses` is made again.
+
+    So is every unfinished call, once nothing has finished for `task_timeout` seconds.
+    """
 
     losses: tuple[type[BaseException], ...]
     task_timeout: float
@@ -69,7 +75,7 @@ class Pool(ABC):
     def _collected(
         self, running: dict[Future[Any], int], missing: dict[int, Call]
     ) -> Generator[tuple[int, Any], None, str]:
-        """What comes in is struck from `missing`. Returns why the rest did not."""
+        """Yield each result as it comes in, and strike its call from `missing`. Return why any is left."""
         heard_at = monotonic()
         while running:
             done, _ = wait(running, min(POLL_SECONDS, self.task_timeout), FIRST_COMPLETED)
@@ -96,9 +102,11 @@ class Pool(ABC):
 
 
 class Processes(Pool):
+    """Local workers. If one dies or hangs, all are started again."""
+
     losses = (BrokenExecutor,)
     executor: Any
-    futures: list[Future[Any]]  # the latest
+    futures: list[Future[Any]]  # of the latest calls
 
     def __init__(self, workers: int, task_timeout: float) -> None:
         self.workers, self.task_timeout = workers, task_timeout
@@ -109,7 +117,7 @@ class Processes(Pool):
 
     def submit(self, calls: Sequence[Call], is_retry: bool) -> list[Future[Any]]:
         if not is_retry:
-            with suppress(BrokenExecutor):  # a worker died since the last calls
+            with suppress(BrokenExecutor), _ctrl_c_held_back():  # a worker may have died since the last calls
                 self.futures = list(map(self.executor.submit, calls))
                 return self.futures
         self.close()
@@ -122,8 +130,25 @@ class Processes(Pool):
     def _start(self) -> None:
         from loky import ProcessPoolExecutor
 
+        # After a kill, a helper process removes the pool's locks. It need not tell the user so.
+        if _QUIET_CLEANUP not in sys.warnoptions:
+            sys.warnoptions.append(_QUIET_CLEANUP)
         self.futures = []
         self.executor = ProcessPoolExecutor(self.workers, initializer=_serve, initargs=(os.getpid(),))
+
+
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """Workers that start meanwhile inherit this, and so Ctrl-C cannot break into their imports."""
+    if os.name != "posix":
+        yield
+        return
+    resource_tracker.ensure_running()  # Starting it later would let Ctrl-C through again.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _serve(driver: int) -> None:
@@ -140,9 +165,11 @@ def _serve(driver: int) -> None:
 
 
 class Cluster(Pool):
+    """The workers of a Dask scheduler."""
+
     def __init__(self, address: str, task_timeout: float) -> None:
         distributed = require("distributed", "cluster")
-        self.address, self.task_timeout = address, task_timeout
+        self.address, self.task_timeout, self.has_workers = address, task_timeout, True
         self.losses = distributed.KilledWorker, CancelledError
         try:
             self.client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -158,15 +185,19 @@ class Cluster(Pool):
             raise InputError(f"The Dask scheduler at {shown(address)} has no workers.") from error
 
     def count_workers(self) -> int:
-        if self.client.status == "running":
-            try:
-                return max(1, sum(self.client.nthreads(callback_timeout=ANSWER_SECONDS).values()))
-            except TimeoutError as error:
-                silence = f"has not answered for {ANSWER_SECONDS} s"
-                raise InputError(f"The Dask scheduler at {shown(self.address)} {silence}.") from error
-            except (OSError, CancelledError):
-                pass
-        raise InputError(f"Lost the Dask scheduler at {shown(self.address)}.")
+        scheduler = f"Dask scheduler at {shown(self.address)}"
+        if self.client.status != "running":
+            raise InputError(f"Lost the {scheduler}.")
+        try:
+            threads = sum(self.client.nthreads(callback_timeout=ANSWER_SECONDS).values())
+        except TimeoutError as error:
+            raise InputError(f"The {scheduler} has not answered for {ANSWER_SECONDS} s.") from error
+        except (OSError, CancelledError) as error:
+            raise InputError(f"Lost the {scheduler}.") from error
+        if self.has_workers and not threads:
+            warnings.warn(f"The {scheduler} has lost all its workers. Waiting for one to join.", stacklevel=1)
+        self.has_workers = threads > 0
+        return max(1, threads)
 
     def submit(self, calls: Sequence[Call], is_retry: bool) -> list[Future[Any]]:
         """An overdue task is not cancelled, or the scheduler would take its worker for idle.
@@ -186,4 +217,6 @@ class Cluster(Pool):
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
     """Dask logs a traceback for each task of a lost scheduler, where one message says it all."""
-    return not (record.exc_info and isinstance(record.exc_info[1], OSError | asyncio.CancelledError))
+    from asyncio import CancelledError  # Slow to import, and Dask has done so by now.
+
+    return not (record.exc_info and isinstance(record.exc_info[1], OSError | CancelledError))

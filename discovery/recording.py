@@ -1,7 +1,7 @@
 """`record`: the trace of a live episode, whoever chooses its actions."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -13,11 +13,12 @@ from discovery.tasks import engine_within
 
 if TYPE_CHECKING:
     from discovery.engines import Engine
-    from discovery.engines.legs import Action
+    from discovery.engines.legs import Action, Point
 
 Readings = Mapping[str, Any]
 
-_NUMBERS = (float, int, np.number, np.ndarray, list, tuple)
+_SCALARS = (float, int, np.number)
+_NUMBERS = (*_SCALARS, np.ndarray, list, tuple)
 _KEYS = ("V", "P", "T", "duration", "work", "heat_in")
 
 
@@ -82,12 +83,20 @@ def record(env: gymnasium.Env) -> Recorder:
 
 def readings_of(info: Mapping[str, Any]) -> Readings:
     """The numbers under the keys that we know. Arrays are copied, since an environment may use them again."""
-    given = ((key, info.get(key)) for key in _KEYS)
-    return {key: x if np.isscalar(x) else np.array(x) for key, x in given if isinstance(x, _NUMBERS)}
+    return {
+        key: x if isinstance(x, _SCALARS) else np.array(x)
+        for key in _KEYS
+        if isinstance(x := info.get(key), _NUMBERS)
+    }
+
+
+def samples_of(episode: Sequence[Readings], key: str) -> np.ndarray:
+    """All the numbers under one key, whether a step gives one or an array."""
+    return np.concatenate([step[key] for step in episode], axis=None)
 
 
 def trace_from(episode: Sequence[Readings], engine: "Engine | None", seed: int) -> Trace | None:
-    """From the readings of a state and of the steps after it, or None without V and P in those."""
+    """The trace of a starting state's readings and those of the steps after it. None if they lack V or P."""
     dense = None if engine is None else _dense_trace(engine, episode, seed)
     return dense or _sampled_trace(episode)
 
@@ -98,21 +107,24 @@ def _sampled_trace(episode: Sequence[Readings]) -> Trace | None:
     names = [name for name in ("V", "P", "T") if all(name in row for row in rows)]
     if not rows or names[:2] != ["V", "P"]:
         return None
-    columns = {name: np.concatenate([np.ravel(row[name]) for row in rows]) for name in names}
+    columns = {name: samples_of(rows, name) for name in names}
     if all("duration" in step for step in steps) and any(step["duration"] for step in steps):
-        waits = [np.full(np.size(x["V"]), (x is not first and x["duration"]) / np.size(x["V"])) for x in rows]
-        columns["time"] = np.cumsum(np.concatenate(waits))
+        durations = [0] * (len(rows) - len(steps)) + [step["duration"] for step in steps]
+        counts = [getattr(row["V"], "size", 1) for row in rows]
+        columns["time"] = np.cumsum(np.repeat(np.ravel(durations) / counts, counts))
     return Trace(**columns)  # type: ignore[arg-type]
 
 
 def _dense_trace(engine: "Engine", episode: Sequence[Readings], seed: int) -> Trace | None:
+    """With samples along each stroke, or None if nothing moved."""
     from discovery.engines.legs import legs_along  # Other environments need no Numba.
     from discovery.engines.loops import trace_of
 
-    strokes = [
-        _stroke(engine, *pair) for pair in pairwise(episode) if any(pair[0][x] != pair[1][x] for x in "TV")
-    ]
-    if not (legs := legs_along(engine, (episode[0]["T"], episode[0]["V"]), strokes)):
+    stroke = cache(partial(_stroke, engine))  # An episode keeps coming back to the same few states.
+    states = [(step["T"], step["V"]) for step in episode]
+    steps = zip(states, states[1:], episode[1:], strict=False)
+    strokes = [stroke(start, end, step["work"]) for start, end, step in steps if start != end]
+    if not (legs := legs_along(engine, states[0], strokes)):
         return None
     trace = trace_of(engine, legs, seed)
     for name in "VPT":  # That trace ends on its first state, as a loop does.
@@ -120,14 +132,14 @@ def _dense_trace(engine: "Engine", episode: Sequence[Readings], seed: int) -> Tr
     return trace
 
 
-def _stroke(engine: "Engine", before: Readings, after: Readings) -> "Action":
+def _stroke(engine: "Engine", start: "Point", end: "Point", work: float) -> "Action":
     """The move that was made. It is told by its effect, since a wrapper may have recoded the action."""
     from discovery.engines.compiling import compiled
 
-    kernels, size = compiled(engine), abs(after["V"] - before["V"])
+    kernels, size = compiled(engine), abs(end[1] - start[1])
     for move in range(len(engine.moves)):
-        T, V, flows = kernels.physics.outcome(kernels.numbers, before["T"], before["V"], move, size)
-        errors = T / after["T"] - 1, V / after["V"] - 1, (flows[0] - after["work"]) / engine.energy_scale
+        T, V, flows = kernels.physics.outcome(kernels.numbers, *start, move, size)
+        errors = T / end[0] - 1, V / end[1] - 1, (flows[0] - work) / engine.energy_scale
         if max(map(abs, errors)) < 1e-9:
             return move, size
     raise InputError(

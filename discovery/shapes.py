@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cycles.catalogue import recognise
 from cycles.diagrams import draw_legs
 from discovery.engines import Engine
 from discovery.engines.legs import LoopLeg, drawable
@@ -32,6 +31,8 @@ def shape_of(legs: Sequence[LoopLeg]) -> str:
     >>> shape_of(discovery.optimum("carnot", moves="cold-compression, insulated-expansion, heating").legs)
     'isothermal- [adiabatic+ isochoric+] isochoric-'
     """
+    from cycles.catalogue import recognise  # It loads the whole solver, which a search does not need.
+
     if name := recognise([(leg.process, leg.direction) for leg in legs]):
         return name
     words = [

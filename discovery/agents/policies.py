@@ -36,6 +36,7 @@ KINDS = {
     "genetic": "discovery.agents.genetic.policy:GeneticPolicy",
     "route": "discovery.agents.planner.policy:RoutePolicy",
     "schedule": "discovery.agents.schedule.policy:SchedulePolicy",
+    "script": "discovery.agents.schedule.policy:ScriptPolicy",
 }
 
 ACTIVATIONS: dict[str, Any] = {"tanh": np.tanh, "relu": lambda values: np.maximum(values, 0)}
@@ -50,6 +51,7 @@ class Policy(ABC):
     """
 
     kind: ClassVar[str]
+    observes: ClassVar[bool] = True  # whether its actions depend on what it sees
 
     observation_space: Space
     action_space: Space

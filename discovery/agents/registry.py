@@ -70,9 +70,7 @@ class Entry:
 
 
 AGENTS = {
-    "relay": Entry(
-        "ga, then planner if that falls short; the default on engines", "planner.agents:Relay", ENGINE
-    ),
+    "relay": Entry("ga, then planner if that falls short; the default on engines", "relay:Relay", ENGINE),
     "planner": Entry(
         "tries an engine's moves, and plans on what it learned", "planner.agents:Planner", FIXED_STEP
     ),

@@ -19,6 +19,8 @@ def leaves(space: Space) -> list[Space]:
 
 def stacked(space: Space, items: list[Any]) -> Any:
     """Members of a space as one batch."""
+    if isinstance(space, Box | Discrete):  # Gymnasium's general way is ten times as slow.
+        return np.array(items, space.dtype).reshape(len(items), *(space.shape or ()))
     empty: Any = create_empty_array(space, len(items))
     return concatenate(space, items, empty)
 
@@ -61,7 +63,9 @@ def decoder(space: Space) -> Decoder:
     """
     if isinstance(space, Tuple | Dict):
         return _composite_decoder(space)
-    if isinstance(space, Discrete | MultiDiscrete):
+    if isinstance(space, Discrete):
+        return lambda outputs: (outputs.argmax(axis=1) + space.start).astype(space.dtype)
+    if isinstance(space, MultiDiscrete):
         return _largest(space)
     if isinstance(space, Box):
         return _stretch(space)
@@ -105,7 +109,7 @@ def _keys(space: Tuple | Dict) -> list[Any]:
 
 
 def _rows(batch: Any) -> np.ndarray:
-    return np.reshape(batch, (len(batch), -1))
+    return np.asarray(batch).reshape(len(batch), -1)
 
 
 def _shaped(rows: np.ndarray, space: Space) -> np.ndarray:
@@ -132,7 +136,7 @@ def _blocks(sizes: Any) -> list[slice]:
     return [slice(stop - size, stop) for size, stop in zip(sizes, np.cumsum(sizes), strict=True)]
 
 
-def _largest(space: Discrete | MultiDiscrete) -> Decoder:
+def _largest(space: MultiDiscrete) -> Decoder:
     blocks, start = _blocks(_counts(space)), np.ravel(space.start)
     return lambda outputs: _shaped(
         np.column_stack([outputs[:, block].argmax(axis=1) for block in blocks]) + start, space
@@ -144,7 +148,7 @@ def _stretch(space: Box) -> Decoder:
     bounded = np.isfinite(low) & np.isfinite(high)
     left, right = np.where(bounded, low, -1.0), np.where(bounded, high, 1.0)
     centre, radius = (left + right) / 2, (right - left) / 2
-    return lambda outputs: _shaped(np.clip(centre + radius * outputs, low, high), space)
+    return lambda outputs: _shaped((centre + radius * outputs).clip(low, high), space)
 
 
 def _composite_decoder(space: Tuple | Dict) -> Decoder:

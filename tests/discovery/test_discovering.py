@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 import discovery
@@ -54,17 +55,46 @@ def test_a_search_that_finds_no_working_loop_says_so():
         discovery.discover("carnot", evaluations=2)
 
 
-def test_under_noise_the_figure_is_what_the_policy_achieves():
-    found = discovery.discover("heat-loss", noise=0.1)
-    env = discovery.engine(found.engine, steps=20_000).make()
+def stepped_efficiency(engine, policy, steps):
+    env = discovery.engine(engine, steps=steps).make()
     (observation, _), work, heat = env.reset(seed=1), 0, 0
-    for _ in range(20_000):
-        observation, _, _, _, info = env.step(found.policy(observation))
+    for _ in range(steps):
+        observation, _, _, _, info = env.step(policy(observation))
         work, heat = work + info["work"], heat + info["heat_in"]
-    assert found.efficiency == pytest.approx(work / heat, abs=0.005)
+    return work / heat
+
+
+def test_under_noise_the_figure_is_what_the_policy_achieves():
+    found = discovery.discover("heat-loss", agent="ga", noise=0.1)
+    assert found.efficiency == pytest.approx(
+        stepped_efficiency(found.engine, found.policy, 20_000), abs=0.005
+    )
     assert found.efficiency < found.loop.efficiency - 0.01
     assert (found.is_optimal, found.to_json()["efficiency"]) == (False, found.efficiency)
     assert f"Under sensor noise of 0.1, its efficiency is {found.efficiency:.4g}" in str(found)
+
+
+@pytest.mark.parametrize("name", ["heat-loss", "otto"])
+def test_noise_costs_the_default_agent_nothing(name, tmp_path):
+    found = discovery.discover(name, noise=0.1)
+    assert (found.is_optimal, found.under_noise.stderr, "reads no sensor" in str(found)) == (True, 0, True)
+    found.policy.save(tmp_path / "policy.npz")
+    policy = discovery.load_policy(tmp_path / "policy.npz")
+    achieved = stepped_efficiency(found.engine, policy, 500 * policy.period)
+    assert achieved == pytest.approx(discovery.optimum(name).efficiency, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["variable-carnot", "continuous-carnot", "budget-carnot"])
+def test_under_noise_the_default_runs_the_loop_of_the_network_that_won(name):
+    script, network = (discovery.train(name, x, evaluations=4000, noise=0.05) for x in (None, "ga"))
+    assert (script.loop.start, script.loop.strokes) == (network.loop.start, network.loop.strokes)
+    assert script.under_noise.score == pytest.approx(network.learned.score, rel=1e-11)
+    assert np.ptp(script.returns) == 0 < np.ptp(network.returns)
+
+
+def test_a_loop_longer_than_five_episodes_is_measured_under_noise():
+    found = discovery.discover(discovery.engine("stirling", steps=3, noise=1e-4), agent="planner")
+    assert found.efficiency == pytest.approx(0.2913750875)
 
 
 def test_the_seed_draws_the_noise_of_the_trace():

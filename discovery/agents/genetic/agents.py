@@ -11,10 +11,10 @@ from numba.core.config import NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
 from cycles.errors import InputError
 from discovery.agents.genetic.checkpoints import Checkpoints, Standing
+from discovery.agents.genetic.history import COLUMNS, Evolved, History
 from discovery.agents.genetic.network import Network
 from discovery.agents.genetic.policy import GeneticPolicy, network_for
 from discovery.agents.genetic.population import Breeding
-from discovery.agents.genetic.record import COLUMNS, Evolved, History
 from discovery.agents.genetic.scoring import Scorer, ScoringTask
 from discovery.agents.genetic.search import Search
 from discovery.agents.genetic.weights import weights_of
@@ -109,12 +109,12 @@ class GA(Agent):
         resume, out = (None if folder is None else Path(folder) for folder in (options.resume, options.out))
         checkpoints = Checkpoints(self._identity(task, options.seed), self._defaults(task), resume, out)
         with closing(self._scorer(trial, options)) as scorer:
-            standing, record = checkpoints.begin()
+            standing, history = checkpoints.begin()
             rules = self.breeding(task, network, options.seed)
             search = Search(rules, scorer, self.check_episodes, checkpoints, self.checkpoint_seconds)
-            standing, interrupted = search.run(standing, record, options.evaluations or self.budget, options)
+            standing, interrupted = search.run(standing, history, options.evaluations or self.budget, options)
         policy = GeneticPolicy(*spaces, {"weights": weights_of(standing.best, network)}, shape)
-        return _evolved(task, policy, standing, record.until(standing.population.generation), interrupted)
+        return _evolved(task, policy, standing, history.until(standing.population.generation), interrupted)
 
     def breeding(self, task: Task, network: Network, seed: int) -> Breeding:
         """The rules for `ask` and `tell`."""
@@ -175,9 +175,9 @@ class SimpleGA(GA):
 
 
 def _evolved(
-    task: Task, policy: GeneticPolicy, standing: Standing, record: History, interrupted: bool
+    task: Task, policy: GeneticPolicy, standing: Standing, history: History, interrupted: bool
 ) -> Evolved:
-    history = dict(zip(COLUMNS, map(list, zip(*record.curve, strict=True)), strict=True))
+    columns = dict(zip(COLUMNS, map(list, zip(*history.curve, strict=True)), strict=True))
     costs = standing.population.evaluations, standing.steps
     floor = -math.inf if task.engine is None else 0.0
-    return Evolved(policy, standing.best_score, history, *costs, interrupted, tuple(record.censuses), floor)
+    return Evolved(policy, standing.best_score, columns, *costs, interrupted, tuple(history.censuses), floor)

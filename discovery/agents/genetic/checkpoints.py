@@ -15,8 +15,8 @@ import numpy as np
 from cycles.errors import InputError
 from cycles.saving import write_atomically
 from discovery.agents.genetic.genomes import BLANK, Genome
+from discovery.agents.genetic.history import Census, History
 from discovery.agents.genetic.population import Population
-from discovery.agents.genetic.record import Census, History
 from discovery.agents.provenance import first_change
 
 FORMAT_VERSION = 1
@@ -63,17 +63,17 @@ class Checkpoints:
             raise InputError(failure)
         return begun
 
-    def save(self, standing: Standing, record: History) -> None:
+    def save(self, standing: Standing, history: History) -> None:
         """A failure is only a warning, since the search and its result are worth more than the checkpoint."""
-        if failure := self._write(standing, record):
+        if failure := self._write(standing, history):
             warnings.warn(f"{failure} The earlier one stays.", stacklevel=1)
 
-    def _write(self, standing: Standing, record: History) -> str | None:
+    def _write(self, standing: Standing, history: History) -> str | None:
         """Why the file could not be written, if so."""
         if (folder := self.out or self.resume) is None:
             return None
         archive = io.BytesIO()
-        arrays = self._arrays(standing, record.until(standing.population.generation))
+        arrays = self._arrays(standing, history.until(standing.population.generation))
         np.savez(archive, allow_pickle=False, **arrays)
         for pause in PAUSES:
             time.sleep(pause)
@@ -85,7 +85,7 @@ class Checkpoints:
                 cause = error.strerror or error
         return f"Cannot write a checkpoint in {folder}: {cause}."
 
-    def _arrays(self, standing: Standing, record: History) -> dict[str, Any]:
+    def _arrays(self, standing: Standing, history: History) -> dict[str, Any]:
         population = dict(vars(standing.population))
         genomes = [
             np.frombuffer(genome.genes, np.uint8) for genome in (standing.best, *population.pop("genomes"))
@@ -95,11 +95,11 @@ class Checkpoints:
             "json": json.dumps(header, default=repr),
             "best_score": standing.best_score,
             "steps": standing.steps,
-            "curve": np.array(record.curve),
-            "census_generations": np.array([census.generation for census in record.censuses], int),
+            "curve": np.array(history.curve),
+            "census_generations": np.array([census.generation for census in history.censuses], int),
             **_packed("genomes", genomes),
-            **_packed("census_scores", [census.scores for census in record.censuses]),
-            **_packed("census_families", [census.families for census in record.censuses]),
+            **_packed("census_scores", [census.scores for census in history.censuses]),
+            **_packed("census_families", [census.families for census in history.censuses]),
             **{f"population_{name}": value for name, value in population.items()},
         }
 
@@ -108,7 +108,7 @@ class Checkpoints:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
                 arrays = dict(archive)  # the archive's checksums find damage
             self._check_header(json.loads(arrays["json"].item()), path)
-            return _standing(arrays), _record(arrays)
+            return _standing(arrays), _history(arrays)
         except InputError:
             raise
         except OSError as error:
@@ -144,7 +144,7 @@ def _standing(arrays: Mapping[str, np.ndarray]) -> Standing:
     return Standing(population, (best,), arrays["best_score"].item(), arrays["steps"].item())
 
 
-def _record(arrays: Mapping[str, np.ndarray]) -> History:
+def _history(arrays: Mapping[str, np.ndarray]) -> History:
     columns = [_unpacked(f"census_{name}", arrays) for name in ("scores", "families")]
     censuses = map(Census, arrays["census_generations"].tolist(), *columns)
     return History(list(map(tuple, arrays["curve"].tolist())), list(censuses))

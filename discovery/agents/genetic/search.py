@@ -9,8 +9,8 @@ import numpy as np
 from discovery.agents.episodes import CHECK_SEEDS
 from discovery.agents.genetic.checkpoints import Checkpoints, Standing
 from discovery.agents.genetic.genomes import GENE, Brood, Genome
+from discovery.agents.genetic.history import History
 from discovery.agents.genetic.population import Breeding, ask, credited, tell
-from discovery.agents.genetic.record import History
 from discovery.agents.genetic.scoring import Scorer
 from discovery.agents.interface import Options
 
@@ -31,7 +31,7 @@ class Search:
     checkpoint_seconds: float
 
     def run(
-        self, standing: Standing, record: History, budget: int, options: Options
+        self, standing: Standing, history: History, budget: int, options: Options
     ) -> tuple[Standing, bool]:
         """Where the search ended, and whether Ctrl-C ended it."""
         resumable, saved_at = standing, time.monotonic()
@@ -41,11 +41,11 @@ class Search:
                     break
                 brood = ask(self.rules, standing.population)
                 if len(brood) < left:
-                    resumable = standing = self._advanced(standing, record, brood, is_last=False)
+                    resumable = standing = self._advanced(standing, history, brood, is_last=False)
                 else:  # not saved, so that a search resumed with a larger budget can play it in full
-                    standing = self._advanced(standing, record, brood.part(slice(left)), is_last=True)
+                    standing = self._advanced(standing, history, brood.part(slice(left)), is_last=True)
                 if time.monotonic() - saved_at >= self.checkpoint_seconds:
-                    self.checkpoints.save(resumable, record)
+                    self.checkpoints.save(resumable, history)
                     saved_at = time.monotonic()
                 options.report(standing.population.evaluations, standing.best_score)
         except KeyboardInterrupt:
@@ -53,10 +53,10 @@ class Search:
                 raise
             return standing, True
         finally:
-            self.checkpoints.save(resumable, record)
+            self.checkpoints.save(resumable, history)
         return standing, False
 
-    def _advanced(self, standing: Standing, record: History, brood: Brood, is_last: bool) -> Standing:
+    def _advanced(self, standing: Standing, history: History, brood: Brood, is_last: bool) -> Standing:
         outcome = self.scorer.score(brood)
         population = tell(self.rules, standing.population, brood, outcome)
         champions, best_score = standing.champions, standing.best_score
@@ -68,7 +68,7 @@ class Search:
             population = credited(population, score)
         if score >= best_score:
             champions, best_score = population.genomes, score
-        record.add(population, best_score)
+        history.add(population, best_score)
         return Standing(population, champions, best_score, steps)
 
     def _is_check_due(self, generation: int, brood: Brood) -> bool:

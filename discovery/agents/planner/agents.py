@@ -1,6 +1,5 @@
-"""The planner, and the default agent on engines, which hands a genetic search over to it."""
+"""The planner's search: scout, plan, and scout again."""
 
-import math
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -9,15 +8,12 @@ from typing import cast
 import numpy as np
 
 from discovery.agents.episodes import working_loop
-from discovery.agents.genetic.agents import GA
-from discovery.agents.genetic.record import Evolved
 from discovery.agents.interface import MAX_EVALUATIONS, Agent, Learned, Options, Tally, Task
 from discovery.agents.planner.chart import Chart
 from discovery.agents.planner.policy import RoutePolicy
 from discovery.agents.planner.scouting import scout
 from discovery.engines import Engine
 from discovery.engines.replaying import LONGEST_EPISODE
-from discovery.optima.graph import affordable
 from discovery.optima.howard import best_ratio
 from discovery.optima.ties import most_work
 from discovery.settings import within
@@ -77,48 +73,3 @@ def _best_loop(chart: Chart, scale: float) -> np.ndarray:
     if not len(best.edges):
         return np.zeros(1, int)
     return most_work(graph, best) if chart.is_whole else best.edges  # type: ignore[arg-type]
-
-
-@dataclass(frozen=True)
-class Relay(GA):
-    """`GA` for `handover` evaluations. If that falls short, and the engine has a fixed step, `Planner`."""
-
-    handover: int = within(20_000, 1, MAX_EVALUATIONS)
-
-    def learn(self, task: Task, options: Options) -> Evolved:
-        budget = options.evaluations or self.budget
-        if not task.has_fixed_step:
-            return super().learn(task, options)
-        first = super().learn(task, replace(options, evaluations=min(budget, self.handover)))
-        if first.interrupted or options.is_met_by(first.score) or first.evaluations >= budget:
-            return replace(first, finder="ga")
-
-        def progress(evaluations: int, best: float) -> None:
-            options.report(first.evaluations + evaluations, max(first.score, best))
-
-        left = options.evaluations and options.evaluations - first.evaluations
-        rest = Options(options.seed, left, target=options.target, progress=progress)
-        planner = Planner(states=affordable(cast(Engine, task.engine), Planner.states))
-        try:
-            return _joined(first, planner.learn(task, rest))
-        except KeyboardInterrupt:
-            return replace(first, finder="ga", interrupted=True)
-
-
-def _joined(first: Evolved, second: Learned) -> Evolved:
-    """One search after the other. The second's loop counts only if it is better by more than rounding."""
-    gains = second.score > first.score and not math.isclose(second.score, first.score, rel_tol=1e-12)
-    later = {
-        "evaluations": [first.evaluations + each for each in second.history["evaluations"]],
-        "best": [max(first.score, each) for each in second.history["best"]],
-    }
-    blank = [math.nan] * len(later["best"])
-    return replace(
-        first,
-        **({"policy": second.policy, "score": second.score} if gains else {}),  # type: ignore[arg-type]
-        finder="planner" if gains else "ga",
-        history={name: [*column, *later.get(name, blank)] for name, column in first.history.items()},
-        evaluations=first.evaluations + second.evaluations,
-        steps=first.steps + second.steps,
-        interrupted=second.interrupted,
-    )

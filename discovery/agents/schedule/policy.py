@@ -1,11 +1,12 @@
-"""A periodic schedule as a policy."""
+"""Policies that observe nothing, and take their actions by count."""
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import cycle
+from itertools import chain, cycle
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import unflatten
 from gymnasium.vector.utils import batch_space, iterate
 
 from discovery.agents.policies import Policy
@@ -18,6 +19,7 @@ class SchedulePolicy(Policy):
     """
 
     kind = "schedule"
+    observes = False
 
     @property
     def period(self) -> int:
@@ -32,9 +34,43 @@ class SchedulePolicy(Policy):
     def actions(self) -> list[Any]:
         return list(iterate(batch_space(self.action_space, self.period), self.decode(self.arrays["outputs"])))
 
+    def __call__(self, observation: Any) -> Any:
+        return next(self._turns)
+
     def act(self, observations: Any) -> Any:
-        return self.decode(np.tile(next(self._rows), (len(self.encode(observations)), 1)))
+        return _repeated(next(self._turns), len(self.encode(observations)))
 
     @cached_property
-    def _rows(self) -> Iterator[np.ndarray]:
-        return cycle(self.arrays["outputs"])
+    def _turns(self) -> Iterator[Any]:
+        actions = self.actions
+        return chain(actions, cycle(actions[-self.period :]))
+
+
+class ScriptPolicy(SchedulePolicy):
+    """A schedule with a way in: it takes all its `actions` once, and then the last `period` of them for ever.
+
+    arrays["actions"] has a row for each, as Gymnasium flattens it. The period is settings["period"].
+    """
+
+    kind = "script"
+
+    @property
+    def period(self) -> int:
+        return self.settings["period"]
+
+    @property
+    def horizon(self) -> int:
+        return len(self.arrays["actions"])
+
+    @property
+    def actions(self) -> list[Any]:
+        return [unflatten(self.action_space, row) for row in self.arrays["actions"]]
+
+
+def _repeated(action: Any, count: int) -> Any:
+    """A batch in which every action is this one."""
+    if isinstance(action, dict):
+        return {key: _repeated(part, count) for key, part in action.items()}
+    if isinstance(action, tuple):
+        return tuple(_repeated(part, count) for part in action)
+    return np.repeat([action], count, axis=0)

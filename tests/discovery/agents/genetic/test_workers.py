@@ -2,9 +2,10 @@
 
 import importlib
 import os
+import signal
 import socket
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 
 import gymnasium
@@ -151,3 +152,31 @@ def test_a_frozen_scheduler_is_named(monkeypatch):
         train(
             scheduler=cluster.scheduler_address, progress=lambda *_: cluster.loop.add_callback(time.sleep, 3)
         )
+
+
+def test_a_cluster_that_loses_every_worker_says_so_and_waits():
+    with cluster_of(n_workers=1, threads_per_worker=1, processes=False, protocol="tcp://") as cluster:
+
+        def scale(count):
+            cluster.scale(count)
+            while len(cluster.scheduler.workers) != count:
+                time.sleep(0.01)
+
+        with closing(pools.pool_for(None, cluster.scheduler_address)) as pool:
+            scale(0)
+            with pytest.warns(UserWarning, match="lost all its workers"):
+                pool.count_workers()
+            scale(1)
+            assert dict(pool.results([int])) == {0: 0}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_ctrl_c_does_not_break_into_a_worker_that_is_starting(capfd):
+    with closing(pools.pool_for(1, None)) as pool:
+        (future,) = pool.submit([os.getpid], is_retry=False)
+        (worker,) = pool.executor._processes
+        while not future.done():
+            os.kill(worker, signal.SIGINT)
+            time.sleep(0.01)
+        assert future.result() == worker
+    assert "Traceback" not in capfd.readouterr().err

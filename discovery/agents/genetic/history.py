@@ -1,7 +1,7 @@
 """What each generation scored and which families it held, drawn as in Beeler's figures 4.7 and 4.8."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -76,13 +76,13 @@ class Evolved(Learned):
 
     def draw_lineage(self, axes: "Axes") -> None:
         """The families alive in the first generations. A line marks where they are numbered anew."""
-        newest = None
+        dots, newest = [], np.inf
         for generation, _, families in self.censuses[:LINEAGE_GENERATIONS]:
             alive, members = np.unique(families, return_counts=True)
-            sizes = 1 + 40 * members / len(families)
-            colours: dict[str, Any] = {"cmap": "tab10", "vmin": 0, "vmax": 9, "linewidths": 0}
-            axes.scatter(np.full(len(alive), generation + 1), alive, sizes, alive % 10, **colours)
-            if newest is not None and alive[0] > newest:
+            dots.append([np.full(len(alive), generation + 1), alive, members / len(families)])
+            if alive[0] > newest:
                 axes.axvline(generation + 0.5, color="black", linewidth=0.6)
             newest = alive[-1]
+        x, y, shares = np.hstack(dots)
+        axes.scatter(x, y, 1 + 40 * shares, y % 10, cmap="tab10", vmin=0, vmax=9, linewidths=0)
         axes.set(xlabel="generation", ylabel="family", title="Lineage")
