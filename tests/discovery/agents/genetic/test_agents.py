@@ -83,7 +83,7 @@ def test_the_plots_show_every_generation():
     scores, lineage, _ = learned.figures()["lineage"].axes
     shares = [(census.scores > 0).mean() for census in learned.censuses]
     assert np.allclose(scores.collections[0].get_array().filled(0).sum(axis=0), shares)
-    assert len(lineage.collections) == len(learned.censuses) == 21
+    assert set(lineage.collections[0].get_offsets()[:, 0]) == set(range(1, 22))
     assert len(lineage.lines) == learned.censuses[-1].families[0] // 100 > 0
 
 
