@@ -1,6 +1,7 @@
 """Files that a release wrote must open in every later one. Each folder here is one format version."""
 
 import json
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -60,6 +61,9 @@ def test_a_stored_trace_validates(folder):
         ("discover", "0.563921595"),
         ("train", "CartPole-v1"),
         ("reproduce", "Heat Loss, K = 0.4"),
+        ("sweep", "0.5647"),
+        ("planner", "8.616493519"),
+        ("schedule", "0.2913750875"),
     ],
 )
 def test_a_stored_result_opens_whole(folder, command, printed):
@@ -68,6 +72,18 @@ def test_a_stored_result_opens_whole(folder, command, printed):
     assert printed in saved._repr_html_()
     stored = json.loads((saved.folder / "result.json").read_text())
     assert {key: saved[key] for key in stored} == stored
+
+
+@pytest.mark.parametrize(("agent", "score"), [("planner", 8.616493519), ("schedule", 0.2913750875)])
+def test_a_stored_search_replays_on_its_stored_engine(folder, agent, score):
+    saved = cyclesmith.load(folder / "results" / agent)
+    assert discovery.replay(saved.engine, saved.policy).score == pytest.approx(score)
+
+
+def test_a_stored_sweep_goes_on(folder, tmp_path, run):
+    shutil.copytree(folder / "results/sweep", tmp_path / "sweep")
+    rows = run("derive otto --set gamma=1.4 --sweep r=4,8,12 --resume sweep --json").json()["rows"]
+    assert [row["efficiency"] for row in rows] == pytest.approx([1 - r**-0.4 for r in (4, 8, 12)])
 
 
 def test_a_stored_result_plots(folder):
