@@ -15,7 +15,7 @@ from sympy import Add, Basic, Expr, Mul, Symbol, exp, log
 
 from cycles.algebra.equations import ONE, parts
 from cycles.algebra.evaluation import Numbers, evaluate
-from cycles.algebra.symbols import Abbreviation
+from cycles.algebra.symbols import Abbreviation, rebuilt, symbols_in
 
 Powers = dict[Expr, Expr]  # {base: exponent}
 
@@ -38,6 +38,7 @@ class Algebra:
         self._decimals: dict[Expr, Symbol] = {}
         self._known_powers: dict[Expr, Powers] = {}
         self._known_values: dict[Expr, float] = {}
+        self._known_groups: dict[Expr, Expr] = {}
         self._presented: dict[Expr, Expr] = {}
 
     def value(self, expression: Expr) -> float:
@@ -86,7 +87,7 @@ class Algebra:
             return _merge(
                 _raise(self.powers(factor.args[0]), weight)
                 if isinstance(factor, log)
-                else {sympy.E: _exponent(factor * weight)}
+                else {sympy.E: plain_exponent(factor * weight)}
                 for factor, weight in terms
             )
         if isinstance(expression, log):
@@ -133,12 +134,15 @@ class Algebra:
 
     def _by_grouping(self, total: Expr) -> list[Powers]:
         """a (x - 1) + b x - b as (a + b) (x - 1), where b stands for a number that would else show twice."""
-        for term in total.args if len(total.args) == 3 else ():
-            weight, bracket = term.as_independent(Add, as_Add=False)
+        names = {x for x in symbols_in(total) if isinstance(x, Abbreviation | sympy.Dummy)}
+        for term in total.args if names and len(total.args) == 3 else ():
+            brackets = [x for x in Mul.make_args(term) if x.has(Add)]
+            if len(brackets) != 1 or not (bracket := brackets[0]).is_Add:
+                continue
             others = total - term
-            for ratio in (others.args[0] / x for x in bracket.args) if bracket.is_Add else ():
-                is_number = isinstance(ratio.as_coeff_Mul()[1], Abbreviation | sympy.Dummy)
-                if is_number and Add(*(ratio * x for x in bracket.args)) == others:
+            for ratio in (others.args[0] / x for x in bracket.args):
+                if ratio.as_coeff_Mul()[1] in names and Add(*(ratio * x for x in bracket.args)) == others:
+                    weight = Mul(*(x for x in term.args if x != bracket))
                     return [_merge([self.powers(weight + ratio), self.powers(bracket)])]
         return []
 
@@ -177,18 +181,26 @@ class Algebra:
     def present(self, expression: Expr) -> Expr:
         """For a reader: x**m * y**-m becomes (x/y)**m, and the decimals are back."""
         if expression not in self._presented:
-            grouped = expression.replace(lambda part: part.is_Mul, self._group_powers)
+            grouped = self._grouped(expression)
             restored = grouped.xreplace({y: x for x, y in self._decimals.items()})
             self._presented[expression] = without_shared_decimals(restored)
         return self._presented[expression]
+
+    def _grouped(self, expression: Expr) -> Expr:
+        if expression not in self._known_groups:
+            inner = rebuilt(expression, self._grouped)
+            self._known_groups[expression] = self._group_powers(inner) if inner.is_Mul else inner
+        return self._known_groups[expression]
 
     def _group_powers(self, term: Expr) -> Expr:
         groups: dict[Expr, list[tuple[Expr, Expr]]] = {}
         for factor in term.args:
             if factor.is_Pow and not factor.exp.is_Integer:
                 sign = 1 if self.value(factor.exp) > 0 else -1
-                groups.setdefault(_exponent(sign * factor.exp), []).append((factor, factor.base**sign))
+                groups.setdefault(plain_exponent(sign * factor.exp), []).append((factor, factor.base**sign))
         shared = {exponent: group for exponent, group in groups.items() if len(group) > 1}
+        if not shared:
+            return _with_tanh(term)
         taken = {factor for group in shared.values() for factor, _ in group}
         joined = (Mul(*(base for _, base in group)) ** exponent for exponent, group in shared.items())
         return _with_tanh(Mul(*(factor for factor in term.args if factor not in taken), *joined))
@@ -203,20 +215,21 @@ def _with_tanh(term: Expr) -> Expr:
     return term
 
 
+@lru_cache(maxsize=2**15)
 def without_shared_decimals(expression: Expr) -> Expr:
     """y/(2.5 x - 2.5) as 0.4 y/(x - 1)."""
-
-    def taken_out(term: Expr) -> Expr:
-        factors = []
-        for base, power in (each.as_base_exp() for each in term.args):
-            weights = [x.as_coeff_Mul() for x in base.args] if base.is_Add else []
-            if len(shared := {abs(x) for x, _ in weights}) == 1 and (decimal := shared.pop()).is_Float:
-                factors += [decimal**power, Add(*(sympy.sign(x) * rest for x, rest in weights)) ** power]
-            else:
-                factors.append(base**power)
-        return Mul(*factors)
-
-    return expression.replace(lambda x: x.is_Mul, taken_out) if expression.has(sympy.Float) else expression
+    term = rebuilt(expression, without_shared_decimals)
+    if not term.is_Mul:
+        return term
+    factors = []
+    for factor in term.args:
+        base, power = factor.as_base_exp()
+        weights = [x.as_coeff_Mul() for x in base.args] if base.is_Add else []
+        if len(shared := {abs(x) for x, _ in weights}) == 1 and (decimal := shared.pop()).is_Float:
+            factors += [decimal**power, Add(*(sympy.sign(x) * rest for x, rest in weights)) ** power]
+        else:
+            factors.append(factor)
+    return term if len(factors) == len(term.args) else Mul(*factors)
 
 
 def _pow(base: float, exponent: float) -> float:
@@ -227,27 +240,32 @@ def _pow(base: float, exponent: float) -> float:
 
 
 @lru_cache(maxsize=2**12)
-def _exponent(exponent: Expr) -> Expr:
+def plain_exponent(exponent: Expr) -> Expr:
+    """As one fraction in lowest terms, so that equal exponents look equal."""
     if exponent.is_Atom or size(exponent) > _MAX_EXPONENT_SIZE:
         return exponent
     has_fraction = any(
         not power.base.is_Number and power.exp.is_negative for power in exponent.atoms(sympy.Pow)
     )
-    return sympy.cancel(exponent) if has_fraction else sympy.expand_mul(exponent)
+    if not has_fraction:
+        return sympy.expand_mul(exponent)
+    _, (above, below) = sympy.sring(exponent.as_numer_denom())  # Quicker than `sympy.cancel`.
+    above, below = above.cancel(below)
+    return above.as_expr() / below.as_expr()
 
 
 def _merge(factors: Iterable[Powers]) -> Powers:
     merged: Powers = {}
     for powers in factors:
         for base, exponent in powers.items():
-            merged[base] = _exponent(merged[base] + exponent) if base in merged else exponent
+            merged[base] = plain_exponent(merged[base] + exponent) if base in merged else exponent
     if MINUS in merged and merged[MINUS].is_Integer:
         merged[MINUS] %= 2
     return {base: exponent for base, exponent in merged.items() if exponent != 0}
 
 
 def _raise(powers: Powers, exponent: Expr) -> Powers:
-    return _merge([{base: _exponent(power * exponent) for base, power in powers.items()}])
+    return _merge([{base: plain_exponent(power * exponent) for base, power in powers.items()}])
 
 
 def _product(powers: Powers) -> Expr:

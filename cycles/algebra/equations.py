@@ -1,17 +1,19 @@
 """Solving an equation for one unknown, and calculus, in the few shapes that have a closed form."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from functools import lru_cache
 
 import sympy
 from sympy import Expr, LambertW, Symbol, exp, log
 
-from cycles.algebra.symbols import symbols_in
+from cycles.algebra.symbols import T, symbols_in
 
 ONE = sympy.S.One
 
 
-def parts(expression: Expr, marker: Symbol | type) -> dict[Expr, Expr]:
+@lru_cache(maxsize=2**12)
+def parts(expression: Expr, marker: Symbol | type) -> Mapping[Expr, Expr]:
     """{factor: coefficient} whose products sum to `expression`. Only the factors hold `marker`."""
     found: dict[Expr, Expr] = defaultdict(lambda: sympy.S.Zero)
     for term in sympy.Add.make_args(expression):
@@ -28,9 +30,21 @@ def parts(expression: Expr, marker: Symbol | type) -> dict[Expr, Expr]:
     return {factor: coefficient for factor, coefficient in found.items() if coefficient != 0}
 
 
+def term_by_term(expression: Expr) -> Expr:
+    """Multiply out the sums that hold T, so that like terms cancel. Denominators stay as they are."""
+    terms = []
+    for term in sympy.Add.make_args(expression):
+        factors = sympy.Mul.make_args(term)
+        inner = next((each for each in factors if each.is_Add and T in symbols_in(each)), None)
+        others = [each for each in factors if each is not inner]
+        terms += [term] if inner is None else [term_by_term(sympy.Mul(*others, x)) for x in inner.args]
+    return sympy.Add(*terms)
+
+
+@lru_cache(maxsize=2**12)
 def isolate(zero: Expr, x: Symbol) -> list[Expr]:
     """Candidates for the x > 0 that makes `zero` vanish; none if the shape is not a known one."""
-    terms = parts(zero, x)
+    terms = dict(parts(zero, x))
     constant = terms.pop(ONE, sympy.S.Zero)
     if set(terms) == {x, log(x)}:
         scale = terms[log(x)] / terms[x]

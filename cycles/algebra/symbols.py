@@ -3,6 +3,7 @@
 The algebra needs its symbols to be positive. What users get is in `plain` ones, which they can type.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, ClassVar, Self
 
@@ -24,10 +25,17 @@ def symbols_in(expression: Basic) -> frozenset[Symbol]:
     return frozenset(expression.free_symbols)
 
 
+def rebuilt(expression: Any, change: Callable[[Any], Any]) -> Any:
+    """The expression with each argument changed. If `change` is cached, no part is worked on twice."""
+    arguments = tuple(map(change, expression.args))
+    return expression if arguments == expression.args else expression.func(*arguments)
+
+
+@lru_cache(maxsize=2**15)
 def plain(expression: Any) -> Any:
     """The expression in symbols with no assumptions, so that `subs("r", 8)` and `diff` find them."""
-    renamed = expression.xreplace({each: Symbol(each.name) for each in expression.atoms(Symbol)})
-    return renamed.xreplace({x: joined for x in renamed.atoms(Mul) if (joined := under_one_root(x)) is not x})
+    renamed = Symbol(expression.name) if expression.is_Symbol else rebuilt(expression, plain)
+    return under_one_root(renamed) if renamed.is_Mul else renamed
 
 
 def under_one_root(product: Expr) -> Expr:
@@ -71,11 +79,12 @@ class Tabulated(SignedAbbreviation):
     """A real fluid's property at a corner, such as h_2. It stays in a formula, as it does in a book's."""
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=2**15)
 def spelled_out(expression: Basic) -> Any:
     """The expression with every abbreviation replaced by its meaning."""
-    names = (name for name in expression.atoms(Abbreviation) if not isinstance(name, Tabulated))
-    return expression.xreplace({name: spelled_out(name.meaning) for name in names})
+    if isinstance(expression, Abbreviation) and not isinstance(expression, Tabulated):
+        return spelled_out(expression.meaning)
+    return rebuilt(expression, spelled_out)
 
 
 T, V, P = symbol("T"), symbol("V"), symbol("P")

@@ -56,7 +56,7 @@ class Derivation(Quantities, Result):
             "optima": {x: quantity_json(each, cycle.implied.get(x)) for x, each in cycle_optima.items()},
             "conditions": list(map(as_text, self.conditions)),
             "values": cycle.known | cycle.implied,
-            "free": cycle.free,
+            "free": list(cycle.free),
         }
 
     def _json(self, row: Row) -> dict[str, Any]:

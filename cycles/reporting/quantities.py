@@ -12,7 +12,6 @@ from sympy import Eq, Expr
 from cycles.algebra.evaluation import evaluate
 from cycles.algebra.symbols import Abbreviation, Tabulated, plain, spelled_out
 from cycles.solving.constraints import Corner
-from cycles.solving.numeric.solution import LegValues
 from cycles.solving.problem import Problem
 from cycles.solving.symbolic.conditions import conditions
 from cycles.solving.symbolic.formulas import AT_RESERVOIRS
@@ -118,13 +117,9 @@ class Quantities:
                 row[own.name_of(name)] = Deferred(cache(partial(closed, name, sign)), sign * value)
         return row
 
-    @cached_property
-    def _leg_values(self) -> list[LegValues]:
-        return self.cycle.solution.legs
-
     def leg_cells(self, index: int) -> Cells:
         """One row of `legs`, with each closed form left until it is asked for."""
-        formulas, solution, leg = self.cycle.formulas, self.cycle.solution, self._leg_values[index]
+        formulas, solution, leg = self.cycle.formulas, self.cycle.solution, self.cycle.solution.legs[index]
         path = solution.paths[index]
         row: dict[str, tuple[Callable[[int], Expr], float]] = {
             "work": (formulas.leg_work, leg.work),

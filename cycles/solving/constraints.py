@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy
 from sympy import Dummy, Expr, Symbol
 
+from cycles.algebra.evaluation import Numbers, Numerical, evaluate
 from cycles.algebra.symbols import T, V
 from cycles.substances import Substance
 
@@ -20,7 +21,23 @@ class Corner(NamedTuple):
 
     def at(self, quantity: Expr) -> Expr:
         """A function of (T, V), taken here."""
-        return quantity.xreplace({T: self.T, V: self.V})
+        return _at(quantity, self)
+
+    def number(self, quantity: Expr, numbers: Numbers) -> Any:
+        """The value of a function of (T, V) here. A table's are in `numbers`, with all their digits."""
+        if _is_looked_up(quantity):
+            return evaluate(self.at(quantity), numbers)
+        return evaluate(quantity, {**numbers, T: numbers[self.T], V: numbers[self.V]})
+
+
+@lru_cache(maxsize=1024)
+def _is_looked_up(quantity: Expr) -> bool:
+    return quantity.has(Numerical)
+
+
+@lru_cache(maxsize=2**13)
+def _at(quantity: Expr, here: Corner) -> Expr:
+    return quantity.xreplace({T: here.T, V: here.V})
 
 
 @lru_cache(maxsize=1024)
@@ -64,6 +81,11 @@ class Constraint:
     def value(self) -> Expr:
         """What the quantity must equal."""
         return self.shift + self.scale * (1 if self.origin is None else self.origin.at(self.quantity))
+
+    def number(self, numbers: Numbers) -> Any:
+        """The number of `value`."""
+        before = 1 if self.origin is None else self.origin.number(self.quantity, numbers)
+        return evaluate(self.shift, numbers) + evaluate(self.scale, numbers) * before
 
 
 class Step(NamedTuple):

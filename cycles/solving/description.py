@@ -7,7 +7,7 @@ from typing import Any
 
 from sympy import Expr
 
-from cycles.algebra.symbols import KILOGRAMS, MASS, MOLES, spelled_out
+from cycles.algebra.symbols import KILOGRAMS, MASS, MOLES, spelled_out, symbols_in
 from cycles.errors import InputError, unknown_name
 from cycles.inputs.parameters import ENERGY, NUMBER, STATE, Parameter, Use
 from cycles.processes import Exchanger, Leg, Regenerator, Reservoirs
@@ -91,17 +91,18 @@ class Circuit:
             [_translated(self.substance, x, False) for x in self.given]
         )
 
-    def filled_with(self, gas: Substance) -> "Circuit":
-        """On this substance, whose amount multiplies the entries that are per kilogram or per mole."""
+    def for_its_amount(self) -> "Circuit":
+        """With the entries that are per kilogram or per mole multiplied by the amount."""
+        gas = self.substance
         amounts = {KILOGRAMS: gas.mass, MASS: gas.mass, MOLES: gas.moles}
-        used = set().union(*(entry.atoms() for entry, _ in self.uses))
+        used = set().union(*(symbols_in(entry) for entry, _ in self.uses))
         if any(amounts[each] is None for each in used & {KILOGRAMS, MOLES}):
             raise InputError(
                 f"A value per kg or per mol needs an amount, which the {gas.name} substance lacks. "
                 "For a gas, give its molar_mass."
             )
         known = {name: amount for name, amount in amounts.items() if name in used and amount is not None}
-        return replace(self, substance=gas).with_entries(known)
+        return self.with_entries(known)
 
 
 def at_corner(gas: Substance, index: int, name: str) -> Parameter:
@@ -168,4 +169,4 @@ class Description:
     @cached_property
     def names(self) -> frozenset[str]:
         """The names of the symbols in its entries."""
-        return frozenset(each.name for entry, _ in self.uses for each in entry.free_symbols)
+        return frozenset(each.name for entry, _ in self.uses for each in symbols_in(entry))

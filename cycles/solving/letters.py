@@ -23,13 +23,13 @@ class Letters:
     def in_circuit(self, circuit: Circuit) -> Circuit:
         """The next loop of the cycle, whose corners and legs are numbered on from the last one's."""
         first, self._count = self._count + 1, self._count + len(circuit.legs)
-        name_of = circuit.substance.coordinate.name_of
+        gas, name_of = circuit.substance, circuit.substance.coordinate.name_of
         given = [
             tuple((x, entry if x == "x" else self._letter(name_of(x), number, entry)) for x, entry in levels)
             for number, levels in enumerate(circuit.given, first)
         ]
         legs = [self._in_leg(number, leg) for number, leg in enumerate(circuit.legs, first)]
-        return replace(circuit, legs=legs).with_given(given)
+        return replace(circuit, substance=gas.lettered or gas, legs=legs).with_given(given)
 
     def _in_leg(self, number: int, leg: Leg) -> Leg:
         def ratio(entry: Expr) -> Expr:

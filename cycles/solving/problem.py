@@ -1,38 +1,36 @@
 """A closed loop of legs on a substance, and its solution in numbers and in formulas."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
-from itertools import accumulate
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
-import sympy
 from sympy import Expr, Symbol
 
 from cycles.algebra.evaluation import evaluate
 from cycles.algebra.stationary import factored
-from cycles.algebra.symbols import Abbreviation, P, T, V, symbol
+from cycles.algebra.symbols import Abbreviation, T, V
 from cycles.errors import InputError, unknown_name
-from cycles.inputs.parameters import Parameter, declared_by
+from cycles.inputs.parameters import Parameter
 from cycles.inputs.quantities import to_si
 from cycles.processes import Exchanger, Leg, Regenerator, Reservoirs
-from cycles.solving.amounts import one_kilogram, resolved
-from cycles.solving.description import MAX_LEGS, Circuit, Description, at_corner
-from cycles.solving.letters import Letters
+from cycles.solving.description import MAX_LEGS, Circuit, Description
 from cycles.solving.numeric.closing import closing_values
 from cycles.solving.numeric.examples import check_names, find_example, is_chosen, oddness
 from cycles.solving.numeric.limits import approach, moved
 from cycles.solving.numeric.solution import Solution
-from cycles.solving.plan import Plan, plan
-from cycles.solving.symbolic.cases import Case, TooManyCases, cases_of, explored
+from cycles.solving.preparing import prepared
+from cycles.solving.symbolic.cases import Case, TooManyCases, cases_of, explore, explored, piecewise
 from cycles.solving.symbolic.conditions import kind_of
 from cycles.solving.symbolic.formulas import QUANTITIES, Formulas
 from cycles.substances import Fluid, Substance
 from cycles.trace import Trace
 
 __all__ = ["MAX_LEGS", "AnyProblem", "Problem"]
+_Kept = TypeVar("_Kept")
 AnyProblem = TypeVar("AnyProblem", bound="Problem")
 _MISSING = {
     "cop_cooling": "lifts no heat, so it has no cop_cooling. Reverse it, or give it values or an example",
@@ -60,35 +58,35 @@ class Problem:
     split: bool = False
     tied: Mapping[str, Expr] = field(default_factory=dict)  # Symbols that an optimum gives by the others.
 
-    def __post_init__(self) -> None:
-        vars(self).update(vars(Circuit(self.substance, self.start, self.legs)))
-        if isinstance(self.reservoirs, Mapping):
-            vars(self).update(reservoirs=Reservoirs(**self.reservoirs))
-        # The symbols are first found with the amounts left as they are, since values may decide those.
-        plain = self._described(_as_written(each) for each in self.circuits)
-        vars(self).update(zip(("solver_symbols", "declared"), _declarations(plain), strict=True))
-        vars(self).update(
-            values={name: self.read(name, value) for name, value in self.values.items()},
-            example={
-                name: self.read(name, x) for name, x in self.example.items() if name in self.solver_symbols
-            },
-        )
-        defaults = {name: x for each in self.circuits for name, x in each.substance.values.items()}
-        values, is_set = defaults | dict(self.values), set(self.values)
-        letters = Letters(self.solver_symbols)
-        lettered = [letters.in_circuit(each.in_solver_names()) for each in self.circuits]
-        description = self._described(resolved(each, values, is_set) for each in lettered)
-        vars(self).update(zip(("solver_symbols", "declared"), _declarations(description), strict=True))
-        for each in self.circuits:
-            values = one_kilogram(each, bool(self.joined)) | values
-        known = {name: value for name, value in values.items() if name in self.solver_symbols}
-        vars(self).update(description=description, given=known)
-        self._check(known)
-
     description: Description = field(init=False)  # As the solver takes it.
     solver_symbols: dict[str, Symbol] = field(init=False)
     declared: dict[str, Parameter] = field(init=False)  # What each symbol stands for.
     given: dict[str, float] = field(init=False)  # The values, and the substance's constants.
+    _has_surplus: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        own = vars(self)
+        own.update(vars(first := Circuit(self.substance, self.start, self.legs)))
+        if isinstance(self.reservoirs, Mapping):
+            own.update(reservoirs=Reservoirs(**self.reservoirs))
+        heat_flow = self.regenerator, tuple(self.exchangers), self.reservoirs
+        stated = Description((first, *self.joined), *heat_flow, self.flow, self.split)
+        ready = prepared(stated, tied := tuple(self.tied.items()))
+        own.update(solver_symbols=ready.symbols, declared=ready.declared)
+        own.update(
+            values={name: self.read(name, x) for name, x in self.values.items()},
+            example={name: self.read(name, x) for name, x in self.example.items() if name in ready.symbols},
+        )
+        if ready.open_amounts - self.values.keys():
+            ready = prepared(stated, tied, tuple(self.values.items()))
+        own.update(
+            description=ready.description,
+            solver_symbols=ready.symbols,
+            declared=ready.declared,
+            given={name: x for name, x in {**ready.defaults, **self.values}.items() if name in ready.symbols},
+            _has_surplus=ready.has_surplus,
+        )
+        self._check(self.given)
 
     @cached_property
     def known(self) -> dict[str, float]:
@@ -100,13 +98,8 @@ class Problem:
 
     @cached_property
     def _closing(self) -> dict[str, float]:
-        unset = {
-            name: each
-            for name, each in self.declared.items()
-            if name not in self.given and name in self.solver_symbols
-        }
-        has_balances = len(self.description.joints) > len(self.description.exchangers)
-        if not unset or not (has_balances or any(each.has_surplus for each in _plans(self.description))):
+        unset = {name: self.declared[name] for name in self.solver_symbols if name not in self.given}
+        if not (unset and self._has_surplus):
             return {}
 
         def leniently(values: Mapping[str, float]) -> Solution:
@@ -130,18 +123,6 @@ class Problem:
         """Every loop, as it was given."""
         return [Circuit(self.substance, self.start, self.legs), *self.joined]
 
-    def _described(self, circuits: Iterable[Circuit]) -> Description:
-        exchangers = tuple(self.exchangers)
-        names = {symbol(name): Abbreviation(name, each) for name, each in self.tied.items()}
-        return Description(
-            tuple(each.with_entries(names) for each in circuits),
-            self.regenerator,
-            exchangers,
-            self.reservoirs,
-            self.flow,
-            self.split,
-        )
-
     def read(self, name: str, given: object) -> float:
         """A value for the symbol `name` in SI. A unit of another dimension is refused."""
         if name not in self.solver_symbols:
@@ -152,7 +133,7 @@ class Problem:
         """The error for a name that is not one of `symbols`."""
         return unknown_name(f"symbol of the {self.name} cycle:", name, sorted(self.solver_symbols))
 
-    @property
+    @cached_property
     def free(self) -> list[str]:
         """The symbols that have no value."""
         return [name for name in self.solver_symbols if name not in self.known]
@@ -181,7 +162,7 @@ class Problem:
 
     def with_values(self, /, **values: object) -> Self:
         """The same cycle with more symbols set: numbers in SI, or text with units."""
-        return replace(self, values={**self.values, **values})
+        return replace(self, values={**self.values, **values}) if values else self
 
     def _exactly_at(self, values: Mapping[str, float], is_strict: bool = True) -> Solution:
         self._check(values)
@@ -225,21 +206,23 @@ class Problem:
     def cases(self, quantity: str = "efficiency") -> list[Case]:
         """The formulas of a total with where each holds, that of the cycle's own values first."""
         self._check_quantity(quantity)
-        kind = kind_of(quantity) if kind_of(quantity) in self.solution.quantities else quantity
-        if kind not in self._explored:
-            self._explored[kind] = found = [self.formulas], False
-            with suppress(TooManyCases):
-                found[0].extend(explored(self.formulas, self.solve_at, self._varied(self.symbols), kind))
-                self._explored[kind] = found[0], True
-        listed, is_complete = self._explored[kind]
-        found_cases = cases_of(
-            [each for each in listed if quantity in each.solution.quantities], is_complete, quantity
-        )
-        return [found_cases[0]._replace(expression=self.derived(quantity)), *found_cases[1:]]
+        return self._once(("cases", quantity), lambda: self._cases(quantity))
 
-    @cached_property
-    def _explored(self) -> dict[str, tuple[list[Formulas], bool]]:
-        return {}
+    def _cases(self, quantity: str) -> list[Case]:
+        kind = kind_of(quantity) if kind_of(quantity) in self.solution.quantities else quantity
+        found, is_complete = self._once(
+            ("explored", kind),
+            lambda: explore(self.formulas, self.solve_at, self._varied(self.symbols), kind),
+        )
+        own, *others = cases_of(
+            [x for x in found if quantity in x.solution.quantities], is_complete, quantity
+        )
+        return [own._replace(expression=self.derived(quantity)), *others]
+
+    def _once(self, key: tuple[str, str], compute: Callable[[], _Kept]) -> _Kept:
+        """What `compute` gives, kept under `key` for as long as the cycle lives."""
+        kept = vars(self).setdefault("_kept", {})
+        return kept[key] if key in kept else kept.setdefault(key, compute())
 
     def evaluate(self) -> Solution:
         """The numbers `efficiency`, `work`, `heat_in`, `states` and `legs`. Every symbol needs a value."""
@@ -254,6 +237,9 @@ class Problem:
     def derived(self, quantity: str) -> Expr:
         """One of the loop's totals in its own case, in the canonical form of `formulas`."""
         self._check_quantity(quantity)
+        return self._once(("derived", quantity), lambda: self._derived(quantity))
+
+    def _derived(self, quantity: str) -> Expr:
         with np.errstate(all="ignore"):
             found = getattr(self.formulas, quantity)
             names = {x: x.meaning for x in found.atoms(Abbreviation) if x.name in self.tied}
@@ -271,33 +257,38 @@ class Problem:
 
     def expression(self, quantity: str = "efficiency") -> Expr:
         """A total in plain symbols. With several cases it is a Piecewise, which is NaN outside them all."""
-        cases = self.cases(quantity)
-        pieces = [(x.formulas.full(x.expression), x.condition(x.formulas.full)) for x in cases]
-        return (
-            pieces[0][0]
-            if pieces[0][1] == sympy.true
-            else sympy.Piecewise(*pieces, (sympy.nan, True), evaluate=False)
-        )
+        return self._once(("expression", quantity), lambda: piecewise(self.cases(quantity)))
 
     def formula(self, quantity: str = "efficiency") -> Expr | None:
         """The closed form of a total in the user's own symbols, or None if there is none."""
-        if not self.formulas.is_closed(self.derived(quantity)):
-            return None
-        parts = [
-            (x, y)
-            for x in self.cases(quantity)
-            for y in (x.expression, *(z.expression for r in x.regions for z in r))
-        ]
+        is_closed = self.formulas.is_closed(self.derived(quantity))
         return (
-            self.expression(quantity) if all(case.formulas.is_closed(part) for case, part in parts) else None
+            self.expression(quantity)
+            if is_closed and all(x.is_closed for x in self.cases(quantity))
+            else None
         )
 
     def value(self, quantity: str = "efficiency") -> float | None:
         """The number of a total, or None while it depends on a symbol that has no value."""
         self._check_quantity(quantity)
-        if self.free and not self.determines(self.derived(quantity)):
-            return None
-        return float(getattr(self.solution, quantity))
+        value = float(getattr(self.solution, quantity))
+        is_fixed = not self.free or self._stays(quantity, value) or self.determines(self.derived(quantity))
+        return value if is_fixed else None
+
+    def _stays(self, quantity: str, value: float) -> bool:
+        """Whether a total keeps its value as the free symbols move, which takes no formula to see."""
+        other = self._elsewhere
+        is_alike = other is not None and quantity in other.quantities and not other.lacks_reservoirs
+        return is_alike and math.isclose(getattr(other, quantity), value, rel_tol=1e-13)
+
+    @cached_property
+    def _elsewhere(self) -> Solution | None:
+        """The loop with each free symbol smaller than in `solution`, and no two by a like factor."""
+        factors = np.random.default_rng(0).uniform(0.8, 0.95, len(self.free))
+        example = (self.solution.numbers[self.solver_symbols[name]] for name in self.free)
+        with suppress(InputError):
+            return self.solve_at({x: y * z for x, y, z in zip(self.free, example, factors, strict=True)})
+        return None
 
     def determines(self, expression: Expr) -> bool:
         """Whether the values that are set fix an expression from `formulas`."""
@@ -345,26 +336,3 @@ class Problem:
             paths[0].plan.substance.pressure, {**solution.numbers, T: temperatures, V: volumes}
         )
         return Trace(volumes, pressures, temperatures)
-
-
-def _as_written(circuit: Circuit) -> Circuit:
-    return circuit.in_solver_names().filled_with(circuit.substance.lettered or circuit.substance)
-
-
-@lru_cache(maxsize=256)
-def _declarations(description: Description) -> tuple[dict[str, Symbol], dict[str, Parameter]]:
-    described = set().union(*(entry.free_symbols for entry, _ in description.uses)) - {T, V, P}
-    symbols = {each.name: each for each in sorted(described, key=str)}
-    declared = declared_by(description.uses, description.circuits[0].substance.coordinate.parameter.dimension)
-    for loop in _plans(description):
-        for each, place in loop.free.items():
-            symbols[each.name], declared[each.name] = each, at_corner(loop.substance, *place)
-    return symbols, declared
-
-
-def _plans(description: Description) -> list[Plan]:
-    firsts = accumulate((len(circuit.legs) for circuit in description.circuits), initial=0)
-    return [
-        plan(circuit, first, description.names)
-        for circuit, first in zip(description.circuits, firsts, strict=False)
-    ]

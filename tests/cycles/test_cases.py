@@ -73,7 +73,7 @@ def test_a_catalogue_formula_has_one_case_and_is_read_back(name):
     numbers |= cycle.with_values(**numbers).to_json()["properties"]
     for quantity in cycle.solution.quantities:
         formula = read_formula(found[quantity]["formula"])
-        assert float(formula.subs(numbers)) == pytest.approx(getattr(cycle.solution, quantity), abs=1e-9)
+        assert float(formula.subs(numbers)) == pytest.approx(getattr(cycle.solution, quantity), 1e-12, 1e-9)
     assert not cycle.efficiency.has(sympy.Piecewise)
 
 

@@ -49,7 +49,7 @@ def _states(step: Step, numbers: Numbers, origins: list[float]) -> list[Found]:
         return [_looked_up(gas, step, numbers)]
     floor = evaluate(gas.excluded_volume, numbers)
     if first.holds == "V":
-        volume = evaluate(first.value, numbers)
+        volume = first.number(numbers)
         temperature = curve(second, numbers, floor)(volume)
         return (
             [{here.T: temperature, here.V: volume}] if np.isfinite(temperature) or not volume > floor else []
@@ -75,7 +75,7 @@ def _looked_up(gas: Fluid, step: Step, numbers: Numbers) -> Found:
 
 def _search(search: OutletSearch, numbers: Found) -> None:
     last, goal = search.steps[-1], search.goal
-    inlet = evaluate(search.inlet.at(last.substance.pressure), numbers)
+    inlet = search.inlet.number(last.substance.pressure, numbers)
 
     excess, gas = last.corner.at(goal.quantity) - goal.value, last.substance
     if goal.holds == "x" and isinstance(gas, Fluid):  # Outside the dome there is no quality to compare.
@@ -138,8 +138,8 @@ def miss(plan: Plan, here: Corner, constraint: Constraint, numbers: Found) -> tu
     if way := constraint.sense:
         numbers.setdefault(way.sign, 1 if numbers[way.end.V] >= numbers[way.start.V] else -1)
     if constraint.holds in ("P", "V", "T", "x") or (constraint.holds and gas.is_tabulated):
-        name, needed = str(constraint.holds), evaluate(constraint.value, numbers)
-        found = evaluate(here.at(constraint.quantity), numbers)
+        name, needed = str(constraint.holds), constraint.number(numbers)
+        found = here.number(constraint.quantity, numbers)
     else:
         on_curve = curve(constraint, numbers, evaluate(gas.excluded_volume, numbers))
         name, needed, found = "T", on_curve(numbers[here.V]), numbers[here.T]

@@ -1,12 +1,13 @@
 """A leg between its solved corners: its samples, its work by quadrature, and where its heat turns."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from sympy import Expr
 
+from cycles.algebra.equations import derivative
 from cycles.algebra.evaluation import NODES, WEIGHTS, Numbers, evaluate
 from cycles.algebra.symbols import T, V
 from cycles.processes import Path, Process, Stroke
@@ -36,7 +37,9 @@ def heat_rate(plan: Plan, index: int) -> Expr:
     """dQ/dV = C_v dT/dV + T dP/dT along a leg."""
     law = plan.legs[index].law
     assert isinstance(law, Path)
-    return plan.substance.heat_capacity * law.slope(plan.stroke(index)) + T * plan.substance.pressure.diff(T)
+    return plan.substance.heat_capacity * law.slope(plan.stroke(index)) + T * derivative(
+        plan.substance.pressure, T
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -86,12 +89,12 @@ class LegCourse:
 
     def at_ends(self, quantity: Expr) -> tuple[float, float]:
         """A function of (T, V) at the start and at the end."""
-        return evaluate(self.start.at(quantity), self.numbers), evaluate(self.end.at(quantity), self.numbers)
+        return self.start.number(quantity, self.numbers), self.end.number(quantity, self.numbers)
 
     def change(self, quantity: Expr) -> float:
-        """A function of (T, V) at the end, less that at the start."""
+        """A function of (T, V) at the end, less that at the start. Rounding error is no change."""
         before, after = self.at_ends(quantity)
-        return float(after - before)
+        return 0.0 if abs(after - before) < 4e-15 * abs(before) else float(after - before)
 
     def progress(self) -> tuple[Expr, Expr]:
         """The two expressions whose order is the leg's direction."""
@@ -104,7 +107,7 @@ class LegCourse:
         ends = self.start.at(gas.quantity(name[-1])), end.at(gas.quantity(name[-1]))
         return ends[::-1] if name[0] == "-" else ends
 
-    @property
+    @cached_property
     def direction(self) -> int:
         """1 for expansion or heating, -1 for the opposite, and 0 for neither."""
         before, after = (evaluate(each, self.numbers) for each in self.progress())
@@ -113,7 +116,9 @@ class LegCourse:
     def states(self, shares: Any) -> tuple[Any, Any]:
         """(T, V) at these shares of the way, which are even in the logarithm of the free volume."""
         floor = evaluate(self.plan.substance.excluded_volume, self.numbers)
-        (T_start, T_end), (V_start, V_end) = self.at_ends(T), self.at_ends(V)
+        T_start, V_start, T_end, V_end = (
+            self.numbers[x] for here in (self.start, self.end) for x in here[1:]
+        )
         volumes = V_start + (V_start - floor) * (((V_end - floor) / (V_start - floor)) ** shares - 1)
         if chart := self.chart:
             return self._charted(chart, shares, volumes)

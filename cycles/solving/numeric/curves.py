@@ -8,9 +8,9 @@ import numpy as np
 import sympy
 from sympy import Expr, Symbol
 
-from cycles.algebra.equations import isolate
+from cycles.algebra.equations import derivative, isolate, parts
 from cycles.algebra.evaluation import Numbers, evaluate
-from cycles.algebra.symbols import T, V
+from cycles.algebra.symbols import SignedAbbreviation, T, V
 from cycles.solving.constraints import Constraint, Corner
 from cycles.substances.fluids import Lookup, lookup
 from cycles.trace import Array
@@ -30,28 +30,31 @@ def curve(constraint: Constraint, numbers: Numbers, floor: float) -> Curve:
     if quantity is None:
         assert origin is not None
         return _integrated(constraint.slope, origin, floor, numbers)
-    known = {**numbers, _LEVEL: evaluate(constraint.value, numbers)}
-    if (explicit := _explicit(quantity)) is not None:
+    known = {**numbers, _LEVEL: constraint.number(numbers)}
+    if (explicit := explicit_temperature(quantity)) is not None:
         return lambda volumes: evaluate(explicit, {**known, V: volumes}) + 0 * volumes
     guess = 300.0 if origin is None else numbers[origin.T]
     return lambda volumes: newton(quantity, known[_LEVEL], {**numbers, V: volumes, T: guess + 0 * volumes}, T)
 
 
 @lru_cache(maxsize=1024)
-def _explicit(quantity: Expr) -> Expr | None:
+def explicit_temperature(quantity: Expr) -> Expr | None:
+    """T in terms of V and the quantity's level, if it has a closed form."""
     tabulated = [each for each in quantity.atoms(Lookup) if each.has(T)]
     if len(tabulated) == 1:  # Solve for the fluid's property, and let its table give T.
         (node,), stand_in = tabulated, sympy.Dummy(positive=True)
         values = isolate(quantity.xreplace({node: stand_in}) - _LEVEL, stand_in)
         if len(values) == 1 and not values[0].has(T):
             return lookup(node.table, "T", f"V{node.wanted}")(node.args[1], values[0])
-    candidates = isolate(quantity - _LEVEL, T)
+    # Only numbers are wanted, and SymPy divides by a name much sooner than by a sum.
+    terms = (factor * SignedAbbreviation("weight", weight) for factor, weight in parts(quantity, T).items())
+    candidates = isolate(sympy.Add(*terms, -_LEVEL), T)
     return candidates[0] if len(candidates) == 1 else None
 
 
 @lru_cache(maxsize=1024)
 def _newton_step(quantity: Expr, variable: Symbol) -> Expr:
-    return (_LEVEL - quantity) / (variable * quantity.diff(variable))
+    return (_LEVEL - quantity) / (variable * derivative(quantity, variable))
 
 
 def newton(quantity: Expr, level: Any, numbers: Numbers, variable: Symbol) -> Any:
@@ -129,9 +132,12 @@ def roots(function: Curve, grid: Array) -> list[float]:
     for low, high in brackets:
         ends = function(low), function(high)
         if ends[0] * ends[1] < 0:
-            found.append(brentq(lambda x: np.nan_to_num(function(x)), low, high, xtol=1e-15, disp=False))
+            found.append(
+                brentq(lambda x: 0.0 if np.isnan(y := function(x)) else y, low, high, xtol=1e-15, disp=False)
+            )
         else:  # The zero lies on the grid, to within rounding.
             found.append(low if abs(ends[0]) < abs(ends[1]) else high)
     # A change of sign across a pole or a gap is no zero.
-    scale = np.nanmedian(abs(values)) if found else 0
+    sizes = np.sort(abs(values[~np.isnan(values)]))
+    scale = sizes[(len(sizes) - 1) // 2] if found else 0
     return [root for root in dict.fromkeys(found) if abs(function(root)) <= 1e-8 * scale]

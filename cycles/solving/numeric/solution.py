@@ -108,7 +108,7 @@ class Solution(Loops):
         """Whether the loop takes work to lift heat, rather than to overcome its own friction."""
         return self.beside[0].is_reversed if self.beside else self._lifts_heat
 
-    @property
+    @cached_property
     def quantities(self) -> list[str]:
         """The names of the totals that this loop has."""
         stated = self.description.reservoirs
@@ -205,7 +205,9 @@ class Solution(Loops):
     @_ratio
     def back_work_ratio(self) -> float:
         """The shaft work that compressors and pumps take, as a share of what the turbines give."""
-        works = np.array([self.shares[path.plan] * self._leg(path).shaft_work for path in self.paths])
+        works = np.array(
+            [self.shares[x.plan] * y.shaft_work for x, y in zip(self.paths, self.legs, strict=True)]
+        )
         return -works[works < 0].sum() / works[works > 0].sum()
 
     def extreme_corners(self) -> tuple[Corner, Corner]:
@@ -220,11 +222,11 @@ class Solution(Loops):
 
     def state(self, here: Corner, gas: Substance) -> StateValues:
         """The properties of any solved state."""
-        P, V, T, U, S, H = (float(evaluate(here.at(gas.quantity(x)), self.numbers)) for x in "PVTUSH")
-        x = float(evaluate(here.at(gas.quality), self.numbers)) if gas.is_tabulated else np.nan
+        P, V, T, U, S, H = (float(here.number(gas.quantity(x), self.numbers)) for x in "PVTUSH")
+        x = float(here.number(gas.quality, self.numbers)) if gas.is_tabulated else np.nan
         return StateValues(P, V, T, U, S, H, None if np.isnan(x) else x)
 
-    @property
+    @cached_property
     def legs(self) -> list[LegValues]:
         """The legs, in order."""
         return [self._leg(path) for path in self.paths]

@@ -45,6 +45,31 @@ class Case(NamedTuple):
             *(sympy.And(*(each.relation(is_strict=False) for each in region)) for region in regions)
         )
 
+    @property
+    def is_closed(self) -> bool:
+        """Whether the formula and all its conditions have a closed form."""
+        parts = [self.expression, *(each.expression for region in self.regions for each in region)]
+        return all(map(self.formulas.is_closed, parts))
+
+
+def piecewise(cases: list[Case]) -> Expr:
+    """The cases as one expression in plain symbols, which is NaN outside them all."""
+    pieces = [(x.formulas.full(x.expression), x.condition(x.formulas.full)) for x in cases]
+    formula, condition = pieces[0]
+    return formula if condition == sympy.true else sympy.Piecewise(*pieces, (sympy.nan, True), evaluate=False)
+
+
+def explore(
+    first: Formulas, solve: Solver, varied: Mapping[Symbol, Parameter], quantity: str
+) -> tuple[list[Formulas], bool]:
+    """`first` and the cases that are `explored` from it, and whether the search came to its end."""
+    found = [first]
+    try:
+        found.extend(explored(first, solve, varied, quantity))
+    except TooManyCases:
+        return found, False
+    return found, True
+
 
 def explored(
     first: Formulas, solve: Solver, varied: Mapping[Symbol, Parameter], quantity: str
@@ -56,7 +81,7 @@ def explored(
     for case in found:
         if not (own := _open(case, quantity)):
             continue
-        if len(case.solution.paths) > _MAX_LEGS:
+        if len(case.solution.paths) > _MAX_LEGS or (_is_tabulated(case) and not is_main):
             raise TooManyCases
         points = _scattered(case, varied, chance)
         waiting = _allowed(points, varied) & ~np.any(
@@ -135,11 +160,16 @@ def _open(formulas: Formulas, quantity: str) -> list[Condition]:
     return [each for each in conditions(formulas, quantity) if not each.is_required]
 
 
+def _is_tabulated(case: Formulas) -> bool:
+    """Then each point costs a look-up for each corner, so only the first total's cases are sought."""
+    return any(each.substance.is_tabulated for each in case.solution.plans)
+
+
 def _scattered(
     case: Formulas, varied: Mapping[Symbol, Parameter], chance: np.random.Generator
 ) -> dict[Symbol, Any]:
     """Points near and far, the nearest first. Symbols that a surplus constraint ties together stay."""
-    count = _POINTS_ON_A_TABLE if any(x.substance.is_tabulated for x in case.solution.plans) else _POINTS
+    count = _POINTS_ON_A_TABLE if _is_tabulated(case) else _POINTS
     tied = case.depends_on(
         sympy.Tuple(*(x.expression for x in conditions(case) if x.is_equation and x.is_required))
     )

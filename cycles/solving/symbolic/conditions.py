@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 from sympy import Add, Expr
 
-from cycles.algebra.canonical_form import MINUS
+from cycles.algebra.canonical_form import MINUS, plain_exponent
 from cycles.algebra.symbols import Abbreviation, V, gamma
 from cycles.processes import Path
 from cycles.solving.numeric.courses import heat_rate
@@ -202,7 +202,7 @@ def _without_roots(formulas: Formulas, positive: Expr) -> Expr:
         return positive
     powers = formulas.algebra.powers(-terms[1] / terms[0])
     above = {base: power for base, power in powers.items() if formulas.algebra.value(power) > 0}
-    below = {base: sympy.cancel(-power) for base, power in powers.items() if base not in above}
+    below = {base: plain_exponent(-power) for base, power in powers.items() if base not in above}
     exponents = {*above.values(), *below.values()}
     if len(exponents) != 1 or any(x.name != gamma.name for x in exponents.pop().free_symbols):
         whole = sympy.Mul(*(base**power for base, power in above.items() if power.is_Integer))

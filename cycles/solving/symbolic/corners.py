@@ -13,6 +13,7 @@ from cycles.algebra.symbols import Abbreviation, T, Tabulated, V, symbol
 from cycles.processes import State, Stroke
 from cycles.solving.constraints import Constraint, Corner, OutletSearch, Step, corner, sense
 from cycles.solving.numeric.courses import LegCourse
+from cycles.solving.numeric.curves import explicit_temperature
 from cycles.solving.numeric.solution import Solution
 from cycles.substances import Fluid, Substance
 from cycles.substances.fluids import EXTENSIVE, lookup, specific_name
@@ -171,7 +172,9 @@ class ClosedCorners:
         vars(state).update({name: gas.scale(name) * found[name] for name in PROPERTIES[2:]})
 
     def _awkwardness(self, constraint: Constraint) -> tuple[bool, ...]:
-        is_explicit = constraint.quantity is not None and bool(isolate(constraint.quantity - symbol("c"), T))
+        is_explicit = (
+            constraint.quantity is not None and explicit_temperature(constraint.quantity) is not None
+        )
         is_differential = constraint.quantity is None
         return (
             constraint.holds != "V",

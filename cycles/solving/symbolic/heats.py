@@ -9,7 +9,16 @@ from sympy import Add, Expr, Symbol
 
 from cycles.algebra.canonical_form import size, without_shared_decimals
 from cycles.algebra.equations import antiderivative, isolate
-from cycles.algebra.symbols import Abbreviation, SignedAbbreviation, T, Tabulated, V, plain, spelled_out
+from cycles.algebra.symbols import (
+    Abbreviation,
+    SignedAbbreviation,
+    T,
+    Tabulated,
+    V,
+    plain,
+    spelled_out,
+    symbols_in,
+)
 from cycles.errors import InputError
 from cycles.solving.numeric.courses import Stretch, heat_rate
 from cycles.solving.numeric.regenerator import PASSED, smaller
@@ -180,7 +189,7 @@ class Heats:
         """Whether `full` holds only the user's symbols, and a real fluid's properties at the corners."""
         short = self.short(expression)
         names = (
-            spelled_out(short).free_symbols - self.corners.given
+            symbols_in(spelled_out(short)) - self.corners.given
             if _full_size(short) <= MAX_FORMULA_SIZE
             else [V]
         )
@@ -197,11 +206,11 @@ class Heats:
     def closure(self, expression: Expr) -> set[Symbol]:
         """The expression's symbols, and all those in their definitions."""
         found: set[Symbol] = set()
-        waiting = set(expression.free_symbols)
+        waiting = set(symbols_in(expression))
         while waiting:
             found.add(name := waiting.pop())
             if isinstance(name, Abbreviation):
-                waiting |= name.meaning.free_symbols - found
+                waiting |= symbols_in(name.meaning) - found
             elif name in self.corners.unknowns:
                 waiting |= self.corners.unknowns[name].depends_on - found
         return found
