@@ -6,6 +6,7 @@ from typing import Any, cast
 import sympy
 from sympy import Basic, Expr
 from sympy.printing.latex import LatexPrinter, greek_letters_set, tex_greek_dictionary, translate
+from sympy.printing.printer import Printer
 from sympy.printing.str import StrPrinter
 
 from cycles.algebra.canonical_form import size
@@ -17,12 +18,32 @@ _LEADING = ("epsilon", "mass", "n", "N", "R", "k_B", "c_v", "c_p")
 class _PositiveTermsFirst:
     """Writes T_h - T_c where SymPy would write -T_c + T_h, and one root for several."""
 
+    def _print(self, expr: Any, **options: Any) -> str:
+        if options or not isinstance(expr, sympy.Add | sympy.Mul | sympy.Pow | sympy.Symbol):
+            return cast(Any, super())._print(expr, **options)
+        return _remembered(self, expr)
+
     def _print_Mul(self, expr: Expr) -> str:
         joined, printer = under_one_root(expr), cast(Any, super())
-        return printer._print_Mul(joined) if joined is expr or joined.is_Mul else printer._print(joined)
+        return printer._print_Mul(joined) if joined is expr or joined.is_Mul else self._print(joined)
 
     def _as_ordered_terms(self, expr: Expr, order: Any = None) -> list[Expr]:
-        return sorted(expr.as_ordered_terms(), key=lambda term: bool(term.as_coeff_Mul()[0] < 0))
+        return sorted(_sympy_order(expr), key=_is_subtracted)
+
+
+@lru_cache(maxsize=2**14, typed=True)
+def _remembered(printer: Printer, part: Expr) -> str:
+    """The formulas of one cycle share most of their parts."""
+    return Printer._print(printer, part)
+
+
+@lru_cache(maxsize=2**12)
+def _sympy_order(total: Expr) -> list[Expr]:
+    return total.as_ordered_terms()
+
+
+def _is_subtracted(term: Expr) -> bool:
+    return bool(term.as_coeff_Mul()[0] < 0)
 
 
 class _Text(_PositiveTermsFirst, StrPrinter):
@@ -45,7 +66,7 @@ def as_text(expression: Basic) -> str:
     >>> as_text(sympy.Symbol("T_h") - sympy.Symbol("T_c"))
     'T_h - T_c'
     """
-    return _Text({"full_prec": False}).doprint(expression)
+    return _TEXT.doprint(expression)
 
 
 @lru_cache(maxsize=2**12, typed=True)
@@ -55,7 +76,7 @@ def as_latex(expression: Basic) -> str:
     >>> as_latex(sympy.Symbol("T_h") - sympy.Symbol("T_c"))
     'T_{h} - T_{c}'
     """
-    return _Latex({"ln_notation": True}).doprint(expression)
+    return _LATEX.doprint(expression)
 
 
 class _Leading(sympy.Symbol):
@@ -84,6 +105,10 @@ class _Typeset(_ShortTermsFirst, _Latex):
         return stem + (f"_{{{','.join(indices)}}}" if indices else "")
 
 
+_TEXT, _PAGE_TEXT = _Text({"full_prec": False}), _Page({"full_prec": False})
+_LATEX, _PAGE_LATEX = _Latex({"ln_notation": True}), _Typeset({"ln_notation": True})
+
+
 def _word(word: str) -> str:
     if word in greek_letters_set or word in tex_greek_dictionary:
         return translate(word)
@@ -103,9 +128,7 @@ def _in_book_order(expression: Basic) -> Basic:
 
 def page_terms(total: Expr) -> list[Expr]:
     """The terms of a sum, the positive ones first, and of those the short ones."""
-    return sorted(
-        total.as_ordered_terms(), key=lambda term: (bool(term.as_coeff_Mul()[0] < 0), size(term) > 3)
-    )
+    return sorted(_sympy_order(total), key=lambda term: (_is_subtracted(term), size(term) > 3))
 
 
 @lru_cache(maxsize=2**12)
@@ -115,13 +138,13 @@ def page_text(expression: Basic) -> str:
     >>> page_text(1.0 * sympy.Symbol("T") * sympy.Symbol("R") * sympy.Symbol("n"))
     'n*R*T'
     """
-    return _Page({"full_prec": False}).doprint(_in_book_order(expression))
+    return _PAGE_TEXT.doprint(_in_book_order(expression))
 
 
 @lru_cache(maxsize=2**12)
 def page_latex(expression: Basic) -> str:
     """As `page_text`, in LaTeX."""
-    return _Typeset({"ln_notation": True}).doprint(_in_book_order(expression))
+    return _PAGE_LATEX.doprint(_in_book_order(expression))
 
 
 def number_text(value: float, digits: int = 6) -> str:

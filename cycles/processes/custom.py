@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sympy import Expr
 
+from cycles.algebra.equations import derivative
 from cycles.algebra.symbols import P, T, V
 from cycles.errors import InputError
 from cycles.inputs.dimensions import PRESSURE
@@ -44,4 +45,4 @@ class Leaking(Path):
 
     def slope(self, stroke: Stroke) -> Expr:
         gas = stroke.substance
-        return -(T * gas.pressure.diff(T) + stroke.sense * gas.in_state(self.loss)) / gas.heat_capacity
+        return -(T * derivative(gas.pressure, T) + stroke.sense * gas.in_state(self.loss)) / gas.heat_capacity

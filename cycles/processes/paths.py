@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import sympy
 from sympy import Expr, log
 
+from cycles.algebra.equations import derivative
 from cycles.algebra.symbols import Abbreviation, P, T, V, symbol
 from cycles.inputs.dimensions import PURE, VOLUME
 from cycles.inputs.parameters import NUMBER, Parameter
@@ -173,7 +174,7 @@ class HeatLoss(Path, name="heat-loss"):
 
     def slope(self, stroke: Stroke) -> Expr:
         substance = stroke.substance
-        return -T * (substance.pressure.diff(T) / substance.heat_capacity + stroke.sense * self.rate)
+        return -T * (derivative(substance.pressure, T) / substance.heat_capacity + stroke.sense * self.rate)
 
     def equation(self, stroke: Stroke) -> tuple[Expr, Expr]:
         if stroke.substance.adiabat is None:
@@ -200,8 +201,8 @@ class HeatLoss(Path, name="heat-loss"):
         if substance.adiabat is None:
             return None
         content, x = substance.heat_capacity * T, V - substance.excluded_volume
-        j = T * content.diff(T) / content
-        p = x * content.diff(V) / content - j * substance.adiabat.as_base_exp()[1]
+        j = T * derivative(content, T) / content
+        p = x * derivative(content, V) / content - j * substance.adiabat.as_base_exp()[1]
         return None if p.has(T, V) else (p, j)
 
     def singularity(self) -> tuple[Expr, Process]:

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self
 import sympy
 from sympy import Expr
 
+from cycles.algebra.equations import derivative
 from cycles.algebra.symbols import P, T, V, symbol
 from cycles.inputs.parameters import Parameter, Use
 from cycles.substances import Substance
@@ -177,7 +178,7 @@ class Path(Process):
     def slope(self, stroke: Stroke) -> Expr:
         """dT/dV along the path, as a function of T and V."""
         conserved = stroke.substance.in_state(self.conserved(stroke))
-        return -conserved.diff(V) / conserved.diff(T)
+        return -derivative(conserved, V) / derivative(conserved, T)
 
     def family(self, substance: Substance, sense: int) -> Expr | None:
         """What a fit holds constant, in P, V, T and the parameters; None if only `slope` is known."""

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import sympy
 from sympy import Expr, Symbol
 
+from cycles.algebra.equations import derivative
 from cycles.algebra.evaluation import evaluate
 from cycles.algebra.symbols import GAS_CONSTANT, Abbreviation, P, R, T, V, spelled_out
 from cycles.errors import InputError
@@ -43,12 +44,12 @@ class Substance:
     @cached_property
     def pressure(self) -> Expr:
         """P = -dA/dV."""
-        return term_by_term(-self.helmholtz.diff(V))
+        return term_by_term(-derivative(self.helmholtz, V))
 
     @cached_property
     def entropy(self) -> Expr:
         """S = -dA/dT, up to a constant."""
-        return term_by_term(-self.helmholtz.diff(T))
+        return term_by_term(-derivative(self.helmholtz, T))
 
     @cached_property
     def energy(self) -> Expr:
@@ -68,13 +69,13 @@ class Substance:
     @cached_property
     def heat_capacity(self) -> Expr:
         """C_v = dU/dT, in J/K."""
-        return term_by_term(self.energy.diff(T))
+        return term_by_term(derivative(self.energy, T))
 
     @cached_property
     def adiabat(self) -> Expr | None:
         """g(V) such that T g(V) is constant at constant entropy, where g is a power of the free volume."""
         free_volume = V - self.excluded_volume
-        exponent = free_volume * self.pressure.diff(T) / self.heat_capacity
+        exponent = free_volume * derivative(self.pressure, T) / self.heat_capacity
         if not self.coordinate.is_volume:  # The two share factors that do not cancel by themselves.
             exponent = sympy.cancel(exponent.rewrite(sympy.exp))
         return None if exponent.has(T, V) else free_volume**exponent

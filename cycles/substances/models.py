@@ -12,12 +12,13 @@ from cycles.algebra.symbols import MASS, spelled_out
 from cycles.errors import InputError, unknown_name
 from cycles.inputs.toml_files import check_keys
 from cycles.substances import potentials
+from cycles.substances.coolprop import fluid_names
 from cycles.substances.critical_points import REAL_GASES, critical_point
 from cycles.substances.entries import Entries
 from cycles.substances.fluids import fluid
 from cycles.substances.gases import CUBICS, GAS_PARAMETERS, gas
 from cycles.substances.helmholtz import Substance
-from cycles.substances.tables import FluidTable, IdealGasTable, fluid_names
+from cycles.substances.tables import FluidTable, IdealGasTable
 
 AIR_MOLAR_MASS = 0.02896546  # kg/mol
 _AMOUNTS = ("n", "mass")

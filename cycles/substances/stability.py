@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sympy import Expr
 
+from cycles.algebra.equations import derivative
 from cycles.algebra.evaluation import Numbers, evaluate
 from cycles.algebra.symbols import T, V
 from cycles.substances.helmholtz import Substance
@@ -69,7 +70,7 @@ def is_supercritical(substance: Substance, numbers: Numbers, temperature: float,
 
 @cache
 def _stiffness(substance: Substance) -> Expr:
-    return -substance.pressure.diff(V)
+    return -derivative(substance.pressure, V)
 
 
 def _is_one_phase(substance: Substance, states: Numbers, floor: float) -> Any:

@@ -1,15 +1,16 @@
-"""A real fluid's state from any two properties, per kilogram. CoolProp loads with the first fluid."""
+"""A real fluid's state from any two properties, per kilogram."""
 
 import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from cycles.errors import InputError
+from cycles.substances import coolprop
 
 PROPERTIES = "TVPUHSx"
 Row = tuple[float, ...]  # One state, in that order. V is in m^3/kg, and x is NaN in a single phase.
@@ -18,30 +19,8 @@ _KEYS = dict(zip(PROPERTIES, ("iT", "iDmass", "iP", "iUmass", "iHmass", "iSmass"
 _DIRECT = {
     frozenset(pair) for pair in ["TV", "TP", "TS", "Tx", "VP", "VU", "VH", "VS", "PU", "PH", "PS", "Px", "HS"]
 }
+_NO_STATE = (math.nan,) * len(PROPERTIES)
 _LOCK = threading.RLock()  # A CoolProp state is changed by each question.
-
-
-@cache
-def _coolprop() -> Any:
-    from CoolProp import CoolProp
-
-    return CoolProp
-
-
-@cache
-def fluid_names() -> dict[str, str]:
-    """CoolProp's name for each fluid, by its names and aliases in lower case with no hyphens."""
-    library = _coolprop()
-    return {
-        alias.lower().replace("-", "").replace(" ", ""): name
-        for name in library.FluidsList()
-        for alias in (*library.get_aliases(name), name)
-    }
-
-
-@cache
-def _engine(name: str) -> Any:
-    return _coolprop().AbstractState("HEOS", name)
 
 
 @dataclass(frozen=True)
@@ -52,7 +31,7 @@ class FluidTable:
 
     @property
     def engine(self) -> Any:
-        return _engine(self.name)
+        return coolprop.state_of(self.name)
 
     @cached_property
     def limits(self) -> tuple[float, float, float]:
@@ -81,7 +60,7 @@ class FluidTable:
         given = {first: x, second: y}
         if frozenset(given) not in _DIRECT:
             return self._searched(given)
-        library, engine = _coolprop(), self.engine
+        library, engine = coolprop.library(), self.engine
         engine.unspecify_phase()
         if abs(given.get("P", 0) / engine.p_critical() - 1) < 1e-9:  # There, CoolProp finds no bracket.
             given["P"] = engine.p_critical() * (1 + 1e-9)
@@ -163,8 +142,8 @@ class IdealGasTable(FluidTable):
     def _at(self, T: float, name: str, value: float) -> Row:
         """The state at T and one of V, P and S."""
         engine, R = self.engine, self.gas_constant
-        engine.specify_phase(_coolprop().iphase_gas)
-        engine.update(_coolprop().DmassT_INPUTS, 1e-6, T)
+        engine.specify_phase(coolprop.library().iphase_gas)
+        engine.update(coolprop.library().DmassT_INPUTS, 1e-6, T)
         H, at_unit_volume = engine.hmass_idealgas(), engine.smass_idealgas() + R * math.log(1e-6)
         V = value if name == "V" else R * T / value if name == "P" else math.exp((value - at_unit_volume) / R)
         return T, V, R * T / V, H - R * T, H, at_unit_volume + R * math.log(V), math.nan
@@ -197,6 +176,3 @@ def _rows(table: FluidTable, first: str, x: bytes, second: str, y: bytes) -> np.
     found = np.array(rows).reshape(-1, len(PROPERTIES)).T
     found.flags.writeable = False
     return found
-
-
-_NO_STATE = (math.nan,) * len(PROPERTIES)

@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+import cycles
 import discovery
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's devices and signals")
@@ -62,3 +63,11 @@ def test_a_checkpoint_that_cannot_be_replaced_does_not_end_a_search(tmp_path, mo
 
     with pytest.warns(UserWarning, match="The file is in use"):
         assert discovery.discover("stirling", out=tmp_path, progress=lock).is_optimal
+
+
+def test_a_real_fluid_adds_nothing_to_either_stream_and_changes_no_digit(tmp_path):
+    values = {"P_min": 1e4, "P_max": 15e6, "T_h": 800}
+    line = f"{PROGRAM} derive rankine --json" + "".join(f" --set {name}={x}" for name, x in values.items())
+    done = subprocess.run(line.split(), cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert done.stderr == ""
+    assert json.loads(done.stdout)["work"]["value"] == cycles.named("rankine", **values).value("work")
