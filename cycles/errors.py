@@ -1,9 +1,12 @@
-"""The one error that bad input raises."""
+"""The one error that bad input raises, and the wording of its usual messages."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
+
+# What Python raises when stored JSON is cut short, too deep, or of another shape than was written.
+DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 
 
 class InputError(ValueError):

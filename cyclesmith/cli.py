@@ -14,10 +14,8 @@ from typer import Option
 
 import cyclesmith
 from cycles.errors import InputError
-from cyclesmith.commands import derive, optimum, search, traces
-from cyclesmith.commands import options as o
-from cyclesmith.commands.invocation import Invocation
-from cyclesmith.commands.terminal import unfailing_streams
+from cyclesmith.commands import COMMANDS
+from cyclesmith.commands.terminal import tell, unfailing_streams
 
 _INTERRUPTED = 130
 
@@ -45,36 +43,25 @@ def _options(
 ) -> None: ...
 
 
-@app.command("list")
-def list_names(json: o.Json = False) -> None:
-    """Cycles, substances, engines, environments and agents."""
-    Invocation(as_json=json).call(cyclesmith.offerings)
-
-
-app.command()(derive.derive)
-app.command()(search.discover)
-app.command()(optimum.optimum)
-app.command("fit", help="Labelled equations for the legs of a trace.")(traces.command_for("fit"))
-app.command("validate", help="Check a trace against theory.")(traces.command_for("validate"))
-app.command()(search.train)
-app.command()(search.reproduce)
+for _name, _command in COMMANDS.items():
+    app.command(_name)(_command)
 
 
 def main() -> None:
     """The exit status is 0 when done, 1 when a trace failed validation, 2 for bad input or output that
     cannot be written, 3 for a fault in the program or in a user's environment, and 130 after Ctrl-C."""
     # Imports make many objects and no garbage. Walking them, then and at exit, is a fifth of a short command.
-    gc.set_threshold(100_000)
+    gc.set_threshold(700_000)
     atexit.register(gc.freeze)
     os.environ.pop("MPLBACKEND", None)  # A notebook's may not be installed here, and no figure needs one.
+    os.environ.setdefault("CYCLESMITH_LEAN_COOLPROP", "1")  # See cycles.substances.coolprop.
     with unfailing_streams() as output, warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+        warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
         status = _run()
         output.flush()
-        if output.failure and not isinstance(
-            output.failure, BrokenPipeError
-        ):  # Whoever left had read enough.
-            print(f"Error: Cannot print the result: {output.failure.strerror}.", file=sys.stderr)
+        # A reader who closed the pipe had read enough.
+        if output.failure and not isinstance(output.failure, BrokenPipeError):
+            tell(f"Error: Cannot print the result: {output.failure.strerror}.")
             status = status or 2
     if status == _INTERRUPTED:  # Another Ctrl-C, while Python shuts down, would print a traceback.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -87,7 +74,7 @@ def _run() -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     except (InputError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        tell(f"Error: {error}")
         return 2
     except (KeyboardInterrupt, Exception) as error:
         if _was_interrupted(error):

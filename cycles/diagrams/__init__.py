@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+DPI = 130
 PV_LABELS = ("V (m³)", "P (Pa)")
 TS_LABELS = ("S (J/K)", "T (K)")
 _MAX_LISTED = 8  # Beyond so many legs, the legend lists their processes.
@@ -24,7 +25,7 @@ def new_figure(panels: int = 1, title: str = "", rows: int = 1) -> "tuple[Figure
     """
     from cycles.diagrams.canvas import Diagram
 
-    figure = Diagram(figsize=(4.8 * panels + 0.4, 4.0 * rows + 0.4), dpi=130, layout="constrained")
+    figure = Diagram(figsize=(4.8 * panels + 0.4, 4.0 * rows + 0.4), dpi=DPI, layout="constrained")
     grid = list(figure.subplots(rows, panels, squeeze=False).flat)
     for axes in grid:
         axes.spines[["top", "right"]].set_visible(False)

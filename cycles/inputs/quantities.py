@@ -13,6 +13,7 @@ from cycles.inputs.units import ATMOSPHERE, find_unit
 
 _NUMBER = r"(?:\d[\d.,]*+|\.\d++)(?:[eE][-+]?\d++)?"
 _VALUE_AND_UNIT = re.compile(rf"((?:{_NUMBER}|[-−+*/^()\s])++)(.*)", re.DOTALL)
+_DECIMAL = re.compile(r"-?\d{1,30}(?:\.\d{0,30})?(?:[eE][-+]?\d{1,3})?", re.ASCII)
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2},\d{3}(?!\d)")
 _FACTOR = r"(?:[^\W\d]|[°%])++(?:2O)?(?:\^-?\d(?:\.5)?)?"
 _UNIT = re.compile(rf"\(?{_FACTOR}\)?(?:[ */]{{1,3}}\(?{_FACTOR}\)?){{0,6}}")
@@ -22,8 +23,9 @@ _PLAIN_CHARACTERS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻·⋅", "012345
 
 def to_si(name: str, value: object, dimension: Dimension | None) -> float:
     """A number, or text such as "5/3", "50mL" or "20 °C", in SI. `name` heads any message."""
-    if isinstance(value, float) and abs(value) <= MAX_MAGNITUDE:
-        return float(value)
+    is_plain = isinstance(value, float) or (isinstance(value, str) and _DECIMAL.fullmatch(value))
+    if is_plain and abs(plain := float(str(value))) <= MAX_MAGNITUDE:
+        return plain
     number, unit = value, ""
     try:
         if (

@@ -3,24 +3,19 @@
 import os
 import tomllib
 from collections.abc import Collection, Mapping
-from pathlib import Path
 from typing import Any
 
 from cycles.errors import InputError, shown, unknown_name
+from cycles.saving import read_at_most
 
 MAX_BYTES = 100_000
 
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The tables of a description file."""
+    content = read_at_most(path, MAX_BYTES)
     try:
-        with Path(path).open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise ValueError(f"it is larger than the limit of {MAX_BYTES:,} bytes")
         tables = tomllib.loads(content.decode("utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"Cannot read {path}: it is not UTF-8 text. Save it as UTF-8.") from error
     except RecursionError as error:

@@ -11,6 +11,11 @@ from typing import Any, TextIO
 _SECONDS_BETWEEN_LINES = 5
 
 
+def tell(text: str) -> None:
+    """A line for the user, which leaves standard output to the result."""
+    print(text, file=sys.stderr)
+
+
 class Unfailing:
     """A text stream that notes its first `failure`, such as a closed pipe, and then drops all."""
 
@@ -63,6 +68,6 @@ def progress_shown(line: str) -> Iterator[Callable[..., None]]:
         nonlocal due
         if time.monotonic() >= due:
             due = time.monotonic() + _SECONDS_BETWEEN_LINES
-            print(line.format(*figures), file=sys.stderr)
+            tell(line.format(*figures))
 
     yield log

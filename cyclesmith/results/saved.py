@@ -2,27 +2,49 @@
 
 import json
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
+from zipfile import BadZipFile
 
 import numpy as np
 
-import discovery
 import fitting
 from cycles.account import Account, Block, Heading, Result, Table
-from cycles.diagrams import PV_LABELS, new_figure
-from cycles.errors import InputError
+from cycles.diagrams import DPI, PV_LABELS, new_figure
+from cycles.errors import DAMAGE, InputError, shown
+from cycles.saving import read_at_most
 from cyclesmith.results.files import FORMAT_VERSION
+from cyclesmith.results.folders import results_in
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from cycles import Trace
+    from discovery import Engine
     from discovery.agents.policies import Policy
 
+Found = TypeVar("Found")
+
+MAX_BYTES = 2**27
 _LEFT_OUT = ("format_version", "latex")
+
+
+def _naming_damage(method: Callable[["Saved"], Found]) -> Callable[["Saved"], Found]:
+    """For a method that relies on the shape of what was saved."""
+
+    @wraps(method)
+    def guarded(saved: "Saved") -> Found:
+        try:
+            return method(saved)
+        except InputError:
+            raise
+        except (*DAMAGE, OSError, EOFError, BadZipFile, SyntaxError) as error:  # Pillow raises the last.
+            raise InputError(f"The result in {saved.folder} is damaged: {shown(error)}") from error
+
+    return guarded
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -47,10 +69,15 @@ class Saved(Result):
         return [*super().__dir__(), *self.content]
 
     @cached_property
-    def engine(self) -> "discovery.Engine | None":
+    @_naming_damage
+    def engine(self) -> "Engine | None":
         """Release 0.1.1 kept a search's engine only with its optimum."""
         described = self.content.get("engine") or (self.content.get("optimum") or {}).get("engine")
-        return discovery.Engine.from_json(described) if described else None
+        if not described:
+            return None
+        from discovery import Engine
+
+        return Engine.from_json(described)
 
     @cached_property
     def trace(self) -> "Trace | None":
@@ -58,9 +85,12 @@ class Saved(Result):
 
     @cached_property
     def policy(self) -> "Policy | None":
-        return discovery.load_policy(path) if (path := self.folder / "policy.npz").exists() else None
+        from discovery import load_policy
+
+        return load_policy(path) if (path := self.folder / "policy.npz").exists() else None
 
     @cached_property
+    @_naming_damage
     def learning_curve(self) -> dict[str, list[float]] | None:
         """The `best` score after so many `evaluations`. Release 0.1.1 kept it only in the checkpoint."""
         if "learning_curve" in self.content or not (self.folder / "checkpoint.npz").exists():
@@ -70,49 +100,49 @@ class Saved(Result):
         return {"evaluations": curve[:, 0].tolist(), "best": curve[:, 1].tolist()}
 
     def validate(self, **settings: Any) -> "fitting.Validation":
-        """Validate the saved trace again, with its engine's gas and limits unless `settings` name others."""
+        """Validate the saved trace again, with the gas and limits that it had, or with `settings`."""
         if self.trace is None:
             raise InputError(f"{self.folder} holds no trace.csv.")
-        return fitting.validate(self.trace, **with_own_gas(self.folder / "trace.csv", settings))
+        return fitting.validate(self.trace, **as_first_told(self.folder / "trace.csv", settings))
 
     def to_json(self) -> dict[str, Any]:
         return {
             key: x for key, x in self.content.items() if key not in ("format_version", "version", "command")
         }
 
+    @_naming_damage
     def account(self) -> Account:
         return Account(f"The result in {self.folder}", _blocks(self.content))
 
     def __repr__(self) -> str:
         """What was printed at the time. Release 0.1.1 did not keep that, so there it is the JSON laid out."""
         path = self.folder / "result.txt"
-        return path.read_text("utf-8").removesuffix("\n") if path.exists() else super().__repr__()
+        if not path.exists():
+            return super().__repr__()
+        return read_at_most(path, MAX_BYTES).decode(errors="replace").removesuffix("\n")
 
+    @_naming_damage
     def figure(self) -> "Figure | None":
         """The trace and the learning curve, or a sweep's rows, drawn anew. Otherwise the saved picture."""
         if "swept" in self.content:
             from cyclesmith.sweeps import Sweep
 
             return Sweep.from_json(self.content).figure()
-        trace, curve = self.trace, self.learning_curve
-        if not (trace or curve):
+        if not (curve := self.learning_curve):
             return next(iter(self.figures().values()), None)
-        figure, panels = new_figure(bool(trace) + bool(curve), self.folder.name)
-        if trace:
+        figure, panels = new_figure(2 if self.trace else 1, self.folder.name)
+        if self.trace:
             labels = self.engine.labels if self.engine else PV_LABELS
             sign = self.engine.substance.coordinate.sign if self.engine else 1
-            panels[0].plot(trace.V, sign * trace.P, color="#0072B2", linewidth=2)
+            panels[0].plot(self.trace.V, sign * self.trace.P, linewidth=2)
             panels[0].set(xlabel=labels[0], ylabel=labels[1])
-            panels[0].ticklabel_format(scilimits=(-2, 4), useMathText=True)
-        if curve:
-            panels[-1].step(curve["evaluations"], np.array(curve["best"], float), where="post", linewidth=2)
-            panels[-1].set(xlabel="evaluations", ylabel="best score", title="Learning curve")
+        panels[-1].step(*np.array([curve["evaluations"], curve["best"]], float), where="post", linewidth=2)
+        panels[-1].set(xlabel="evaluations", ylabel="best score", title="Learning curve")
         return figure
 
+    @_naming_damage
     def figures(self) -> "dict[str, Figure]":
         """The saved pictures, by the stems of their files' names."""
-        from cyclesmith.results.folders import results_in
-
         return {path.stem: _picture(path) for path in results_in(self.folder) if path.suffix == ".png"}
 
 
@@ -126,19 +156,20 @@ def load(folder: str | os.PathLike[str]) -> Saved:
     '1 - T_c/T_h'
     """
     path = Path(folder) if Path(folder).name == "result.json" else Path(folder, "result.json")
+    stored = read_at_most(path, MAX_BYTES)
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(stored)
         version = content["format_version"]
-    except OSError as error:
-        raise InputError(f"Cannot read the result {path}: {error.strerror}.") from error
-    except (ValueError, LookupError, TypeError, RecursionError) as error:
+    except DAMAGE as error:
         raise InputError(f"{path} is damaged, or is not a result of cyclesmith.") from error
     if version != FORMAT_VERSION:
-        raise InputError(f"{path} has format version {version}, and this release reads {FORMAT_VERSION}.")
+        raise InputError(
+            f"{path} has format version {shown(version)}, and this release reads {FORMAT_VERSION}."
+        )
     return Saved(path.parent, content)
 
 
-def with_own_gas(trace: Path, settings: dict[str, Any]) -> dict[str, Any]:
+def as_first_told(trace: Path, settings: dict[str, Any]) -> dict[str, Any]:
     """`settings` for `validate`, with the gas and limits of any result that saved this trace."""
     if trace.name != "trace.csv" or "gas" in settings:
         return settings
@@ -146,11 +177,17 @@ def with_own_gas(trace: Path, settings: dict[str, Any]) -> dict[str, Any]:
         saved = load(trace.parent)
     except InputError:
         return settings
-    if saved.engine is None:
-        return {"gas": gas} | settings if (gas := saved.content.get("told_gas")) else settings
-    from cyclesmith.fitter_settings import fitter_settings  # It loads the engines.
+    return _first_told(saved) | settings
 
-    return fitter_settings(saved.engine) | settings
+
+@_naming_damage
+def _first_told(saved: Saved) -> dict[str, Any]:
+    if saved.engine is not None:
+        from cyclesmith.fitter_settings import fitter_settings  # It loads the engines.
+
+        return fitter_settings(saved.engine)
+    gas = saved.content.get("told_gas")
+    return {"gas": gas} if gas else {**saved.content.get("told", {})}
 
 
 def _picture(path: Path) -> "Figure":
@@ -158,7 +195,7 @@ def _picture(path: Path) -> "Figure":
     from matplotlib.image import imread
 
     height, width, _ = (pixels := imread(path)).shape
-    figure = Figure(figsize=(width / 130, height / 130), dpi=130)
+    figure = Figure(figsize=(width / DPI, height / DPI), dpi=DPI)
     axes = figure.add_axes((0, 0, 1, 1))
     axes.imshow(pixels)
     axes.axis("off")
@@ -167,10 +204,10 @@ def _picture(path: Path) -> "Figure":
 
 def _blocks(content: dict[str, Any]) -> list[Block]:
     """A table of the plain entries, then a section for each of the others."""
-    shown = {key: x for key, x in content.items() if key not in _LEFT_OUT and x not in (None, [], {})}
-    plain = [(key, _text(x)) for key, x in shown.items() if not _is_section(x)]
+    kept = {key: x for key, x in content.items() if key not in _LEFT_OUT and x not in (None, [], {})}
+    plain = [(key, _text(x)) for key, x in kept.items() if not _is_section(x)]
     blocks: list[Block] = [Table(("Name", "Value"), plain)] if plain else []
-    for key, x in shown.items():
+    for key, x in kept.items():
         if isinstance(x, dict) and _is_section(x):
             blocks += [Heading(key), *_blocks(x)]
         elif _is_section(x):

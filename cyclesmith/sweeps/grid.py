@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
+from functools import cache
 from itertools import islice, product
 from typing import Any
 
@@ -11,12 +12,14 @@ import numpy as np
 from cycles.errors import InputError, shown
 from cycles.inputs.quantities import to_si, unit_conversion
 
+Point = dict[str, Any]  # A value for each swept name, as it was given.
+
 MAX_POINTS = 10_000
 
 _UNIT = re.compile(r"\s*[-+]?[\d.]++(?:[eE][-+]?\d+)?+\s*+([^\d/*^].*)")
 
 
-def points_of(over: Mapping[str, str | Iterable[Any]]) -> list[dict[str, Any]]:
+def points_of(over: Mapping[str, str | Iterable[Any]]) -> list[Point]:
     """Every combination of values, with the last name changing fastest.
 
     >>> points_of({"r": "4,6", "T_h": "400 K:500 K:3"})[:2]
@@ -30,8 +33,13 @@ def points_of(over: Mapping[str, str | Iterable[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(over, values, strict=True)) for values in product(*axes)]
 
 
-def plain_value(name: str, value: Any) -> Any:
-    """A number in SI, or else the word that it is, such as a gas."""
+def plain_values(points: Iterable[Point]) -> list[Point]:
+    """The points with each value as a number in SI, or else as the word that it is, such as a gas."""
+    plain = cache(_plain_value)
+    return [{name: plain(name, value) for name, value in point.items()} for point in points]
+
+
+def _plain_value(name: str, value: Any) -> Any:
     if name == "seed" and str(value).isdecimal():
         return int(value)
     try:
@@ -48,7 +56,7 @@ def _values(name: str, given: str | Iterable[Any]) -> list[Any]:
     elif ":" in given and re.match(r"\s*[-+.\d]", given):  # A gas's name may hold a colon too.
         values = _spaced(name, given)
     else:
-        values = [part.strip() for part in given.split(",")]
+        values = [part.strip() for part in given.split(",", MAX_POINTS)]
         _check_units(name, values)
     if not values or "" in values:
         raise InputError(f"The sweep of {name} lacks a value. Write {name}=4,6,8 or {name}=LOW:HIGH:COUNT.")
@@ -71,11 +79,11 @@ def _spaced(name: str, given: str) -> list[str]:
 
 def _check_units(name: str, values: list[str]) -> None:
     """In "100:300 degC" the 100 may be in SI or in degC, so it is refused if that makes a difference."""
-    numbers = {text: x for text in values if not isinstance(x := plain_value(name, text), str)}
+    numbers = {text: x for text in values if not isinstance(x := _plain_value(name, text), str)}
     units = {found[1] for text in numbers if (found := _UNIT.fullmatch(text))}
     bare = [text for text in numbers if not _UNIT.fullmatch(text)]
     for unit, text in product(sorted(units), bare):
-        if plain_value(name, f"{text} {unit}") != numbers[text]:
+        if _plain_value(name, f"{text} {unit}") != numbers[text]:
             raise InputError(
                 f"In the sweep of {name}, {shown(text)} has no unit beside a value in {shown(unit)}. "
                 "Give each value its unit."

@@ -3,13 +3,18 @@
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cycles
 from cycles.errors import InputError
+from cycles.reporting.balances import TOTALS
+from cyclesmith.sweeps.rows import Row
 from discovery.inputs import inputs_of
 
-Row = dict[str, Any]
+if TYPE_CHECKING:
+    from discovery.engines import Engine
+
+_UNITS_OF_TOTALS = {name: unit for name, (*_, unit) in TOTALS.items()}
 
 
 def row_at(command: str, subject: Any, inputs: Mapping[str, bytes], settings: Mapping[str, Any]) -> Row:
@@ -23,26 +28,34 @@ def row_at(command: str, subject: Any, inputs: Mapping[str, bytes], settings: Ma
             Path(folder, name).write_bytes(content)
             subject = f"{folder}/{name}{str(subject).rpartition(name)[2]}"
         try:
-            row = COMMANDS[command](subject, **settings)
+            return COMMANDS[command](subject, **settings)
         except InputError as error:
             return {"error": str(error).replace(f"{folder}/", "")}
         except ImportError:  # It would be the same at every point.
             raise
         except Exception as error:  # Hours of other points are worth more than this one's traceback.
             return {"error": f"{type(error).__name__}: {error}"}
-    if "cop_cooling" in row and row.get("goal") in (None, "cop_cooling"):  # A refrigerator has no efficiency.
-        row.pop("efficiency", None)
-    return row
+
+
+def totals_of(derivation: "cycles.Derivation") -> dict[str, float]:
+    """The totals that have a value. Printing their formulas, as the JSON does, would take far longer."""
+    return {name: float(x.value) for name, x in derivation.totals_worked.items() if x.value is not None}
+
+
+def derived_row(derivation: "cycles.Derivation") -> Row:
+    """The totals, and the `values` of the symbols."""
+    cycle = derivation.cycle
+    if not (totals := totals_of(derivation)):
+        raise InputError(f"Nothing has a value yet. Set or sweep what it needs of: {', '.join(cycle.free)}.")
+    if "cop_cooling" in totals:  # A refrigerator has no efficiency.
+        totals.pop("efficiency", None)
+    values = cycle.known | cycle.implied
+    units = {name: cycle.declared[name].unit for name in values.keys() & cycle.declared}
+    return totals | {"values": values, "units": _with_totals(units | {"hot": "K", "cold": "K"}, totals)}
 
 
 def _derived(subject: Any, **settings: Any) -> Row:
-    """Printing the formulas, as the JSON does, would take five times as long."""
-    derived = cycles.derive(subject, **settings)
-    totals = {name: float(x.value) for name, x in derived.totals_worked.items() if x.value is not None}
-    if not totals:
-        free = ", ".join(derived.cycle.free)
-        raise InputError(f"Nothing has a value yet. Set or sweep what it needs of: {free}.")
-    return totals | {"values": derived.cycle.known | derived.cycle.implied}
+    return derived_row(cycles.derive(subject, **settings))
 
 
 def _optimum(subject: Any, **settings: Any) -> Row:
@@ -50,7 +63,7 @@ def _optimum(subject: Any, **settings: Any) -> Row:
     from discovery.shapes import shape_of
 
     best = discovery.optimum(subject, **settings)
-    return _totals(best.to_json()) | {"goal": best.engine.goal.name, "cycle": shape_of(best.legs)}
+    return _engine_row(best.to_json(), best.engine, settings) | {"cycle": shape_of(best.legs)}
 
 
 def _discovered(subject: Any, seed: Any = 0, evaluations: Any = None, **settings: Any) -> Row:
@@ -63,16 +76,30 @@ def _discovered(subject: Any, seed: Any = 0, evaluations: Any = None, **settings
         raise KeyboardInterrupt
     content = found.search.to_json()
     del content["interrupted"]
-    row = _totals(content) | {"found_by": content["found_by"], "valid": found.valid}
-    if "optimum" not in content:
-        return row | {"goal": "mean_reward"}
-    goal = content["goal"]
-    return row | {"optimum": content["optimum"][goal], "goal": goal, "cycle": content["shape"]}
+    verdict = {"found_by": content["found_by"], "valid": found.valid}
+    if found.search.engine is None or "optimum" not in content:
+        return _numbers(content) | verdict | {"goal": "mean_reward"}
+    row = _engine_row(content, found.search.engine, settings)
+    return row | verdict | {"optimum": content["optimum"][row["goal"]], "cycle": content["shape"]}
 
 
-def _totals(content: Mapping[str, Any]) -> Row:
+def _engine_row(content: Mapping[str, Any], engine: "Engine", settings: Mapping[str, Any]) -> Row:
+    totals, goal = _numbers(content), engine.goal
+    if goal.name == "cop_cooling":
+        totals.pop("efficiency", None)
+    lengths = dict.fromkeys(("V_min", "V_max", "dV"), engine.substance.coordinate.parameter)
+    declared = engine.declared() | engine.substance.declared | lengths
+    units = {name: declared[name].unit for name in settings.keys() & declared} | {"optimum": goal.unit}
+    return totals | {"goal": goal.name, "units": _with_totals(units, totals)}
+
+
+def _numbers(content: Mapping[str, Any]) -> Row:
     """The numbers and truth values at the top of a result's JSON."""
     return {name: x for name, x in content.items() if isinstance(x, int | float)}
+
+
+def _with_totals(units: dict[str, str], totals: Row) -> dict[str, str]:
+    return units | {name: unit for name, unit in _UNITS_OF_TOTALS.items() if name in totals}
 
 
 COMMANDS: dict[str, Callable[..., Row]] = {"derive": _derived, "optimum": _optimum, "discover": _discovered}

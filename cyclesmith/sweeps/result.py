@@ -1,16 +1,15 @@
 """A finished sweep: its table, its CSV file and its picture."""
 
-import csv
-import io
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cycles.account import Account, Block, Result, Table
+from cycles.account.tables import DataTable
 from cycles.saving import write_atomically
 from cyclesmith.sweeps.drawing import sweep_figure
-from cyclesmith.sweeps.points import Row
+from cyclesmith.sweeps.rows import Row
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,7 +32,8 @@ _PRINTED = (
 class Sweep(Result):
     """What `sweep` returns. `rows` has a dict for each point, with the values `swept` and the totals.
 
-    All is in SI. A point that failed has an `error`, and None for its totals.
+    All is in SI, and `units` names those of the main columns.
+    A point that failed has an `error`, and None for its totals.
     """
 
     figure_name = "sweep"
@@ -42,11 +42,13 @@ class Sweep(Result):
     subject: str
     swept: tuple[str, ...]
     rows: list[Row]
+    units: Mapping[str, str] = field(default_factory=dict)
     inputs: Mapping[str, bytes] = field(default_factory=dict)
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "Sweep":
-        return cls(saved["sweep_of"], saved["subject"], tuple(saved["swept"]), saved["rows"])
+        swept, units = tuple(saved["swept"]), saved.get("units", {})
+        return cls(saved["sweep_of"], saved["subject"], swept, saved["rows"], units)
 
     @property
     def title(self) -> str:
@@ -55,12 +57,15 @@ class Sweep(Result):
     @property
     def aim(self) -> str:
         """The column that matters most: the goal, or the symbol that a swept target was solved for."""
-        row = next(row for row in self.rows if not row["error"])
+        row = next((row for row in self.rows if not row["error"]), {})
         usual = [row.get("goal", ""), "cop_cooling", "efficiency"]
         names = list(row) if set(usual) & set(self.swept) else [*usual, *row]
-        return next(
-            name for name in names if name not in self.swept and isinstance(row.get(name), int | float)
-        )
+        others = (name for name in names if name not in self.swept and isinstance(row.get(name), int | float))
+        return next(others, self.swept[0])
+
+    def heading(self, name: str) -> str:
+        """A column's name with its unit."""
+        return f"{name} ({self.units[name]})" if name in self.units else name
 
     def account(self) -> Account:
         failed = sum(row["error"] is not None for row in self.rows)
@@ -69,7 +74,7 @@ class Sweep(Result):
         cells = [[row[name] for name in names] for row in self.rows[:_MOST_ROWS_PRINTED]]
         blocks: list[Block] = [
             f"{len(self.rows):,} points, in SI units." + f" {failed:,} failed." * bool(failed),
-            Table(names, cells),
+            Table([self.heading(name) for name in names], cells),
             *[f"These are the first {len(cells)} rows."] * (len(cells) < len(self.rows)),
         ]
         return Account(self.title, blocks)
@@ -79,22 +84,16 @@ class Sweep(Result):
             "sweep_of": self.command,
             "subject": self.subject,
             "swept": list(self.swept),
+            "units": dict(self.units),
             "rows": self.rows,
         }
 
     def to_csv(self) -> str:
         """Every row and column, with every digit."""
-        table: list[Any] = [self.rows[0].keys(), *(row.values() for row in self.rows)]
-        csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(_inert, row) for row in table)
-        return text.getvalue()
+        return DataTable(list(self.rows[0]), [list(row.values()) for row in self.rows]).to_csv()
 
     def attachments(self) -> dict[str, Callable[[Path], None]]:
         return {"sweep.csv": lambda path: write_atomically(path, self.to_csv())}
 
     def figure(self) -> "Figure":
-        return sweep_figure(self.title, self.rows, self.swept, self.aim)
-
-
-def _inert(cell: Any) -> Any:
-    """Text that a spreadsheet will not run as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+        return sweep_figure(self)

@@ -9,12 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from cycles.errors import InputError, unknown_name
-from cyclesmith.sweeps.grid import plain_value, points_of
+from cyclesmith.sweeps.formulas import rows_by_formula
+from cyclesmith.sweeps.grid import points_of
 from cyclesmith.sweeps.journal import Journal
-from cyclesmith.sweeps.points import COMMANDS, Row, row_at
+from cyclesmith.sweeps.points import COMMANDS, row_at
 from cyclesmith.sweeps.result import Sweep
+from cyclesmith.sweeps.rows import Row, tabled, units_of
 from discovery.inputs import inputs_of
 from discovery.pools import pool_for
+
+_OWN_OPTIONS = {"workers", "scheduler", "out", "resume", "progress"}
 
 
 def sweep(
@@ -27,7 +31,7 @@ def sweep(
     scheduler: str | None = None,
     out: str | os.PathLike[str] | None = None,
     resume: str | os.PathLike[str] | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Callable[[int, int], None] = lambda finished, total: None,
     **settings: Any,
 ) -> Sweep:
     """Run "derive", "optimum" or "discover" on a cycle or an engine, at each point of a grid.
@@ -35,7 +39,7 @@ def sweep(
     `over` gives one or two names their values: a list, "4,6,8" or "LOW:HIGH:COUNT", in SI or with units.
     `settings` are the command's other arguments. Points run on `workers` processes or the Dask `scheduler`.
     Each is written down in the folder `out` as it ends, and those in `resume` or `out` are not run again.
-    `progress(finished, total)` is called after each.
+    `progress(finished, total)` is called as they end.
 
     >>> [round(row["efficiency"], 4) for row in sweep("derive", "otto", {"r": [4, 8]}, gamma=1.4).rows]
     [0.4257, 0.5647]
@@ -44,29 +48,43 @@ def sweep(
         raise unknown_name("command to sweep", command, COMMANDS)
     for name in over.keys() & settings.keys():
         raise InputError(f"{name} is both set and swept.")
+    for name in over.keys() & _OWN_OPTIONS:
+        raise InputError(f"{name} is an option of the sweep itself, and cannot be swept.")
     points, inputs = points_of(over), inputs_of(subject)
-    digests = [hashlib.sha256(content).hexdigest() for content in inputs.values()]
-    label = (
-        next(iter(inputs), None)
-        or getattr(subject, "name", None)
-        or getattr(subject, "__name__", str(subject))
-    )
-    described = subject.to_json() if hasattr(subject, "to_json") else label
-    identity = {"command": command, "cycle or engine": digests or described, **settings}
+    identity = {"command": command, "cycle or engine": _fingerprint(subject, inputs), **settings}
     journal = Journal(identity, *(None if folder is None else Path(folder) for folder in (resume, out)))
-    missing = [point for point in points if journal.get(point) is None]
-    calls = [partial(row_at, command, subject, inputs, settings | point) for point in missing]
     try:
+        missing = [point for point in points if journal.get(point) is None]
+        quick = rows_by_formula(subject, settings, missing) if command == "derive" else {}
+        journal.add((missing[number], row) for number, row in quick.items())
+        missing = [point for number, point in enumerate(missing) if number not in quick]
+        calls = [partial(row_at, command, subject, inputs, settings | point) for point in missing]
+        if quick:
+            progress(len(points) - len(missing), len(points))
         for count, (number, row) in enumerate(_results(calls, workers, scheduler), 1):
-            journal.add(missing[number], row)
-            if progress is not None:
-                progress(len(points) - len(missing) + count, len(points))
+            journal.add([(missing[number], row)])
+            progress(len(points) - len(missing) + count, len(points))
     finally:
         journal.drop_if_fruitless()
     rows = [journal.get(point) or {} for point in points]
     if all("error" in row for row in rows):
         raise InputError(f"Every point of the sweep failed. The first: {rows[0]['error']}")
-    return Sweep(command, label, tuple(over), _tabled(points, rows), inputs)
+    table = tabled(points, rows)
+    units = {name: unit for name, unit in units_of(points[-1], rows).items() if name in table[0]}
+    return Sweep(command, _name_of(subject, inputs), tuple(over), table, units, inputs)
+
+
+def _name_of(subject: Any, inputs: Mapping[str, bytes]) -> str:
+    """That of the user's file, of a cycle, engine or class, or the name that was given."""
+    names = (*inputs, getattr(subject, "name", None), getattr(subject, "__name__", None))
+    return next(filter(None, names), None) or str(subject)
+
+
+def _fingerprint(subject: Any, inputs: Mapping[str, bytes]) -> Any:
+    """What tells one cycle or engine from another in a journal."""
+    if inputs:
+        return [hashlib.sha256(content).hexdigest() for content in inputs.values()]
+    return subject.to_json() if hasattr(subject, "to_json") else _name_of(subject, inputs)
 
 
 def _results(
@@ -77,16 +95,3 @@ def _results(
         return
     with closing(pool):
         yield from pool.results(calls)
-
-
-def _tabled(points: Sequence[Row], rows: Sequence[Row]) -> list[Row]:
-    """Each row with every column: what is swept, any symbol that was solved for, the totals and the error."""
-    values = [row["values"] for row in rows if "values" in row]
-    solved = [name for each in values[:1] for name in each if len({x.get(name) for x in values}) > 1]
-    swept = [{name: plain_value(name, value) for name, value in point.items()} for point in points]
-    full = [row.get("values", {}) | row | point for point, row in zip(swept, rows, strict=True)]
-    totals = [name for row in rows for name in row if name not in ("values", "error")]
-    return [
-        {name: row.get(name) for name in dict.fromkeys([*points[0], *solved, *totals, "error"])}
-        for row in full
-    ]

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+import cycles
 import cyclesmith
 from cycles.errors import InputError
 from cyclesmith.sweeps import points
@@ -91,7 +92,7 @@ def test_a_killed_sweep_runs_only_what_is_left(tmp_path, monkeypatch):
         cyclesmith.sweep("derive", "otto", {"r": "1:4:4"}, out=tmp_path)
     with open(tmp_path / "points.jsonl", "a") as journal:
         journal.write('[{"r": "3"}, {"effic')
-    with pytest.raises(InputError, match="another gamma"):
+    with pytest.raises(InputError, match="another 'gamma'"):
         cyclesmith.sweep("derive", "otto", {"r": "1:4:4"}, resume=tmp_path, gamma=1.4)
     rows = cyclesmith.sweep("derive", "otto", {"r": "1:4:4"}, resume=tmp_path).rows
     assert (ran, [row["efficiency"] for row in rows]) == (["1", "2", "killed", "3", "4"], [1, 2, 3, 4])
@@ -124,3 +125,55 @@ def test_a_bad_sweep_gets_one_message_and_leaves_nothing(run, line, cause):
     status, out, err = run(line)
     assert (status, out, list(Path().iterdir())) == (2, "", [])
     assert cause in err.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("cycle", "over", "settings", "saves"),
+    [
+        ("otto", {"r": "0.5:30:24"}, {"T_c": 300, "T_h": 900, "gamma": 1.4}, True),
+        (
+            "brayton-losses",
+            {"r": "2:30:6", "eta_c": "0.5:1:4"},
+            {"T_c": 300, "T_h": 1000, "eta_t": 0.7},
+            True,
+        ),
+        ("otto", {"T_c": "200:400:5", "T_h": "1000:2000:5"}, {"greatest": "work:r"}, False),
+    ],
+)
+def test_the_formulas_give_the_rows_of_full_derivations(monkeypatch, cycle, over, settings, saves):
+    settings, derive, calls = {"gamma": 1.4, **settings}, cycles.derive, []
+    monkeypatch.setattr(cycles, "derive", lambda *x, **named: calls.append(x) or derive(*x, **named))
+    quick = cyclesmith.sweep("derive", cycle, over, **settings).rows
+    assert (len(calls) < len(quick)) == saves
+    monkeypatch.setattr("cyclesmith.sweeps.running.rows_by_formula", lambda *_: {})
+    assert quick == [pytest.approx(row) for row in cyclesmith.sweep("derive", cycle, over, **settings).rows]
+
+
+def test_axes_and_headings_have_units(run):
+    out = run("optimum stirling --sweep dV=2e-4,4e-4 --out here").out
+    panels = cyclesmith.load("here").figure().axes
+    assert ("dV (m^3)" in out, panels[1].get_xlabel(), panels[1].get_ylabel()) == (
+        True,
+        "dV (m³)",
+        "work (J)",
+    )
+
+
+@pytest.mark.parametrize(
+    "row", ["{}", "[]", '{"efficiency": "high"}', '{"work": 1, "values": 2}', '{"error": 0}', '{"wo']
+)
+def test_a_damaged_row_of_the_journal_is_run_again(tmp_path, row):
+    first = cyclesmith.sweep("derive", "otto", {"r": [4, 8]}, gamma=1.4, out=tmp_path)
+    with open(tmp_path / "points.jsonl", "a") as journal:
+        journal.write(f'[{{"r": 8}}, {row}]\n')
+    assert cyclesmith.sweep("derive", "otto", {"r": [4, 8]}, gamma=1.4, resume=tmp_path).rows == first.rows
+
+
+@pytest.mark.parametrize(
+    ("text", "count", "cause"), [("", 0, "damaged"), ("[", 5000, "damaged"), ("\n", 300_000, "200,000 lines")]
+)
+def test_what_is_no_journal_is_refused_and_kept(tmp_path, text, count, cause):
+    (tmp_path / "points.jsonl").write_text(content := text * count)
+    with pytest.raises(InputError, match=cause):
+        cyclesmith.sweep("derive", "otto", {"r": [4, 8]}, gamma=1.4, resume=tmp_path)
+    assert (tmp_path / "points.jsonl").read_text() == content
