@@ -1,20 +1,108 @@
-"""The schedule agent on Erdman and Noé's oscillator engine, through Gymnasium alone."""
+"""The schedule agent on Erdman and Noé's oscillator engine, beside CMA-ES and differential evolution.
+
+The peers search a schedule of one length, and are told the best. They score it with our player, so only
+the searches differ. Each stops at --target, or after --steps steps.
+"""
 
 import argparse
+import math
 import runpy
+import statistics
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import cma
+import numpy as np
+from gymnasium.wrappers import TimeLimit
+from scipy.optimize import differential_evolution
+
 import discovery
+from discovery.agents.schedule.playing import Player
+from discovery.agents.schedule.search import FINE, ROUGH
 
 Oscillator = runpy.run_path(str(Path(__file__).parent.parent / "examples/oscillator.py"))["Oscillator"]
+PERIOD, LOW, HIGH = 32, 1, 1.99324
+BATHS = np.array([1, 2, 0])  # cold, none and hot, so that a level passes through no bath
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--seeds", type=int, nargs="+", default=range(5))
-parser.add_argument("--target", type=float, default=0.1914, help="stop at this power; 1 spends the budget")
-given = parser.parse_args()
-for seed in given.seeds:
-    start = time.process_time()
-    found = discovery.discover(Oscillator, seed=seed, target=given.target)
-    cost = f"{found.steps / 1e6:.1f} million steps, {time.process_time() - start:.1f} CPU seconds"
-    print(f"seed {seed}: power {found.mean_reward:.5f}, period {found.loop.steps}, {cost}", flush=True)
+
+class Finished(Exception):
+    pass
+
+
+class Objective:
+    """Minus the power of a vector in [-1, 1]: a bath for each step, and then a frequency for each."""
+
+    def __init__(self, target, steps):
+        self.target, self.steps, self.best = target, steps, -math.inf
+        trial = self.actions(np.tile(np.linspace(-1, 1, PERIOD), 2))
+        self.player = Player(TimeLimit(Oscillator(), 1000), None, 0, 1, [trial])
+
+    def __call__(self, vector):
+        if self.best >= self.target or self.player.steps >= self.steps:
+            raise Finished
+        actions = self.actions(vector)
+        power = self.player.settled(actions, ROUGH, -math.inf).score
+        if power > self.best:
+            self.best = max(self.best, power := self.player.settled(actions, FINE, -math.inf).score)
+        return -max(power, -10)
+
+    @staticmethod
+    def actions(vector):
+        baths, levels = np.clip(vector, -1, 1).reshape(2, -1)
+        frequencies = LOW + (HIGH - LOW) * (levels[:, None] + 1) / 2
+        return list(zip(BATHS[np.digitize(baths, [-1 / 3, 1 / 3])].tolist(), frequencies, strict=True))
+
+
+def cma_es(objective, seed, population=60, step=0.5):
+    """With restarts, each with twice the population."""
+    for restart in range(20):
+        options = {"seed": 1 + 20 * seed + restart, "popsize": population * 2**restart, "tolfun": 1e-5}
+        search = cma.CMAEvolutionStrategy(np.zeros(2 * PERIOD), step, options | {"verbose": -9})
+        search.optimize(lambda vector: objective(vector) + 1e-3 * np.sum((abs(vector) - 1).clip(0) ** 2))
+
+
+def evolution(objective, seed, **settings):
+    settings = {"popsize": 2, "mutation": (0.5, 1), "recombination": 0.7} | settings
+    differential_evolution(objective, [(-1.3, 1.3)] * 2 * PERIOD, maxiter=10**6, tol=0, seed=seed, **settings)
+
+
+def peer(search):
+    def run(seed, target, steps, **settings):
+        objective = Objective(target, steps)
+        with suppress(Finished), np.errstate(all="ignore"):
+            search(objective, seed, **settings)
+        return objective.best, objective.player.steps
+
+    return run
+
+
+def ours(seed, target, steps):
+    found = discovery.discover(Oscillator, seed=seed, target=target, steps=steps)
+    return found.mean_reward, found.steps
+
+
+def spread(values, form):
+    return f"{statistics.median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+
+
+SEARCHES = {"schedule": ours, "cma-es": peer(cma_es), "evolution": peer(evolution)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--searches", nargs="+", choices=SEARCHES, default=SEARCHES)
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(100, 105))
+    parser.add_argument("--target", type=float, default=0.1914, help="stop at this power")
+    parser.add_argument("--steps", type=float, default=6e6)
+    given = parser.parse_args()
+    for name in given.searches:
+        runs = []
+        for seed in given.seeds:
+            start = time.process_time()
+            runs.append((*SEARCHES[name](seed, given.target, given.steps), time.process_time() - start))
+        powers, steps, seconds = np.transpose(runs)
+        print(
+            f"{name}: {sum(powers >= given.target)} of {len(runs)} there; power {spread(powers, '.5f')}; "
+            f"{spread(steps / 1e6, '.1f')} million steps; {spread(seconds, '.1f')} CPU seconds",
+            flush=True,
+        )

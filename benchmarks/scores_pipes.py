@@ -9,7 +9,7 @@ import numpy as np
 import discovery
 from cycles.diagrams import new_figure
 from discovery.agents.episodes import FRESH_SEEDS, play
-from discovery.agents.interface import Task
+from discovery.agents.task import Task
 from discovery.envs.pipes import best_episode
 
 PIPES, BOARDS, TIME_LIMIT, GOAL = "cyclesmith/Pipes-v0", 1000, 200, -20

@@ -16,7 +16,7 @@ from discovery.agents.genetic.network import Network
 from discovery.agents.genetic.population import Population, ask
 from discovery.agents.genetic.scoring import ScoringTask
 from discovery.agents.genetic.workers import RemoteScorer, score_task
-from discovery.agents.interface import Task
+from discovery.agents.task import Task
 from discovery.pools import Cluster, Processes
 
 TASKS = 300

@@ -11,7 +11,8 @@ from measuring import compare, report, seconds
 import discovery
 from discovery.agents.genetic.agents import GA, SimpleGA
 from discovery.agents.genetic.network import Network
-from discovery.agents.interface import Options, Task
+from discovery.agents.interface import Options
+from discovery.agents.task import Task
 
 EVALUATIONS = 60_000
 REPEATS = 5

@@ -7,8 +7,9 @@ import time
 
 from measuring import report_rates
 
-from discovery.agents.interface import Options, Task
+from discovery.agents.interface import Options
 from discovery.agents.registry import make_agent
+from discovery.agents.task import Task
 
 TASK = Task("cyclesmith/Water-v0")
 SETTINGS = {"population": 16, "elites": 4, "episodes": 1, "check_episodes": 2}

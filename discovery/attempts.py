@@ -16,8 +16,9 @@ from cycles.errors import InputError
 from cycles.saving import write_atomically
 from cycles.trace import Trace
 from discovery.agents.episodes import working_loop
-from discovery.agents.interface import Agent, Learned, Options, Task
+from discovery.agents.interface import Agent, Learned, Options
 from discovery.agents.policies import Policy
+from discovery.agents.task import Task
 from discovery.inputs import inputs_of
 from discovery.orbits import Orbit, orbit_of
 from discovery.tasks import Source

@@ -7,8 +7,8 @@ from typing import cast
 import numpy as np
 
 from discovery.agents.episodes import FRESH_SEEDS, working_loop
-from discovery.agents.interface import Task
 from discovery.agents.policies import Policy
+from discovery.agents.task import Task
 from discovery.engines import Engine
 from discovery.engines.goals import FLOWS, Flows
 from discovery.engines.replaying import LONGEST_EPISODE

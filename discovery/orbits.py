@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cycles.trace import Trace
-from discovery.agents.interface import Task
+from discovery.agents.task import Task
 from discovery.periods import period_of
 from discovery.recording import Readings, readings_of, samples_of, trace_from
 from discovery.tasks import engine_within

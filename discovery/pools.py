@@ -154,14 +154,17 @@ def _ctrl_c_held_back() -> Iterator[None]:
 def _serve(driver: int) -> None:
     """Make a worker leave with its driver, however that ends. Ctrl-C reaches both, and is the driver's."""
 
+    import psutil
+
     def watch() -> None:
-        while os.getppid() == driver:
-            time.sleep(POLL_SECONDS / 4)
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(driver)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(POLL_SECONDS / 4)
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":  # elsewhere a process is not told that its parent has gone
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
 
 
 class Cluster(Pool):

@@ -7,9 +7,9 @@ import numpy as np
 
 from cycles.errors import InputError
 from discovery import engines
-from discovery.agents.interface import Task
 from discovery.agents.policies import Policy
 from discovery.agents.provenance import first_change, plain_settings
+from discovery.agents.task import Task
 from discovery.orbits import Orbit, orbit_of
 from discovery.tasks import Source, task_for
 

@@ -33,6 +33,11 @@ def from_settings(kind: Any, settings: Mapping[str, Any], words: str = "setting"
 
 
 def typed(name: str, given: Any, hint: Any) -> Any:
+    """The setting `name` in the type `hint`, which may also allow None.
+
+    >>> typed("steps", "1e3", int | None)
+    1000
+    """
     allowed = get_args(hint) or (hint,)
     wanted, value = allowed[0], literal(given)
     is_number = isinstance(value, Real) and not isinstance(value, bool)
@@ -50,6 +55,8 @@ def within(default: float | None, lowest: float, highest: float) -> Any:
 
 
 class Bounded:
+    """A dataclass that refuses a value outside the bounds of a field made by `within`."""
+
     def __post_init__(self) -> None:
         for kind in filter(is_dataclass, reversed(type(self).__mro__)):
             for each in fields(kind):

@@ -16,8 +16,9 @@ import gymnasium
 
 from cycles.errors import InputError, shown, unknown_name
 from discovery import ENGINE_IDS
-from discovery.agents.interface import Agent, Task
+from discovery.agents.interface import Agent
 from discovery.agents.registry import make_agent, setting_names, split_settings
+from discovery.agents.task import Task
 from discovery.settings import literal
 
 if TYPE_CHECKING:
@@ -31,7 +32,10 @@ _ENGINE_NAMES = {env_id: name for name, env_id in ENGINE_IDS.items()}
 def prepared(
     source: Source, agent: str | None, elsewhere: str, settings: Mapping[str, Any]
 ) -> tuple[Task, str, Agent]:
-    """The task, and the agent with its name: by default `relay` on an engine, and otherwise `elsewhere`."""
+    """The task, the agent's name and the agent, each with its share of the settings.
+
+    The default agent is `relay` on an engine, and otherwise the one that `elsewhere` names.
+    """
     name = agent or ("relay" if is_engine(source) else elsewhere)
     own, rest = split_settings(name, settings)
     try:
@@ -46,7 +50,10 @@ def prepared(
 
 
 def is_engine(source: Source) -> bool:
-    """A word that names nothing is taken for what it is nearest to, so that it gets the right hint."""
+    """Whether the source is an engine, and not another environment.
+
+    A misspelt name counts as what it is nearest to, so that its error message gives the right hint.
+    """
     if isinstance(source, gymnasium.Env):
         return source is source.unwrapped and engine_within(source) is not None
     if not isinstance(source, str):
@@ -61,13 +68,12 @@ def is_engine(source: Source) -> bool:
 
 def engine_within(env: gymnasium.Env) -> Engine | None:
     """The engine inside any wrappers, found without loading the engines for other environments."""
-    return (
-        vars(env.unwrapped)["engine"] if type(env.unwrapped).__module__ == "discovery.envs.engine" else None
-    )
+    inner = env.unwrapped
+    return vars(inner)["engine"] if type(inner).__module__ == "discovery.envs.engine" else None
 
 
 def task_for(source: Source, settings: Mapping[str, Any]) -> Task:
-    """`settings` may be text. They go to the engine, or to whatever makes the environment."""
+    """The source as a task. `settings` may be text, and go to the engine or the environment's maker."""
     given = {name: value for name, value in settings.items() if name != "gas" or value is not None}
     if is_engine(source):
         return _engine_task(source, given)
@@ -100,7 +106,7 @@ def _copy_of(env: gymnasium.Env) -> gymnasium.Env:
 
 
 def _maker_in_file(source: str) -> Callable[..., gymnasium.Env]:
-    """FILE.py:NAME asks for that file to be run. It can import the modules beside it, then or later."""
+    """Run the file of "FILE.py:NAME", and give NAME. It can import the modules beside it, then or later."""
     path, _, name = source.rpartition(":")
     if not Path(path).is_file():
         raise InputError(f"There is no file {shown(path)}.")

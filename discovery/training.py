@@ -11,7 +11,8 @@ import numpy as np
 from cycles.account import Account, Block, Table
 from cycles.diagrams import new_figure
 from discovery.agents.episodes import FRESH_SEEDS, MAX_EPISODES, play
-from discovery.agents.interface import Options, Task
+from discovery.agents.interface import Options
+from discovery.agents.task import Task
 from discovery.attempts import Attempt
 from discovery.settings import check_range, typed
 from discovery.tasks import Source, prepared

@@ -9,9 +9,9 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import iterate
 
-from discovery.agents.interface import Task
 from discovery.agents.policies import Policy
 from discovery.agents.spaces import stacked
+from discovery.agents.task import Task
 
 if TYPE_CHECKING:
     from discovery.engines import Loop

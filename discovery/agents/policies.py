@@ -1,7 +1,5 @@
-"""A policy is arrays and JSON. Its file is one .npz archive, and holds no pickle."""
+"""Policies, which are arrays and plain settings, and their files."""
 
-import io
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -14,8 +12,9 @@ import numpy as np
 from gymnasium.spaces import Space
 from gymnasium.vector.utils import batch_space, iterate
 
-from cycles.errors import InputError, require
+from cycles.errors import require
 from cycles.saving import write_atomically
+from discovery.agents.archives import archived, read_archive
 from discovery.agents.spaces import (
     Decoder,
     Encoder,
@@ -77,6 +76,7 @@ class Policy(ABC):
         return f"<{self.kind} policy of {count:,} numbers>"
 
     def save(self, path: str | Path) -> None:
+        """Write one .npz file, which `discovery.load_policy` reads."""
         description = {
             "format_version": FORMAT_VERSION,
             "kind": self.kind,
@@ -85,12 +85,10 @@ class Policy(ABC):
             "settings": dict(self.settings),
             "engine": self.engine,
         }
-        archive = io.BytesIO()
-        np.savez_compressed(archive, allow_pickle=False, json=json.dumps(description), **self.arrays)
-        write_atomically(Path(path), archive.getvalue())
+        write_atomically(Path(path), archived(description, self.arrays, compress=True))
 
     def choose(self, outputs: np.ndarray) -> Any:
-        """Decode outputs. With settings["temperature"], an action's chance is as exp(output / it)."""
+        """The actions for rows of outputs. At a "temperature" above 0, chances go as exp(output / it)."""
         if temperature := self.settings.get("temperature"):
             outputs = outputs + temperature * self.random.gumbel(size=outputs.shape)
         return self.decode(outputs)
@@ -139,33 +137,18 @@ def load_policy(path: str | Path) -> Policy:
     ...     load_policy(f"{folder}/policy.npz").kind
     'genetic'
     """
-    try:
-        content = Path(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read the policy {path}: {error.strerror}.") from error
-    try:
-        arrays = dict(np.load(io.BytesIO(content), allow_pickle=False))
-        policy = _restore(json.loads(arrays.pop("json").item()), arrays)
-        policy.fresh()(policy.observation_space.sample())  # Arrays that do not fit fail here.
-        return policy
-    except InputError:
-        raise
-    except Exception as error:  # Zip, NumPy, JSON and torch each report damage in several ways.
-        raise InputError(f"{path} is not a policy file, or is damaged.") from error
+    return read_archive(Path(path), "policy", FORMAT_VERSION, _restored)
 
 
-def _restore(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Policy:
-    if description["format_version"] != FORMAT_VERSION:
-        raise InputError(
-            f"The policy has format version {description['format_version']}, "
-            f"and this release reads version {FORMAT_VERSION}."
-        )
+def _restored(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Policy:
     if description["kind"] == "torch":
         require("stable_baselines3", "deep")
-    return resolve_name(KINDS[description["kind"]])(
+    policy = resolve_name(KINDS[description["kind"]])(
         space_from_json(description["observation_space"]),
         space_from_json(description["action_space"]),
         arrays,
         description["settings"],
         description.get("engine"),
     )
+    policy.fresh()(policy.observation_space.sample())  # Arrays that do not fit fail here.
+    return policy

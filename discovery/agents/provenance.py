@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def first_change(then: Mapping[str, Any], now: Mapping[str, Any], defaults: Mapping[str, Any]) -> str | None:
-    """A setting that differs, in words. One that is newer than `then` had its value in `defaults`."""
+    """The first setting that differs, in words, or None. One that `then` lacks is taken from `defaults`."""
     then, now = ({name: defaults.get(name) for name in now} | dict(then)), dict(now)
     then, now = (_comparable(each) for each in json.loads(json.dumps([then, now], default=repr)))
     for name in now | then:

@@ -9,8 +9,9 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from cycles.errors import InputError, require, unknown_name
-from discovery.agents.interface import Agent, Task
+from discovery.agents.interface import Agent
 from discovery.agents.spaces import is_numeric, leaves
+from discovery.agents.task import Task
 from discovery.settings import from_settings
 
 
@@ -64,6 +65,8 @@ ONE_CHOICE = _deep(Requirement("one discrete action", _has_one_choice))
 
 @dataclass(frozen=True)
 class Entry:
+    """`place` is the agent's "module:class" within this package."""
+
     summary: str
     place: str
     requirement: Requirement

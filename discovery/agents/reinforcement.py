@@ -15,12 +15,12 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from discovery.agents.episodes import CHECK_SEEDS, MAX_EPISODES, Stream, play, working_loop
-from discovery.agents.interface import Agent, Learned, Options, Task
+from discovery.agents.interface import MAX_STEPS, Agent, Learned, Options
 from discovery.agents.policies import Policy
+from discovery.agents.task import Task
 from discovery.settings import within
 
 MAX_ENVIRONMENTS = 4096
-MAX_STEPS = 10**12
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class ReinforcementAgent(Agent):
         """Step `run.stream` until the run is over, and call `run.check` whenever it is due."""
 
     def learn(self, task: Task, options: Options) -> Learned:
-        options.refuse_sharing()
+        options.require_one_process()
         count = min(self.environments, options.evaluations or self.environments)
         with closing(Stream(task, count, options.seed)) as stream:
             run = LearningRun(self, task, options, stream)

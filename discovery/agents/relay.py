@@ -10,11 +10,11 @@ from gymnasium.spaces import flatten
 from discovery.agents.episodes import working_loop
 from discovery.agents.genetic.agents import GA
 from discovery.agents.genetic.history import Evolved
-from discovery.agents.interface import MAX_EVALUATIONS, Learned, Options, Task
+from discovery.agents.interface import MAX_EVALUATIONS, Learned, Options
 from discovery.agents.policies import Policy
 from discovery.agents.schedule.policy import ScriptPolicy
+from discovery.agents.task import Task
 from discovery.engines import Engine, replay
-from discovery.optima.graph import affordable
 from discovery.settings import within
 
 
@@ -54,7 +54,7 @@ def _planned(task: Task, options: Options, first: Learned) -> Learned:
         options.report(first.evaluations + evaluations, max(first.score, best))
 
     left = options.evaluations and options.evaluations - first.evaluations
-    planner = Planner(states=affordable(cast(Engine, task.engine), Planner.states))
+    planner = Planner(**Planner.defaults_for(task))
     return planner.learn(task, Options(options.seed, left, target=options.target, progress=progress))
 
 

@@ -21,7 +21,7 @@ QUICK = {
 REPLAY = """
 import sys, discovery
 from discovery.agents.episodes import FRESH_SEEDS, play
-from discovery.agents.interface import Task
+from discovery.agents.task import Task
 task = Task("cyclesmith/GridWorld-v0", {"rows": 3, "columns": 3})
 print(play(task, discovery.load_policy(sys.argv[1]), 100, FRESH_SEEDS).tolist())
 assert not {"torch", "numba"} & set(sys.modules)

@@ -15,9 +15,9 @@ from torch import nn
 
 from cycles.errors import unknown_name
 from discovery.agents.deep.baselines import BaselinesEnv, drive, one_thread
-from discovery.agents.interface import Task
 from discovery.agents.policies import NetworkPolicy, Policy
 from discovery.agents.reinforcement import LearningRun, ReinforcementAgent, ValueAgent
+from discovery.agents.task import Task
 from discovery.settings import check_range, within
 
 MAX_WIDTH = 4096
@@ -25,6 +25,7 @@ MAX_BATCH = 65_536
 MAX_MEMORY = 10_000_000
 OPTIMISER = {"optimizer_kwargs": {"fused": True}}
 
+# The defaults on an engine, and on one with a heat budget.
 ON_ENGINES = {"steps": 100_000, "environments": 32, "discount": 0.95, "learning_rate": 3e-3, "checks": 100}
 ON_BUDGET = {"steps": 200_000, "discount": 0.98, "learning_rate": 2e-3}
 

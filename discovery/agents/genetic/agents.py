@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from numba.core.config import NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
 from cycles.errors import InputError
-from discovery.agents.genetic.checkpoints import Checkpoints, Standing
+from discovery.agents.genetic.checkpoints import Checkpoints, SearchState
 from discovery.agents.genetic.history import COLUMNS, Evolved, History
 from discovery.agents.genetic.network import Network
 from discovery.agents.genetic.policy import GeneticPolicy, network_for
@@ -19,8 +19,9 @@ from discovery.agents.genetic.scoring import Scorer, ScoringTask
 from discovery.agents.genetic.search import Search
 from discovery.agents.genetic.weights import weights_of
 from discovery.agents.genetic.workers import RemoteScorer, local_scorer
-from discovery.agents.interface import MAX_EVALUATIONS, Agent, Options, Task
+from discovery.agents.interface import MAX_EVALUATIONS, Agent, Options
 from discovery.agents.provenance import plain_settings
+from discovery.agents.task import Task
 from discovery.pools import MAX_WORKERS, pool_for
 from discovery.settings import check_range, within
 
@@ -28,7 +29,7 @@ MAX_POPULATION = 100_000
 MAX_HIDDEN = 65_536
 MAX_SIGNALS = 4096  # inputs and outputs together: each is written out in the kernel
 MAX_PARENT_WEIGHTS = 2**27  # parents times weights, which takes 1.5 GB
-MAX_EPISODES = 1000
+MAX_EPISODES = 1000  # in one score
 
 ON_GYMNASIUM = {
     "population": 330,
@@ -63,7 +64,7 @@ class GA(Agent):
     generations up to that.
     """
 
-    lineage: ClassVar[str] = "GA"  # agents of one lineage can resume each other's checkpoints
+    checkpoint_name: ClassVar[str] = "GA"  # agents that share it can resume each other's checkpoints
     rescales: ClassVar[bool] = True  # a mutation keeps the weights' variance at one
     keeps_niches: ClassVar[bool] = True  # on an engine, one elite for each range of volumes
 
@@ -105,27 +106,25 @@ class GA(Agent):
         spaces = task.specimen.observation_space, task.specimen.action_space
         shape = {name: getattr(self, name) for name in ("hidden", "gain", "output_gain")}
         network = network_for(*spaces, **shape)
-        trial = self._trial(task, network)
+        scoring = self._scoring_task(task, network)
         resume, out = (None if folder is None else Path(folder) for folder in (options.resume, options.out))
         checkpoints = Checkpoints(self._identity(task, options.seed), self._defaults(task), resume, out)
-        with closing(self._scorer(trial, options)) as scorer:
-            standing, history = checkpoints.begin()
+        with closing(self._scorer(scoring, options)) as scorer:
+            state, history = checkpoints.begin()
             rules = self.breeding(task, network, options.seed)
             search = Search(rules, scorer, self.check_episodes, checkpoints, self.checkpoint_seconds)
-            standing, interrupted = search.run(standing, history, options.evaluations or self.budget, options)
-        policy = GeneticPolicy(*spaces, {"weights": weights_of(standing.best, network)}, shape)
-        return _evolved(task, policy, standing, history.until(standing.population.generation), interrupted)
+            state, interrupted = search.run(state, history, options.evaluations or self.budget, options)
+        policy = GeneticPolicy(*spaces, {"weights": weights_of(state.best, network)}, shape)
+        return _evolved(task, policy, state, history.until(state.population.generation), interrupted)
 
     def breeding(self, task: Task, network: Network, seed: int) -> Breeding:
         """The rules for `ask` and `tell`."""
-        shared = {
-            field.name: getattr(self, field.name) for field in fields(Breeding) if hasattr(self, field.name)
-        }
+        shared = {x.name: getattr(self, x.name) for x in fields(Breeding) if hasattr(self, x.name)}
         has_chance = task.engine is None
         own = {"has_chance": has_chance, "keeps_niches": self.keeps_niches and not has_chance}
         return Breeding(network, seed, **shared | own)
 
-    def _trial(self, task: Task, network: Network) -> ScoringTask:
+    def _scoring_task(self, task: Task, network: Network) -> ScoringTask:
         parents = self.population if self.crossover else self.elites
         if (signals := network.inputs + network.outputs) > MAX_SIGNALS:
             raise InputError(f"A network may have {MAX_SIGNALS:,} inputs and outputs, not {signals:,}.")
@@ -136,17 +135,19 @@ class GA(Agent):
             )
         return ScoringTask(task, network, parents)
 
-    def _scorer(self, trial: ScoringTask, options: Options) -> Scorer:
+    def _scorer(self, scoring: ScoringTask, options: Options) -> Scorer:
         if pool := pool_for(options.workers, options.scheduler, self.task_timeout):
-            return RemoteScorer(trial, pool)
-        return local_scorer(trial, self.threads or NUMBA_NUM_THREADS)
+            return RemoteScorer(scoring, pool)
+        return local_scorer(scoring, self.threads or NUMBA_NUM_THREADS)
 
     def _identity(self, task: Task, seed: int) -> dict[str, Any]:
+        """All that the search's result depends on, which a checkpoint must match."""
         own = {name: value for name, value in asdict(self).items() if name not in RUNNING_SETTINGS}
         world = task.settings if task.engine is None else task.engine.to_json()
-        return {"environment": task.env_id, "agent": self.lineage, "seed": seed, **world, **own}
+        return {"environment": task.env_id, "agent": self.checkpoint_name, "seed": seed, **world, **own}
 
     def _defaults(self, task: Task) -> dict[str, Any]:
+        """What a setting was in a checkpoint from before that setting existed."""
         return asdict(type(self)()) | ({} if task.engine is None else plain_settings(task.engine))
 
 
@@ -154,7 +155,7 @@ class GA(Agent):
 class SimpleGA(GA):
     """Beeler's algorithm: the best 25 of 100, a parent drawn evenly, and a fixed step."""
 
-    lineage: ClassVar[str] = "SimpleGA"
+    checkpoint_name: ClassVar[str] = "SimpleGA"
     rescales: ClassVar[bool] = False
     keeps_niches: ClassVar[bool] = False
 
@@ -175,9 +176,9 @@ class SimpleGA(GA):
 
 
 def _evolved(
-    task: Task, policy: GeneticPolicy, standing: Standing, history: History, interrupted: bool
+    task: Task, policy: GeneticPolicy, state: SearchState, history: History, interrupted: bool
 ) -> Evolved:
     columns = dict(zip(COLUMNS, map(list, zip(*history.curve, strict=True)), strict=True))
-    costs = standing.population.evaluations, standing.steps
+    costs = state.population.evaluations, state.steps
     floor = -math.inf if task.engine is None else 0.0
-    return Evolved(policy, standing.best_score, columns, *costs, interrupted, tuple(history.censuses), floor)
+    return Evolved(policy, state.best_score, columns, *costs, interrupted, tuple(history.censuses), floor)

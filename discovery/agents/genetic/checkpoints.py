@@ -1,7 +1,5 @@
-"""Where a search stands, and the file that lets it go on: one .npz archive with no pickle in it."""
+"""Where a search stands, and the file that lets it go on."""
 
-import io
-import json
 import math
 import time
 import warnings
@@ -14,6 +12,7 @@ import numpy as np
 
 from cycles.errors import InputError
 from cycles.saving import write_atomically
+from discovery.agents.archives import archived, read_archive
 from discovery.agents.genetic.genomes import BLANK, Genome
 from discovery.agents.genetic.history import Census, History
 from discovery.agents.genetic.population import Population
@@ -25,8 +24,11 @@ PAUSES = (0.0, 0.1, 0.4)  # s before each try: on Windows, a file that is being 
 
 
 @dataclass(frozen=True)
-class Standing:
-    """The state between two generations. The first of `champions` is the best network so far."""
+class SearchState:
+    """The state between two generations.
+
+    `champions` are the best generation's elites. Their genomes are built only if `best` is read.
+    """
 
     population: Population = field(default_factory=Population)
     champions: Sequence[Genome] = (BLANK,)
@@ -51,9 +53,9 @@ class Checkpoints:
     resume: Path | None
     out: Path | None
 
-    def begin(self) -> tuple[Standing, History]:
+    def begin(self) -> tuple[SearchState, History]:
         """Where to start. A folder that cannot be written is found now, before the search."""
-        begun = (Standing(), History()) if self.resume is None else self._read(self.resume / FILE_NAME)
+        begun = (SearchState(), History()) if self.resume is None else self._read(self.resume / FILE_NAME)
         is_resumed = self.out and self.resume and self.out.resolve() == self.resume.resolve()
         if self.out and not is_resumed and (self.out / FILE_NAME).exists():
             raise InputError(
@@ -63,77 +65,63 @@ class Checkpoints:
             raise InputError(failure)
         return begun
 
-    def save(self, standing: Standing, history: History) -> None:
-        """A failure is only a warning, since the search and its result are worth more than the checkpoint."""
-        if failure := self._write(standing, history):
+    def save(self, state: SearchState, history: History) -> None:
+        """Write a checkpoint. A failure only warns, since the search is worth more than its checkpoint."""
+        if failure := self._write(state, history):
             warnings.warn(f"{failure} The earlier one stays.", stacklevel=1)
 
-    def _write(self, standing: Standing, history: History) -> str | None:
-        """Why the file could not be written, if so."""
+    def _write(self, state: SearchState, history: History) -> str | None:
+        """Returns None, or why the file could not be written."""
         if (folder := self.out or self.resume) is None:
             return None
-        archive = io.BytesIO()
-        arrays = self._arrays(standing, history.until(standing.population.generation))
-        np.savez(archive, allow_pickle=False, **arrays)
+        header = {"format_version": FORMAT_VERSION, "settings": self.settings}
+        arrays = _arrays(state, history.until(state.population.generation))
+        content = archived(header, arrays, compress=False)
         for pause in PAUSES:
             time.sleep(pause)
             try:
                 folder.mkdir(parents=True, exist_ok=True)
-                write_atomically(folder / FILE_NAME, archive.getvalue())
+                write_atomically(folder / FILE_NAME, content)
                 return None
             except OSError as error:
                 cause = error.strerror or error
         return f"Cannot write a checkpoint in {folder}: {cause}."
 
-    def _arrays(self, standing: Standing, history: History) -> dict[str, Any]:
-        population = dict(vars(standing.population))
-        genomes = [
-            np.frombuffer(genome.genes, np.uint8) for genome in (standing.best, *population.pop("genomes"))
-        ]
-        header = {"format_version": FORMAT_VERSION, "settings": self.settings}
-        return {
-            "json": json.dumps(header, default=repr),
-            "best_score": standing.best_score,
-            "steps": standing.steps,
-            "curve": np.array(history.curve),
-            "census_generations": np.array([census.generation for census in history.censuses], int),
-            **_packed("genomes", genomes),
-            **_packed("census_scores", [census.scores for census in history.censuses]),
-            **_packed("census_families", [census.families for census in history.censuses]),
-            **{f"population_{name}": value for name, value in population.items()},
-        }
+    def _read(self, path: Path) -> tuple[SearchState, History]:
+        def restore(
+            header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
+        ) -> tuple[SearchState, History]:
+            if change := first_change(_migrated(header["settings"]), self.settings, self.defaults):
+                raise InputError(f"{path} comes from a search with other settings: {change}.")
+            return _state(arrays), _history(arrays)
 
-    def _read(self, path: Path) -> tuple[Standing, History]:
-        try:
-            with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-                arrays = dict(archive)  # the archive's checksums find damage
-            self._check_header(json.loads(arrays["json"].item()), path)
-            return _standing(arrays), _history(arrays)
-        except InputError:
-            raise
-        except OSError as error:
-            raise InputError(f"Cannot read the checkpoint {path}: {error.strerror or error}.") from error
-        except Exception as error:  # zipfile and NumPy fail in many ways on damaged bytes
-            raise InputError(f"{path} is damaged, or is not a checkpoint.") from error
+        return read_archive(path, "checkpoint", FORMAT_VERSION, restore)
 
-    def _check_header(self, header: Mapping[str, Any], path: Path) -> None:
-        if (version := header["format_version"]) != FORMAT_VERSION:
-            raise InputError(f"{path} has format version {version}, and this release reads {FORMAT_VERSION}.")
-        if change := first_change(_migrated(header["settings"]), self.settings, self.defaults):
-            raise InputError(f"{path} comes from a search with other settings: {change}.")
+
+def _arrays(state: SearchState, history: History) -> dict[str, Any]:
+    population = dict(vars(state.population))
+    genomes = (state.best, *population.pop("genomes"))
+    return {
+        "best_score": state.best_score,
+        "steps": state.steps,
+        "curve": np.array(history.curve),
+        "census_generations": np.array([census.generation for census in history.censuses], int),
+        **_packed("genomes", [np.frombuffer(genome.genes, np.uint8) for genome in genomes]),
+        **_packed("census_scores", [census.scores for census in history.censuses]),
+        **_packed("census_families", [census.families for census in history.censuses]),
+        **{f"population_{name}": value for name, value in population.items()},
+    }
 
 
 def _migrated(settings: dict[str, Any]) -> dict[str, Any]:
     """Release 0.1.1 read a bare number from 0.001 up as Water's box in angstroms."""
     box = settings.get("box") if settings["environment"] == "cyclesmith/Water-v0" else None
-    return (
-        settings | {"box": f"{box:.15g} angstrom"}
-        if isinstance(box, int | float) and box >= 1e-3
-        else settings
-    )
+    if isinstance(box, int | float) and box >= 1e-3:
+        return settings | {"box": f"{box:.15g} angstrom"}
+    return settings
 
 
-def _standing(arrays: Mapping[str, np.ndarray]) -> Standing:
+def _state(arrays: Mapping[str, np.ndarray]) -> SearchState:
     best, *genomes = (Genome.of(genes.tobytes()) for genes in _unpacked("genomes", arrays))
     fields: dict[str, Any] = {
         name.removeprefix("population_"): value if value.ndim else value.item()
@@ -141,13 +129,14 @@ def _standing(arrays: Mapping[str, np.ndarray]) -> Standing:
         if name.startswith("population_")
     }
     population = Population(genomes=tuple(genomes), **fields)
-    return Standing(population, (best,), arrays["best_score"].item(), arrays["steps"].item())
+    return SearchState(population, (best,), arrays["best_score"].item(), arrays["steps"].item())
 
 
 def _history(arrays: Mapping[str, np.ndarray]) -> History:
     columns = [_unpacked(f"census_{name}", arrays) for name in ("scores", "families")]
     censuses = map(Census, arrays["census_generations"].tolist(), *columns)
-    return History(list(map(tuple, arrays["curve"].tolist())), list(censuses))
+    curve = [(int(evaluations), *scores) for evaluations, *scores in arrays["curve"].tolist()]
+    return History(curve, list(censuses))
 
 
 def _packed(name: str, rows: Sequence[np.ndarray]) -> dict[str, np.ndarray]:

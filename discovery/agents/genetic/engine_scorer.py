@@ -30,9 +30,9 @@ JOB = np.dtype(
 class EngineScorer(Scorer):
     """The calling thread and a pool share a brood. Its parents are usually one gene away from the last's."""
 
-    def __init__(self, trial: ScoringTask, engine: Engine, threads: int) -> None:
-        network, kernels = trial.network, compiled(engine)
-        self.cache, self.threads = WeightCache(network, trial.parents), ThreadPoolExecutor(threads)
+    def __init__(self, scoring: ScoringTask, engine: Engine, threads: int) -> None:
+        network, kernels = scoring.network, compiled(engine)
+        self.cache, self.threads = WeightCache(network, scoring.parents), ThreadPoolExecutor(threads)
         score_share = kernels.bind(rollouts, network=network.kernels).score_share
         shared = kernels.numbers, _rig(engine, network), self.cache.pool, self.cache.noise
         self.scorers = [partial(score_share, *shared, *_scratch(engine, network)) for _ in range(threads)]
@@ -53,7 +53,11 @@ class EngineScorer(Scorer):
         self.threads.shutdown()
 
     def _share(self, jobs: np.ndarray, columns: tuple[np.ndarray, ...], threads: int) -> None:
-        """Waking a thread is slow, so this one takes `head_start` more jobs: enough to seldom wait."""
+        """Do the jobs on so many threads, which write their results into `columns`.
+
+        Waking a thread is slow, so the calling one takes `head_start` more jobs. That number rises fast when
+        it has had to wait, and falls slowly when it has not.
+        """
         extra = min(self.head_start, len(jobs) // 2)
         ends = [extra + (len(jobs) - extra) * (i + 1) // threads for i in range(threads)]
         shares = [jobs[start:end] for start, end in pairwise([0, *ends])]
@@ -127,7 +131,8 @@ def _chained(groups: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
 def _scratch(engine: Engine, network: Network) -> tuple[np.ndarray, ...]:
     """What one thread works in: a network's weights, its signals, its path, and the steps that it recalls."""
     padded = np.empty(network.inputs + network.outputs + 2 * LINE, np.float32)  # to share no cache line
-    path, memory = np.empty((4, engine.steps + 1)), np.zeros((2**rollouts.MEMORY_BITS, 11))
+    path = np.empty((len(engine.start), engine.steps + 1))
+    memory = np.zeros((2**rollouts.MEMORY_BITS, rollouts.MEMORY_COLUMNS))
     return network.blank(1)[0], padded[LINE:-LINE], path, memory
 
 

@@ -15,8 +15,8 @@ from discovery.kernels import kernel
 
 GENE = np.dtype([("seed", "<i4"), ("step", "<f4"), ("keep", "<f4"), ("start", "<i4"), ("stop", "<i4")])
 SEEDS = 2**18  # a seed is a place in the noise table, which should fit the processor's cache
-TWIG = 32 * GENE.itemsize
-LONGEST_UNSPELLED = 128  # generations
+TWIG = 32 * GENE.itemsize  # bytes
+LONGEST_UNSPELLED = 128  # generations of `Offspring` that may hang on each other
 
 
 class Genome(NamedTuple):
@@ -52,7 +52,7 @@ BLANK = Genome()  # all weights zero
 class Offspring(Sequence[Genome]):
     """Genome i is parents[parent_of[i]] with genes[i] added. A gene of step 0 is left out.
 
-    Few of a search's genomes are ever read, so they are spelled out only then.
+    Few of a search's genomes are ever read, so their bytes are put together (spelled out) only then.
     """
 
     def __init__(self, parents: Sequence[Genome], parent_of: np.ndarray, genes: np.ndarray) -> None:
@@ -90,9 +90,8 @@ class Offspring(Sequence[Genome]):
 class Brood:
     """Networks to score. Number i is parents[parent_of[i]] with genes[i] added.
 
-    A gene of step 0 changes nothing. Where there is chance, it plays so many `episodes`, seeded
-    from episode_seeds[i] up.
-    kin[i] is the rank of the elite whose family it joins, or -1 if it founds one.
+    A gene of step 0 changes nothing. In an environment with chance, network i plays `episodes` episodes,
+    seeded from episode_seeds[i] up. It joins the family of the elite of rank kin[i], or founds one at -1.
     """
 
     parents: Sequence[Genome]

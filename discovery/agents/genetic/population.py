@@ -22,7 +22,7 @@ _no_numbers = partial(np.empty, 0, int)
 
 @dataclass(frozen=True)
 class Breeding:
-    """The rules of a search. `agents.GA` says what each means."""
+    """The rules of a search, as in `agents.GA`. `has_chance` is whether one network's score can vary."""
 
     network: Network
     seed: int
@@ -86,9 +86,8 @@ def ask(rules: Breeding, population: Population) -> Brood:
         parents = *parents, *(crossed(parents[a], parents[b], rules.network.size // 2) for a, b in pairs)
         parent_of, crosses = kin.copy(), slice(replayed, first_mutant)
         parent_of[crosses], kin[crosses] = range(elites, len(parents)), [head for head, _ in pairs]
-    return Brood(
-        parents, parent_of, genes, episode_seeds[: len(genes)], kin, _episodes(rules, population.age)
-    )
+    episodes = _episodes(rules, population.age)
+    return Brood(parents, parent_of, genes, episode_seeds[: len(genes)], kin, episodes)
 
 
 def tell(rules: Breeding, population: Population, brood: Brood, outcome: Outcome) -> Population:
@@ -103,12 +102,12 @@ def tell(rules: Breeding, population: Population, brood: Brood, outcome: Outcome
     founded = operators.assign_families(
         population.families, population.elites, len(held), brood.kin, population.founded, families
     )
-    members = Offspring(brood.parents, parent_of, genes), elites, scores, niches, families, founded
+    genomes = Offspring(brood.parents, parent_of, genes)
     evaluations = population.evaluations + len(brood)
     since = Population(marked_at=evaluations) if is_new else population
-    told = Population(
-        population.generation + 1, evaluations, *members, since.age + 1, since.mark, since.marked_at
-    )
+    members = genomes, elites, scores, niches, families, founded
+    progress = since.age + 1, since.mark, since.marked_at
+    told = Population(population.generation + 1, evaluations, *members, *progress)
     return told if rules.has_chance else credited(told, told.top_score)
 
 
@@ -145,6 +144,6 @@ def _mutate(
 def _elites(rules: Breeding, scores: np.ndarray, niches: np.ndarray) -> np.ndarray:
     """Best first. The younger wins a tie, so that a line can drift across a plateau."""
     order = scores.argsort(kind="stable")[::-1].copy()
-    return (
-        operators.best_of_each(order, niches, rules.elites) if rules.keeps_niches else order[: rules.elites]
-    )
+    if rules.keeps_niches:
+        return operators.best_of_each(order, niches, rules.elites)
+    return order[: rules.elites]

@@ -8,7 +8,8 @@ from discovery.engines import goals, physics, rewards
 from discovery.engines.goals import FlowTuple
 
 STUCK = -1.0  # the score of a network that closes no loop, and the lowest there is
-MEMORY_BITS = 12  # of the row in which a step is kept
+MEMORY_BITS = 12  # of the number of the row in which a step is kept
+MEMORY_COLUMNS = 11  # a step's T, V, move and size, and the T, V and five flows that came of it
 _MIXER = 0x61C8864680B583EB  # Knuth's multiplicative hash
 NICHE_PARTS = 50  # of the span of volumes
 
@@ -29,7 +30,9 @@ def score_share(
 ) -> None:
     """Do a run of `engine_scorer.JOB`s, and write each member's score, niche and steps.
 
-    `weights`, `signals`, `path` and `memory` are the thread's own. Two threads may both write
+    `rigs` holds one record, made by `engine_scorer._rig`. `weights`, `signals`, `path` and `memory` are the
+    thread's own, and `path` has a column of `rewards.Ledger` for each step.
+    Two threads may both write
     one parent's row of the pool, but they write the same bits.
     """
     rig, row = rigs[0], -1

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from discovery.agents.genetic.genomes import Brood, Outcome
 from discovery.agents.genetic.network import Network
-from discovery.agents.interface import Task
+from discovery.agents.task import Task
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class ScoringTask:
 class Scorer(ABC):
     @abstractmethod
     def score(self, brood: Brood) -> Outcome:
-        """The outcome depends on the brood alone."""
+        """Score each network. The outcome depends on the brood alone, and not on earlier calls."""
 
     @abstractmethod
     def close(self) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from discovery.agents.episodes import CHECK_SEEDS
-from discovery.agents.genetic.checkpoints import Checkpoints, Standing
+from discovery.agents.genetic.checkpoints import Checkpoints, SearchState
 from discovery.agents.genetic.genomes import GENE, Brood, Genome
 from discovery.agents.genetic.history import History
 from discovery.agents.genetic.population import Breeding, ask, credited, tell
@@ -31,45 +31,46 @@ class Search:
     checkpoint_seconds: float
 
     def run(
-        self, standing: Standing, history: History, budget: int, options: Options
-    ) -> tuple[Standing, bool]:
+        self, state: SearchState, history: History, budget: int, options: Options
+    ) -> tuple[SearchState, bool]:
         """Where the search ended, and whether Ctrl-C ended it."""
-        resumable, saved_at = standing, time.monotonic()
+        resumable, saved_at = state, time.monotonic()
         try:
-            while (left := budget - standing.population.evaluations) > 0:
-                if options.is_met_by(standing.best_score):
+            while (left := budget - state.population.evaluations) > 0:
+                if options.is_met_by(state.best_score):
                     break
-                brood = ask(self.rules, standing.population)
+                brood = ask(self.rules, state.population)
                 if len(brood) < left:
-                    resumable = standing = self._advanced(standing, history, brood, is_last=False)
+                    resumable = state = self._advanced(state, history, brood, is_last=False)
                 else:  # not saved, so that a search resumed with a larger budget can play it in full
-                    standing = self._advanced(standing, history, brood.part(slice(left)), is_last=True)
+                    state = self._advanced(state, history, brood.part(slice(left)), is_last=True)
                 if time.monotonic() - saved_at >= self.checkpoint_seconds:
                     self.checkpoints.save(resumable, history)
                     saved_at = time.monotonic()
-                options.report(standing.population.evaluations, standing.best_score)
+                options.report(state.population.evaluations, state.best_score)
         except KeyboardInterrupt:
-            if not standing.population.generation:
+            if not state.population.generation:
                 raise
-            return standing, True
+            return state, True
         finally:
             self.checkpoints.save(resumable, history)
-        return standing, False
+        return state, False
 
-    def _advanced(self, standing: Standing, history: History, brood: Brood, is_last: bool) -> Standing:
+    def _advanced(self, state: SearchState, history: History, brood: Brood, is_last: bool) -> SearchState:
+        """Score a brood, choose the next elites, and add the generation to the history."""
         outcome = self.scorer.score(brood)
-        population = tell(self.rules, standing.population, brood, outcome)
-        champions, best_score = standing.champions, standing.best_score
-        steps = standing.steps + int(outcome.steps.sum())
+        population = tell(self.rules, state.population, brood, outcome)
+        champions, best_score = state.champions, state.best_score
+        steps = state.steps + int(outcome.steps.sum())
         score = -math.inf if self.rules.has_chance else population.top_score
-        if self.rules.has_chance and (is_last or self._is_check_due(standing.population.generation, brood)):
+        if self.rules.has_chance and (is_last or self._is_check_due(state.population.generation, brood)):
             check = self.scorer.score(self._check(population.genomes[0]))
             score, steps = float(check.scores.mean()), steps + int(check.steps.sum())
             population = credited(population, score)
         if score >= best_score:
             champions, best_score = population.genomes, score
         history.add(population, best_score)
-        return Standing(population, champions, best_score, steps)
+        return SearchState(population, champions, best_score, steps)
 
     def _is_check_due(self, generation: int, brood: Brood) -> bool:
         return generation % math.ceil(self.check_episodes / (CHECK_SHARE * len(brood) * brood.episodes)) == 0

@@ -21,36 +21,39 @@ _this_thread = threading.local()
 _setting_up = threading.Lock()  # or a thread could import a kernel module that another has half made
 
 
-def local_scorer(trial: ScoringTask, threads: int = 1) -> Scorer:
-    if trial.task.engine is None:
-        return GymnasiumScorer(trial)
+def local_scorer(scoring: ScoringTask, threads: int = 1) -> Scorer:
+    if scoring.task.engine is None:
+        return GymnasiumScorer(scoring)
     from discovery.agents.genetic.engine_scorer import EngineScorer  # Other tasks need no SymPy.
 
-    return EngineScorer(trial, trial.task.engine, threads)
+    return EngineScorer(scoring, scoring.task.engine, threads)
 
 
 def score_task(briefing: bytes, brood: Brood) -> Outcome:
-    """What a worker runs. It keeps its scorer, and so its recent parents, from task to task."""
+    """What a worker runs. `briefing` is the pickled `ScoringTask` and its entry in Gymnasium's registry.
+
+    While that stays the same, a worker keeps its scorer, and so the weights of its recent parents.
+    """
     if getattr(_this_thread, "briefing", None) != briefing:
         if hasattr(_this_thread, "scorer"):
             _this_thread.scorer.close()
         with _setting_up:
-            trial, spec = cloudpickle.loads(briefing)
+            scoring, spec = cloudpickle.loads(briefing)
             if spec is not None:  # the user may have registered it in the driver only
                 gymnasium.registry[spec.id] = spec
-            _this_thread.scorer, _this_thread.briefing = local_scorer(trial), briefing
+            _this_thread.scorer, _this_thread.briefing = local_scorer(scoring), briefing
     return _this_thread.scorer.score(brood)
 
 
 class RemoteScorer(Scorer):
     """Splits a brood into tasks for a pool."""
 
-    def __init__(self, trial: ScoringTask, pool: Pool) -> None:
-        self.trial, self.pool, self.episode_seconds = trial, pool, 0.0
+    def __init__(self, scoring: ScoringTask, pool: Pool) -> None:
+        self.scoring, self.pool, self.episode_seconds = scoring, pool, 0.0
         # Copies hold no cached environment or kernel.
-        task = replace(trial.task, engine=trial.task.engine and replace(trial.task.engine))
-        plain = replace(trial, task=task, network=replace(trial.network))
-        self.briefing = cloudpickle.dumps((plain, trial.task.spec))
+        task = replace(scoring.task, engine=scoring.task.engine and replace(scoring.task.engine))
+        plain = replace(scoring, task=task, network=replace(scoring.network))
+        self.briefing = cloudpickle.dumps((plain, scoring.task.spec))
 
     def score(self, brood: Brood) -> Outcome:
         workers, start = self.pool.count_workers(), monotonic()
@@ -65,7 +68,7 @@ class RemoteScorer(Scorer):
 
     def _task_size(self, brood: Brood, workers: int) -> int:
         """An even share for each worker, cut smaller where the last brood was slow."""
-        share, least = len(brood) / workers, grain(self.trial, brood)
+        share, least = len(brood) / workers, grain(self.scoring, brood)
         length = max(TASK_SECONDS, workers * QUEUE_SECONDS)
         rounds = max(1, int(share * brood.episodes * self.episode_seconds / length))
         return least * math.ceil(share / (rounds * least))

@@ -1,19 +1,21 @@
 """The planner's search: scout, plan, and scout again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from discovery.agents.episodes import working_loop
-from discovery.agents.interface import MAX_EVALUATIONS, Agent, Learned, Options, Tally, Task
+from discovery.agents.interface import MAX_STEPS, Agent, Learned, Options, Tally
 from discovery.agents.planner.chart import Chart
 from discovery.agents.planner.policy import RoutePolicy
 from discovery.agents.planner.scouting import scout
+from discovery.agents.task import Task
 from discovery.engines import Engine
 from discovery.engines.replaying import LONGEST_EPISODE
+from discovery.optima.graph import affordable
 from discovery.optima.howard import best_ratio
 from discovery.optima.ties import most_work
 from discovery.settings import within
@@ -31,11 +33,15 @@ class Planner(Agent):
     steps, or when it has met `states` states.
     """
 
-    steps: int = within(200_000_000, 1, MAX_EVALUATIONS)
+    steps: int = within(200_000_000, 1, MAX_STEPS)
     states: int = within(2_000_000, 1, 100_000_000)
 
+    @classmethod
+    def defaults_for(cls, task: Task) -> Mapping[str, Any]:
+        return {"states": affordable(cast(Engine, task.engine), cls.states)}
+
     def learn(self, task: Task, options: Options) -> Learned:
-        options.refuse_sharing()
+        options.require_one_process()
         engine = replace(cast(Engine, task.engine), noise=0.0, steps=LONGEST_EPISODE)
         task, tally = replace(task, engine=engine), Tally(options)
         spaces = task.specimen.observation_space, task.specimen.action_space
@@ -48,12 +54,9 @@ class Planner(Agent):
         return tally.learned()
 
     def _plans_due(self, task: Task, chart: Chart, tally: Tally) -> Iterator[None]:
-        """Explore, with a pause now and then and at the end."""
-        random, due, goal = (
-            np.random.default_rng(tally.options.seed),
-            FIRST_PLAN,
-            cast(Engine, task.engine).goal,
-        )
+        """Scout, and yield whenever a plan is due: now and then, and at the end."""
+        random, due = np.random.default_rng(tally.options.seed), FIRST_PLAN
+        goal = cast(Engine, task.engine).goal
         while tally.left > 0 and tally.steps < self.steps and chart.size <= self.states:
             edges = chart.frontier(random)[: min(MOST_LANES, tally.left)]
             if not len(edges):
@@ -67,7 +70,7 @@ class Planner(Agent):
 
 
 def _best_loop(chart: Chart, scale: float) -> np.ndarray:
-    """Its edges, or the first edge if no loop gains anything. Ties are broken only once, on a whole chart."""
+    """The best loop's edges, or the first edge if no loop gains. Ties are broken once the chart is whole."""
     graph = chart.graph()
     best = best_ratio(graph.targets, *graph.terms, scale)
     if not len(best.edges):

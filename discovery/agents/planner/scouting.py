@@ -13,27 +13,36 @@ LEAST_YIELD = 0.02  # of the lanes: when fewer find an untried move, it is bette
 def scout(
     chart: Chart, envs: VectorEnv, edges: np.ndarray, goal: Goal, random: np.random.Generator, limit: int
 ) -> int:
-    """Each lane walks to one of the edges, takes it, and roams on. Returns their steps, up to `limit`."""
-    lanes = np.arange(envs.num_envs)
-    sources, last_moves = np.divmod(edges, chart.targets.shape[1])
-    ways = chart.ways_to(sources)
-    ways[chart.arrivals["depth"][sources], lanes] = last_moves
-    chart.targets[sources, last_moves] = CLAIMED
+    """Each lane of `envs` walks to one of the edges, takes it, and roams on.
+
+    Returns the steps that a lane took, which are at most `limit`.
+    """
+    lanes, ways = len(edges), chart.ways_along(edges)
+    chart.targets.flat[edges] = CLAIMED
     envs.reset()
-    states, moves, free = np.zeros(len(lanes), int), np.zeros(len(lanes), int), np.full(len(lanes), UNTRIED)
+    states, moves, free = np.zeros(lanes, int), np.zeros(lanes, int), np.full(lanes, UNTRIED, ways.dtype)
     for step in range(limit):
-        planned = ways[step] if step < len(ways) else free
-        _choose(
-            chart.targets, states, planned, random.integers(chart.targets.shape[1], size=len(lanes)), moves
-        )
+        draws = random.integers(chart.targets.shape[1], size=lanes)
+        _choose(chart.targets, states, ways[step] if step < len(ways) else free, draws, moves)
         readings, _, _, _, info = envs.step(moves)
-        new = np.flatnonzero(chart.targets[states, moves] < 0)
-        if len(new):
-            chart.add(states[new], moves[new], readings[new], np.column_stack(goal.terms(info))[new])
-        states = chart.targets[states, moves]
-        if step >= len(ways) and len(new) <= LEAST_YIELD * len(lanes):
+        if len(new := _follow(chart.targets, states, moves)):
+            flows = np.column_stack([term[new] for term in goal.terms(info)])
+            states[new] = chart.add(states[new], moves[new], readings[new], flows)
+        if step >= len(ways) and len(new) <= LEAST_YIELD * lanes:
             break
     return step + 1
+
+
+@kernel
+def _follow(targets: np.ndarray, states: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """Move on the state of each lane whose move is charted, and return the other lanes."""
+    others, count = np.empty(len(states), np.int64), 0
+    for lane, state in enumerate(states):
+        if targets[state, moves[lane]] >= 0:
+            states[lane] = targets[state, moves[lane]]
+        else:
+            others[count], count = lane, count + 1
+    return others[:count]
 
 
 @kernel

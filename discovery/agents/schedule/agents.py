@@ -1,34 +1,18 @@
-"""The search for the best periodic schedule."""
+"""The schedule agent and its settings."""
 
-import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from gymnasium.vector.utils import batch_space, iterate
-from scipy.optimize import minimize
 
-from cycles.errors import InputError, unknown_name
-from discovery.agents.episodes import CLOSED
-from discovery.agents.interface import MAX_EVALUATIONS, Agent, Learned, Options, Tally, Task
-from discovery.agents.schedule.editing import Editor
-from discovery.agents.schedule.playing import EXACT, Player, Terms
-from discovery.agents.schedule.policy import SchedulePolicy
+from cycles.errors import unknown_name
+from discovery.agents.interface import MAX_STEPS, Agent, Learned, Options, Tally
+from discovery.agents.schedule.playing import Terms
+from discovery.agents.schedule.search import Search
+from discovery.agents.task import Task
 from discovery.settings import within
-
-TRIALS = 20  # schedules that show whether the environment becomes periodic
-FIRST_SCHEDULES = 500
-CHILDREN = 60  # between one polish and the next
-ELITES = 1000
-TYPICAL_RANK = 35  # of a parent among the elites
-LENGTH_COST = 5e-4  # of the best score for each step, or one cycle run twice would pass for a new one
-ROUGH, FINE = 1e-2, 1e-9  # the transient that is left in the score of any schedule, and of the best
-POLISH_ITERATIONS = 5
-POLISH_GAIN = 1e-3  # relative: an elite is polished again once it has gained as much
-NUDGE = 1e-4  # for finite differences, well above the rounding of an action in single precision
 
 
 @dataclass(frozen=True)
@@ -40,8 +24,8 @@ class ScheduleSearch(Agent):
     steps, or once it has gained nothing in `patience` steps, nor in the last nine tenths of its search.
     """
 
-    steps: int = within(15_000_000, 1, MAX_EVALUATIONS)
-    patience: int = within(1_000_000, 1, MAX_EVALUATIONS)
+    steps: int = within(15_000_000, 1, MAX_STEPS)
+    patience: int = within(1_000_000, 1, MAX_STEPS)
     longest: int = within(100, 1, 10_000)
     episodes: int = within(4, 1, 1000)
     gain: str | None = None
@@ -52,129 +36,27 @@ class ScheduleSearch(Agent):
         return {} if task.engine is None else {"steps": 3_000_000}
 
     def learn(self, task: Task, options: Options) -> Learned:
-        options.refuse_sharing()
+        options.require_one_process()
         if task.engine is not None:  # A schedule reads no sensor, and a long one needs time to come round.
             task = replace(task, engine=replace(task.engine, noise=0.0, steps=10 * self.longest))
         tally = Tally(options)
         overflows = np.errstate(all="ignore")  # Some schedules pump energy in without end.
         with closing(task.make(disable_env_checker=True)) as env, tally.until_interrupted(), overflows:
-            _Search(self, task, env, tally).run()
+            Search(env, self._terms(task), tally, self.longest, self.episodes).run(self.steps, self.patience)
         return tally.learned()
 
-    def terms(self, task: Task) -> Terms | None:
-        if task.engine is not None and not (self.gain or self.cost):
-            goal = task.engine.goal
-            return lambda _, info: goal.terms(info)
-        return self._named_terms if self.gain or self.cost else None
+    def _terms(self, task: Task) -> Terms | None:
+        """How to read a step's gain and cost, or None for its reward and 1."""
+        gain, cost, sign = self.gain, self.cost, 1
+        if not (gain or cost):
+            if task.engine is None:
+                return None
+            gain, cost, sign = task.engine.goal.gain, task.engine.goal.cost, task.engine.goal.sign
 
-    def _named_terms(self, reward: float, info: dict[str, Any]) -> tuple[float, float]:
-        try:
-            return info[self.gain] if self.gain else reward, info[self.cost] if self.cost else 1
-        except KeyError as error:
-            raise unknown_name("key of info", error.args[0], info) from error
+        def terms(reward: float, info: dict[str, Any]) -> tuple[float, float]:
+            try:
+                return info[gain] if gain else reward, sign * info[cost] if cost else 1
+            except KeyError as error:
+                raise unknown_name("key of info", error.args[0], info) from error
 
-
-@dataclass
-class _Elite:
-    schedule: np.ndarray
-    score: float
-    periods: int  # that it takes to settle
-    polished_at: float = -math.inf
-
-
-class _Spent(Exception):
-    """The budget is spent or the target met, perhaps in the middle of a polish."""
-
-
-class _Search:
-    def __init__(self, agent: ScheduleSearch, task: Task, env: Any, tally: Tally) -> None:
-        self.agent, self.tally, self.spaces = agent, tally, (env.observation_space, env.action_space)
-        self.random = np.random.default_rng(tally.options.seed)
-        self.editor = Editor(env.action_space, agent.longest, self.random)
-        self.batch_of = cache(partial(batch_space, env.action_space))
-        trials = [self._actions(self.editor.fresh()) for _ in range(TRIALS)]
-        self.player = Player(env, agent.terms(task), tally.options.seed, agent.episodes, trials)
-        self.elites: dict[Hashable, _Elite] = {}
-        self.floor, self.gained_at = -math.inf, 0
-        self.best = self.shortened = np.empty(0)
-
-    def run(self) -> None:
-        try:
-            while True:
-                for _ in range(FIRST_SCHEDULES):
-                    self._offer(self.editor.fresh())
-                    self._shorten()
-                while self.elites:
-                    self._breed()
-        except _Spent:
-            if self.tally.policy is None:
-                raise InputError(
-                    "No schedule brought the environment to a periodic state within an episode. "
-                    "Allow more evaluations or longer episodes."
-                ) from None
-
-    def _breed(self) -> None:
-        cost = LENGTH_COST * abs(self.tally.score)
-        ranked = sorted(self.elites.items(), key=lambda item: cost * len(item[1].schedule) - item[1].score)
-        if len(ranked) > ELITES:
-            self.elites, self.floor = dict(ranked[:ELITES]), ranked[ELITES][1].score
-        ranks = self.random.exponential(TYPICAL_RANK, CHILDREN + 1).astype(int) % len(self.elites)
-        for rank in ranks[1:]:
-            self._offer(self.editor.changed(ranked[rank][1].schedule))
-        self._polish(self.elites[ranked[ranks[0]][0]])
-        self._shorten()
-
-    def _offer(self, schedule: np.ndarray) -> None:
-        rival = self.elites.get(niche := self.editor.niche(schedule))
-        actions, floor = self._counted(schedule), rival.score if rival else self.floor
-        score, periods = self.player.settled(actions, ROUGH, floor)
-        if score > self.tally.score and self.player.is_periodic:
-            score = self.player.settled(actions, FINE, floor).score
-        if score > floor:
-            self.elites[niche] = _Elite(schedule, score, periods, rival.polished_at if rival else -math.inf)
-        is_tie = math.isclose(score, self.tally.score, rel_tol=EXACT)
-        if len(schedule) < len(self.best) if is_tie else score > self.tally.score:
-            if not math.isclose(score, self.tally.score, rel_tol=CLOSED):
-                self.gained_at = self.tally.steps
-            self.best = schedule
-            self.tally.offer(
-                SchedulePolicy(*self.spaces, {"outputs": schedule}), max(score, self.tally.score)
-            )
-
-    def _shorten(self) -> None:
-        """Try a new best schedule of choices without each of its steps, since many may do nothing."""
-        if self.best is not self.shortened and not self.editor.is_level.any():
-            for step in reversed(range(len(self.best))):
-                if len(self.best) > 1:
-                    self._offer(np.delete(self.best, step, axis=0))
-            self.shortened = self.best
-
-    def _polish(self, elite: _Elite) -> None:
-        free, schedule = self.editor.adjustable(elite.schedule), elite.schedule.copy()
-        if not free.any() or elite.score - elite.polished_at <= POLISH_GAIN * abs(elite.score):
-            return
-        elite.polished_at, unit = elite.score, (abs(elite.score) or 1) / len(schedule)
-
-        def loss(levels: np.ndarray) -> float:
-            schedule[free] = np.nan_to_num(levels)
-            return -self.player.after(self._counted(schedule), elite.periods) / unit
-
-        limits = np.broadcast_to(self.editor.limits, schedule.shape)[free]
-        effort = {"maxiter": POLISH_ITERATIONS, "maxfun": 1.5 * POLISH_ITERATIONS * (len(limits) + 1)}
-        bounds, options = np.column_stack([-limits, limits]), {"eps": NUDGE, "ftol": 1e-6, **effort}
-        schedule[free] = np.nan_to_num(minimize(loss, schedule[free], bounds=bounds, options=options).x)
-        self._offer(schedule)
-
-    def _counted(self, schedule: np.ndarray) -> list[Any]:
-        """The actions of a schedule that is about to be played, if the budget allows."""
-        tally = self.tally
-        tally.spend(0, self.player.steps - tally.steps)
-        stalled_at = self.gained_at + max(self.agent.patience, 9 * self.gained_at)
-        is_over = tally.options.evaluations is None and tally.steps >= min(self.agent.steps, stalled_at)
-        if tally.left <= 0 or is_over:
-            raise _Spent
-        tally.evaluations += 1
-        return self._actions(schedule)
-
-    def _actions(self, schedule: np.ndarray) -> list[Any]:
-        return list(iterate(self.batch_of(len(schedule)), self.editor.decode(schedule)))
+        return terms

@@ -9,10 +9,17 @@ from gymnasium.spaces import Box, Space, flatdim
 from discovery.agents.spaces import decoder, encoder, leaves
 
 LEVEL_SPREAD = 1.5  # so that half of all new levels lie at a limit, where the best controls mostly do
+# A change is the first possible kind whose number is above a uniform draw. Past them all, levels are nudged.
+REPEAT, DELETE, CUT, NEW_CHOICES, NEW_ROWS = 0.15, 0.3, 0.33, 0.45, 0.85
+MOST_CHANGED = 5  # steps in a row, drawn log-uniformly up to this
+NUDGES = (-1, 0.3)  # the range of a nudge's size, in powers of ten
 
 
 class Editor:
-    """A row holds choices, such as a bath, and levels, such as a frequency. A leg keeps its choices."""
+    """A row holds discrete choices, such as a bath, and continuous levels, such as a frequency.
+
+    A leg is a run of steps with the same choices.
+    """
 
     def __init__(self, space: Space, longest: int, random: np.random.Generator) -> None:
         self.longest, self.random, self.decode, self.encode = longest, random, decoder(space), encoder(space)
@@ -32,20 +39,20 @@ class Editor:
         at = random.integers(period)
         if len(starts) and random.random() < 0.5:
             at = (starts[random.integers(len(starts))] + random.integers(-2, 2)) % period
-        steps, kind = (at + np.arange(min(int(5 ** random.random()), period))) % period, random.random()
-        if kind < 0.15 and period < self.longest:
+        steps = (at + np.arange(min(int(MOST_CHANGED ** random.random()), period))) % period
+        kind = random.random()
+        if kind < REPEAT and period < self.longest:
             return np.insert(schedule, at, schedule[at], axis=0)
-        if kind < 0.3 and period > 1:
+        if kind < DELETE and period > 1:
             return np.delete(schedule, at, axis=0)
-        if kind < 0.33 and period > 2:
+        if kind < CUT and period > 2:
             return np.roll(schedule, -at, axis=0)[: random.integers(2, period)]
         copy, rows = schedule.copy(), self._rows(len(steps))
-        if kind < 0.85 or not self.is_level.any():
-            copy[steps] = np.where(self.is_level, copy[steps] if kind < 0.45 else rows, rows[0])
+        if kind < NEW_ROWS or not self.is_level.any():
+            copy[steps] = np.where(self.is_level, copy[steps] if kind < NEW_CHOICES else rows, rows[0])
         else:
-            copy[steps] += (
-                self.is_level * random.normal(size=len(self.limits)) * 10 ** random.uniform(-1, 0.3)
-            )
+            direction = self.is_level * random.normal(size=len(self.limits))
+            copy[steps] += direction * 10 ** random.uniform(*NUDGES)
         return copy.clip(-self.limits, self.limits)
 
     def niche(self, schedule: np.ndarray) -> Hashable:
@@ -62,11 +69,12 @@ class Editor:
         return self.is_level & ~(inside & (np.abs(schedule) == self.limits))
 
     def _starts(self, schedule: np.ndarray) -> np.ndarray:
+        """Whether each step begins a leg."""
         choices = schedule[:, ~self.is_level]
         return (choices != choices[np.arange(-1, len(choices) - 1)]).any(axis=1)
 
     def _rows(self, count: int) -> np.ndarray:
-        """Equal choices get equal outputs."""
+        """Random rows, in which equal choices have equal outputs."""
         outputs = self.random.normal(0, LEVEL_SPREAD, (count, len(self.limits)))
         return np.where(
             self.is_level, outputs.clip(-self.limits, self.limits), self.encode(self.decode(outputs))

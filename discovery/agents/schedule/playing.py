@@ -5,7 +5,7 @@ Until then an environment may give up what it stored, and a search would exploit
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -17,10 +17,13 @@ from discovery.agents.episodes import CLOSED
 Terms = Callable[[float, dict[str, Any]], tuple[float, float]]  # a step's gain and cost, from reward and info
 
 EXACT = 1e-12  # a change that is only rounding
+FIRST_PERIODS = 4  # after these, a change that grows means that the schedule never settles
 HOPE = 0.1  # of the gains' last change: a score that lies further below the floor is given up
 
 
 class Period(NamedTuple):
+    """One turn of a schedule: each step's gain, the whole cost, and the flat observation at its end."""
+
     gains: np.ndarray
     cost: float
     observation: np.ndarray
@@ -32,6 +35,8 @@ class Period(NamedTuple):
 
 
 class Played(NamedTuple):
+    """A score, and the periods that were played to get it."""
+
     score: float
     periods: int
 
@@ -63,21 +68,21 @@ class Player:
             self.watched = (np.abs(settled[:, 1] - settled[:, 0]) <= CLOSED * self.sizes).any(axis=0)
 
     def settled(self, actions: Sequence[Any], tolerance: float, floor: float) -> Played:
-        """The score once what is left of the transient is below `tolerance`, or -inf if that never comes."""
+        """The score once what is left of the transient is below `tolerance`, or -inf if that never comes.
+
+        A schedule that is clearly heading for less than `floor` is given up.
+        """
         if not self.is_periodic:
             return Played(self._mean_return(actions), 0)
-        periods, last_change, left, number = self._periods(actions), 0.0, math.inf, 0
-        now = next(periods, None)
-        for number, following in enumerate(periods, 2):
-            before, now = now, following
-            assert before is not None
+        last_change, left, number, now = 0.0, math.inf, 0, None
+        for number, (before, now) in enumerate(pairwise(self._periods(actions)), 2):
             change = max(_gains_change(before, now), self._state_change(before, now))
             # Changes shrink as a geometric series.
             left = change / (1 - change / last_change) if change < last_change else math.inf
             if change <= EXACT or left <= tolerance:
                 return Played(now.score, number)
             is_hopeless = now.score + HOPE * np.abs(now.gains - before.gains).sum() / (now.cost or 1) < floor
-            if is_hopeless or (number > 4 and change > last_change):
+            if is_hopeless or (number > FIRST_PERIODS and change > last_change):
                 break
             last_change = change
         return Played(now.score if now and left <= CLOSED else -math.inf, number)
@@ -90,9 +95,11 @@ class Player:
         return -math.inf if period is None else period.score
 
     def _periods(self, actions: Sequence[Any]) -> Iterator[Period]:
+        """Play the actions again and again, until the episode ends."""
         step, terms, space = self.env.step, self.terms, self.env.observation_space
         self.env.reset(seed=self.seed)
-        while True:
+        terminated = truncated = False
+        while not (terminated or truncated):
             gains, cost = [], 0.0
             for action in actions:
                 observation, gain, terminated, truncated, info = step(action)
@@ -106,9 +113,7 @@ class Player:
             if len(gains) == len(actions) and not terminated:
                 state = np.array(flatten(space, observation), float)
                 yield Period(np.array(gains, float), cost if terms else len(gains), state)
-            if terminated or truncated:
-                self.has_run_out |= not terminated
-                return
+        self.has_run_out |= not terminated
 
     def _state_change(self, before: Period, now: Period) -> float:
         shares = np.abs(now.observation - before.observation) / (np.abs(now.observation) + self.sizes)

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from discovery.agents.interface import Task
 from discovery.agents.reinforcement import LearningRun, ValueAgent, seeks_ratio
 from discovery.agents.tabular.loops import LoopLearner
 from discovery.agents.tabular.table import LearningTable
+from discovery.agents.task import Task
 from discovery.settings import within
 
 ON_ENGINES = {"environments": 64, "checks": 100, "exploration_share": 0, "final_exploration": 0.02}

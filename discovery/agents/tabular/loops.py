@@ -13,7 +13,8 @@ import numpy as np
 
 from discovery.agents.episodes import BatchStep
 from discovery.agents.reinforcement import LearningRun
-from discovery.agents.tabular.table import LearningTable, Moves, grown, update
+from discovery.agents.tables import grown
+from discovery.agents.tabular.table import LearningTable, Moves, update
 
 if TYPE_CHECKING:
     from discovery.engines import Engine

@@ -9,6 +9,7 @@ from gymnasium.spaces import Discrete
 
 from discovery.agents.episodes import BatchStep
 from discovery.agents.reinforcement import LearningRun
+from discovery.agents.tables import grown
 from discovery.agents.tabular.policy import TablePolicy, state_keys
 from discovery.kernels import kernel
 
@@ -113,10 +114,3 @@ class LearningTable:
             size = 2 * len(self.rows)
             self.values, self.visits = grown(self.values, size), grown(self.visits, size)
         return numbers
-
-
-def grown(table: np.ndarray, size: int) -> np.ndarray:
-    """The table with rows of zeros added, up to `size` rows."""
-    larger = np.zeros((size, *table.shape[1:]), table.dtype)
-    larger[: len(table)] = table
-    return larger

@@ -28,7 +28,13 @@ TURNS_TO_OPEN = {
 
 
 def solve(board: Any) -> list[int]:
-    """A shortest list of actions that floods the outlet. It is empty if water is there already."""
+    """A shortest list of actions that floods the outlet. It is empty if water is there already.
+
+    `board` is a square array of tiles, or its rows as text. An action is row * size + column.
+
+    >>> solve("━┓· ·━· ·┗┻")
+    [4]
+    """
     tiles = as_board(board).tolist()
     branches: list[tuple[int, Turns, Turns]] = []
     _add_branch(branches, tiles, ())

@@ -18,7 +18,7 @@ FAMILIES, POWERS = EWALD_SHAPE
 
 def image_potential(points: np.ndarray) -> np.ndarray:
     """The Ewald potential of a unit charge in a unit cube, less 1/r."""
-    split = 2.0
+    split = 2.0  # Ewald's parameter, at which both sums have converged within three cells
     cells = np.array(list(product(range(-3, 4), repeat=3)))
     r = np.linalg.norm(points[:, None] + cells, axis=2)
     waves = 2 * np.pi * cells[cells.any(axis=1)]

@@ -35,7 +35,8 @@ Averages = tuple[float, float, np.ndarray]
 class Simulation:
     """The atoms O, O, H, H, H, H in a periodic cube.
 
-    `box` is its side, in m or as text with a unit. All else is in atomic units.
+    `box` is its side, in m or as text with a unit. `tolerance` is that of the charges, in electrons.
+    All else is in atomic units.
     """
 
     def __init__(self, box: float | str = DEFAULT_BOX, tolerance: float = TOLERANCE) -> None:

@@ -35,9 +35,9 @@ KIND = np.array([PAIR_KINDS.index(ELEMENTS[i] + ELEMENTS[j]) for i, j in zip(FIR
 SS, SP, PP_SIGMA, PP_PI = range(4)
 HAMILTONIAN, OVERLAP, SCREENING, REPULSION, RADIAL_FUNCTIONS = 0, 4, 8, 9, 10
 
-IMAGES = 8
-CHAIN = 3
-EWALD_SHAPE = (5, 4)
+IMAGES = 8  # of a pair that can lie within the cutoff: the nearest and the next along each axis
+CHAIN = 3  # links of the Nose-Hoover thermostat
+EWALD_SHAPE = (5, 4)  # families and powers of the polynomial in `ewald`
 
 _SQUARE = (ORBITALS, ORBITALS)
 _CONTACT = np.dtype(

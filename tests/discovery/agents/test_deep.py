@@ -5,8 +5,9 @@ from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete, Tuple, f
 
 import discovery
 from discovery.agents.episodes import Stream
-from discovery.agents.interface import Options, Task
+from discovery.agents.interface import Options
 from discovery.agents.reinforcement import LearningRun
+from discovery.agents.task import Task
 from discovery.tasks import task_for
 
 torch = pytest.importorskip("torch", reason="needs the deep extra")

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from discovery.agents.episodes import Stream, play
-from discovery.agents.interface import Task
 from discovery.agents.policies import NetworkPolicy
+from discovery.agents.task import Task
 
 
 def linear_policy(task, weights):

@@ -85,3 +85,8 @@ def test_a_deep_agent_refuses_a_timed_engine():
 def test_the_planner_refuses_an_engine_without_a_fixed_step():
     with pytest.raises(InputError, match=r"one fixed step.*Agents that do: relay, schedule, ga"):
         discovery.discover("continuous-carnot", agent="planner")
+
+
+def test_the_planner_charts_no_more_states_than_a_certificate_allows():
+    moves = [*MOVES, "isobaric-expansion"]
+    assert discovery.discover("carnot", agent="planner", moves=moves, dV=8e-4).agent.states == 200_000

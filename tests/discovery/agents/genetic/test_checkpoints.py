@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from functools import partial
@@ -8,6 +9,8 @@ import pytest
 
 import discovery
 from cycles.errors import InputError
+from discovery.agents import archives
+from discovery.agents.genetic import checkpoints
 from discovery.agents.genetic.checkpoints import Checkpoints
 
 search = partial(discovery.discover, "carnot", evaluations=4000, patience=1000)
@@ -105,3 +108,28 @@ def test_a_missing_or_unwritable_folder_is_found_before_the_search(checkpoint):
         search(resume=checkpoint.parent / "nothing", progress=pytest.fail)
     with pytest.raises(InputError, match="Cannot write"):
         search(out=checkpoint / "below-a-file", progress=pytest.fail)
+
+
+@pytest.mark.parametrize(("refusals", "warnings"), [(1, 0), (len(checkpoints.PAUSES), 1)])
+def test_a_checkpoint_that_is_locked_for_a_while_does_not_end_the_search(
+    refusals, warnings, tmp_path, monkeypatch, recwarn
+):
+    replace, locked = os.replace, iter([False] + [True] * refusals)
+
+    def replace_unless_locked(source, target):
+        if str(target).endswith("checkpoint.npz") and next(locked, False):
+            raise PermissionError(13, "Access is denied")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", replace_unless_locked)
+    whole = search(out=tmp_path, checkpoint_seconds=0)
+    assert sum("Access is denied" in str(each.message) for each in recwarn) == warnings
+    assert [path.name for path in tmp_path.iterdir()] == ["checkpoint.npz"]
+    resumed = search(resume=tmp_path)
+    assert repr(resumed.learned.history) == repr(whole.learned.history)
+
+
+def test_an_archive_that_unpacks_past_the_limit_is_refused(checkpoint, monkeypatch):
+    monkeypatch.setattr(archives, "MAX_BYTES", 1000)
+    with pytest.raises(InputError, match="more than 1,000 bytes, the limit for a checkpoint"):
+        search(resume=checkpoint.parent)

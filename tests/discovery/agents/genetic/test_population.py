@@ -8,7 +8,7 @@ from discovery.agents.genetic.genomes import Offspring, Outcome
 from discovery.agents.genetic.network import Network
 from discovery.agents.genetic.population import Population, ask, tell
 from discovery.agents.genetic.weights import WeightCache, weights_of
-from discovery.agents.interface import Task
+from discovery.agents.task import Task
 from discovery.engines import engine
 
 NETWORK = Network(3, 12, 1, 1.0, 1.0)

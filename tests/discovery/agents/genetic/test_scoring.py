@@ -9,7 +9,7 @@ from discovery.agents.genetic.engine_scorer import EngineScorer
 from discovery.agents.genetic.network import Network
 from discovery.agents.genetic.population import Population, ask, tell
 from discovery.agents.genetic.scoring import ScoringTask
-from discovery.agents.interface import Task
+from discovery.agents.task import Task
 from discovery.engines import engine
 
 TASK = Task("cyclesmith/Carnot-v0", engine=engine("carnot"))

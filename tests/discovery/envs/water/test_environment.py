@@ -6,8 +6,8 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from cycles.errors import InputError
-from discovery.agents.interface import Task
 from discovery.agents.registry import make_agent
+from discovery.agents.task import Task
 from discovery.envs.water import SPECIES, Schedule, WaterEnv, play
 from discovery.envs.water.system import ANGSTROM
 

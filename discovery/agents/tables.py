@@ -1,0 +1,10 @@
+"""Arrays with a row for each state, which grow as states are met."""
+
+import numpy as np
+
+
+def grown(table: np.ndarray, rows: int, blank: int = 0) -> np.ndarray:
+    """The table with so many rows. The new ones are filled with `blank`."""
+    larger = np.full((rows, *table.shape[1:]), blank, table.dtype)
+    larger[: len(table)] = table
+    return larger
