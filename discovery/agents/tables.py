@@ -5,6 +5,8 @@ import numpy as np
 
 def grown(table: np.ndarray, rows: int, blank: int = 0) -> np.ndarray:
     """The table with so many rows. The new ones are filled with `blank`."""
-    larger = np.full((rows, *table.shape[1:]), blank, table.dtype)
+    larger = np.zeros((rows, *table.shape[1:]), table.dtype)  # Zeros take no memory until they are written.
     larger[: len(table)] = table
+    if blank:
+        larger[len(table) :] = blank
     return larger

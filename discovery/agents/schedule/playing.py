@@ -30,8 +30,7 @@ class Period(NamedTuple):
 
     @property
     def score(self) -> float:
-        score = float(self.gains.sum()) / self.cost if self.cost > 0 else math.nan
-        return score if math.isfinite(score) else -math.inf
+        return _ratio(self.gains.sum(), self.cost)
 
 
 class Played(NamedTuple):
@@ -45,7 +44,7 @@ class Player:
     """Plays schedules from the same start. Without `terms`, a score is the mean reward of a step.
 
     `trials` show whether the environment becomes periodic at all, and which observations do: a clock
-    never will. If it does not, a score is the mean return of `episodes` episodes.
+    never will. If it does not, a score is taken over `episodes` whole episodes.
     """
 
     def __init__(
@@ -73,7 +72,7 @@ class Player:
         A schedule that is clearly heading for less than `floor` is given up.
         """
         if not self.is_periodic:
-            return Played(self._mean_return(actions), 0)
+            return Played(self._over_episodes(actions), 0)
         last_change, left, number, now = 0.0, math.inf, 0, None
         for number, (before, now) in enumerate(pairwise(self._periods(actions)), 2):
             change = max(_gains_change(before, now), self._state_change(before, now))
@@ -90,7 +89,7 @@ class Player:
     def after(self, actions: Sequence[Any], periods: int) -> float:
         """The score of that period. Unlike `settled`, it varies smoothly with the actions."""
         if not self.is_periodic:
-            return self._mean_return(actions)
+            return self._over_episodes(actions)
         period = next(islice(self._periods(actions), periods - 1, None), None)
         return -math.inf if period is None else period.score
 
@@ -119,16 +118,23 @@ class Player:
         shares = np.abs(now.observation - before.observation) / (np.abs(now.observation) + self.sizes)
         return float(shares[self.watched].max(initial=0))
 
-    def _mean_return(self, actions: Sequence[Any]) -> float:
-        total = 0.0
+    def _over_episodes(self, actions: Sequence[Any]) -> float:
+        """The mean return or, with `terms`, all the gain over all the cost."""
+        gain = cost = 0.0
         for seed in range(self.seed, self.seed + self.episodes):
             self.env.reset(seed=seed)
             for action in cycle(actions):
-                _, reward, terminated, truncated, _ = self.env.step(action)
-                total, self.steps = total + float(reward), self.steps + 1
+                _, reward, terminated, truncated, info = self.env.step(action)
+                gained, spent = self.terms(float(reward), info) if self.terms else (float(reward), 0.0)
+                gain, cost, self.steps = gain + gained, cost + spent, self.steps + 1
                 if terminated or truncated:
                     break
-        return total / self.episodes if math.isfinite(total) else -math.inf
+        return _ratio(gain, cost if self.terms else self.episodes)
+
+
+def _ratio(gain: float, cost: float) -> float:
+    score = float(gain) / cost if cost > 0 else math.nan
+    return score if math.isfinite(score) else -math.inf
 
 
 def _gains_change(before: Period, now: Period) -> float:

@@ -74,6 +74,23 @@ def test_without_a_periodic_state_a_score_is_a_return():
     assert trained.mean_return > 20
 
 
+class Gamble(Battery):
+    """Action 1 pays more, and action 0 pays more for its wear. Nothing ever repeats."""
+
+    def reset(self, *, seed=None, options=None):
+        self.random = np.random.default_rng(seed)
+        return super().reset()
+
+    def step(self, action):
+        observation, reward, *ends, _ = super().step(action)
+        return observation, reward * self.random.uniform(0.9, 1.1), *ends, {"wear": 1.0 + 9 * action}
+
+
+def test_without_a_periodic_state_a_score_is_still_the_ratio_that_was_asked_for():
+    found = discovery.discover(Gamble, cost="wear", evaluations=100, longest=4, max_episode_steps=40)
+    assert (set(found.policy.actions), found.learned.score) == ({0}, pytest.approx(1, abs=0.02))
+
+
 def test_a_seed_gives_one_search():
     first, second = (discovery.discover(Oscillator, evaluations=900, seed=3) for _ in range(2))
     assert (first.evaluations, first.learned.history) == (900, second.learned.history)
