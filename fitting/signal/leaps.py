@@ -1,11 +1,13 @@
 """Steps that no change of pace explains: those of glitches, and of restarts."""
 
 from collections.abc import Iterator
+from itertools import accumulate, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cycles.trace import Array
+from fitting.signal.rounding import Rounding
 from fitting.thresholds import LEAP, LONGEST_GLITCH, RESTART
 
 Indices = NDArray[np.intp]
@@ -16,10 +18,11 @@ def restarts(V: Array, rows: Indices, noise: Array, time: Array | None) -> Indic
     """The steps in which the clock goes back or the piston leaps. `noise` is the most that it moves V."""
     steps = np.diff(V) / np.diff(rows)
     suspects = np.flatnonzero(abs(steps) > RESTART * np.ptp(V))
-    middle, spread = _usual(steps, suspects)
+    middle, spread = usual_steps(steps, suspects)
     # A short leap the way that the piston was going is a few lost rows.
     is_onward = (steps[suspects] * middle > 0) & (abs(steps[suspects]) < LEAP * RESTART * np.ptp(V))
     leaps = suspects[(abs(steps[suspects]) > LEAP * (abs(middle) + spread) + noise[suspects]) & ~is_onward]
+    # A clock that often goes back is no clock.
     if time is None or np.mean((ticks := np.diff(time[rows])) >= 0) < 0.75:
         return leaps
     return np.union1d(leaps, np.flatnonzero(ticks < 0))
@@ -30,58 +33,74 @@ def pauses(V: Array, time: Array) -> Indices:
     ticks = np.diff(time)
     stroke = np.ptp(V) / (abs(np.diff(V)).mean() or 1)
     suspects = np.flatnonzero(ticks > stroke * ticks[ticks > 0].min(initial=np.inf))
-    middle, spread = _usual(ticks, suspects)
+    middle, spread = usual_steps(ticks, suspects)
     return suspects[(middle > 0) & (ticks[suspects] > max(stroke, LEAP) * (middle + spread))]
 
 
 def is_leap(values: Array, places: Indices, noise: Array) -> NDArray[np.bool_]:
     """Whether the steps at these places are far longer than those around them."""
     steps = np.diff(values)
-    middle, spread = _usual(steps, places)
+    middle, spread = usual_steps(steps, places)
     return abs(steps[places]) > LEAP * (abs(middle) + spread) + noise[places]
 
 
 def glitches(values: Array, noise: Array) -> Iterator[slice]:
-    """Stretches that a column enters by a leap and leaves by a leap back, that end it wildly, or are zero."""
-    steps = np.diff(values)
-    kinks = np.flatnonzero(abs(np.diff(steps)) > noise[1:-1])
-    suspects = np.union1d(kinks, kinks + 1)
-    middle, spread = _usual(steps, suspects)
-    excess = steps[suspects] - middle
-    is_far = abs(excess) > LEAP * spread + np.minimum(noise[suspects], noise[suspects + 1])
-    leaps, done = dict(zip(suspects[is_far].tolist(), excess[is_far].tolist(), strict=True)), -1
-    for first, size in leaps.items():
-        left = np.cumsum([leaps.get(first + each, 0.0) for each in range(LONGEST_GLITCH + 1)])
-        if first > done and (is_back := abs(left) < abs(size) / 2).any():
-            done = first + int(is_back.argmax())
-            yield slice(first + 1, done + 1)
-    yield slice(_wild_start(values))
-    yield slice(len(values) - _wild_start(values[::-1]), None)
-    if values.min() == 0:  # A sensor that drops out reads zero, which a gauge reaches only step by step.
-        lowest = np.unique(values)[:5]
+    """The stretches of a column that are spikes, wild readings at either end, or dropouts."""
+    yield from _spikes(values, noise)
+    inner = values[LONGEST_GLITCH:-LONGEST_GLITCH]
+    low, high = inner.min(), inner.max()
+    if count := _wild_start(values, low, high):
+        yield slice(count)
+    if count := _wild_start(values[::-1], low, high):
+        yield slice(-count, None)
+    # A sensor that drops out reads zero, which a gauge reaches only step by step.
+    if 0 in (values.min(), values.max()):
+        lowest = np.unique(abs(values))[:5]
         if len(lowest) > 2 and lowest[1] > 2 * np.diff(lowest[1:]).max():
             yield from (slice(each, each + 1) for each in np.flatnonzero(values == 0))
 
 
-def stuck(values: Array, noise: Array, step: Array | float) -> Indices:
-    """Readings that repeat the last to every digit, where the noise is far above the rounding's `step`."""
-    is_held = np.append(False, np.diff(values) == 0)
-    is_rare = len(values) > 10 * max(int(is_held.sum()), 3)
-    held = np.flatnonzero(is_held & (noise > 20 * step + 1e-3 * abs(values))) if is_rare else np.arange(0)
+def stuck(values: Array, noise: Array, rounding: Rounding) -> Indices:
+    """Readings that repeat the last to every digit, where that is rare and the noise is far above a digit."""
+    held = np.flatnonzero(values[1:] == values[:-1]) + 1
+    if not len(held) or len(values) <= 10 * max(len(held), 3):
+        return held[:0]
+    held = held[noise[held] > 20 * rounding.last_place(values[held]) + 1e-3 * abs(values[held])]
     # Where the path moves less than its noise, a repeat may be chance, and does no harm.
     around = values.take(held[:, None] + _AROUND, mode="clip")
     return held[np.ptp(around, axis=1) > noise[held]]
 
 
-def _wild_start(values: Array) -> int:
+def _spikes(values: Array, noise: Array) -> Iterator[slice]:
+    """Stretches that a column enters by a leap, and leaves by a leap back."""
+    steps = np.diff(values)
+    if not len(kinks := np.flatnonzero(abs(np.diff(steps)) > noise[1:-1])):
+        return
+    suspects = np.union1d(kinks, kinks + 1)
+    middle, spread = usual_steps(steps, suspects)
+    excess = steps[suspects] - middle
+    is_far = abs(excess) > LEAP * spread + np.minimum(noise[suspects], noise[suspects + 1])
+    leaps, done = dict(zip(suspects[is_far].tolist(), excess[is_far].tolist(), strict=True)), -1
+    for first, size in leaps.items():
+        heights = accumulate(leaps.get(first + each, 0.0) for each in range(LONGEST_GLITCH + 1))
+        length = next((each for each, height in enumerate(heights) if abs(height) < abs(size) / 2), 0)
+        if first > done and length:
+            done = first + length
+            yield slice(first + 1, done + 1)
+
+
+def _wild_start(values: Array, low: float, high: float) -> int:
     """How many samples at the start lie far outside the range of the rest, and then leap into it."""
-    inner, steps = values[LONGEST_GLITCH:-LONGEST_GLITCH], abs(np.diff(values[: 2 * LONGEST_GLITCH + 1]))
-    low, high = inner.min(), inner.max()
-    count = int(np.argmin(np.append(abs(values[:LONGEST_GLITCH] - (low + high) / 2) > high - low, False)))
-    return count * bool(steps[count - 1] > max(high - low, LEAP * steps[count : count + 3].max()))
+    count = sum(
+        1 for _ in takewhile(lambda x: abs(x - (low + high) / 2) > high - low, values[:LONGEST_GLITCH])
+    )
+    if not count:
+        return 0
+    steps = abs(np.diff(values[count - 1 : count + 4]))
+    return count if steps[0] > max(high - low, LEAP * steps[1:].max()) else 0
 
 
-def _usual(steps: Array, places: Indices) -> tuple[Array, Array]:
+def usual_steps(steps: Array, places: Indices) -> tuple[Array, Array]:
     """The middle and the spread of the steps around each place, less the extremes, which a glitch makes."""
     around = abs(places[:, None] + _AROUND)
     ordered = np.sort(steps[np.minimum(around, 2 * len(steps) - 2 - around).clip(0)])

@@ -15,11 +15,14 @@ from cycles.trace import Array
 from fitting.signal.rounding import THIRD_DIFFERENCE, Rounding, rounding_of
 from fitting.thresholds import PARAMETER
 
+LIFT = 100  # Times its range, added to a column that has no logarithm. That of the sum is nearly linear.
 _DIFFERENCE = THIRD_DIFFERENCE / np.sqrt(20)
 _TANGENT = np.array([-3.0, -1, 1, 3])  # Orthogonal to the difference, so that their noises are independent.
 _MEAN = np.full(4, 1 / 4)
 _LOWEST_THIRD = 0.19  # A third of the squares of normal errors lie below this share of their variance.
-_WINDOWS, _ROUNDS, _TINY = 300, 6, 1e-30
+_WINDOWS = 300  # Of four samples each, taken from all along a record.
+_ROUNDS = 6  # Of the search for the likeliest variances.
+_TINY = 1e-30
 _PRIOR = 2.0  # The weight of the starting values, in observations.
 
 
@@ -68,7 +71,11 @@ class Noise:
 
 
 class Memory(NamedTuple):
-    """Of a series: the `fresh` share of its variance, which its past does not foretell, and its `length`."""
+    """How far a series repeats itself.
+
+    `fresh` is the share of its variance that its past does not foretell, `length` the number of samples that
+    are worth one independent sample, and `order` that of the autoregression which says so.
+    """
 
     fresh: float = 1.0
     length: float = 1.0
@@ -76,7 +83,10 @@ class Memory(NamedTuple):
 
 
 def memory_of(series: Array, price: float = PARAMETER / 2, fitted: int = 0) -> Memory:
-    """By an autoregression of order 0, 1 or 2. Each `fitted` parameter has taken some correlation away."""
+    """The memory of residuals, by an autoregression of order 0, 1 or 2.
+
+    Each order must repay its `price` in chi-square. Each `fitted` parameter has taken some correlation away.
+    """
     count, total = len(series), series @ series
     if count < 8 or not total > 0:
         return Memory()
@@ -97,10 +107,9 @@ def estimate_noise(values: Array) -> Noise:
     if count < 2:
         return Noise(np.zeros((2, columns)), (Rounding(),) * columns)
     windows = values.take(np.arange(0, count, 1 + count // _WINDOWS) + np.arange(4)[:, None], axis=1)
-    # Far from zero a logarithm is linear, which suits a column that crosses zero, as a gauge pressure does.
-    lowest, highest = windows.min(axis=(1, 2)), windows.max(axis=(1, 2))
-    lifts = np.where(lowest * highest > 0, 0, 100 * np.maximum(highest, -lowest) + 1e-9)
-    scatter = _scatter(abs(windows + lifts[:, None, None]))
+    # A column that is not positive is lifted far from zero, as in a `Record`, and its noise is absolute.
+    lifts = np.where(windows.min(axis=(1, 2)) > 0, 0, LIFT * abs(windows).max(axis=(1, 2)) + 1e-9)
+    scatter = _scatter(windows + lifts[:, None, None])
     scatter = np.array([scatter[0] * (lifts == 0), scatter[1] + scatter[0] * lifts**2])
     noise = Noise(scatter, tuple(map(rounding_of, values, windows)))
     levels = _MEAN @ abs(windows)

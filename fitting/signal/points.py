@@ -11,6 +11,8 @@ from fitting.signal.noise import Noise
 from fitting.signal.record import Record
 from fitting.thresholds import CLEAN, EXACT, LEAP, MOST_LEGS, MOST_POINTS, SHORTEST_REST
 
+_DITHER = 6  # Times the variance of the rounding: scatter of 0.7 steps.
+
 
 @dataclass(frozen=True, eq=False)
 class Points:
@@ -64,7 +66,7 @@ def points_of(record: Record, noise: Noise, stretch: range, closed: bool) -> Poi
     sketch = record.sigma(slice(stretch.start, stretch.stop, 1 + len(stretch) // 50), noise)
     sigma = np.sqrt((sketch**2).mean(axis=1))
     if (sigma / ranges)[:2].max() < CLEAN:
-        firsts = _telling(logs[:2] / ranges[:2, None], float((sigma / ranges)[:2].max()))
+        firsts = _thinned(logs[:2] / ranges[:2, None], float((sigma / ranges)[:2].max()))
         counts, means = np.ones_like(firsts), logs[:, firsts]
     else:
         firsts = _bins(logs[:2] / sigma[:2, None])
@@ -75,12 +77,13 @@ def points_of(record: Record, noise: Noise, stretch: range, closed: bool) -> Poi
     positions = stretch.start + firsts + counts // 2
     levels = record.levels[:, positions]
     rounded = noise.of_rounding(record.values[:, positions]) / levels**2
-    for column in np.flatnonzero(rounded.any(axis=1)):
-        # Equal readings have one error, however many they are, unless other noise dithers them.
-        readings, repeats = np.unique(logs[column], return_counts=True)
-        equal = repeats[np.searchsorted(readings, logs[column, positions - stretch.start])]
-        is_dithered = noise.of_scatter(levels)[column] > 6 * rounded[column]
-        rounded[column] *= np.where(is_dithered, 1 / counts, np.maximum(equal / counts, 1 / counts))
+    # Equal readings have one error, however many they are, unless other noise dithers them.
+    is_undithered = (rounded > 0) & (noise.of_scatter(levels) <= _DITHER * rounded)
+    rounded /= counts
+    for column in np.flatnonzero(is_undithered.any(axis=1)):
+        ordered, readings = np.sort(logs[column]), logs[column, positions - stretch.start]
+        equal = np.searchsorted(ordered, readings, "right") - np.searchsorted(ordered, readings)
+        rounded[column] *= np.where(is_undithered[column], equal, 1)
     # The mean of a bin lies a little inside a curved leg.
     tolerance = EXACT if counts.max() == 1 else CLEAN / 10
     return Points(means, levels, positions, counts, rounded, ranges, noise, closed, tolerance=tolerance)
@@ -91,8 +94,11 @@ def _repeats_start(plane: Array) -> bool:
     return bool(np.hypot(*(plane[:, -2] - plane[:, 0])) < np.hypot(*(plane[:, -2] - plane[:, -1])) + 1e-9)
 
 
-def _telling(plane: Array, sigma: float) -> Indices:
-    """The samples that move, thinned evenly but for those around each kink."""
+def _thinned(plane: Array, sigma: float) -> Indices:
+    """The samples that move, thinned evenly but for those around each kink.
+
+    At a kink the third difference stands out from those four samples away, and from the noise `sigma`.
+    """
     moving = np.flatnonzero(np.append(True, np.diff(plane).any(axis=0)))
     if len(moving) <= MOST_POINTS:
         return moving
@@ -108,7 +114,8 @@ def _telling(plane: Array, sigma: float) -> Indices:
 def _bins(plane: Array) -> Indices:
     """The first sample of each bin. `plane` is in standard deviations.
 
-    A block of 16, 32, 64, ... samples that go nowhere is one bin, and so a rest is a few.
+    A block of 16, 32, 64, ... samples that go nowhere is one bin, and so a rest is a few. A block goes
+    nowhere if it is small, and its halves differ little beside its spread.
     """
     is_first, width = np.ones(plane.shape[1], dtype=bool), SHORTEST_REST
     blocks = (plane - plane[:, :1])[:, : plane.shape[1] // width * width].reshape(2, -1, width)

@@ -1,5 +1,6 @@
 """The one stage that cleans a trace: glitches are left out, and restarts part it into runs."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from cycles.trace import Array, Trace
 from fitting.signal.leaps import Indices, glitches, is_leap, pauses, restarts, stuck
-from fitting.signal.noise import Noise, estimate_noise
+from fitting.signal.noise import LIFT, Noise, estimate_noise
 from fitting.thresholds import EXACT, LEAP, LONGEST_GLITCH, RESTART, SHORTEST_REST, SIGNIFICANT
 
 _LINEAR_FROM = 0.03  # With more relative noise than this, a logarithm is biased.
@@ -35,7 +36,7 @@ class Record:
     def lifts(self) -> Array:
         """What is added to a column that falls to zero, as a gauge pressure does, to give it a logarithm."""
         lowest = self._steady.min(axis=1)
-        return np.where(lowest > 0, 0, 100 * np.ptp(self.values, axis=1) - lowest + (lowest == 0))
+        return np.where(lowest > 0, 0, LIFT * np.ptp(self.values, axis=1) - lowest + (lowest == 0))
 
     @cached_property
     def levels(self) -> Array:
@@ -52,25 +53,23 @@ class Record:
     def ranges(self) -> Array:
         """Of the logarithms, kept from vanishing where a quantity stays constant."""
         spread = np.ptp(self.logs, axis=1)
-        return np.maximum(spread, 0.05 * spread[:2].max() / np.where(self.lifts, 100, 1) + 1e-9)
+        return np.maximum(spread, 0.05 * spread[:2].max() / np.where(self.lifts, LIFT, 1) + 1e-9)
 
     @cached_property
     def runs(self) -> list[range]:
         """The positions between restarts, at which the clock goes back or the piston leaps."""
-        leaps = restarts(self.values[0], self.rows, self.noise_of_steps(0), self.trace.time)
-        return [
-            range(*ends)
-            for ends in pairwise([0, *(np.union1d(leaps, self._resumed) + 1).tolist(), len(self)])
-        ]
+        leaps = restarts(self.values[0], self.rows, self.step_noise[0], self.trace.time)
+        starts = sorted({step + 1 for step in [*leaps.tolist(), *self._resumed.tolist()]})
+        return [range(*ends) for ends in pairwise([0, *starts, len(self)])]
 
     def moving(self, run: range) -> range:
         """A run without the rests before and after it, but for one sample of each."""
-        plane = self.logs[:2, run.start : run.stop] / self.ranges[:2, None]
-        points = plane[0] + 1j * plane[1]
+        V, P = self.logs[:2, run.start : run.stop] / self.ranges[:2, None]
+        points = V + 1j * P
         sigma = self.sigma(np.array([run[0], run[-1]]))[:2] / self.ranges[:2, None]
         # A quiet sensor shows the start of a slow motion long before it has gone far.
         reaches = (_NEAR, min(_NEAR, SIGNIFICANT**2 * sigma.max()))
-        before, after = (max(_rest(each, x) for x in reaches) for each in (points, points[::-1]))
+        before, after = _rest(points, reaches), _rest(points[::-1], reaches)
         return run[before : len(run) - after]
 
     @property
@@ -79,14 +78,12 @@ class Record:
         V, P = self.values[:2]
         if self.trace.time is None or not len(steps := pauses(V, self.trace.time[self.rows])):
             return np.arange(0)
-        noise = self.noise_of_steps(0)
+        noise = self.step_noise[0]
         early, before, after, late = V.take(steps + np.array([[-1], [0], [1], [2]]), mode="clip")
         is_midway = np.minimum(before - V.min(), V.max() - before) > RESTART * np.ptp(V)
         turns = is_midway & ((before - early) * (late - after) < -(noise[steps] ** 2))
         is_held = ~is_midway & (abs(after - before) <= noise[steps])
-        return steps[
-            turns | is_leap(V, steps, noise) | (is_leap(P, steps, self.noise_of_steps(1)) & ~is_held)
-        ]
+        return steps[turns | is_leap(V, steps, noise) | (is_leap(P, steps, self.step_noise[1]) & ~is_held)]
 
     def sigma(self, positions: Indices | slice = slice(None), noise: Noise | None = None) -> Array:
         """The standard deviation of single samples' logarithms."""
@@ -95,23 +92,24 @@ class Record:
 
     @cached_property
     def _steady(self) -> Array:
+        """The values, but with a mean of its neighbours for each that is not far above its noise."""
         least = self.values.min(axis=1, keepdims=True)
         if (self.noise.scatter[1, :, None] <= (_LINEAR_FROM * least) ** 2).all():
             return self.values
-        sigma, means = (
-            np.sqrt(self.noise.scatter[1, :, None]),
-            running_mean(self.values, min(3, len(self) // 20)),
-        )
+        sigma = np.sqrt(self.noise.scatter[1, :, None])
+        means = running_mean(self.values, min(3, len(self) // 20))
         # Where sparse samples bend, their mean is further from them than noise is.
         is_near = np.minimum(abs(means - self.values), self.values) < LEAP * sigma
         is_near &= (means.var(axis=1) > self.values.var(axis=1) / 2).any()  # Else corners passed for noise.
         return np.where(is_near & (sigma > _LINEAR_FROM * abs(self.values)), means, self.values)
 
-    def noise_of_steps(self, column: int) -> Array:
-        """How far noise may move a column from one sample to the next."""
-        values, (relative, absolute) = self.values[column], self.noise.scatter[:, column]
-        rounding = self.noise.rounding[column].last_place(values)
-        return SIGNIFICANT * np.sqrt(2 * ((relative + EXACT**2) * values**2 + absolute + rounding**2 / 12))
+    @cached_property
+    def step_noise(self) -> Array:
+        """How far noise may move each value from one sample to the next."""
+        relative, absolute = self.noise.scatter[:, :, None]
+        variances = self.noise.of_rounding(self.values)
+        variances += (relative + EXACT**2) * self.values**2 + absolute
+        return np.sqrt(variances, out=variances) * (SIGNIFICANT * np.sqrt(2))
 
 
 @np.errstate(all="ignore")
@@ -121,8 +119,8 @@ def clean(trace: Trace) -> Record:
     record = Record(trace, np.arange(len(trace)), values, estimate_noise(values))
     is_sound = np.ones(len(trace), dtype=bool)
     for column, row in enumerate(values) if len(trace) > 4 * LONGEST_GLITCH else ():
-        noise = record.noise_of_steps(column)
-        is_sound[stuck(row, noise, record.noise.rounding[column].last_place(row))] = False
+        noise = record.step_noise[column]
+        is_sound[stuck(row, noise, record.noise.rounding[column])] = False
         for stretch in glitches(row, noise):
             is_sound[stretch] &= _is_real(record, column, stretch)
     if is_sound.all() or is_sound.mean() < 0.5:
@@ -134,37 +132,45 @@ def clean(trace: Trace) -> Record:
 def _is_real(record: Record, column: int, stretch: slice) -> bool:
     """Whether a spike is confirmed: P V/T stays or, without T, the piston stops for just that step."""
     values, inside = record.values, range(len(record))[stretch]
-    if not inside or inside.start < 2 or inside.stop > len(record) - 2 or values[column, inside].min() <= 0:
+    if not inside or inside.start < 2 or inside.stop > len(record) - 2:
+        return False
+    if (values[column, inside] * values[column, inside.start - 1] <= 0).any():
         return False
     if len(values) < 3:
         steps = abs(np.diff(values[0, inside.start - 2 : inside.start + 3]))
         noise = SIGNIFICANT * record.noise.sigma(values[:, inside])[0, 0]
         stops = np.minimum(steps[:2], steps[2:]) > LEAP * (steps[1:3] + noise)
         return column == len(inside) == 1 and bool(stops.any())
-    rises = np.log(values[:, inside]) - np.log(values[:, [inside[0] - 1, inside.stop]]).mean(axis=1)[:, None]
+    logs = np.log(abs(values[:, inside.start - 1 : inside.stop + 1]))
+    rises = logs[:, 1:-1] - (logs[:, :1] + logs[:, -1:]) / 2
     return bool((LEAP * abs([1, 1, -1] @ rises) < abs(rises[column])).all())
 
 
-def _rest(points: NDArray[np.complex128], reach: float) -> int:
-    """The last of the samples that wait at the start, if they wait far longer than it takes to leave."""
-    away = abs(points - points[0])
-    near, far = (int((away > each).argmax()) for each in (reach, 2 * reach))
-    if min(near, far) < SHORTEST_REST:
-        return 0
-    off = abs(points[:near] - points[: near // 2].mean())
-    last = int(np.flatnonzero(off <= 1.5 * np.sqrt(np.mean(off[: near // 2] ** 2)) + EXACT)[-1])
-    if last <= LEAP * (far - last):
-        return 0
-    # A slow path that doubles back also stays near, but it spreads far more than its steps do.
-    return last if points[:last].std() <= LEAP * np.diff(points[:last]).std() + EXACT else 0
+def _rest(points: NDArray[np.complex128], reaches: Iterable[float]) -> int:
+    """The last of the samples that wait within a reach of the start far longer than it takes to leave."""
+    away, longest = abs(points - points[0]), 0
+    for reach in set(reaches):
+        near, far = (int((away > each).argmax()) for each in (reach, 2 * reach))
+        if min(near, far) < SHORTEST_REST:
+            continue
+        off = abs(points[:near] - points[: near // 2].mean())
+        last = int(np.flatnonzero(off <= 1.5 * np.sqrt(np.mean(off[: near // 2] ** 2)) + EXACT)[-1])
+        # A slow path that doubles back also stays near, but it spreads far more than its steps do.
+        if last > LEAP * (far - last) and points[:last].std() <= LEAP * np.diff(points[:last]).std() + EXACT:
+            longest = max(longest, last)
+    return longest
 
 
 def running_mean(values: Array, reach: int) -> Array:
-    """Along rows. Near the ends it follows the straight line through the first or last samples."""
+    """The mean along rows, over `reach` samples each way.
+
+    Near the ends it follows the straight line through the first or last samples.
+    """
     if reach < 1:
         return values
     width = 2 * reach + 1
-    sums = np.cumsum(np.hstack([0 * values[:, :1], values - values[:, :1]]), axis=1)
+    sums = np.zeros((len(values), values.shape[1] + 1))
+    np.cumsum(values - values[:, :1], axis=1, out=sums[:, 1:])
     means = values[:, :1] + (sums[:, width:] - sums[:, :-width]) / width
     places = np.arange(-reach, reach + 1)
     early, late = (each @ places / (places @ places) for each in (values[:, :width], values[:, -width:]))

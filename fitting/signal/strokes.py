@@ -25,7 +25,7 @@ class Strokes:
         reach = abs(self.x - 0.5)
         return np.array([a + reach[a : b + 1].argmax() for a, b in zip(self.firsts, self.lasts, strict=True)])
 
-    @property
+    @cached_property
     def length(self) -> float:
         """The samples in a stroke, at the pace of its middle."""
         return 2 * float(np.median(self.firsts[1:] - self.lasts[:-1]))
@@ -41,10 +41,8 @@ class Strokes:
     def unfolded(self, blur: float) -> Array:
         """The piston's travel in strokes, which grows by 2 a revolution. `blur` is the doubt in `x`."""
         turns, reach = self.turns.copy(), abs(self.x - 0.5)
-        for side, beyond in (
-            (0, 0),
-            (-1, len(self.x)),
-        ):  # A record may begin after a turn, or end before one.
+        # A record may begin after a turn, or end before one.
+        for side, beyond in ((0, 0), (-1, len(self.x))):
             if reach[turns[side]] < min(0.5 - blur, reach[side] + blur):
                 turns[side] = beyond
         numbers, lengths = np.arange(len(turns) + 1.0), np.diff([0, *turns, len(self.x)])

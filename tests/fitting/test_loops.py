@@ -139,3 +139,36 @@ def test_a_rest_is_seen_before_a_machine_that_starts_slowly():
     turns = turns - np.sin(turns) / 2
     found = fitting.fit(on_a_clock(Trace(3 + np.cos(turns), 3 - np.sin(turns))))
     assert (found.loops, found.indicator.frequency) == (1, pytest.approx(2.5, rel=0.005))
+
+
+def crank(turns):
+    """A compressor's card, whose piston is slow at the dead centres."""
+    V = 0.1 + 0.9 * (1 - np.cos(2 * np.pi * turns)) / 2
+    return Trace(V, np.where(turns % 1 < 0.5, 3 * (0.1 / V) ** 1.4, V**-1.4).clip(1, 3))
+
+
+def test_a_few_sparse_samples_missing_at_a_dead_centre_make_a_part():
+    for start in np.linspace(0.57, 0.6, 7):
+        turns = start + np.arange(40) / 40
+        assert [len(find_loops(crank(turns[:count]))) for count in (34, 35, 40)] == [0, 0, 1]
+
+
+def test_a_part_of_a_four_stroke_that_passes_near_its_start_is_no_loop():
+    for start in (0.015, 0.019):  # Compression begins just above the pressure of the exhaust.
+        assert find_loops(record("four-stroke", 0.85, start, samples=140)) == ()
+
+
+def test_a_very_noisy_loop_counts_though_it_begins_beside_a_corner():
+    for seed, start in enumerate(np.linspace(-0.04, 0.04, 20)):
+        assert len(find_loops(record("triangle, reversed", 1, start, 600, 0.03, seed))) == 1
+        assert not find_loops(record("triangle, reversed", 0.85, start, 600, 0.03, seed))
+
+
+@pytest.mark.parametrize("noise", [0, 0.002])
+def test_a_negative_pressure_is_cleaned_and_has_loops_and_work(noise):
+    pulled = record("rectangle", 3.2, noise=noise)
+    P = -pulled.P
+    P[300:307] = 0
+    found = fitting.fit(Trace(pulled.V, P))
+    assert (found.loops, found.work) == pytest.approx((3, -1), rel=3e-3)
+    assert "300, 301" in found.notes[0]
