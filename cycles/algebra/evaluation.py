@@ -51,7 +51,7 @@ def _closure(node: Basic) -> _Closure:
     if isinstance(node, Abbreviation):
         return lambda numbers: numbers[node] if node in numbers else evaluate(node.meaning, numbers)
     if node.is_Symbol:
-        return lambda numbers: np.float64(numbers[node])
+        return lambda numbers: x if type(x := numbers[node]) is np.float64 else np.asarray(x, float)[()]
     if node.is_Atom:
         value = np.float64(node if node.is_extended_real else np.nan)
         return lambda _: value

@@ -23,7 +23,7 @@ def stationary_points(goal: Expr, x: Symbol) -> list[Expr]:
     )
     if not (_is_small(rational) and rational.is_rational_function(u)):
         return []
-    squared, back = _in_squares(rational, u)
+    squared, back = _in_squares(rational, rational.free_symbols - {u})
     found = []
     for factor, _ in sympy.factor_list(sympy.together(squared.diff(u)).as_numer_denom()[0])[1]:
         if 0 < (polynomial := sympy.Poly(factor, u)).degree() <= 2:
@@ -35,7 +35,8 @@ def factored(expression: Expr) -> Expr:
     """A product of factors that may hold square roots, if the expression is small enough to look for them."""
     if not _is_small(expression):
         return expression
-    squared, back = _in_squares(expression, None)
+    roots = (each.base for each in expression.atoms(sympy.Pow) if each.exp.is_Rational and each.exp.q == 2)
+    squared, back = _in_squares(expression, sympy.Tuple(*roots).free_symbols)
     return sympy.factor(squared).xreplace(back)
 
 
@@ -43,14 +44,12 @@ def _is_small(expression: Expr) -> bool:
     return size(expression) <= _MAX_SIZE and len(expression.free_symbols) <= _MAX_SYMBOLS
 
 
-def _in_squares(expression: Expr, kept: Symbol | None) -> tuple[Expr, dict[Symbol, Expr]]:
-    """With a square for each symbol and each other part that is no rational function, and the way back."""
+def _in_squares(expression: Expr, names: set[Symbol]) -> tuple[Expr, dict[Symbol, Expr]]:
+    """With `names` as squares and a symbol for each part that is not algebraic, and the way back."""
     opaque = [x for x in expression.atoms(sympy.Function, sympy.Pow) if not (x.is_Pow and x.exp.is_Rational)]
     stand_ins = {each: Dummy() for each in sympy.ordered(opaque)}
     named = expression.xreplace(stand_ins)
-    roots = {
-        each: Dummy(positive=True) for each in sympy.ordered(named.free_symbols - {kept}) if each.is_positive
-    }
+    roots = {each: Dummy(positive=True) for each in sympy.ordered(names) if each.is_positive}
     back = {root: sympy.sqrt(each) for each, root in roots.items()} | {
         x: each for each, x in stand_ins.items()
     }

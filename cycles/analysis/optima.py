@@ -30,7 +30,7 @@ def in_closed_form(cycle: AnyProblem, names: Sequence[str], goal: str) -> AnyPro
     left = replace(cycle.description, circuits=tuple(entries)).names  # Only a loop's own entries can be tied.
     if left & set(names) or not set(names) <= cycle.description.names or not formulas.is_closed(expression):
         return None
-    numbers = {name: formulas.solution.numbers[each] for name, each in cycle.solver_symbols.items()}
+    numbers = {name: cycle.full_solution.numbers[each] for name, each in cycle.solver_symbols.items()}
     for name in names:
         best, most = None, getattr(formulas.solution, goal) - 1e-12 * abs(getattr(formulas.solution, goal))
         for root in stationary_points(expression, cycle.solver_symbols[name]):
@@ -58,9 +58,7 @@ def optimise(
 
     score = as_function(cycle, names, goal)
     limits = np.array([range_of(cycle, name, bounds.get(name)) for name in names])
-    start = _feasible_start(
-        score, np.array([cycle.solution.numbers[cycle.solver_symbols[name]] for name in names]), limits
-    )
+    start = _feasible_start(score, np.array([cycle.numbers[name] for name in names]), limits)
     box = np.clip(np.log(np.maximum(limits, 1e-300) / start[:, None]), -_REACH, _REACH)
     scale, best = abs(score(start)) or 1.0, np.zeros(len(names))
 
@@ -116,9 +114,7 @@ def as_function(cycle: Problem, names: Sequence[str], quantity: str) -> Callable
         deciding = [cycle.derived(quantity), *(each.expression for each in conditions(cycle.formulas))]
         needed = {name for expression in deciding for name in cycle.needed_by(expression)}
         cycle.require_values(needed - set(names))
-    idle = {
-        name: cycle.solution.numbers[cycle.solver_symbols[name]] for name in cycle.free if name not in names
-    }
+    idle = {name: cycle.numbers[name] for name in cycle.free if name not in names}
 
     def function(values: Array) -> float:
         try:

@@ -9,11 +9,10 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
-import sympy
 from sympy import Expr, Symbol
 
 from cycles.algebra.evaluation import evaluate
-from cycles.algebra.symbols import Abbreviation, P, T, V
+from cycles.algebra.symbols import Abbreviation, P, T, V, symbols_in
 from cycles.errors import InputError
 from cycles.solving.problem import Problem
 from cycles.solving.symbolic.cases import regime_of
@@ -21,7 +20,7 @@ from cycles.solving.symbolic.conditions import conditions, guards
 from cycles.substances.stability import can_condense, is_supercritical
 from cycles.trace import Array
 
-_CHUNK = 65_536  # Points at a time, so that the formula's intermediate arrays stay in the cache.
+_CHUNK = 131_072  # Points at a time, so that the formula's intermediate arrays stay in the cache.
 
 
 def function(cycle: Problem, quantity: str) -> Callable[..., Any]:
@@ -43,7 +42,7 @@ class _Sweep:
         self.own = self._case_of(cycle)
         # A symbol that the formula holds, though its value does not matter, keeps that of the example.
         idle = (held - self.own.needs).intersection(cycle.free)
-        self._defaults = {x: cycle.solution.numbers[cycle.solver_symbols[x]] for x in idle} | cycle.given
+        self._defaults = {x: cycle.numbers[x] for x in idle} | cycle.given
 
     def at(self, may_solve: bool, /, **values: Any) -> Any:
         """The total at these values, which broadcast."""
@@ -61,7 +60,7 @@ class _Sweep:
         return result.reshape(shape)[()]
 
     def _case_of(self, solved: Problem) -> "_Case":
-        key = regime_of(solved.formulas.solution, self.quantity)
+        key = regime_of(solved.full_solution, self.quantity)
         return self._cases.get(key) or self._cases.setdefault(key, _Case(solved, self.quantity))
 
     def _fill(self, result: Array, points: Mapping[str, Any], may_solve: bool) -> None:
@@ -119,7 +118,7 @@ class _Case:
         if values is None:
             return np.nan, np.True_
         # Reductions come first, so that the usual sweep, in which all is well, builds no masks.
-        doubtful = [] if np.isfinite(np.sum(values)) else [~np.isfinite(values)]
+        doubtful = [] if np.isfinite(np.vdot(values, values)) else [~np.isfinite(values)]
         doubtful += [~self._is_one_phase(numbers)] if can_condense(self.cycle.substance) else []
         # The algebra takes every symbol to be positive.
         margins = [*(self._at(each, numbers) for each in self.guards), *points.values()]
@@ -128,7 +127,7 @@ class _Case:
         for condition in self.conditions:
             margin = self._at(condition.expression, numbers)
             if margin is None:
-                doubtful += [np.True_] if self._has_unknowns(condition.expression) else []
+                doubtful += [np.True_] if self.cycle.formulas.has_unknowns(condition.expression) else []
             elif condition.is_equation:
                 doubtful.append(margin != 0)
             elif not np.min(margin) > 0:
@@ -143,21 +142,14 @@ class _Case:
             if value is not None and not (is_allowed(np.min(value)) and is_allowed(np.max(value))):
                 yield ~is_allowed(value)
 
-    def _has_unknowns(self, expression: Expr) -> bool:
-        formulas = self.cycle.formulas
-        return not formulas.closure(expression).isdisjoint(formulas.corners.unknowns)
-
     def _at(self, expression: Expr, numbers: dict[Symbol, Any]) -> Any:
-        """The expression's values; None if a symbol of it has none."""
-        try:
-            for name in _abbreviations(expression):
-                if name not in numbers:
-                    numbers[name] = self._at(name.meaning, numbers)
-                if numbers[name] is None:
-                    return None
-            return evaluate(expression, numbers)
-        except KeyError:
-            return None
+        """The expression's values; None if a symbol of it has none. Abbreviations are added to `numbers`."""
+        for name in symbols_in(expression):
+            if name not in numbers and isinstance(name, Abbreviation):
+                numbers[name] = self._at(name.meaning, numbers)
+            if numbers.get(name) is None:
+                return None
+        return evaluate(expression, numbers)
 
     def _is_one_phase(self, numbers: dict[Symbol, Any]) -> Any:
         """Where the loop stays above the critical temperature. Below it, only a full solution can tell."""
@@ -174,8 +166,3 @@ class _Case:
         return coldest >= next(
             (x for x in candidates if is_supercritical(substance, numbers, x, volume)), np.inf
         )
-
-
-@sympy.cacheit
-def _abbreviations(expression: Expr) -> tuple[Abbreviation, ...]:
-    return tuple(expression.atoms(Abbreviation))

@@ -42,7 +42,7 @@ def solve_for(cycle: AnyProblem, quantity: str, wanted: object) -> AnyProblem:
             f"To set the {quantity}, it must depend on one symbol with no value, but it depends {found}."
         )
     (name,), target = names, _read(cycle, quantity, wanted)
-    example = cycle.solution.numbers[cycle.solver_symbols[name]]
+    example = cycle.numbers[name]
     curve = _curve(cycle, name, quantity)
     with np.errstate(all="ignore"):
         candidates = example * np.exp(roots(lambda x: curve(example * np.exp(x)) - target, _REACH))
@@ -108,11 +108,7 @@ def _curve(cycle: Problem, name: str, quantity: str) -> Callable[[Any], Any]:
     cycle.require_values(cycle.needed_by(formula) - {name})
     if name not in cycle.symbols:
         return lambda x: cycle.value(quantity) + 0 * x
-    if (
-        set(cycle.free) - {name}
-        and cycle.known == cycle.given
-        and cycle.formulas.closure(formula).isdisjoint(cycle.formulas.corners.unknowns)
-    ):
+    if set(cycle.free) - {name} and cycle.known == cycle.given and not cycle.formulas.has_unknowns(formula):
         numbers = {each: cycle.solution.numbers[each] for each in cycle.solver_symbols.values()}
         return lambda x: evaluate(formula, numbers | {cycle.solver_symbols[name]: x}) + 0 * x
     solved = as_function(cycle, [name], quantity)

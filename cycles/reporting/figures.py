@@ -12,7 +12,8 @@ from cycles import diagrams
 from cycles.account.units import ShownUnit, shown_unit, suited_unit
 from cycles.algebra.evaluation import evaluate
 from cycles.errors import InputError, unknown_name
-from cycles.solving.numeric.courses import LegCourse
+from cycles.solving.constraints import Corner
+from cycles.solving.numeric.courses import LegCourse, Stretch
 from cycles.solving.problem import Problem
 from cycles.substances import Fluid, Substance
 from cycles.substances.fluids import EXTENSIVE, specific_name
@@ -28,6 +29,8 @@ _SHARES = np.linspace(0, 1, 160)
 _WIDE = 100  # An axis whose values span more than this ratio is logarithmic.
 _HEATS = {1: ("heat in", r"$Q_\mathrm{in}$", "#D62728"), -1: ("heat out", r"$Q_\mathrm{out}$", "#1F77B4")}
 _MAX_ARROWS = 6
+_BAND: Any = {"linewidth": 8, "alpha": 0.2, "solid_capstyle": "butt", "zorder": 1.6, "gid": "heat"}
+_MARK: Any = {"color": "#333333", "markerfacecolor": "white", "markersize": 5, "zorder": 4, "gid": "heat"}
 
 
 class _Drawn(NamedTuple):
@@ -75,9 +78,18 @@ def figure_of(cycles: Sequence[Problem], panel: str | None, axes: "Axes | None",
 
 
 def _note(cycle: Problem) -> str:
-    return f" (example values for {', '.join(cycle.free[:9])}{', …' * bool(cycle.free[9:])})" * bool(
-        cycle.free
-    )
+    names = [*cycle.free[:9], "…"] if cycle.free[9:] else cycle.free
+    return f" (example values for {', '.join(names)})" if names else ""
+
+
+def _runs(stretches: Sequence[Stretch]) -> list[tuple[int, list[Stretch]]]:
+    """Stretches in a row on which heat enters (1) or leaves (-1), also through the first corner."""
+    groups = groupby(stretches, lambda each: (each.sign * bool(each.heat), each.path.plan))
+    runs = [(sign, list(run)) for (sign, _), run in groups if sign]
+    is_one_loop = len({each.path.plan for each in stretches}) == 1
+    if len(runs) > 1 and is_one_loop and stretches[0].heat * stretches[-1].heat > 0:
+        runs[0][1].extend(runs.pop()[1])
+    return runs
 
 
 def _by_substance(cycle: Problem) -> list[list[LegCourse]]:
@@ -113,27 +125,23 @@ class _Panel:
             name = diagrams.plain(self.cycle.name + " (example values)" * bool(self.cycle.free))
             axes.plot([], [], color=colour, linewidth=2, label=" " * name.startswith("_") + name)
         for _, group in groupby(self.paths, lambda path: path.plan):
-            loop = list(group)
-            legs, dashed = (
-                [(x.law.name, curves[x][0], curves[x][1]) for x in loop],
-                [x.number for x in loop if not x.law.is_path],
-            )
-            diagrams.draw_legs(axes, legs, (x_label, y_label), False, loop[0].number, colour, dashed)
-            if self.plane != "HP":
-                area = "enclosed area" if dashed else "net work"  # A real machine follows no curve.
-                axes.fill(
-                    *np.hstack([curves[x] for x in loop]),
-                    color=colour or "#F0C419",
-                    alpha=0.13 if colour else 0.22,
-                    linewidth=0,
-                    label=None if colour else area,
-                )
+            self._loop({path: curves[path] for path in group}, (x_label, y_label), colour)
         for each in [x for x in axes.get_children() if x.get_gid() == "heat"]:
             each.remove()  # Those of several cycles could not be told apart.
         if len(drawn.cycles) == 1:
             self._mark_heat()
         for axis in (axes.xaxis, axes.yaxis):
             plain_ticks(axis)
+
+    def _loop(self, curves: dict[LegCourse, Array], labels: tuple[str, str], colour: str | None) -> None:
+        """One loop's legs and area. A real machine follows no curve, so with one the area is not the work."""
+        legs = [(path.law.name, x, y) for path, (x, y) in curves.items()]
+        dashed = [path.number for path in curves if not path.law.is_path]
+        diagrams.draw_legs(self.axes, legs, labels, False, next(iter(curves)).number, colour, dashed)
+        if self.plane != "HP":
+            label = None if colour else "enclosed area" if dashed else "net work"
+            style: Any = {"color": colour or "#F0C419", "alpha": 0.13 if colour else 0.22, "linewidth": 0}
+            self.axes.fill(*np.hstack(list(curves.values())), label=label, **style)
 
     def _joined(self, system: str, largest: Array) -> _Drawn:
         """The axes' record with this cycle added. The first cycle chooses the units."""
@@ -186,10 +194,8 @@ class _Panel:
         ):
             if name == "P" or (name == "V" and np.nanmax(values) > _WIDE * np.nanmin(values)):
                 set_scale("log")
-        coldest, critical = (
-            min(min(path.temperatures()) for path in self.paths),
-            gas.table.engine.T_critical(),
-        )
+        coldest = min(min(path.temperatures()) for path in self.paths)
+        critical = gas.table.engine.T_critical()
         if coldest <= 1.5 * critical:
             lowest = max(gas.table.limits[0], 0.9 * min(coldest, critical))
             levels = critical - (critical - lowest) * np.linspace(1, 0.01, 80) ** 3
@@ -203,39 +209,14 @@ class _Panel:
         from cycles.diagrams.labels import label_point
 
         solution, plans = self.cycle.solution, {path.plan for path in self.paths}
-        own = [each for each in solution.external if each.path.plan in plans]
-        runs = [
-            (sign, list(run))
-            for (sign, _), run in groupby(own, lambda x: (x.sign * bool(x.heat), x.path.plan))
-            if sign
-        ]
-        if len(runs) > 1 and len(plans) == 1 and runs[0][0] == runs[-1][0] and own[0].heat * own[-1].heat:
-            runs[0][1].extend(runs.pop()[1])  # One run goes on through the first corner.
-        sides = [
-            x for x in (solution.exchange.sides if solution.exchange else ()) if x.whole.path.plan in plans
-        ]
-        inner = {
-            x.path.end: (x.path, 1, "heat changes sign", "D")
-            for x in solution.stretches
-            if x.path.plan in plans and not x.path.end.label.isdigit()
-        }
-        for side in sides:
-            self._band(side.inside, "regenerator", "#7B3294")
-            inner[side.mark] = side.inside, int(side.inside.end == side.mark), "regenerator's exit", "s"
-        for here, (path, share, name, marker) in inner.items():
-            x, y = self._points(path, np.array([share], float))
-            self.axes.plot(
-                x,
-                y,
-                marker,
-                color="#333333",
-                markerfacecolor="white",
-                markersize=5,
-                zorder=4,
-                label=self._once(name),
-                gid="heat",
-            )
-            label_point(self.axes, here.label, (x[0], y[0]), color="#222222", gid="heat")
+        for path in (each.path for each in solution.stretches):
+            if path.plan in plans and not path.end.label.isdigit():
+                self._mark_state(path, path.end, "heat changes sign", "D")
+        for side in solution.exchange.sides if solution.exchange else ():
+            if side.whole.path.plan in plans:
+                self._band(side.inside, "regenerator", "#7B3294")
+                self._mark_state(side.inside, side.mark, "regenerator's exit", "s")
+        runs = _runs([each for each in solution.external if each.path.plan in plans])
         for sign, run in runs:
             name, symbol, colour = _HEATS[sign]
             for stretch in run:
@@ -250,15 +231,15 @@ class _Panel:
                 }
                 label_point(self.axes, symbol, (x[0], y[0]), color=colour, arrowprops=arrow, gid="heat")
 
+    def _mark_state(self, path: LegCourse, end: Corner, name: str, marker: str) -> None:
+        from cycles.diagrams.labels import label_point
+
+        x, y = self._points(path, np.array([end == path.end], float))
+        self.axes.plot(x, y, marker, label=self._once(name), **_MARK)
+        label_point(self.axes, end.label, (x[0], y[0]), color="#222222", gid="heat")
+
     def _band(self, path: LegCourse, name: str, colour: str) -> None:
-        style: dict[str, Any] = {
-            "linewidth": 8,
-            "alpha": 0.2,
-            "solid_capstyle": "butt",
-            "zorder": 1.6,
-            "gid": "heat",
-        }
-        self.axes.plot(*self._points(path), color=colour, label=self._once(name), **style)
+        self.axes.plot(*self._points(path), color=colour, label=self._once(name), **_BAND)
 
     def _once(self, name: str) -> str | None:
         """A label for the legend, unless it is there already."""

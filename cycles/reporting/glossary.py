@@ -212,10 +212,7 @@ class Glossary:
     @cached_property
     def units_of_letters(self) -> dict[str, str]:
         """The SI unit of each symbol, and of each letter that stands for a number of the description."""
-        cycle, found = (
-            self.cycle,
-            dict.fromkeys((self.wording.unused(x) for x in ("c_v", "c_p")), "J/(mol K)"),
-        )
+        cycle, found = self.cycle, {self.wording.unused(x): "J/(mol K)" for x in ("c_v", "c_p")}
         for circuit in cycle.description.circuits:
             gas = circuit.substance
             found |= {"M" if role == "molar_mass" else role: meant.unit for role, (_, meant) in gas.entries}
@@ -233,11 +230,8 @@ class Glossary:
 
 def meaning_of(closed: Expr | None, name: Expr) -> Expr | None:
     """A closed form, unless that is just the solver's own symbol of this name: then what that stands for."""
-    return (
-        getattr(closed, "meaning", None)
-        if isinstance(closed, Symbol) and closed.name == _key(name)
-        else closed
-    )
+    is_namesake = isinstance(closed, Symbol) and closed.name == _key(name)
+    return getattr(closed, "meaning", None) if is_namesake else closed
 
 
 def _per(unit: str, amount: str) -> str:

@@ -130,10 +130,8 @@ class Quantities:
             row["enthalpy_change"] = partial(formulas.leg_change, name="H"), leg.enthalpy_change
             row["shaft_work"] = formulas.leg_shaft_work, leg.shaft_work
         if not path.law.drives_shaft and (mass := path.plan.substance.mass) is not None:
-            row["speed"] = (
-                formulas.leg_speed,
-                (2 * abs(leg.enthalpy_change) / evaluate(mass, solution.numbers)) ** 0.5,
-            )
+            speed = (2 * abs(leg.enthalpy_change) / evaluate(mass, solution.numbers)) ** 0.5
+            row["speed"] = formulas.leg_speed, speed
         if "entropy_generated" in self.totals_worked:
             row["entropy_generated"] = formulas.leg_generation, solution.generated_on(path)
         return {name: Deferred(cache(partial(closed, index)), value) for name, (closed, value) in row.items()}
@@ -157,10 +155,7 @@ class Quantities:
         """The temperatures `hot` and `cold`, if any total is counted at them."""
         if self.totals_worked.keys().isdisjoint(AT_RESERVOIRS):
             return {}
-        (hot, cold), contact = (
-            self.cycle.formulas.reservoirs,
-            (self.cycle.solution.beside or [self.cycle.solution])[0].contact,
-        )
+        (hot, cold), contact = self.cycle.formulas.reservoirs, self.cycle.solution.nearby.contact
         return {"hot": self.quantity(hot, contact.T_h), "cold": self.quantity(cold, contact.T_c)}
 
     @cached_property
@@ -197,9 +192,9 @@ class Quantities:
             self.totals_worked,
             self.reservoirs_worked,
             self.regenerator_worked,
-            *self.legs_worked,
         ]
-        rows += [*self.states_worked, *self.regenerator_states.values(), dict(enumerate(self.shares_worked))]
+        rows += [*self.states_worked, *self.legs_worked, *self.regenerator_states.values()]
+        rows += [dict(enumerate(self.shares_worked))]
         own: list[Any] = [*(x for row in rows for x in row.values()), *conditions(formulas)]
         cases = [case for name in self.totals_worked for case in cycle.cases(name)]
         others: list[Any] = [*cases, *(x for case in cases for region in case.regions for x in region)]
@@ -215,9 +210,8 @@ class Quantities:
         plain_names = {x for x in formulas.closure(name) if not isinstance(x, Abbreviation)}
         if not plain_names <= formulas.algebra.example.keys():
             return None
-        return (
-            self.quantity(name, value).value if math.isfinite(value := formulas.algebra.value(name)) else None
-        )
+        value = formulas.algebra.value(name)
+        return self.quantity(name, value).value if math.isfinite(value) else None
 
     def definitions(self, expressions: list[Expr]) -> list[Eq]:
         """The equations of the abbreviations and unknowns that these expressions rest on."""

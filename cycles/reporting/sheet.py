@@ -14,14 +14,15 @@ from cycles.account import Account, Block, Formula, Heading
 from cycles.account.notation import as_latex, as_text
 from cycles.account.parts import expressions_in, with_parts_named
 from cycles.account.units import shown_unit
-from cycles.algebra.symbols import spelled_out
+from cycles.algebra.symbols import plain, spelled_out
 from cycles.reporting import validity
-from cycles.reporting.balances import TOTALS, Balances, exact_fraction
+from cycles.reporting.balances import Balances
 from cycles.reporting.glossary import DIGITS, Glossary, names_in
 from cycles.reporting.quantities import Quantities
 from cycles.reporting.states import StateSteps
 from cycles.reporting.steps import offer_steps
 from cycles.reporting.tables import Tables
+from cycles.reporting.totals import TOTALS, Totals, exact_fraction
 
 _REMARKS = (
     "This loop gives no net cooling: it sends more heat to the cold reservoir than it takes.",
@@ -39,7 +40,8 @@ class Sheet:
         self.glossary = Glossary(self.cycle, units)
         self.states = StateSteps(self.glossary)
         offer_steps(self.states)
-        self.balances = Balances(self.states, derivation.totals_worked)
+        self.balances = Balances(self.states)
+        self.totals = Totals(self.balances, derivation.totals_worked).symbols
         self.tables = Tables(derivation, self.states)
 
     def account(self, with_working: bool) -> Account:
@@ -47,7 +49,7 @@ class Sheet:
         glossary, name = self.glossary, self._shown[0]
         opening, tables = [*self._totals(), *self._notes()], self.tables.blocks()
         holds = [*self._reservoirs(), *validity.requirements(glossary, name)]
-        cases = validity.other_cases(glossary, name, TOTALS[name][1])
+        cases = validity.other_cases(glossary, name, TOTALS[name].label)
         # The table of states gives the corners that the legs' equations name.
         corners = {
             str(x) for path in self.cycle.solution.paths for x in self.states.names[path.start].values()
@@ -83,17 +85,11 @@ class Sheet:
         glossary, (closed, value) = self.glossary, self.derivation.totals_worked[name]
         if value is None and glossary.is_known(closed):
             value = float(getattr(self.cycle.solution, name))
-        form = glossary.wording.readable(closed)
-        if (
-            form is None
-            and (needs_formula or value is None)
-            and (entry := glossary.entry(self.balances.totals[name]))
-        ):
+        form, (_, label, unit) = glossary.wording.readable(closed), TOTALS[name]
+        if form is None and (needs_formula or value is None) and (entry := glossary.entry(self.totals[name])):
             form = glossary.shortest(entry)
-        fraction = (
-            None if self.cycle.formulas.depends_on(closed) or TOTALS[name][2] else exact_fraction(value)
-        )
-        return glossary.formula(TOTALS[name][1], [fraction, form], value, TOTALS[name][2])
+        fraction = None if unit or self.cycle.formulas.depends_on(closed) else exact_fraction(value)
+        return glossary.formula(label, [fraction, form], value, unit)
 
     def _totals(self) -> list[Formula]:
         first, *others = (self._total(name, name == self._shown[0]) for name in self._shown)
@@ -117,12 +113,11 @@ class Sheet:
 
     def _notes(self) -> list[Block]:
         cycle, glossary, totals = self.cycle, self.glossary, self.derivation.totals_worked
-        blocks: list[Block] = [
-            glossary.formula(
-                f"best {name}", [each], cycle.implied.get(name), glossary.units_of_letters.get(name, "")
+        units, blocks = glossary.units_of_letters, list[Block]()
+        for name, each in cycle.tied.items():
+            blocks.append(
+                glossary.formula(f"best {name}", [plain(each)], cycle.implied.get(name), units.get(name, ""))
             )
-            for name, each in cycle.tied.items()
-        ]
         for number, (share, value) in enumerate(self.derivation.shares_worked if cycle.joined else (), 1):
             blocks.append(glossary.formula(f"share of loop {number}", [share], value, ""))
         is_open = any(
@@ -152,7 +147,7 @@ class Sheet:
         glossary, found = self.glossary, []
         for name, (level, value) in self.derivation.reservoirs_worked.items():
             form = glossary.wording.readable(level) or self.states.written(
-                getattr((self.cycle.solution.beside or [self.cycle.solution])[0].contact, name)
+                getattr(self.cycle.solution.nearby.contact, name)
             )
             found.append(glossary.formula(name, [form], value, "K", "reservoirs"))
         return found
@@ -166,18 +161,17 @@ class Sheet:
             for x, y in cycle.known.items()
             if x != "R" or x in used
         ]
-        given += [
-            glossary.formula(
-                x, [exact_fraction(value := float(x.meaning))], value, units.get(name, ""), "given"
+        for name, letter in glossary.letters.items():
+            value = float(letter.meaning)
+            given.append(
+                glossary.formula(letter, [exact_fraction(value)], value, units.get(name, ""), "given")
             )
-            for name, x in glossary.letters.items()
-        ]
         given += [Formula(Symbol(name), None, reason="free") for name in cycle.free]
         return [Heading("Where"), *given, *(replace(x, reason="defined") for x in defined)]
 
     def _working(self, needed: Iterable[Expr], done: set[str]) -> list[Block]:
         """The steps that the totals rest on, in the order in which the solver took them."""
-        glossary, states, totals = self.glossary, self.states, self.balances.totals
+        glossary, states, totals = self.glossary, self.states, self.totals
         legs = self.balances.of_legs()
         corners = (states.names[path.start] for path in self.cycle.solution.paths)
         goals = [*(each[x] for each in corners for x in "Tx" if x in each), *legs]

@@ -11,7 +11,7 @@ import sympy
 from sympy import Expr
 
 from cycles.account.parts import WIDEST, width
-from cycles.algebra.equations import isolate
+from cycles.algebra.equations import derivative, isolate
 from cycles.algebra.evaluation import Numerical
 from cycles.algebra.symbols import P, T, V, spelled_out
 from cycles.processes import Path, State, Transition
@@ -91,10 +91,8 @@ class _Writing:
 
     def apply_equation_of_state(self) -> None:
         """Take the last of P, V and T from the other two."""
-        state, in_equations = (
-            self.states.state(self.here),
-            {y for x in self.unsolved for y in x.name.free_symbols},
-        )
+        state = self.states.state(self.here)
+        in_equations = {name for each in self.unsolved for name in each.name.free_symbols}
         rest = sorted(self.left, key=lambda name: (name not in in_equations, "VTP".index(self.left[name])))
         sides = state.P, state.at(self.states.properties[self.gas]["P"])
         if rest and rest[-1] not in in_equations and (form := self._isolated(*sides, rest[-1])) is not None:
@@ -134,12 +132,9 @@ class _Writing:
         if carrier := self._carrier(constraint):
             return carrier
         if constraint.origin and constraint.leg is not None and not constraint.reason.endswith("given"):
-            return f"{self._leg(constraint).law.name} from {constraint.origin.label}"
-        return (
-            constraint.reason
-            if constraint.reason.startswith("the") or "given" not in constraint.reason
-            else "given"
-        )
+            return f"{self._leg(constraint).name} from {constraint.origin.label}"
+        is_level = constraint.reason.endswith("given") and not constraint.reason.startswith("the")
+        return "given" if is_level else constraint.reason
 
     def _carrier(self, constraint: Constraint) -> str | None:
         """The leg that brings a value here, if it is given at another corner."""
@@ -149,15 +144,14 @@ class _Writing:
         if own is None or held is None or held in own or constraint.origin:
             return None
         holding = [x for x in solution.paths if x.law.holds == held]
-        arriving = (f"{x.law.name} from {x.start.label}" for x in holding if x.end == self.here)
-        leaving = (f"{x.law.name} to {x.end.label}" for x in holding if x.start == self.here)
+        arriving = (f"{x.name} from {x.start.label}" for x in holding if x.end == self.here)
+        leaving = (f"{x.name} to {x.end.label}" for x in holding if x.start == self.here)
         return next(chain(arriving, leaving), None)
 
     def _leg(self, constraint: Constraint) -> LegCourse:
         paths = self.states.solution.paths
-        return paths[
-            paths[int(self.here.label.rstrip(ascii_lowercase)) - 1].plan.first + (constraint.leg or 0)
-        ]
+        loop = paths[int(self.here.label.rstrip(ascii_lowercase)) - 1].plan
+        return paths[loop.first + (constraint.leg or 0)]
 
     def _equation(self, constraint: Constraint) -> Equation:
         states, (quantity, per) = self.states, self._quantity(constraint)
@@ -183,15 +177,13 @@ class _Writing:
         if gone is None or len(roots := isolate(self.states.properties[self.gas]["P"] - P, gone)) != 1:
             return sides
         left, right = (x.xreplace({end.at(gone): end.at(roots[0]) for end in ends}) for x in sides)
-        factors = (
-            sympy.Mul.make_args(sympy.numer(sympy.factor(left)))
-            if right == 0 and not left.has(sympy.Float)
-            else ()
-        )
-        vanishing = [x for x in factors if x.is_Add and x.has(*self.left)]
-        return sympy.collect(vanishing[0], list(self.left), sympy.factor) if len(
-            vanishing
-        ) == 1 else left, right
+        if right != 0 or left.has(sympy.Float):
+            return left, right
+        factors = sympy.Mul.make_args(sympy.numer(sympy.factor(left)))
+        vanishing = [each for each in factors if each.is_Add and each.has(*self.left)]
+        if len(vanishing) == 1:
+            left = sympy.collect(vanishing[0], list(self.left), sympy.factor)
+        return left, right
 
     def _quantity(self, constraint: Constraint) -> tuple[Callable[[State], Expr], Expr]:
         """What the constraint is about at any state, and a constant factor to divide it by."""
@@ -208,7 +200,7 @@ class _Writing:
             if is_curve:
                 formula = leg.law.conserved(stroke)
             elif not gas.is_tabulated:
-                formula = gas.heat_capacity * leg.law.slope(stroke) + T * gas.pressure.diff(T)
+                formula = gas.heat_capacity * leg.law.slope(stroke) + T * derivative(gas.pressure, T)
         return lambda state: state.at(formula), sympy.S.One
 
     def _isolated(self, left: Expr, right: Expr, name: Expr) -> Expr | None:

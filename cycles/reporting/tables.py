@@ -11,14 +11,14 @@ from cycles.account.parts import width
 from cycles.account.tables import DataTable
 from cycles.account.units import shown_unit
 from cycles.errors import InputError, unknown_name
-from cycles.reporting.quantities import Cells, Quantities
+from cycles.reporting.quantities import Cells, Deferred, Quantities
 from cycles.reporting.states import StateSteps
 from cycles.reporting.wording import as_powers
 from cycles.solving.constraints import Corner
 from cycles.solving.numeric.courses import LegCourse
 from cycles.solving.numeric.regenerator import PASSED
 from cycles.substances import Substance
-from cycles.substances.fluids import EXTENSIVE, specific_name
+from cycles.substances.fluids import specific_name
 from cycles.substances.tables import UNITS
 
 _UNITS = dict.fromkeys(("U", "H", "work", "heat", "enthalpy_change", "shaft_work"), "J")
@@ -31,15 +31,9 @@ class Tables:
     """A real fluid's tables are per kilogram. A column that a free symbol decides has formulas, or goes."""
 
     def __init__(self, derivation: Quantities, states: StateSteps) -> None:
-        self.derivation, self.states, self.glossary, self.cycle = (
-            derivation,
-            states,
-            states.glossary,
-            derivation.cycle,
-        )
-        self.loops = [
-            [x for x in self.cycle.solution.paths if x.plan is y] for y in self.cycle.solution.plans
-        ]
+        self.derivation, self.states = derivation, states
+        self.glossary, self.cycle, solution = states.glossary, derivation.cycle, derivation.cycle.solution
+        self.loops = [[path for path in solution.paths if path.plan is plan] for plan in solution.plans]
 
     def table(self, name: str, loop: int) -> DataTable:
         """The "states" or "legs" of a loop, counted from 1, with a formula wherever there is no number."""
@@ -51,12 +45,9 @@ class Tables:
 
     def blocks(self) -> list[Block]:
         """The states and the legs of each loop, and the regenerator."""
-        blocks: list[Block] = []
+        blocks, work = list[Block](), "shaft work" if self.cycle.flow else "work"
         for number, paths in enumerate(self.loops, 1):
-            which, work = (
-                f" of loop {number}" * bool(self.cycle.joined),
-                "shaft work" if self.cycle.flow else "work",
-            )
+            which = f" of loop {number}" if self.cycle.joined else ""
             blocks += [Heading(f"States{which}"), self._states(paths, False)]
             blocks += [Heading(f"Legs{which}, with their {work} and heat"), self._legs(paths, False)]
             equations = {_ends(path): self._equation(path) for path in paths}
@@ -79,13 +70,11 @@ class Tables:
         return self._table(columns, rows, gas, hidden, corners, is_whole)
 
     def _legs(self, paths: Sequence[LegCourse], is_whole: bool) -> DataTable:
-        worked = self.cycle.formulas.solution.paths  # A leg of no length has a direction there.
+        worked = self.cycle.full_solution.paths  # A leg of no length has a direction there.
         equations = map(self._equation, paths)
         columns: dict[str, list] = {
             "leg": [f"{x.start.label} to {x.end.label}" for x in paths],
-            "process": [
-                f"{x.law.name} {x.law.directions[worked[x.number - 1].direction < 0]}" for x in paths
-            ],
+            "process": [f"{x.name} {x.law.directions[worked[x.number - 1].direction < 0]}" for x in paths],
             "equation": [x if is_whole or width(x) <= _WIDEST_EQUATION else "see below" for x in equations],
         }
         rows = [self.derivation.leg_cells(path.number - 1) for path in paths]
@@ -132,26 +121,21 @@ class Tables:
         corners: list[Corner],
         is_whole: bool,
     ) -> DataTable:
-        own, is_known = gas.coordinate, self.glossary.is_known
-        has_values = bool(self.cycle.known.keys() - {"R"} or self.glossary.letters)
-        kinds = {own.name_of(x): x for x in "PVT"} if corners else {}
+        """`columns`, and one for each name in `rows` but `hidden`. A table of states has `corners`."""
+        kinds = {gas.coordinate.name_of(x): x for x in "PVT"} if corners else {}
         for name in dict.fromkeys(name for row in rows for name in row if name != hidden):
-            cells = [row.get(name) for row in rows]
-            is_open = self.cycle.free and not (is_whole or name in kinds)
-            if is_open and not (has_values and all(is_known(each.closed()) for each in cells if each)):
+            cells, kind = [row.get(name) for row in rows], kinds.get(name)
+            if not (is_whole or kind or self._are_numbers(cells)):
                 continue
-            label, si_unit = (
-                name.replace("_", " "),
-                own.state[kinds[name]].unit if name in kinds else _UNITS.get(name, ""),
-            )
-            mass = gas.mass if gas.is_tabulated and si_unit in _PER_KILOGRAM else sympy.S.One
-            if gas.is_tabulated and si_unit in _PER_KILOGRAM:
-                label, si_unit = specific_name(label) if name in EXTENSIVE else label, _PER_KILOGRAM[si_unit]
-            unit, column = shown_unit(si_unit, self.glossary.units), list[Cell]()
+            label, unit, mass = name.replace("_", " "), _UNITS.get(name, ""), sympy.S.One
+            unit = gas.coordinate.state[kind].unit if kind else unit
+            if gas.is_tabulated and unit in _PER_KILOGRAM:
+                label, unit, mass = specific_name(label), _PER_KILOGRAM[unit], gas.mass
+            shown, column = shown_unit(unit, self.glossary.units), list[Cell]()
             for index, cell in enumerate(cells):
-                if cell is None or not self.cycle.free or is_known(cell.closed() / mass):
+                if cell is None or not self.cycle.free or self.glossary.is_known(cell.closed() / mass):
                     column.append(
-                        cell and float(cell.value / self.glossary.algebra.value(mass) / unit.size) + 0.0
+                        cell and float(cell.value / self.glossary.algebra.value(mass) / shown.size) + 0.0
                     )
                 elif is_whole:
                     column.append(self.cycle.formulas.full(cell.closed() / mass))
@@ -159,8 +143,15 @@ class Tables:
                     column.append(
                         self._short(cell.closed() / mass, self.states.names[corners[index]][kinds[name]])
                     )
-            columns = columns | {f"{label} ({unit.name})" if unit.name else label: column}
+            columns = columns | {f"{label} ({shown.name})" if shown.name else label: column}
         return DataTable(list(columns), list(zip(*columns.values(), strict=True)))
+
+    def _are_numbers(self, cells: Sequence[Deferred | None]) -> bool:
+        """Whether the values fix every cell. Where none is set, no closed form need be derived to tell."""
+        has_values = bool(self.cycle.known.keys() - {"R"} or self.glossary.letters)
+        return not self.cycle.free or (
+            has_values and all(self.glossary.is_known(x.closed()) for x in cells if x)
+        )
 
     def _short(self, closed: Expr, name: Expr) -> Any:
         readable = self.glossary.wording.readable(closed, _WIDEST_CELL)

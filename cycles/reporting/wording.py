@@ -8,7 +8,7 @@ from sympy import Expr, Symbol
 
 from cycles.account.parts import WIDEST, width
 from cycles.algebra.canonical_form import size
-from cycles.algebra.symbols import Abbreviation, R, T, Tabulated, V
+from cycles.algebra.symbols import Abbreviation, R, T, Tabulated, V, symbols_in
 from cycles.solving.problem import Problem
 from cycles.substances import Substance
 
@@ -56,18 +56,15 @@ class Wording:
     def at_limits(self, expression: Expr) -> Expr:
         """The expression with the `limits` put in, and what then cancels cancelled."""
         algebra = self.formulas.algebra
-        if expression.free_symbols.isdisjoint(self.limits):
+        if symbols_in(expression).isdisjoint(self.limits):
             return expression
         limited = expression.xreplace(self.limits)
         if limited.has(sympy.nan, sympy.zoo):
             return expression
-        forms = [limited, tidied := algebra.tidy(limited), *(self._one_less(tidied) if tidied != 0 else ())]
-        return min(forms, key=lambda each: (len(self.formulas.depends_on(each)), self.formulas.length(each)))
-
-    def _one_less(self, ratio: Expr) -> list[Expr]:
-        return (
-            [1 - self.formulas.algebra.tidy(1 - ratio)] if 0 < self.formulas.algebra.value(ratio) < 1 else []
-        )
+        forms = [limited, tidied := algebra.tidy(limited)]
+        if tidied != 0 and 0 < algebra.value(tidied) < 1:
+            forms.append(1 - algebra.tidy(1 - tidied))
+        return min(forms, key=self.formulas.clutter)
 
     def written(self, expression: Expr) -> Expr:
         """A closed form for the page."""
@@ -94,17 +91,12 @@ class Wording:
 
     def readable(self, expression: Expr | None, widest: int = WIDEST) -> Expr | None:
         """As `written`, but None if the formula or the meaning of a name in it is long."""
-        if (
-            expression is None
-            or size(expression) > 2 * widest
-            or width(written := self.written(expression)) > widest
-        ):
+        if expression is None or size(expression) > 2 * widest:
             return None
-        names = (
-            x
-            for x in written.atoms(Abbreviation)
-            if not (isinstance(x, Tabulated) or x.name in self.cycle.tied)
-        )
+        if width(written := self.written(expression)) > widest:
+            return None
+        abbreviations = (x for x in symbols_in(written) if isinstance(x, Abbreviation))
+        names = (x for x in abbreviations if not (isinstance(x, Tabulated) or x.name in self.cycle.tied))
         return written if all(width(each.meaning) <= WIDEST for each in names) else None
 
 

@@ -53,7 +53,7 @@ def one_kilogram(circuit: Circuit, is_joined: bool) -> dict[str, float]:
 
 def _amount(gas: Substance, name: Symbol, corner: dict[str, Expr], values: Mapping[str, float]) -> Expr:
     if isinstance(gas, Fluid):
-        return corner["V"] / lookup(gas.table, "V", "TP")(corner["T"], corner["P"]) * name / gas.mass
+        return corner["V"] / lookup(gas.table, "V", "PT")(corner["P"], corner["T"]) * name / gas.mass
     excess = gas.pressure.xreplace({T: corner["T"], V: corner["V"]}) - corner["P"]
     if len(closed := isolate(excess, name)) == 1:
         return closed[0]

@@ -1,16 +1,16 @@
 """What is known of a cycle before it is solved: its loops, and where their heat goes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 from sympy import Expr
 
-from cycles.algebra.symbols import KILOGRAMS, MASS, MOLES, spelled_out, symbols_in
+from cycles.algebra.symbols import KILOGRAMS, MASS, MOLES, P, V, spelled_out, symbol, symbols_in
 from cycles.errors import InputError, unknown_name
 from cycles.inputs.parameters import ENERGY, NUMBER, STATE, Parameter, Use
-from cycles.processes import Exchanger, Leg, Regenerator, Reservoirs
+from cycles.processes import Exchanger, Leg, Process, Regenerator, Reservoirs
 from cycles.processes.exchange import EFFECTIVENESS
 from cycles.processes.legs import Levels, levels
 from cycles.substances import Substance, substance
@@ -86,10 +86,11 @@ class Circuit:
 
     def in_solver_names(self) -> "Circuit":
         """With a substance's own coordinate and force read as V and P."""
-        legs = [leg.changed(ratio=_translated(self.substance, leg.ratio, True)) for leg in self.legs]
-        return replace(self, legs=legs).with_given(
-            [_translated(self.substance, x, False) for x in self.given]
-        )
+        gas = self.substance
+        legs = [
+            x.changed(law=_in_own_state(gas, x.law), ratio=_translated(gas, x.ratio, True)) for x in self.legs
+        ]
+        return replace(self, legs=legs).with_given([_translated(gas, x, False) for x in self.given])
 
     def for_its_amount(self) -> "Circuit":
         """With the entries that are per kilogram or per mole multiplied by the amount."""
@@ -109,6 +110,14 @@ def at_corner(gas: Substance, index: int, name: str) -> Parameter:
     """A property at a corner. Typical values differ from corner to corner, so that legs have a length."""
     declared = gas.coordinate.state[name]
     return declared if name == "x" else replace(declared, typical=declared.typical * 1.4 ** (index % 9))
+
+
+def _in_own_state(gas: Substance, law: Process) -> Process:
+    """A law of the user's own, such as T*E on two levels, in V and P."""
+    own = gas.coordinate
+    names = {symbol(own.symbol): V, symbol(own.force): own.sign * P}
+    varying = {x.name: getattr(law, x.name).xreplace(names) for x in fields(law) if x.metadata["varies"]}
+    return replace(law, **varying) if varying else law
 
 
 def _translated(gas: Substance, given: Levels, are_ratios: bool) -> Levels:

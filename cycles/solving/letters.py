@@ -33,7 +33,7 @@ class Letters:
 
     def _in_leg(self, number: int, leg: Leg) -> Leg:
         def ratio(entry: Expr) -> Expr:
-            power = -1 if entry.is_number and 0 < entry < 1 else 1
+            power = -1 if entry.is_number and entry > 0 and self._reads_better_inverted(entry) else 1
             return self._letter("r", number, entry**power) ** power
 
         own = {
@@ -46,6 +46,11 @@ class Letters:
             heat=None if leg.heat is None else self._letter("Q", number, leg.heat),
             work=None if leg.work is None else self._letter("W", number, leg.work),
         )
+
+    def _reads_better_inverted(self, ratio: Expr) -> bool:
+        """1/8 is a compression ratio of 8, but 0.95 stays as it is, unless its inverse has a letter."""
+        own, inverse = (len(f"{float(x):.12g}") for x in (ratio, 1 / ratio))
+        return ("r", ratio) not in self._given and (("r", 1 / ratio) in self._given or inverse < own)
 
     def _letter(self, stem: str, number: int, entry: Expr) -> Expr:
         value, amount = entry.as_independent(KILOGRAMS, MOLES, as_Add=False)

@@ -23,7 +23,7 @@ from cycles.solving.numeric.examples import check_names, find_example, is_chosen
 from cycles.solving.numeric.limits import approach, moved
 from cycles.solving.numeric.solution import Solution
 from cycles.solving.preparing import prepared
-from cycles.solving.symbolic.cases import Case, TooManyCases, cases_of, explore, explored, piecewise
+from cycles.solving.symbolic.cases import Case, TooManyCases, cases_of, explore, explored, is_main, piecewise
 from cycles.solving.symbolic.conditions import kind_of
 from cycles.solving.symbolic.formulas import QUANTITIES, Formulas
 from cycles.substances import Fluid, Substance
@@ -187,17 +187,26 @@ class Problem:
         found = [self._example(self.solve_at, unset)]
         if not is_chosen(found[0], unset, self.example) and any(oddness(found[0])):
             with suppress(TooManyCases):
-                for case in explored(Formulas(found[0]), self.solve_at, self._varied(unset), "efficiency"):
+                for case in explored([Formulas(found[0])], self.solve_at, self._varied(unset), "efficiency"):
                     found.append(case.solution)
                     if not any(oddness(case.solution)):
                         break
         return min(found, key=oddness) if len(found) > 1 else found[0]
 
     @cached_property
+    def full_solution(self) -> Solution:
+        """The `solution`, or one close by in which a leg that the values shrink to nothing has a length."""
+        return moved(self.solution, self._exactly_at, self.numbers)[0]
+
+    @cached_property
+    def numbers(self) -> dict[str, float]:
+        """The number of every symbol in `solution`: the known ones, and examples for the free ones."""
+        return {name: self.solution.numbers[each] for name, each in self.solver_symbols.items()}
+
+    @cached_property
     def formulas(self) -> Formulas:
-        """The working behind the totals. A leg that the values shrink to nothing keeps its place in them."""
-        values = {name: self.solution.numbers[each] for name, each in self.solver_symbols.items()}
-        return Formulas(moved(self.solution, self._exactly_at, values)[0])
+        """The working behind the totals, in which every leg has its place."""
+        return Formulas(self.full_solution)
 
     def _varied(self, names: Iterable[str]) -> dict[Symbol, Parameter]:
         constants = {name for each in self.circuits for name in each.substance.values}
@@ -210,14 +219,18 @@ class Problem:
 
     def _cases(self, quantity: str) -> list[Case]:
         kind = kind_of(quantity) if kind_of(quantity) in self.solution.quantities else quantity
-        found, is_complete = self._once(
-            ("explored", kind),
-            lambda: explore(self.formulas, self.solve_at, self._varied(self.symbols), kind),
-        )
+        found, is_complete = self._explored(kind)
         own, *others = cases_of(
             [x for x in found if quantity in x.solution.quantities], is_complete, quantity
         )
         return [own._replace(expression=self.derived(quantity)), *others]
+
+    def _explored(self, kind: str) -> tuple[list[Formulas], bool]:
+        def search() -> tuple[list[Formulas], bool]:
+            known = [self.formulas] if is_main(self.formulas, kind) else self._explored("efficiency")[0]
+            return explore(known, self.solve_at, self._varied(self.symbols), kind)
+
+        return self._once(("explored", kind), search)
 
     def _once(self, key: tuple[str, str], compute: Callable[[], _Kept]) -> _Kept:
         """What `compute` gives, kept under `key` for as long as the cycle lives."""
@@ -246,7 +259,8 @@ class Problem:
             if not names:
                 return found
             product = factored(at_optimum := found.xreplace(names))
-            return min(self.formulas.algebra.tidy(product), at_optimum, product, key=self.formulas.length)
+            tidy = self.formulas.algebra.tidy
+            return min(tidy(product), at_optimum, product, 1 - tidy(1 - product), key=self.formulas.length)
 
     def _check_quantity(self, quantity: str) -> None:
         if quantity not in QUANTITIES:
@@ -285,9 +299,8 @@ class Problem:
     def _elsewhere(self) -> Solution | None:
         """The loop with each free symbol smaller than in `solution`, and no two by a like factor."""
         factors = np.random.default_rng(0).uniform(0.8, 0.95, len(self.free))
-        example = (self.solution.numbers[self.solver_symbols[name]] for name in self.free)
         with suppress(InputError):
-            return self.solve_at({x: y * z for x, y, z in zip(self.free, example, factors, strict=True)})
+            return self.solve_at({x: self.numbers[x] * y for x, y in zip(self.free, factors, strict=True)})
         return None
 
     def determines(self, expression: Expr) -> bool:
@@ -299,7 +312,7 @@ class Problem:
         formulas = self.formulas
         names = formulas.depends_on(expression)
         is_ideal = any(isinstance(x.substance, Fluid) and not x.substance.has_dome for x in self.circuits)
-        if is_ideal and formulas.closure(expression).isdisjoint(formulas.corners.unknowns):
+        if is_ideal and not formulas.has_unknowns(expression):
             # The algebra cannot see into a table, where an ideal gas's pressure cancels.
             numbers = {each: formulas.solution.numbers[each] for each in names}
             moved = [numbers, *(numbers | {each: 1.01 * numbers[each]} for each in names)]

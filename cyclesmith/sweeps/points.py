@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import cycles
 from cycles.errors import InputError
-from cycles.reporting.balances import TOTALS
+from cycles.reporting.totals import TOTALS
 from cyclesmith.sweeps.rows import Row
 from discovery.inputs import inputs_of
 

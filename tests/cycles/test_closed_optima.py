@@ -55,3 +55,9 @@ def test_the_command_takes_a_goal(run):
     ] == pytest.approx(0.5)
     with pytest.raises(InputError, match="TOTAL:SYMBOLS"):
         cycles.derive("brayton", greatest="work")
+
+
+def test_an_optimum_is_written_as_a_book_has_it():
+    page = str(cycles.derive("otto", greatest="work:r"))
+    assert "1 - sqrt(T_c/T_h)" in page
+    assert "sqrt(gamma)" not in page

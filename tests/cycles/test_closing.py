@@ -1,5 +1,7 @@
 """What a description gives beyond its corners' needs fixes its free symbols."""
 
+import math
+
 import pytest
 from CoolProp.CoolProp import PropsSI
 
@@ -88,3 +90,35 @@ def test_a_refrigerator_with_a_free_symbol_stays_one():
     assert best.values["p"] == pytest.approx(10.216e6, rel=1e-4)
     with pytest.raises(InputError, match="no maximum"):
         cycles.derive("vapour-compression", P_min=2e5, greatest="cop_cooling:P_max")
+
+
+def test_two_curves_close_where_they_meet_and_not_where_they_start():
+    legs = [Leg("custom", conserved="P + 100000000*V"), Leg("isothermal")]
+    lens = Cycle("lens", cycles.substance("monatomic", n=0.1), {"P": 4e5, "V": 1e-3}, legs)
+    assert lens.evaluate().states[1].V == pytest.approx(4e-3)
+    assert lens.value("work") == pytest.approx(750 - 400 * math.log(4))
+
+
+def test_a_law_of_ones_own_may_name_the_substances_coordinate():
+    legs = [Leg("custom", ratio={"k": 4}, conserved="T*k"), Leg("isochoric"), Leg("isothermal")]
+    trap = Cycle("trap", "harmonic-trap", {"k": 1, "T": 400}, legs)
+    assert trap.evaluate().states[1].T == pytest.approx(100)
+
+
+@pytest.mark.parametrize("gas", ["argon", "argon:variable-cp"])
+def test_heat_is_lost_from_a_dilute_real_gas_as_from_an_ideal_one(gas):
+    engine = {"T_c": 300, "T_h": 500, "V_min": 2e-4, "V_max": 1e-3, "K": 0.4, "n": 1e-4}
+    expected = named("heat-loss", "monatomic", **engine).value()
+    assert named("heat-loss", gas, **engine).value() == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_real_fluids_formula_holds_no_look_up():
+    legs = [
+        Leg("isentropic", ratio={"V": "1/8"}),
+        Leg("isochoric", {"T": 1500}),
+        Leg("isentropic"),
+        Leg("isochoric"),
+    ]
+    found = Cycle("otto", "air:variable-cp", {"P": 1e5, "V": 1e-3, "T": 300}, legs).to_json()
+    work = cycles.read_formula(found["work"]["formula"]).subs(found["properties"])
+    assert float(work) == pytest.approx(found["work"]["value"])

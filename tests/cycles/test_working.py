@@ -368,3 +368,16 @@ def test_json_has_a_number_for_each_name_in_any_case_or_condition(make):
         assert set(map(str, formula.free_symbols)) <= values.keys()
         assert float(formula.subs(values)) == pytest.approx(each["value"])
     assert all(read_formula(each).subs(values) == sympy.true for each in found["conditions"])
+
+
+def test_a_diffuser_and_a_pressure_loss_are_shown_as_they_were_given():
+    legs = [
+        Leg("diffuser", ratio={"P": 8}),
+        Leg("duct", {"T": 1400}, {"P": 0.95}),
+        Leg("nozzle"),
+        Leg("isobaric"),
+    ]
+    ramjet = Cycle("ramjet", substance("air", n=1), {"P": 3e4, "T": 230}, legs, flow=True)
+    page = str(derive(ramjet, working=True))
+    assert "diffuser compression" in page and "nozzle expansion" in page and "1-2 nozzle" not in page
+    assert "r_2 = 0.95" in page

@@ -23,7 +23,6 @@ def solve_step(step: Step | OutletSearch, numbers: Found) -> None:
     """Add the corner's T and V to `numbers`. Of several roots, it takes the nearest stable one."""
     if isinstance(step, OutletSearch):
         return _search(step, numbers)
-    here = step.corner
     senses = list({each.sense for each in step.constraints if each.sense and each.sense.sign not in numbers})
     origins = [numbers[each.origin.V] for each in step.constraints if each.origin]
     options, problems = [], []
@@ -35,11 +34,18 @@ def solve_step(step: Step | OutletSearch, numbers: Found) -> None:
             problems.append(str(error))
             continue
         options += [option for option in found if all(_agrees(way, option) for way in senses)]
-    options.sort(key=lambda option: sum(abs(np.log(abs(option[here.V] / origin))) for origin in origins))
+    options.sort(key=lambda option: _distance(step, option))
     faults = [_fault(step, option) for option in options]
     if None not in faults:
         raise InputError(_refusal(step, next(iter(faults + problems), None)))
     return numbers.update(options[faults.index(None)])
+
+
+def _distance(step: Step, numbers: Numbers) -> float:
+    """How far a root lies from its neighbours. Where two curves both start is their last resort."""
+    origins = [each.origin for each in step.constraints if each.origin]
+    distance = sum(abs(np.log(abs(numbers[step.corner.V] / numbers[each.V]))) for each in origins)
+    return np.inf if len(origins) == 2 and origins[0] == origins[1] and distance < TOLERANCE else distance
 
 
 def _states(step: Step, numbers: Numbers, origins: list[float]) -> list[Found]:

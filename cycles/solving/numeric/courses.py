@@ -69,6 +69,11 @@ class LegCourse:
         return self.plan.legs[self.index].law
 
     @property
+    def name(self) -> str:
+        """The process, for a reader. What would make a jet if it expanded is a diffuser as it compresses."""
+        return self.law.name if self.law.drives_shaft or self.direction >= 0 else "diffuser"
+
+    @property
     def number(self) -> int:
         """The leg's number, from 1 and on through a cycle's loops."""
         return self.plan.first + self.index + 1
@@ -154,7 +159,8 @@ class LegCourse:
 
     def temperatures(self) -> Array:
         """T at the ends, and between them if it may peak there."""
-        return self.states(SAMPLES)[0] if self.may_peak else np.array(self.at_ends(T))
+        first, last = self.at_ends(T)
+        return np.array([first, *(self.states(SAMPLES[1:-1])[0] if self.may_peak else ()), last])
 
     def between(self, start: Corner, end: Corner) -> "LegCourse":
         """The part of this leg's curve between two states on it."""

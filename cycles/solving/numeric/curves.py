@@ -9,7 +9,7 @@ import sympy
 from sympy import Expr, Symbol
 
 from cycles.algebra.equations import derivative, isolate, parts
-from cycles.algebra.evaluation import Numbers, evaluate
+from cycles.algebra.evaluation import Numbers, Numerical, evaluate
 from cycles.algebra.symbols import SignedAbbreviation, T, V
 from cycles.solving.constraints import Constraint, Corner
 from cycles.substances.fluids import Lookup, lookup
@@ -95,7 +95,8 @@ def _one_side(slope: Expr, own: tuple, floor: float, temperature: float, free: f
 
     if not np.isfinite(rate(0.0, np.zeros(1))):
         return None
-    solver = DOP853(rate, 0.0, [0.0], side * _SEARCH[-1], rtol=1e-12, atol=1e-13)
+    tolerance = 1e-8 if slope.has(Numerical) else 1e-12  # A table's slopes have fewer digits.
+    solver = DOP853(rate, 0.0, [0.0], side * _SEARCH[-1], rtol=tolerance, atol=tolerance / 10)
     places, pieces = [0.0], list[Any]()
     while solver.status == "running" and abs(solver.y[0]) < _FURTHEST_LOG_T and len(pieces) < _MAX_STEPS:
         if solver.step() is None:

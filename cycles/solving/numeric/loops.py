@@ -39,6 +39,11 @@ class Loops:
             self._solve(plan(Circuit(circuit.substance, circuit.start, legs), first, description.names))
         self.stretches = [stretch for path in self.paths for stretch in self._split(path)]
 
+    @property
+    def is_tabulated(self) -> bool:
+        """Whether any loop holds a real fluid."""
+        return any(each.substance.is_tabulated for each in self.plans)
+
     def demand(self, miss: float, tolerance: float, problem: str) -> None:
         """Note by what share a surplus constraint is missed, and refuse that if strict."""
         self.misses.append(miss)

@@ -104,32 +104,34 @@ class Solution(Loops):
         return bool(self.work < -1e-12 * self.scale and mean_temperature(1) < mean_temperature(-1))
 
     @property
+    def nearby(self) -> "Solution":
+        """The loop itself or, if that is empty, the nearest one that is not."""
+        return self.beside[0] if self.beside else self
+
+    @property
     def is_reversed(self) -> bool:
         """Whether the loop takes work to lift heat, rather than to overcome its own friction."""
-        return self.beside[0].is_reversed if self.beside else self._lifts_heat
+        return self.nearby._lifts_heat
 
     @cached_property
     def quantities(self) -> list[str]:
         """The names of the totals that this loop has."""
-        stated = self.description.reservoirs
-        names = [
-            "efficiency",
-            *["cop_cooling", "cop_heating"] * self.is_reversed,
-            "work",
-            "heat_in",
-            "heat_out",
-        ]
-        names += ["mean_effective_pressure"] * (len(self.plans) == 1)
-        names += ["back_work_ratio"] * (self.description.flow and not self.is_reversed and self._has_turbine)
-        return (
-            names
-            + ["second_law_efficiency", "entropy_generated"] * bool(stated)
-            + ["power"] * bool(stated and stated.rates)
-        )
+        stated, is_reversed = self.description.reservoirs, self.is_reversed
+        has = {
+            "efficiency": True,
+            "cop_cooling": is_reversed,
+            "cop_heating": is_reversed,
+            **dict.fromkeys(("work", "heat_in", "heat_out"), True),
+            "mean_effective_pressure": len(self.plans) == 1,
+            "back_work_ratio": self.description.flow and not is_reversed and self._has_turbine(),
+            "second_law_efficiency": stated,
+            "entropy_generated": stated,
+            "power": stated and stated.rates,
+        }
+        return [name for name in has if has[name]]
 
-    @cached_property
     def _has_turbine(self) -> bool:
-        return any(leg.shaft_work > 1e-9 * self.scale for leg in (self.beside or [self])[0].legs)
+        return any(leg.shaft_work > 1e-9 * self.scale for leg in self.nearby.legs)
 
     @cached_property
     def contact(self) -> Contact:
@@ -137,11 +139,11 @@ class Solution(Loops):
         with np.errstate(all="ignore"):
             return Contact(self, self.external, self.description.reservoirs or Reservoirs(), self.is_reversed)
 
-    @property
+    @cached_property
     def lacks_reservoirs(self) -> bool:
         """Whether it lifts heat over temperatures that overlap, with no reservoirs to give a COP."""
         try:
-            return self.is_reversed and (self.beside or [self])[0].contact is None
+            return self.is_reversed and self.nearby.contact is None
         except InputError:
             return True
 
@@ -178,22 +180,20 @@ class Solution(Loops):
     @property
     def entropy_generated(self) -> float:
         """What the reservoirs gain in one loop, in J/K."""
-        return 0.0 if self.beside else self._reservoirs_gain(lambda _: True, self.total)
+        return self._generated(0.0, self.total)
 
     def generated_on(self, path: LegCourse) -> float:
         """The entropy made along one leg and on the way to the reservoirs, in J/K, less an exchanger's."""
-        if self.beside or not (
-            own := [each.path for each in self.external if each.path.number == path.number]
-        ):
-            return 0.0
+        own = [each.path for each in self.external if each.path.number == path.number]
         gained = 0.0 if path.law.holds == "S" else sum(x.change(path.plan.substance.entropy) for x in own)
-        return self._reservoirs_gain(
-            lambda x: x.number == path.number, lambda xs: sum(x.heat for x in xs), gained
-        )
+        return self._generated(gained, lambda side: sum(x.heat for x in side if x.path.number == path.number))
 
-    def _reservoirs_gain(self, counts: Callable[[LegCourse], bool], add: Any, gained: float = 0.0) -> float:
-        sides = ((self.contact.at_hot, self.contact.T_h), (self.contact.at_cold, self.contact.T_c))
-        terms = [gained, *(-add(x for x in own if counts(x.path)) / level for own, level in sides)]
+    def _generated(self, gained: float, heat_of: Callable[[list[Stretch]], Any]) -> float:
+        """The entropy that the substance has `gained`, less what each reservoir loses with its heat."""
+        if self.beside:
+            return 0.0
+        contact = self.contact
+        terms = [gained, -heat_of(contact.at_hot) / contact.T_h, -heat_of(contact.at_cold) / contact.T_c]
         return float(sum(terms)) if abs(sum(terms)) > 1e-11 * max(map(abs, terms)) else 0.0
 
     @_ratio

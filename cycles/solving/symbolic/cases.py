@@ -59,57 +59,69 @@ def piecewise(cases: list[Case]) -> Expr:
     return formula if condition == sympy.true else sympy.Piecewise(*pieces, (sympy.nan, True), evaluate=False)
 
 
+def is_main(formulas: Formulas, quantity: str) -> bool:
+    """Whether a total is the efficiency or a refrigerator's COP. Any other gets less of a search."""
+    return quantity == "efficiency" or (formulas.solution.is_reversed and quantity in AT_RESERVOIRS)
+
+
 def explore(
-    first: Formulas, solve: Solver, varied: Mapping[Symbol, Parameter], quantity: str
+    known: list[Formulas], solve: Solver, varied: Mapping[Symbol, Parameter], quantity: str
 ) -> tuple[list[Formulas], bool]:
-    """`first` and the cases that are `explored` from it, and whether the search came to its end."""
-    found = [first]
+    """The `known` cases and those that are `explored` from them, and whether the search came to its end."""
+    found = [x for x in known if _has(x.solution, quantity) or x is known[0]][: MAX_CASES // _LESSER]
     try:
-        found.extend(explored(first, solve, varied, quantity))
+        found.extend(explored(found[:], solve, varied, quantity))
     except TooManyCases:
         return found, False
     return found, True
 
 
 def explored(
-    first: Formulas, solve: Solver, varied: Mapping[Symbol, Parameter], quantity: str
+    found: list[Formulas], solve: Solver, varied: Mapping[Symbol, Parameter], quantity: str
 ) -> Iterator[Formulas]:
-    """The cases besides `first` that the `varied` symbols can reach."""
-    found, refusals, chance = [first], Counter[bytes](), np.random.default_rng(0)
-    is_main = quantity == "efficiency" or (first.solution.is_reversed and quantity in AT_RESERVOIRS)
-    effort = 1 if is_main else 1 / _LESSER
-    for case in found:
+    """Each further case that the `varied` symbols can reach, which is also added to `found`."""
+    refusals, chance = Counter[tuple[int, bytes]](), np.random.default_rng(0)
+    effort = 1 if is_main(found[0], quantity) else 1 / _LESSER
+    for number, case in enumerate(found):
         if not (own := _open(case, quantity)):
             continue
-        if len(case.solution.paths) > _MAX_LEGS or (_is_tabulated(case) and not is_main):
+        # On a real fluid each point costs a look-up for each corner.
+        if len(case.solution.paths) > _MAX_LEGS or (case.solution.is_tabulated and effort < 1):
             raise TooManyCases
         points = _scattered(case, varied, chance)
-        waiting = _allowed(points, varied) & ~np.any(
-            [_covers(each, points, quantity) for each in found], axis=0
-        )
-        waiting &= ~np.any(
-            _margins([x for x in conditions(case, quantity) if x.is_required], points) < 0, axis=0
-        )
-        kinds = np.nan_to_num(np.sign(_margins(own, points))).T
+        waiting = _allowed(points, varied) & ~np.any([_covers(x, points, quantity) for x in found], axis=0)
+        required = [each for each in conditions(case, quantity) if each.is_required]
+        waiting &= ~np.any(_margins(required, points) < 0, axis=0)
+        signs = np.nan_to_num(np.sign(_margins(own, points))).T
         while waiting.any():
             if max(len(found) / MAX_CASES, refusals.total() / _MAX_TRIES) > effort:
                 raise TooManyCases
             waiting[index := waiting.argmax()] = False
-            try:
-                other = solve({name.name: points[name][index] for name in case.corners.given})
-                is_new = quantity in other.quantities and regime_of(other, quantity) not in [
-                    regime_of(x.solution, quantity) for x in found
-                ]
-            except InputError:
-                is_new = False
-            if is_new:
-                found.append(Formulas(other))
-                yield found[-1]
-                waiting &= ~_covers(found[-1], points, quantity)
+            if new := _new_case(found, solve, {x.name: points[x][index] for x in points}, quantity):
+                found.append(new)
+                yield new
+                waiting &= ~_covers(new, points, quantity)
                 continue
-            refusals[kind := bytes([found.index(case)]) + kinds[index].tobytes()] += 1
+            refusals[kind := (number, signs[index].tobytes())] += 1
             if refusals[kind] >= _TRIES_OF_A_KIND:
-                waiting &= np.any(kinds != kinds[index], axis=1)
+                waiting &= np.any(signs != signs[index], axis=1)
+
+
+def _new_case(
+    found: list[Formulas], solve: Solver, point: dict[str, float], quantity: str
+) -> Formulas | None:
+    try:
+        other = solve(point)
+        regimes = (regime_of(each.solution, quantity) for each in found)
+        return (
+            Formulas(other) if _has(other, quantity) and regime_of(other, quantity) not in regimes else None
+        )
+    except InputError:
+        return None
+
+
+def _has(solution: Solution, quantity: str) -> bool:
+    return quantity in solution.quantities and not (quantity in AT_RESERVOIRS and solution.lacks_reservoirs)
 
 
 def cases_of(found: list[Formulas], is_complete: bool, quantity: str) -> list[Case]:
@@ -128,7 +140,7 @@ def cases_of(found: list[Formulas], is_complete: bool, quantity: str) -> list[Ca
 
 
 def _agrees(case: Case, numbers: dict[Symbol, Any], value: float) -> bool:
-    if not case.formulas.closure(case.expression).isdisjoint(case.formulas.corners.unknowns):
+    if case.formulas.has_unknowns(case.expression):
         return False
     with np.errstate(all="ignore"):
         return bool(abs(evaluate(case.formulas.short(case.expression), numbers) - value) <= 1e-9 * abs(value))
@@ -160,16 +172,11 @@ def _open(formulas: Formulas, quantity: str) -> list[Condition]:
     return [each for each in conditions(formulas, quantity) if not each.is_required]
 
 
-def _is_tabulated(case: Formulas) -> bool:
-    """Then each point costs a look-up for each corner, so only the first total's cases are sought."""
-    return any(each.substance.is_tabulated for each in case.solution.plans)
-
-
 def _scattered(
     case: Formulas, varied: Mapping[Symbol, Parameter], chance: np.random.Generator
 ) -> dict[Symbol, Any]:
     """Points near and far, the nearest first. Symbols that a surplus constraint ties together stay."""
-    count = _POINTS_ON_A_TABLE if _is_tabulated(case) else _POINTS
+    count = _POINTS_ON_A_TABLE if case.solution.is_tabulated else _POINTS
     tied = case.depends_on(
         sympy.Tuple(*(x.expression for x in conditions(case) if x.is_equation and x.is_required))
     )

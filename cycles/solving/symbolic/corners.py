@@ -40,7 +40,7 @@ class ClosedCorners:
         self.given = {name for name in solution.numbers if name.is_Symbol and not name.is_Dummy}
         self.solved: dict[Expr, Expr] = {}  # What each placeholder stands for.
         self._states: dict[Corner, State] = {}
-        self._tabulated: dict[Expr, Expr] = {}
+        self.tabulated: dict[Expr, Expr] = {}  # The name of each look-up.
         for step in (step for plan in solution.plans for step in plan.steps):
             self._solve(step) if isinstance(step, Step) else self._search(step)
 
@@ -118,7 +118,7 @@ class ClosedCorners:
             self._solve(step)
         reached = self.known(search.steps[-1].corner.at(search.goal.quantity)), self.value_of(search.goal)
         self.unknowns[pressure] = Unknown((Eq(*reached, evaluate=False),), frozenset(self.given))
-        self._tabulated.clear()
+        self.tabulated.clear()
 
     def _solve(self, step: Step) -> None:
         here, gas = step.corner, step.substance
@@ -163,7 +163,7 @@ class ClosedCorners:
                 found[name] = meaning
                 continue
             made = Tabulated(self.unused(f"{specific_name(name)}_{here.label}").name, meaning)
-            found[name] = self._tabulated.setdefault(meaning, made)
+            found[name] = self.tabulated.setdefault(meaning, made)
             number = evaluate(here.at(gas.quantity(name) / gas.scale(name)), self.solution.numbers)
             self.algebra.example.setdefault(found[name], number)
         self.solved |= {here.at(gas.per_kilogram(name)): found[name] for name in PROPERTIES[2:]}

@@ -141,8 +141,7 @@ class Formulas(Heats):
         ]
         if size(options[1]) < 200 and len(options[1].free_symbols) <= 2 and options[1].is_rational_function():
             options.append(algebra.tidy(sympy.factor(options[1])))
-        # A symbol that cancels must not stay, or the value would seem to need it.
-        return min(options, key=lambda option: (len(self.depends_on(option)), self.length(option)))
+        return min(options, key=self.clutter)
 
     @cached_property
     def reservoirs(self) -> tuple[Expr, Expr]:
@@ -166,9 +165,8 @@ class Formulas(Heats):
         """From the hot and from the cold reservoir."""
         if self._is_plain:
             return (self.heat_in, -self.heat_out)[:: -1 if self.solution.is_reversed else 1]
-        return self.sum(self._weighted(self.solution.contact.at_hot)), self.sum(
-            self._weighted(self.solution.contact.at_cold)
-        )
+        contact = self.solution.contact
+        return self.sum(self._weighted(contact.at_hot)), self.sum(self._weighted(contact.at_cold))
 
     @cached_property
     def cop_cooling(self) -> Expr:

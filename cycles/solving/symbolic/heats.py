@@ -9,6 +9,7 @@ from sympy import Add, Expr, Symbol
 
 from cycles.algebra.canonical_form import size, without_shared_decimals
 from cycles.algebra.equations import antiderivative, isolate
+from cycles.algebra.evaluation import Numerical
 from cycles.algebra.symbols import (
     Abbreviation,
     SignedAbbreviation,
@@ -16,6 +17,7 @@ from cycles.algebra.symbols import (
     Tabulated,
     V,
     plain,
+    rebuilt,
     spelled_out,
     symbols_in,
 )
@@ -68,11 +70,8 @@ class Heats:
     def _integrated(self, stretch: Stretch, limits: tuple[Expr, Expr, Expr]) -> Expr:
         path, corners, label = stretch.path, self.corners, f"Q_{stretch.path.start.label}"
         on_leg, rate = path.plan.path(path.index, path.start), corners.known(heat_rate(path.plan, path.index))
-        curves = (
-            []
-            if on_leg.quantity is None
-            else isolate(corners.known(on_leg.quantity) - corners.value_of(on_leg), T)
-        )
+        has_curve = on_leg.quantity is not None
+        curves = isolate(corners.known(on_leg.quantity) - corners.value_of(on_leg), T) if has_curve else []
         if len(curves) == 1:
             self.algebra.example[V] = np.sqrt(np.prod(path.at_ends(V)))
             rate = self.algebra.tidy(rate.xreplace({T: curves[0]}))
@@ -82,9 +81,8 @@ class Heats:
                 if corners.matches(closed, stretch.heat):
                     return self.algebra.gather_logs(closed)
             integral = sympy.Integral(self.algebra.present(rate), tuple(map(self.algebra.present, limits)))
-            self.algebra.example[name := SignedAbbreviation(corners.unused(label).name, integral)] = (
-                stretch.heat
-            )
+            name = SignedAbbreviation(corners.unused(label).name, integral)
+            self.algebra.example[name] = stretch.heat
             return name
         along, equations = corners.curve(on_leg)
         return corners.unknown(
@@ -139,19 +137,15 @@ class Heats:
     def shares(self) -> dict[Plan, Expr]:
         """What each loop's work and heats are multiplied by."""
         plans, description = self.solution.plans, self.solution.description
+        if not description.exchangers:
+            return {plans[0]: sympy.S.One}
         balances = sympy.zeros(len(plans) - 1, len(plans))
         for row, exchanger in enumerate(description.exchangers):
             for number in exchanger.legs:
                 balances[row, plans.index(self.solution.paths[number - 1].plan)] += self.leg_heat(number - 1)
         # Cramer's rule: the shares are in the proportion of the minors.
-        minors = (
-            [
-                (-1) ** i * balances[:, [j for j in range(len(plans)) if j != i]].det(method="laplace")
-                for i in range(len(plans))
-            ]
-            if description.exchangers
-            else [1]
-        )
+        others = ([j for j in range(len(plans)) if j != i] for i in range(len(plans)))
+        minors = [(-1) ** i * balances[:, columns].det(method="laplace") for i, columns in enumerate(others)]
         whole, shares = Add(*minors) if description.split else minors[0], {}
         for number, (plan, minor) in enumerate(zip(plans[1:], minors[1:], strict=True), 2):
             name = self.corners.unused("y" if len(plans) == 2 else f"y_{number}").name
@@ -170,7 +164,16 @@ class Heats:
         return min(self.algebra.gather_logs(expression), expression, key=self.length)
 
     def length(self, expression: Expr) -> int:
+        """Its size as a reader sees it."""
         return size(self.short(expression))
+
+    def clutter(self, expression: Expr) -> tuple[int, int]:
+        """Ranks forms. A symbol that cancels must not stay, or the value would seem to need it."""
+        return len(self.depends_on(expression)), self.length(expression)
+
+    def has_unknowns(self, expression: Expr) -> bool:
+        """Whether it rests on something that has no closed form."""
+        return not self.closure(expression).isdisjoint(self.corners.unknowns)
 
     def short(self, expression: Expr) -> Expr:
         """For a reader, with abbreviations and unknowns."""
@@ -179,21 +182,29 @@ class Heats:
     def full(self, expression: Expr) -> Expr:
         """For a program: in plain symbols, with nothing abbreviated unless that would be too long."""
         short = self.short(expression)
-        whole = spelled_out(short) if _full_size(short) <= MAX_FORMULA_SIZE else short
-        whole = whole.xreplace(
-            {x: sympy.sign(x) for x in whole.atoms(sympy.Float) if abs(abs(x) - 1) < 1e-15}
+        whole = self._spelled_out(short) if _full_size(short) <= MAX_FORMULA_SIZE else short
+        return plain(
+            self.solution.plans[0].substance.coordinate.shown(without_shared_decimals(_without_ones(whole)))
         )
-        return plain(self.solution.plans[0].substance.coordinate.shown(without_shared_decimals(whole)))
 
     def is_closed(self, expression: Expr) -> bool:
         """Whether `full` holds only the user's symbols, and a real fluid's properties at the corners."""
         short = self.short(expression)
-        names = (
-            symbols_in(spelled_out(short)) - self.corners.given
-            if _full_size(short) <= MAX_FORMULA_SIZE
-            else [V]
+        if _full_size(short) > MAX_FORMULA_SIZE:
+            return False
+        whole = self._spelled_out(short)
+        if self.solution.is_tabulated and whole.has(Numerical):
+            return False
+        return all(isinstance(x, Tabulated) for x in symbols_in(whole) - self.corners.given)
+
+    def _spelled_out(self, short: Expr) -> Expr:
+        """A look-up in the description, as for a mass that P, V and T fix, takes its corner's name."""
+        whole = spelled_out(short)
+        if not (self.solution.is_tabulated and whole.has(Numerical)):
+            return whole
+        return whole.xreplace(
+            {spelled_out(x): name for x, name in self.corners.tabulated.items() if not x.is_Atom}
         )
-        return all(isinstance(name, Tabulated) for name in names)
 
     def closed(self, expression: Expr) -> Expr | None:
         """As `full`, but None unless it `is_closed`."""
@@ -221,3 +232,10 @@ def _full_size(expression: Expr) -> int:
     if isinstance(expression, Abbreviation) and not isinstance(expression, Tabulated):
         return _full_size(expression.meaning)
     return 1 + sum(map(_full_size, expression.args))
+
+
+@lru_cache(maxsize=2**14)
+def _without_ones(expression: Expr) -> Expr:
+    """Without the 1.0 that is left where decimals cancel."""
+    is_one = expression.is_Float and abs(abs(float(expression)) - 1) < 1e-15
+    return sympy.sign(expression) if is_one else rebuilt(expression, _without_ones)
