@@ -11,9 +11,10 @@ import time
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from concurrent.futures import BrokenExecutor, CancelledError, Future
 from contextlib import contextmanager, suppress
 from multiprocessing import resource_tracker
+from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import Any
 
@@ -76,29 +77,33 @@ class Pool(ABC):
         self, running: dict[Future[Any], int], missing: dict[int, Call]
     ) -> Generator[tuple[int, Any], None, str]:
         """Yield each result as it comes in, and strike its call from `missing`. Return why any is left."""
-        heard_at = monotonic()
-        while running:
-            done, _ = wait(running, min(POLL_SECONDS, self.task_timeout), FIRST_COMPLETED)
-            if done:
-                heard_at = monotonic()
-            elif monotonic() - heard_at >= self.task_timeout:
+        finished: SimpleQueue[Future[Any]] = SimpleQueue()
+        for future in running:
+            future.add_done_callback(finished.put)
+        for _ in running:
+            if (done := self._next(finished)) is None:
                 return f"no worker answered within task_timeout, which is {self.task_timeout:g} s"
-            else:
-                self.count_workers()  # a lost scheduler never ends its tasks
-            for future in done:
-                number = running.pop(future)
-                try:
-                    result = future.result()
-                except self.losses:
-                    continue
-                except ImportError as error:
-                    raise InputError(
-                        f"A worker cannot import what it needs: {error}. Install this release of cyclesmith, "
-                        "and whatever the environment imports, for every worker."
-                    ) from error
-                del missing[number]
-                yield number, result
+            try:
+                result = done.result()
+            except self.losses:
+                continue
+            except ImportError as error:
+                raise InputError(
+                    f"A worker cannot import what it needs: {error}. Install this release of cyclesmith, "
+                    "and whatever the environment imports, for every worker."
+                ) from error
+            del missing[running[done]]
+            yield running[done], result
         return "its worker died each time"
+
+    def _next(self, finished: SimpleQueue[Future[Any]]) -> Future[Any] | None:
+        """The next call to finish, or None if none does within `task_timeout`."""
+        deadline = monotonic() + self.task_timeout
+        while (left := deadline - monotonic()) > 0:
+            with suppress(Empty):
+                return finished.get(timeout=min(POLL_SECONDS, left))
+            self.count_workers()  # A lost scheduler never ends its tasks.
+        return None
 
 
 class Processes(Pool):

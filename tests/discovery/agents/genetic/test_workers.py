@@ -102,14 +102,18 @@ def test_a_killed_workers_tasks_run_again(elsewhere, tmp_path):
 
 def test_an_overdue_task_is_queued_again(elsewhere, tmp_path, monkeypatch):
     """The clock jumps past the limit once the worker hangs, so the test need not wait."""
-    claim, wait, jumps = tmp_path / "claim", pools.wait, []
+    claim, jumps = tmp_path / "claim", []
 
-    def wait_and_jump(*given):
-        if not (result := wait(*given)).done and claim.exists() and not jumps:
-            jumps.append(1000)
-        return result
+    class JumpingQueue(pools.SimpleQueue):
+        def get(self, timeout):
+            try:
+                return super().get(timeout=timeout)
+            except pools.Empty:
+                if claim.exists() and not jumps:
+                    jumps.append(1000)
+                raise
 
-    monkeypatch.setattr(pools, "wait", wait_and_jump)
+    monkeypatch.setattr(pools, "SimpleQueue", JumpingQueue)
     monkeypatch.setattr(pools, "monotonic", lambda: time.monotonic() + sum(jumps))
     assert_same(train(), train(mishap="hang", claim=str(claim), **elsewhere))
     assert jumps
