@@ -2,14 +2,18 @@
 
 import numpy as np
 
-from discovery.envs.pipes.tiles import DOWN, LEFT, RIGHT, STEPS, UP
+from discovery.envs.pipes.tiles import LEFT, STEPS
 from discovery.kernels import kernel
 
 
+@kernel
 def wet_tiles(boards: np.ndarray) -> np.ndarray:
     """True for each tile that is joined to the inlet, on the left of the top-left tile."""
-    is_open = (boards[:, 0, 0] >> LEFT & 1).astype(bool)
-    return _joined(boards, 0) & is_open[:, None, None]
+    wet = _joined(boards, 0)
+    for number in range(len(boards)):
+        if not boards[number, 0, 0] >> LEFT & 1:
+            wet[number] = False
+    return wet
 
 
 def draining_tiles(boards: np.ndarray) -> np.ndarray:
@@ -18,30 +22,22 @@ def draining_tiles(boards: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def facing(boards: np.ndarray) -> np.ndarray:
-    """For each tile, the sides at which a neighbour opens towards it, as four bits."""
-    sides = np.zeros_like(boards)
-    for number in range(len(boards)):
-        for line in range(boards.shape[1]):
-            for at in range(1, boards.shape[1]):
-                sides[number, at, line] |= (boards[number, at - 1, line] >> DOWN & 1) << UP
-                sides[number, at - 1, line] |= (boards[number, at, line] >> UP & 1) << DOWN
-                sides[number, line, at] |= (boards[number, line, at - 1] >> RIGHT & 1) << LEFT
-                sides[number, line, at - 1] |= (boards[number, line, at] >> LEFT & 1) << RIGHT
-    return sides
-
-
-@kernel
 def _joined(boards: np.ndarray, corner: int) -> np.ndarray:
-    joints = boards & facing(boards)
-    reached = np.zeros(boards.shape, np.bool_)
+    """True for each tile that pipes join to the one in row and column `corner`."""
+    size, reached = boards.shape[1], np.zeros(boards.shape, np.bool_)
     reached[:, corner, corner] = True
     waiting = [(number, corner, corner) for number in range(len(boards))]
     while waiting:
         number, row, column = tile = waiting.pop()
         for side, (down, right) in enumerate(STEPS):
             neighbour = (number, row + down, column + right)
-            if joints[tile] >> side & 1 and not reached[neighbour]:
+            leads_on = boards[tile] >> side & 1 and 0 <= row + down < size and 0 <= column + right < size
+            if leads_on and boards[neighbour] >> opposite(side) & 1 and not reached[neighbour]:
                 reached[neighbour] = True
                 waiting.append(neighbour)
     return reached
+
+
+@kernel
+def opposite(side: int) -> int:
+    return (side + 2) % 4

@@ -5,8 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from gymnasium.spaces import Box, MultiDiscrete, Space
 
-from discovery.envs.pipes.flooding import draining_tiles, facing
-from discovery.envs.pipes.tiles import KINDS, LEFT, TILES
+from discovery.envs.pipes.flooding import draining_tiles, opposite
+from discovery.envs.pipes.tiles import KINDS, LEFT, STEPS, TILES
+from discovery.kernels import kernel
+
+OPEN, FACED, FED, DRAINED = range(7, 23, 4)  # the first channel of each group of sides, in the form "flow"
 
 
 def _kinds_and_angles() -> np.ndarray:
@@ -24,13 +27,25 @@ ONE_HOT = np.arange(16)[:, None] == TILES
 SIDES = (np.arange(16)[:, None] >> np.arange(4) & 1).astype(bool)
 
 
-def _flow(boards: np.ndarray, wet: np.ndarray) -> np.ndarray:
-    draining = draining_tiles(boards)
-    fed = facing(boards * wet)
-    fed[:, 0, 0] |= 1 << LEFT
-    drained = facing(boards * draining)
-    sides = (SIDES.take(bits, axis=0) for bits in (boards, facing(boards), fed, drained))
-    return _channels(wet, draining, KIND.take(boards, axis=0), *sides)
+@kernel
+def _flow(boards: np.ndarray, wet: np.ndarray, draining: np.ndarray) -> np.ndarray:
+    """For each tile: wet, draining, its kind, and four groups with a channel for each side.
+
+    The groups say where it is open, and where a neighbour, a wet one or a draining one opens towards it.
+    """
+    count, size, _ = boards.shape
+    channels = np.zeros((count, size, size, DRAINED + 4), np.float32)
+    for tile in np.ndindex(count, size, size):
+        (number, row, column), own = tile, channels[tile]
+        own[0], own[1], own[2 + KIND_AND_ANGLE[boards[tile], 0]] = wet[tile], draining[tile], 1
+        for side, (down, right) in enumerate(STEPS):
+            own[OPEN + side] = boards[tile] >> side & 1
+            if 0 <= row + down < size and 0 <= column + right < size:
+                neighbour = (number, row + down, column + right)
+                own[FACED + side] = faces = boards[neighbour] >> opposite(side) & 1
+                own[FED + side], own[DRAINED + side] = faces * wet[neighbour], faces * draining[neighbour]
+    channels[:, 0, 0, FED + LEFT] = 1  # the inlet
+    return channels
 
 
 def _channels(*parts: np.ndarray) -> np.ndarray:
@@ -39,7 +54,7 @@ def _channels(*parts: np.ndarray) -> np.ndarray:
 
 
 FORMS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
-    "flow": _flow,
+    "flow": lambda boards, wet: _flow(boards, wet, draining_tiles(boards)),
     "one-hot": lambda boards, wet: _channels(wet, ONE_HOT[boards]),
     "compact": lambda boards, wet: _channels(wet, KIND[boards], ANGLE[boards]),
     "tiles": lambda boards, _: KIND_AND_ANGLE[boards],

@@ -11,6 +11,7 @@ from discovery.envs.pipes.dealing import deal
 from discovery.envs.pipes.flooding import wet_tiles
 from discovery.envs.pipes.observing import FORMS
 from discovery.envs.pipes.tiles import LARGEST_SIZE, SMALLEST_SIZE, turned
+from discovery.kernels import kernel
 from discovery.settings import Bounded, from_settings, within
 
 REWARDS = ("steps", "shaped")
@@ -52,20 +53,30 @@ class Games:
 
     def turn(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Turn one tile of each board. Returns the rewards, and which games are solved."""
-        self._check(actions)
-        tiles = (np.arange(len(actions)), *np.divmod(actions, self.rules.size))
-        self.boards[tiles] = turned(self.boards[tiles])
+        is_whole = actions.shape == (len(self.boards),) and actions.dtype.kind in "iu"
+        if not (is_whole and _turn_tiles(self.boards, actions.astype(np.int64))):
+            last = self.rules.size**2 - 1
+            raise InputError(f"Each board takes one action, a whole number from 0 to {last}.")
         self.wet = wet_tiles(self.boards)
         return np.full(len(actions), -1.0), self.wet[:, -1, -1].copy()
 
     def observe(self) -> np.ndarray:
         return FORMS[self.rules.observation](self.boards, self.wet)
 
-    def _check(self, actions: np.ndarray) -> None:
-        last = self.rules.size**2 - 1
-        is_whole = actions.shape == (len(self.boards),) and actions.dtype.kind in "iu"
-        if not is_whole or actions.min() < 0 or actions.max() > last:
-            raise InputError(f"Each board takes one action, a whole number from 0 to {last}.")
+
+_turned = kernel(turned)
+
+
+@kernel
+def _turn_tiles(boards: np.ndarray, actions: np.ndarray) -> bool:
+    """Turn the tile that each action names. If any names none, turn nothing and return False."""
+    size = boards.shape[1]
+    if actions.min() < 0 or actions.max() >= size**2:
+        return False
+    for number, action in enumerate(actions):
+        tile = (number, action // size, action % size)
+        boards[tile] = _turned(boards[tile], 1)
+    return True
 
 
 class ShapedGames(Games):
