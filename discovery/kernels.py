@@ -20,6 +20,7 @@ import numba
 import numpy as np
 from numba.core.caching import IndexDataCacheFile, NullCache
 from numba.core.compiler import CompileResult
+from numba.core.registry import CPUDispatcher
 from numba.core.sigutils import normalize_signature
 from numba.extending import _Intrinsic, is_jitted
 
@@ -27,6 +28,7 @@ from cycles.saving import write_atomically
 
 # Left unset, fastmath would be inherited from whichever kernel happens to call first.
 DEFAULT_OPTIONS: dict[str, Any] = {
+    "nopython": True,
     "nogil": True,
     "error_model": "numpy",
     "fastmath": False,
@@ -45,9 +47,7 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     """
     if function is None:
         return lambda function: kernel(function, **options)
-    compiled: Any = numba.njit(**DEFAULT_OPTIONS | options)(function)
-    compiled._cache = _DiskCache(compiled)
-    return compiled
+    return _Kernel(function, targetoptions=DEFAULT_OPTIONS | options)
 
 
 @cache
@@ -115,6 +115,29 @@ def cache_folder() -> Path:
     """CYCLESMITH_CACHE if it is set, else `cyclesmith` in the user's cache folder."""
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     return Path(os.environ.get("CYCLESMITH_CACHE") or Path(user_cache, "cyclesmith"))
+
+
+class _Kernel(CPUDispatcher):
+    """Numba's compiled function, with the cache below, and less to compile when another kernel calls it."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._cache = _DiskCache(self)
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        """What other kernels call: a twin without the code that converts Python's objects."""
+        twin = _Kernel(self.py_func, targetoptions=self.targetoptions | {"no_cpython_wrapper": True})
+        self._twin = twin  # its type holds it only weakly
+        return numba.types.Dispatcher(twin)
+
+    def specialised(self, *examples: Any) -> Callable[..., Any]:
+        """The machine code for arguments of these types, which is called without looking at their types."""
+        return self.compile(tuple(map(numba.typeof, examples)))
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Numba would compile a copy for each constant argument, such as True or 0."""
+        return super().get_call_template(tuple(map(numba.types.unliteral, args)), kws)
 
 
 class _DiskCache(NullCache):

@@ -80,6 +80,12 @@ class Engine:
     law_values: tuple[tuple[str, float], ...] = ()
     own_moves: tuple[tuple[str, OwnMove], ...] = ()
 
+    def __hash__(self) -> int:
+        """Of plain numbers only: it is quick, since `compiled` looks an engine up for every stroke."""
+        return hash(
+            (self.T_c, self.T_h, self.V_min, self.V_max, self.sizes, self.K, self.values, self.law_values)
+        )
+
     @classmethod
     def declared(cls) -> dict[str, Parameter]:
         """The dimension and bounds of each setting that is one number."""

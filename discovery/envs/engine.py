@@ -1,7 +1,8 @@
 """An engine as a Gymnasium environment."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import gymnasium
@@ -62,7 +63,7 @@ class EngineEnv(PlainSpec, gymnasium.Env):
         self.action_space = box_of(self.engine) if box_actions else self.engine.action_space
         self.observation_space: gymnasium.spaces.Box = self.engine.observation_space
         self._decode = self._unboxed if box_actions else self.engine.decode
-        self._advance, self._numbers = compiled(self.engine).rewards.advance, compiled(self.engine).numbers
+        self._numbers = compiled(self.engine).numbers
         self._first = first_info(self.engine)
         self._state: Any = None
         self._elapsed = 0
@@ -73,20 +74,38 @@ class EngineEnv(PlainSpec, gymnasium.Env):
     ) -> tuple[np.ndarray, dict[str, float]]:
         super().reset(seed=seed)
         self._state, self._elapsed, self._strokes = self.engine.start, 0, []
-        return observe(self, self._state), dict(self._first)
+        return np.array(sensed(self, self._state)), dict(self._first)
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, float]]:
         if self._state is None:
             raise gymnasium.error.ResetNeeded("Call reset before step.")
         move, size = self._decode(action)
-        state, reward, P, (W, Q, time, hot, cold) = self._advance(self._numbers, self._state, move, size)
+        state, reward, P, (work, heat_in, duration, hot, cold) = self._advance(
+            self._numbers, self._state, move, size
+        )
         if self.render_mode and state != self._state:
             self._strokes.append((move, size))
         self._state = state
         self._elapsed += 1
-        info = {"V": state[1], "T": state[0], "P": P, "work": W, "heat_in": Q}
-        info["duration"], info["heat_hot"], info["heat_cold"] = time, hot, cold
-        return observe(self, state), reward, False, self._elapsed >= self.engine.steps, info
+        info = {
+            "V": state[1],
+            "T": state[0],
+            "P": P,
+            "work": work,
+            "heat_in": heat_in,
+            "duration": duration,
+            "heat_hot": hot,
+            "heat_cold": cold,
+        }
+        return np.array(sensed(self, state)), reward, False, self._elapsed >= self.engine.steps, info
+
+    @cached_property
+    def _advance(self) -> Callable[..., Any]:
+        return compiled(self.engine).rewards.advance.specialised(self._numbers, (0.0,) * 4, 0, 0.0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Machine code cannot be pickled, so a copy looks it up again."""
+        return {name: value for name, value in vars(self).items() if name != "_advance"}
 
     def _unboxed(self, action: Any) -> Action:
         try:
@@ -118,14 +137,12 @@ def unboxed(engine: engines.Engine, rows: np.ndarray) -> tuple[np.ndarray, np.nd
     return rows[:, :-1].argmax(axis=1), (rows[:, -1].astype(float) + 1) / 2 * engine.span
 
 
-def observe(env: Any, state: Any) -> np.ndarray:
-    """What the sensors read, for one state or, a column each, for many."""
+def sensed(env: Any, state: Any) -> Sequence[Any]:
+    """What each sensor reads, for one episode's `rewards.Ledger` or, a column each, for many."""
     engine = env.engine
-    if engine.budgeted:
-        readings = np.array((state[0], state[1], engine.Q_budget - state[2], state[3]))
-    else:
-        readings = np.array(state[:2])
+    readings = (state[0], state[1], engine.Q_budget - state[2], state[3]) if engine.budgeted else state[:2]
     if engine.noise:
+        readings = np.array(readings)
         readings[:2] *= env.np_random.normal(1, engine.noise, readings[:2].shape)
         np.clip(readings.T, env.observation_space.low, env.observation_space.high, out=readings.T)
     return readings
@@ -136,10 +153,8 @@ def frame(engine: engines.Engine, strokes: Sequence[Action]) -> np.ndarray:
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
     figure, (axes,) = new_figure(title=engine.name)
-    volumes, pressures = (
-        engine.grid[1],
-        engine.everywhere(engine.substance.coordinate.sign * engine.substance.pressure),
-    )
+    volumes, gas = engine.grid[1], engine.substance
+    pressures = engine.everywhere(gas.coordinate.sign * gas.pressure)
     axes.plot(volumes[0], pressures[[0, -1]].T, color="#BBBBBB", linestyle="--", linewidth=1)
     now = volumes[0, -1], pressures[0, -1]
     for process, V, P in drawable(engine, legs_along(engine, engine.start[:2], strokes)):

@@ -1,4 +1,5 @@
 import math
+import pickle
 import subprocess
 import sys
 from functools import partial
@@ -142,6 +143,20 @@ def test_an_action_outside_the_space_is_refused(name, actions):
             env.step(action)
         with pytest.raises(InputError, match="outside the action space"):
             vector.step(([action[0]], [action[1]]) if is_pair else [action])
+
+
+def test_a_pickled_environment_goes_on_from_where_it_was():
+    env = gymnasium.make(IDS[0])
+    env.reset()
+    env.step(2)
+    np.testing.assert_equal(pickle.loads(pickle.dumps(env)).step(1), env.step(1))
+
+
+@pytest.mark.parametrize("name", [IDS[0], "cyclesmith/GridWorld-v0"])
+@pytest.mark.parametrize("limit", [0, -2, 2.5, "3"])
+def test_a_vector_form_refuses_a_limit_that_is_no_count(name, limit):
+    with pytest.raises(InputError, match="max_episode_steps must be positive"):
+        gymnasium.make_vec(name, 2, max_episode_steps=limit)
 
 
 def test_a_step_needs_a_reset():
