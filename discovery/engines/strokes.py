@@ -6,6 +6,7 @@ import numpy as np
 
 from discovery.engines import laws
 
+MOST_PIECES = 10_000  # of one stroke: a path that needs more is too steep to follow
 BISECTIONS = 26  # at a turning point the error is of second order in the volume's
 
 # The five-point Gauss rule on [0, 1], and the Runge-Kutta method of order ten that shares it.
@@ -24,44 +25,61 @@ def follow(
     """
     heat_in = heat_out = 0.0
     sense = math.copysign(1.0, V_end - V)
-    while abs(V_end - V) > 0:
+    for _ in range(MOST_PIECES):
+        if V == V_end:
+            return T, heat_in, heat_out
         fall = laws.fall(numbers, path, sense, T, V)
-        V_next = piece_end(numbers, V, V_end, abs(fall))
-        T_next = T_turn = temperature_after(numbers, path, sense, T, V, V_next)
+        V_next = piece_end(numbers, path, sense, T, V, V_end, fall)
+        T_next, heat = across(numbers, path, sense, T, V, V_next)
+        T_turn, early = T_next, heat
         if fall * laws.fall(numbers, path, sense, T_next, V_next) < 0:
             T_turn, _ = turning_point(numbers, path, sense, T, V, V_next, False)
         if not (T_low <= T_next <= T_high and T_low <= T_turn <= T_high):
-            return math.nan, 0.0, 0.0
-        T_turn, V_turn = T_next, V_next
+            break
         if laws.heat_can_turn(path):
             rate = laws.heat_rate(numbers, path, sense, T, V)
             if rate * laws.heat_rate(numbers, path, sense, T_next, V_next) < 0:
-                T_turn, V_turn = turning_point(numbers, path, sense, T, V, V_next, True)
-        while V_next != V:  # up to the turn, and then on from it
-            heat = heat_between(numbers, path, sense, T, V, T_turn, V_turn)
-            heat_in, heat_out = heat_in + max(heat, 0.0), heat_out + max(-heat, 0.0)
-            T, V, T_turn, V_turn = T_turn, V_turn, T_next, V_next
-    return T, heat_in, heat_out
+                _, early = turning_point(numbers, path, sense, T, V, V_next, True)
+        heat_in += max(early, 0.0) + max(heat - early, 0.0)
+        heat_out += max(-early, 0.0) + max(early - heat, 0.0)
+        T, V = T_next, V_next
+    return math.nan, 0.0, 0.0
 
 
-def piece_end(numbers: np.ndarray, V: float, V_end: float, steepness: float) -> float:
+def piece_end(
+    numbers: np.ndarray, path: int, sense: float, T: float, V: float, V_end: float, fall: float
+) -> float:
     """How far to go at once, so that the Gauss rule is exact to rounding and T turns once at most."""
-    reach = 0.2 * (V - laws.excluded_volume(numbers))
+    reach, steepness = 0.2 * (V - laws.excluded_volume(numbers)), abs(fall)
+    if not laws.has_drop(path):  # A strong loss pulls T back to a level, and is stiff even where it is flat.
+        stiffness = abs(laws.fall(numbers, path, sense, T * (1 + 1e-4), V) - fall) / 1e-4
+        steepness = max(steepness, stiffness / 2)
     if steepness * reach > 0.25:
         reach = 0.25 / steepness
     return V_end if abs(V_end - V) <= reach else V + math.copysign(reach, V_end - V)
 
 
-def temperature_after(numbers: np.ndarray, path: int, sense: float, T: float, V0: float, V1: float) -> float:
-    """The temperature at V1, within one piece of (T, V0)."""
+def across(
+    numbers: np.ndarray, path: int, sense: float, T0: float, V0: float, V1: float
+) -> tuple[float, float]:
+    """The final temperature and the heat over one piece: by the path's own formulas, or else Gauss's rule."""
     if laws.has_drop(path):
-        return T * math.exp(-laws.drop(numbers, path, sense, V0, V1))
-    return T * math.exp(-integrated_drop(numbers, path, sense, T, V0, V1 - V0)[0])
+        drop, nodes = laws.drop(numbers, path, sense, V0, V1), (T0, T0, T0, T0, T0)
+    else:
+        drop, nodes = integrated_drop(numbers, path, sense, T0, V0, V1 - V0)
+    T1, mean = T0 * math.exp(-drop), 0.0
+    if laws.has_heat(path):
+        return T1, laws.heat(numbers, path, sense, T0, V0, T1, V1)
+    for i in range(5):
+        V = V0 + NODES[i] * (V1 - V0)
+        T = T0 * math.exp(-laws.drop(numbers, path, sense, V0, V)) if laws.has_drop(path) else nodes[i]
+        mean += WEIGHTS[i] * laws.heat_rate(numbers, path, sense, T, V)
+    return T1, mean * (V1 - V0)
 
 
 def integrated_drop(
     numbers: np.ndarray, path: int, sense: float, T: float, V: float, dV: float
-) -> tuple[float, tuple[float, ...]]:
+) -> tuple[float, tuple[float, float, float, float, float]]:
     """The fall of ln T, and T at each node, by Gauss collocation, which retraces a reversed path exactly."""
     falls = nodes = (0.0, 0.0, 0.0, 0.0, 0.0)  # each from the node that is next to be renewed
     total = 0.0
@@ -75,40 +93,25 @@ def integrated_drop(
             fall = dV * laws.fall(numbers, path, sense, nodes[4], V + NODES[i] * dV)
             falls = falls[1], falls[2], falls[3], falls[4], fall
             total += WEIGHTS[i] * fall
-        if abs(total - previous) < 1e-16:
+        if abs(total - previous) < 1e-15:
             break
     return total, nodes
-
-
-def heat_between(
-    numbers: np.ndarray, path: int, sense: float, T0: float, V0: float, T1: float, V1: float
-) -> float:
-    """The heat into the gas over one piece: the path's own formula, or else the Gauss rule."""
-    if laws.has_heat(path):
-        return laws.heat(numbers, path, sense, T0, V0, T1, V1)
-    mean, has_drop = 0.0, laws.has_drop(path)
-    nodes = (T0, T0, T0, T0, T0) if has_drop else integrated_drop(numbers, path, sense, T0, V0, V1 - V0)[1]
-    for i in range(5):
-        V = V0 + NODES[i] * (V1 - V0)
-        T = temperature_after(numbers, path, sense, T0, V0, V) if has_drop else nodes[i]
-        mean += WEIGHTS[i] * laws.heat_rate(numbers, path, sense, T, V)
-    return mean * (V1 - V0)
 
 
 def turning_point(
     numbers: np.ndarray, path: int, sense: float, T0: float, V0: float, V1: float, of_heat: bool
 ) -> tuple[float, float]:
-    """The T and V within one piece at which dQ changes sign if `of_heat`, and otherwise dT."""
+    """`across` as far as the place in one piece where dQ changes sign if `of_heat`, and otherwise dT."""
     first = trend(numbers, path, sense, T0, V0, of_heat)
-    T_near, near, far = T0, V0, V1
+    reached, near, far = (T0, 0.0), V0, V1
     for _ in range(BISECTIONS):
         V = (near + far) / 2
-        T = temperature_after(numbers, path, sense, T0, V0, V)
-        if first * trend(numbers, path, sense, T, V, of_heat) > 0:
-            T_near, near = T, V
+        trial = across(numbers, path, sense, T0, V0, V)
+        if first * trend(numbers, path, sense, trial[0], V, of_heat) > 0:
+            reached, near = trial, V
         else:
             far = V
-    return T_near, near
+    return reached
 
 
 def trend(numbers: np.ndarray, path: int, sense: float, T: float, V: float, of_heat: bool) -> float:

@@ -14,6 +14,9 @@ from discovery.optima.graph import StateGraph
 
 STOP = -1
 ROUNDING = 1e-13  # of the largest gain or cost: a smaller improvement is not one
+# On a fine lattice each cycle is only one step from the last. So after some have been found, the search asks
+# for a ratio that is further on by a multiple of the last rise, until two sweeps close no cycle.
+LEAP, LEAP_AFTER = 1.5, 12
 
 
 @dataclass(frozen=True)
@@ -36,21 +39,24 @@ def best_ratio(
 
     `scale` is the size of the numbers whose rounding errors the gains carry.
     """
-    ratio, tolerance, best = floor, ROUNDING * scale, np.empty(0, np.int64)
+    ratio, tolerance, best = float(floor), ROUNDING * scale, np.empty(0, np.int64)
     potentials, policy = np.zeros(len(targets)), np.full(len(targets), STOP, np.int64)
-    order, path, cycle = np.empty((3, len(targets)), np.int64)
-    marks = np.empty(len(targets), np.int64)
-    settled = False
-    while _improve(targets, gain, cost, ratio, tolerance, settled, policy, potentials):
+    marks, order, path, cycle = np.empty((4, len(targets)), np.int64)
+    leap, rises, idle = 0.0, 0, 0
+    # Sweeping both ways spreads potentials ten times faster, but closes only small cycles.
+    while (
+        _improve(targets, gain, cost, ratio + leap, tolerance, ratio * idle > 0, policy, potentials) or leap
+    ):
         marks.fill(0)
         found, length = _cut_cycles(targets, gain, cost, policy, marks, path, order, cycle)
         if found > ratio and gain.flat[cycle[:length]].sum() > 1e3 * tolerance:
-            ratio, best = found, cycle[:length].copy()
+            leap = LEAP * (found - ratio) if rises >= LEAP_AFTER else 0.0
+            ratio, best, rises = found, cycle[:length].copy(), rises + 1
         elif length:  # only rounding can close a cycle that is no better
             tolerance *= 2
-        # Sweeping both ways spreads potentials ten times faster, but closes only small cycles.
-        settled = ratio > 0 and not length
-        _evaluate(targets, gain, cost, ratio, policy, order, potentials)
+        idle = 0 if length else idle + 1
+        leap = leap if idle < 2 else 0.0
+        _evaluate(targets, gain, cost, ratio + leap, policy, order, potentials)
     return BestRatio(ratio, best, potentials, tolerance)
 
 

@@ -13,10 +13,12 @@ PARTS = 8
 def turning_temperature(numbers: np.ndarray, path: int, T: float, V: float, V_end: float) -> float:
     """The temperature at which T first turns back on the way to V_end, or NaN if it does not."""
     sense = math.copysign(1.0, V_end - V)
-    while abs(V_end - V) > 0:
+    for _ in range(strokes.MOST_PIECES):
+        if not abs(V_end - V) > 0:
+            break
         fall = laws.fall(numbers, path, sense, T, V)
-        V_next = strokes.piece_end(numbers, V, V_end, abs(fall))
-        T_next = strokes.temperature_after(numbers, path, sense, T, V, V_next)
+        V_next = strokes.piece_end(numbers, path, sense, T, V, V_end, fall)
+        T_next, _ = strokes.across(numbers, path, sense, T, V, V_next)
         if fall * laws.fall(numbers, path, sense, T_next, V_next) < 0:
             return strokes.turning_point(numbers, path, sense, T, V, V_next, False)[0]
         T, V = T_next, V_next
