@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from cycles.algebra.symbols import symbol
 from cycles.errors import InputError, unknown_name
+from cycles.inputs.dimensions import POWER, PURE
 from cycles.inputs.parameters import CONVENTIONAL, Parameter, declared_by
 from cycles.inputs.toml_files import check_keys, read_toml
 from cycles.source import parameters_of
@@ -143,13 +144,16 @@ def _with_settings(base: Engine, own: Mapping[str, Any], overrides: Mapping[str,
             values[name] = declared[name].read(name, given)
         elif name not in SETTINGS and name not in spare:
             raise unknown_name("engine setting", name, [*SETTINGS, *declared])
-        elif name not in (*LAWS, *spare, "moves"):
+        elif name not in (*LAWS, *spare, "moves", "price"):
             changes["sizes" if name == "dV" else name] = _read(name, given, base.substance)
     for owner, names in ((f"The {base.substance.name} substance", of_gas), ("The engine", of_laws)):
         if missing := [name for name in names if name not in values]:
             raise InputError(f"{owner} needs a value for {', '.join(missing)}.")
     gas_values, law_values = (tuple(sorted((x, values[x]) for x in names)) for names in (of_gas, of_laws))
     changed = replace(changed, values=gas_values, law_values=law_values, **changes)
+    if "price" in settings:  # the goal's gain over its cost
+        price = replace(Engine.declared()["price"], dimension=POWER if changed.goal.unit else PURE)
+        changed = replace(changed, price=price.read("price", settings["price"]))
     return _with_timed_defaults(base, changed, settings)
 
 

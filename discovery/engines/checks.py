@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from cycles.errors import InputError, unknown_name
+from cycles.errors import InputError, shown, unknown_name
 from cycles.substances.stability import instability
 from discovery.engines import fluid_states
 from discovery.engines.goals import COOLING, EFFICIENCY, POWER
@@ -13,6 +13,7 @@ from discovery.engines.model import MAX_MOVES, Engine
 from discovery.engines.moves import MOVES, OBLIQUES
 from discovery.engines.pacing import SPEEDS, pace_of
 
+MAX_NAME = 200
 MAX_SIZES = 32
 MAX_DIVISIONS = 10**9
 MAX_RATIO = 1e6  # of the two temperatures, and of the two volumes
@@ -26,6 +27,9 @@ def check_engine(engine: Engine) -> None:
     for name, declared in engine.declared().items():
         if (value := getattr(engine, name)) is not None:
             declared.check(name, value)
+    for name in (engine.name, *engine.moves):
+        if not (name.isprintable() and 0 < len(name) <= MAX_NAME):
+            raise InputError(f"A name must be 1 to {MAX_NAME} printable characters, not {shown(name)}.")
     _check_interval("T_c", engine.T_c, "T_h", engine.T_h, "K")
     _check_interval("V_min", engine.V_min, "V_max", engine.V_max, engine.substance.coordinate.parameter.unit)
     _check_moves(engine)

@@ -14,10 +14,7 @@ if TYPE_CHECKING:
     from discovery.engines.model import Engine
 
 MAX_DIVISIONS = 100
-_SHAPE = (
-    MAX_DIVISIONS + 1,
-    2 * MAX_DIVISIONS + 2,
-)  # one for all engines, since another would be compiled anew
+_SHAPE = MAX_DIVISIONS + 1, 2 * MAX_DIVISIONS + 2  # for every engine, since another would be compiled anew
 
 
 def fluid_tables(engine: "Engine") -> dict[str, np.ndarray]:

@@ -7,20 +7,25 @@ import numpy as np
 from cycles.errors import InputError
 from discovery.engines.model import Engine
 from discovery.engines.own_laws import SPEED_OF_PISTON
-from discovery.engines.pacing import SPEEDS
+from discovery.engines.probing import resolving, states_at
 
-ROUNDING = 1e-10  # of a law's largest value
+ROUNDING = 1e-10  # of a law's largest value at one volume
+_PLACES = np.linspace(0, 1, 65)
+_SPEEDS = np.r_[0, np.geomspace(1e-6, 1e6, 37)][:, None, None]  # in spans a second
 _NEARBY = 1 + np.array([-1e-4, 0, 1e-4])
 
 
 def check_laws(engine: Engine) -> None:
-    """Each law is tried at 65 volumes and 65 temperatures, and at and beside each reservoir's."""
-    temperatures = np.r_[engine.T_c * _NEARBY, engine.T_h * _NEARBY, np.geomspace(*engine.T_range, 65)]
-    T, V = np.meshgrid(np.unique(temperatures.clip(*engine.T_range)), engine.grid[1][0], indexing="ij")
+    """Each law is tried on a grid that resolves it, and at and beside each reservoir's temperature."""
+    if not engine.laws:
+        return
+    temperatures, volumes = states_at(engine, *resolving(engine, _PLACES, _PLACES))
+    temperatures = np.r_[engine.T_c * _NEARBY, engine.T_h * _NEARBY, temperatures].clip(*engine.T_range)
+    T, V = np.meshgrid(np.unique(temperatures), volumes, indexing="ij")
     for name, law in engine.laws:
         if name != "friction" and law.has(SPEED_OF_PISTON):
             raise InputError(f"Only friction may depend on speed, and {name} does.")
-        speeds = engine.span * np.r_[0, SPEEDS[72:-72:8]][:, None, None] if name == "friction" else 0.0
+        speeds = engine.span * _SPEEDS if name == "friction" else 0.0
         values = engine.law_at(name, T, V, speeds)
         for fault, is_wrong in _faults(engine, name, values, T):
             if is_wrong.any():
@@ -33,16 +38,16 @@ def check_laws(engine: Engine) -> None:
 
 def _faults(engine: Engine, name: str, values: np.ndarray, T: np.ndarray) -> list[tuple[str, Any]]:
     """What may be wrong with a law, each with the states where it is."""
-    faults = [("is not a real number", np.isnan(values) if name == "friction" else ~np.isfinite(values))]
-    if name == "friction":
-        return [*faults, ("gives work", values < 0)]
+    if name == "friction":  # It may overflow at a speed that is never reached.
+        return [("is not a real number", np.isnan(values)), ("gives work", values < 0)]
+    faults = [("is not a real number", ~np.isfinite(values))]
     if name == "max_speed":
         return [*faults, ("must be above 0", values <= 0)]
-    slack = ROUNDING * np.abs(values).max()
     downhill = {"q_hot": engine.T_h - T, "q_cold": engine.T_c - T, "loss": T - engine.T_c, "bypass": T}[name]
-    # An insulated stroke's loss is a rate at the sink's temperature too, as K's is.
-    is_uphill = values * np.sign(downhill) < -slack
-    if name in ("q_hot", "q_cold"):
+    slack = ROUNDING * np.abs(values).max(axis=0)
+    with np.errstate(invalid="ignore"):
+        faults += [("moves heat from cold to hot", values * np.sign(downhill) < -slack)]
+    if name in ("q_hot", "q_cold"):  # A loss may go on at the sink's temperature, as K's does.
         faults += [("moves heat between equal temperatures", (downhill == 0) & (abs(values) > slack))]
         faults += [("carries no heat anywhere", np.full(values.shape, not values.any()))]
-    return [faults[0], ("moves heat from cold to hot", is_uphill), *faults[1:]]
+    return faults

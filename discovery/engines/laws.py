@@ -23,7 +23,6 @@ has_heat: EngineLaw = _generated  # (path): whether `heat` has a closed form
 heat: EngineLaw = _generated  # (numbers, path, sense, T0, V0, T1, V1)
 
 # Only a timed engine has these. A law that is left out is infinite or zero, whichever costs nothing.
-entropy: EngineLaw = _generated  # (numbers, T, V)
 heat_capacity: EngineLaw = _generated  # (numbers, T, V)
 pressure_rise: EngineLaw = _generated  # (numbers, T, V): dP/dT
 q_hot: EngineLaw = _generated  # (numbers, T, V)

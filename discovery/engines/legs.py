@@ -126,11 +126,8 @@ def legs_along(engine: Engine, start: Point, strokes: Iterable[Action]) -> list[
 
 
 def _legs_of_move(engine: Engine, start: Point, number: int, size: float) -> Iterator[LoopLeg]:
-    outcome, numbers, move = (
-        compiled(engine).physics.outcome,
-        compiled(engine).numbers,
-        engine.definitions[number],
-    )
+    kernels, move = compiled(engine), engine.definitions[number]
+    outcome, numbers = kernels.physics.outcome, kernels.numbers
     T, V, flows = outcome(numbers, *start, number, size)
     if (T, V) == start:
         return

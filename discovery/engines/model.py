@@ -104,8 +104,16 @@ class Engine:
 
     def value_of(self, expression: Expr) -> float:
         """The number for an expression in the names of `symbol_values`."""
-        values = {symbol(name): value for name, value in self.symbol_values.items()}
-        return float(spelled_out(expression).xreplace(values))
+        return float(spelled_out(expression).xreplace(self._by_symbol))
+
+    @cached_property
+    def _by_symbol(self) -> dict[Expr, float]:
+        return {symbol(name): value for name, value in self.symbol_values.items()}
+
+    @cached_property
+    def excluded_volume(self) -> float:
+        """The substance's, such as n b, in m^3."""
+        return self.value_of(self.substance.excluded_volume)
 
     @property
     def divisions(self) -> int:
@@ -135,7 +143,7 @@ class Engine:
     def lattice(self) -> Lattice:
         gas, middle = self.substance, (math.sqrt(self.T_c * self.T_h), math.sqrt(self.V_min * self.V_max))
         exponent = self.at((V - gas.excluded_volume) * gas.pressure.diff(T) / gas.heat_capacity, *middle)
-        floor = self.value_of(gas.excluded_volume)
+        floor = self.excluded_volume
         ratios = self.T_h / self.T_c, (self.V_max - floor) / (self.V_min - floor)
         return fitted_lattice(*ratios, float(exponent), self.divisions, self._T_margin)
 
@@ -180,16 +188,21 @@ class Engine:
 
     def at(self, expression: Expr, temperatures: Any, volumes: Any, speeds: Any = 0.0) -> np.ndarray:
         """An expression in T, V and the piston's speed, for arrays of them."""
-        numbers = {symbol(name): value for name, value in self.symbol_values.items()}
-        states = {SPEED_OF_PISTON: speeds} | numbers | {T: temperatures, V: volumes}
+        states = {SPEED_OF_PISTON: speeds} | self._by_symbol | {T: temperatures, V: volumes}
         with np.errstate(all="ignore"):
             return evaluate(expression, states) + np.zeros(np.broadcast(temperatures, volumes, speeds).shape)
 
     def law(self, name: str) -> Expr:
         """One of `LAWS` in T, V and `speed`, or the number that holds without it."""
-        return own_laws.in_state(dict(self.laws).get(name, LAWS[name].absent), self.substance)
+        return self._laws_in_state[name]
+
+    @cached_property
+    def _laws_in_state(self) -> dict[str, Expr]:
+        laws = {name: law.absent for name, law in LAWS.items()} | dict(self.laws)
+        return {name: own_laws.in_state(law, self.substance) for name, law in laws.items()}
 
     def law_at(self, name: str, *states: Any) -> np.ndarray:
+        """The law of this name, for arrays of T, V and perhaps speed."""
         return self.at(self.law(name), *states)
 
     @cached_property

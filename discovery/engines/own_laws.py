@@ -45,8 +45,7 @@ def in_state(law: Expr, gas: Substance) -> Expr:
 
 def timed_functions(gas: Substance, laws: dict[str, Expr]) -> tuple[tuple[str, Expr], ...]:
     """The heads and formulas of what `timing` asks of a substance and its laws."""
-    properties = {"entropy": gas.entropy, "heat_capacity": gas.heat_capacity}
-    formulas = properties | {"pressure_rise": gas.pressure.diff(T)} | laws
+    formulas = {"heat_capacity": gas.heat_capacity, "pressure_rise": gas.pressure.diff(T)} | laws
     rubbing = formulas.pop("friction").xreplace({SPEED_OF_PISTON: SPEED})
     heads = {f"{name}(numbers, T, V)": formula for name, formula in formulas.items()}
     return (*heads.items(), ("friction(numbers, T, V, speed)", rubbing))

@@ -29,13 +29,9 @@ def replay(engine: Engine, policy: Controller, seed: int = 0) -> Loop | None:
     period = getattr(policy, "period", 1)
     steps = max(engine.steps, min(getattr(policy, "horizon", 0), LONGEST_EPISODE))
     visits = _episode(replace(engine, noise=0.0, steps=steps), policy, seed)
-    start, strokes = (
-        _last_return(engine, visits) if engine.budgeted else _first_repeat(engine, visits, period)
-    )
-    loop, kernels = (
-        Loop(engine, start, tuple(stroke for stroke, _, _ in strokes if stroke), seed),
-        compiled(engine),
-    )
+    start, run = _last_return(engine, visits) if engine.budgeted else _first_repeat(engine, visits, period)
+    loop = Loop(engine, start, tuple(stroke for stroke, _, _ in run if stroke), seed)
+    kernels = compiled(engine)
     return loop if kernels.goals.counts(kernels.numbers, float(engine.goal.terms(loop)[1])) else None
 
 

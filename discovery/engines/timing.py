@@ -31,7 +31,7 @@ def outcome(
     T_end = engine.T_h if level == engine.levels else engine.T_c * math.exp(level * engine.T_step)
     V_end = max(engine.V_max + (engine.V_max - floor) * math.expm1(-column * engine.V_step), engine.V_min)
     flows = straight(numbers, engine.touches[move], T, V, T_end, V_end)
-    return (T, V, NO_FLOWS) if math.isnan(flows[2]) else (T_end, V_end, flows)
+    return (T_end, V_end, flows) if math.isfinite(flows[0] + flows[1] + flows[2]) else (T, V, NO_FLOWS)
 
 
 def straight(numbers: np.ndarray, touches: int, T0: float, V0: float, T1: float, V1: float) -> FlowTuple:

@@ -16,13 +16,14 @@ DURATIONS = (1e-4, 2)  # the least and the most for a side, as multiples of the 
 # How far a control point may leave the middle of its stroke. Against friction the piston must start gently.
 HASTE = {False: 0.06, True: 0.25}
 BROKEN = 2e-6  # a rule that is this far below zero is not kept
+ENOUGH = 2e-5  # of the score: progress below this ends the search
 
 
 def optimised(polygon: Polygon, aim: Aim) -> tuple[Polygon, bool]:
     """The best polygon nearby, by sequential quadratic programming, and whether it keeps the rules."""
     problem = _Problem(polygon, aim)
     start, bounds = (polygon.points / problem.units).ravel(), (problem.bounds / problem.units).reshape(2, -1)
-    best, is_sound = minimised(problem.of, start, bounds, BROKEN, ftol=1e-9, maxiter=120)
+    best, is_sound = minimised(problem.of, start, bounds, BROKEN, ENOUGH, ftol=1e-9, maxiter=120)
     return replace(polygon, points=best.reshape(polygon.points.shape) * problem.units), is_sound
 
 

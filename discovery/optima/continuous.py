@@ -65,7 +65,7 @@ class ContinuousOptimum(Optimum):
     def _summary(self) -> list[Block]:
         cycle = self.cycle
         found = f"is the {cycle.name} cycle:" if cycle else "tends to" if self.refined.shares else "has"
-        bound = "" if self.engine.is_timed else f" Carnot's bound is {self.upper_bound:.6g}."
+        bound = "" if self.engine.is_timed else f" Carnot's bound is {self.engine.carnot_bound:.6g}."
         opening = f"As the step goes to zero, the best loop found {found} {self.headline(6)}.{bound}"
         if cycle is None:
             return [opening]

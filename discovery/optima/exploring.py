@@ -26,8 +26,8 @@ def explore(
     A state's heading is the direction of the free move that found it. Unless the piston `may_turn`,
     a free move against it is left void.
     """
-    state, count = 0, 0
-    count += add_state(numbers, table, states, count, numbers[0].T_c, numbers[0].V_max) == count
+    add_state(numbers, table, states, 0, numbers[0].T_c, numbers[0].V_max)
+    state, count = 0, 1
     while state < count:
         for move in range(targets.shape[1]):
             heading = numbers[0].directions[move] * (numbers[0].starts[move] == 0)

@@ -27,10 +27,8 @@ def convex_front(graph: StateGraph, most_efficient: Loop) -> tuple[Loop, ...]:
     ones = np.ones_like(graph.work)
 
     def better_than(loop: Loop, price: float) -> Loop | None:
-        gain, floor = (
-            graph.work - price * graph.heat_in,
-            _gain(loop, price) + SIGNIFICANT * loop.work_per_step,
-        )
+        gain = graph.work - price * graph.heat_in
+        floor = loop.work_per_step * (1 + SIGNIFICANT) - price * _heat_per_step(loop)
         edges = best_ratio(graph.targets, gain, ones, graph.engine.energy_scale, floor).edges
         return graph.loop(edges) if len(edges) else None
 
@@ -60,11 +58,13 @@ def lattice_front(graph: StateGraph) -> tuple[Loop, ...]:
     carnot, scale = engine.carnot_efficiency, engine.energy_scale
     # Howard's method finds only ratios above zero, so every second earns enough to make them so.
     wage = pace_of(engine).power + engine.law_at("bypass", *engine.grid).max()
-    prices = [0.0, *carnot * (1 - np.linspace(0, 1.6, PRICES) ** 2)]
-    terms = [(graph.work - price * graph.heat_in + wage * durations, durations) for price in prices]
-    found = (
-        best_ratio(graph.targets, *each, scale).edges for each in [*terms, EFFICIENCY.terms(graph.flows)]
-    )
+    prices = sorted([0.0, *carnot * (1 - np.linspace(0, 1.6, PRICES) ** 2)], reverse=True)
+    found = [best_ratio(graph.targets, *EFFICIENCY.terms(graph.flows), scale).edges]
+    for price in prices:
+        gain, last = graph.work - price * graph.heat_in + wage * durations, found[-1]
+        floor = gain.flat[last].sum() / durations.flat[last].sum() if len(last) else 0  # a head start
+        better = best_ratio(graph.targets, gain, durations, scale, max(floor, 0)).edges
+        found.append(better if len(better) else last)
     loops = [loop for edges in found if len(edges) and (loop := graph.loop(edges)).work > SIGNIFICANT * scale]
     return tuple(sorted({f"{_heat_rate(loop):.8e}": loop for loop in loops}.values(), key=_heat_rate))
 
@@ -104,7 +104,3 @@ def _heat_rate(loop: Totals) -> float:
 
 def _heat_per_step(loop: Loop) -> float:
     return loop.heat_in / len(loop.strokes)
-
-
-def _gain(loop: Loop, price: float) -> float:
-    return loop.work_per_step - price * _heat_per_step(loop)

@@ -83,8 +83,8 @@ def state_graph(
 
 
 def whole_graph(engine: Engine, limit: int) -> StateGraph:
-    graph = finest_graph(engine, limit)
-    if not graph.is_whole or len(graph.states) > limit:
+    graph = None if engine.is_timed and engine.lattice.states > limit else finest_graph(engine, limit)
+    if not graph or not graph.is_whole or len(graph.states) > limit:
         raise InputError(f"{too_many_states(engine, limit)} This needs them all: use a larger, fixed dV.")
     return graph
 
@@ -143,22 +143,20 @@ def explored(
 ) -> StateGraph | None:
     """The graph of moves of this size, or None if it `is_whole` and has more than `limit` states."""
     stepped = engine if engine.sizes else replace(engine, sizes=(size,))
-    # Memory is only taken up as rows are written.
     goal, shape = engine.goal, (limit + 1, len(engine.moves))
     names = list(dict.fromkeys(["work", "heat_in", goal.gain, goal.cost] + ["duration"] * engine.is_timed))
-    states, targets, flows = (
-        np.empty((limit + 1, 2)),
-        np.empty(shape, np.int32),
-        np.empty((len(names), *shape)),
-    )
+    # Memory is only taken up as rows are written.
+    states, targets = np.empty((limit + 1, 2)), np.empty(shape, np.int32)
+    flows = np.empty((len(names), *shape))
     table, headings = np.zeros(2 << limit.bit_length(), np.int32), np.zeros(limit + 1, np.int8)
     kernels, kept = compiled(stepped), np.array([FLOWS.index(name) for name in names])
     numbers = kernels.numbers.copy()
     if window:
         numbers["V_min"], numbers["V_max"], numbers["spacing"] = *window, size
     explore = kernels.bind(exploring).explore
-    modes = is_whole, is_whole or _free_paths(engine) > 1
-    if not (count := explore(numbers, size, *modes, table, headings, states, targets, kept, flows)):
+    may_turn = is_whole or _free_paths(engine) > 1
+    count = explore(numbers, size, is_whole, may_turn, table, headings, states, targets, kept, flows)
+    if not count:
         return None
     by_name = dict(zip(names, flows[:, :count], strict=True))
     return StateGraph(

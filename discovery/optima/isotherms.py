@@ -4,52 +4,70 @@ Adiabats are then free, so a loop is a sum of thin Carnot loops, one at each ent
 the best of these. That one is two states on one adiabat, which is all that is sought here.
 """
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq, minimize
+import scipy
 
 from cycles.processes.paths import Isothermal
 from discovery.engines import Engine, timing
-from discovery.engines.compiling import Compiled, compiled
+from discovery.engines.compiling import compiled
 from discovery.engines.goals import COOLING, Flows
-from discovery.engines.legs import LoopLeg, Piece, Point, merged, timed_leg
+from discovery.engines.legs import LoopLeg, Piece, Point, added
+from discovery.engines.probing import resolving, states_at
 from discovery.optima.aims import Aim
+from discovery.optima.programming import minimised
 from discovery.optima.refined import NEGLIGIBLE, Refined
 
 GRID = (33, 129)  # temperatures and volumes from which the search starts
 BANDS = 64  # of entropy
 STARTS = 3
-SAME = 1e-9  # a wide loop whose score is this close to the thin one's is as good
+SAME = 1e-9  # two entropies or scores that are this close are the same
 PIECES = 16  # of an isotherm
+
+
+class ThinLoop(NamedTuple):
+    """Two states of one entropy, and the flows for each J/K that is carried between them."""
+
+    hot: Point
+    cold: Point
+    flows: Flows
 
 
 @lru_cache(maxsize=2)
 def thin_loops(engine: Engine) -> "ThinLoops":
-    """Kept, since a front asks for many loops of one engine."""
+    """Kept, since a front asks for many loops of one engine, and its bound for the best again."""
     return ThinLoops(engine)
 
 
 @dataclass(frozen=True)
 class ThinLoops:
-    """A loop is (ln T, ln V) of its hot state and then of its cold one, each scaled to [0, 1]."""
+    """The unknowns are the places of T and V, from 0 to 1, of a loop's hot state and then of its cold one."""
 
     engine: Engine
+    _found: dict[Aim, ThinLoop | None] = field(default_factory=dict)
 
-    def best(self, aim: Aim) -> Refined:
+    def best(self, aim: Aim) -> Refined | None:
         """The best loop for the aim. It is as wide as the cylinder allows if that loses nothing."""
-        found = max(
-            (self._polished(start, aim) for start in self._starts(aim)), key=lambda x: self._score(x, aim)
-        )
-        states, shares = self._states(found), self._flows_of(found)
-        wide = self._widest(*states)
-        if wide and aim.goal.score(wide) >= aim.goal.score(shares) * (1 - SAME) and aim.is_met(wide.flows):
+        if (thin := self.thinnest(aim)) is None:
+            return None
+        wide, states = self._widest(thin.hot, thin.cold), thin[:2]
+        if (
+            wide
+            and aim.goal.score(wide) >= aim.goal.score(thin.flows) * (1 - SAME)
+            and aim.is_met(wide.flows)
+        ):
             return wide
-        return Refined(self.engine, self._legs(states, states), shares)
+        return Refined(self.engine, self._legs(states, states), thin.flows)
+
+    def thinnest(self, aim: Aim) -> ThinLoop | None:
+        if aim not in self._found:
+            loops = filter(None, (self._polished(start, aim) for start in self._starts(aim)))
+            self._found[aim] = max(loops, key=lambda loop: aim.goal.score(loop.flows), default=None)
+        return self._found[aim]
 
     @property
     def _sign(self) -> int:
@@ -57,65 +75,45 @@ class ThinLoops:
         return -1 if self.engine.goal == COOLING else 1
 
     @cached_property
-    def _ends(self) -> np.ndarray:
-        """The lowest and the highest T and V of each state."""
+    def _limits(self) -> np.ndarray:
+        """The lowest and the highest unknowns. A refrigerator's two states are beyond the reservoirs'."""
         engine, (low, high) = self.engine, self.engine.T_range
-        hot, cold = [(low, high)] * 2 if self._sign > 0 else [(engine.T_h, high), (low, engine.T_c)]
-        return np.array([hot, (engine.V_min, engine.V_max), cold, (engine.V_min, engine.V_max)]).T
+        margin = np.log(engine.T_c / low) / np.log(high / low)
+        return np.array([[1 - margin, 0, 0, 0], [1, 1, margin, 1]] if self._sign < 0 else [[0] * 4, [1] * 4])
 
-    def _values(self, x: Any) -> np.ndarray:
-        return np.clip(self._ends[0] * (self._ends[1] / self._ends[0]) ** np.asarray(x), *self._ends)
-
-    def _states(self, x: np.ndarray) -> tuple[Point, Point]:
-        T1, V1, T2, V2 = self._values(x).tolist()
-        return (T1, V1), (T2, V2)
-
-    def _isotherm(self, is_hot: bool, T: Any, rate: Any, bypass: Any) -> np.ndarray:
-        """The flows of one unit of entropy at these temperatures and rates of heat, a row for each flow."""
+    def _isotherm(self, is_hot: bool, T: Any, V: Any) -> np.ndarray:
+        """The flows of one unit of entropy at these states, a row for each flow."""
         heat = T * self._sign * (1 if is_hot else -1)
-        time = abs(heat) / np.maximum(abs(rate), 1e-100)
-        hot = heat * is_hot + time * bypass
-        return np.array([heat, np.maximum(heat, 0) + time * bypass, time, hot, heat - hot])
+        time = abs(heat) / np.maximum(abs(self.engine.law_at("q_hot" if is_hot else "q_cold", T, V)), 1e-100)
+        leaked = time * self.engine.law_at("bypass", T, V)
+        hot = heat * is_hot + leaked
+        return np.array([heat, np.maximum(heat, 0) + leaked, time, hot, heat - hot])
 
-    def _flows_of(self, x: np.ndarray) -> Flows:
-        (hot, cold), laws, numbers = self._states(x), self._kernels.laws, self._kernels.numbers
-        first = self._isotherm(True, hot[0], laws.q_hot(numbers, *hot), laws.bypass(numbers, *hot))
-        second = self._isotherm(False, cold[0], laws.q_cold(numbers, *cold), laws.bypass(numbers, *cold))
-        return Flows(*(first + second).tolist())
-
-    @cached_property
-    def _kernels(self) -> Compiled:
-        return compiled(self.engine)
-
-    def _entropy(self, T: float, V: float) -> float:
-        kernels = self._kernels
-        return kernels.laws.entropy(kernels.numbers, T, V) * self.engine.T_h / self.engine.energy_scale
-
-    def _mismatch(self, x: np.ndarray) -> float:
-        hot, cold = self._states(x)
-        return (self._entropy(*hot) - self._entropy(*cold)) / self.engine.carnot_efficiency
-
-    def _score(self, x: np.ndarray, aim: Aim) -> float:
-        flows = self._flows_of(x)
-        return aim.goal.score(flows) if abs(self._mismatch(x)) < SAME and aim.is_met(flows) else -math.inf
+    def _entropy(self, T: Any, V: Any) -> np.ndarray:
+        """In units of about what an isochore gains from T_c to T_h."""
+        engine = self.engine
+        unit = engine.energy_scale * engine.carnot_efficiency / engine.T_h
+        return engine.at(engine.substance.entropy, T, V) / unit
 
     @cached_property
     def _pairs(self) -> list[tuple[np.ndarray, np.ndarray, Flows]]:
-        """For each band of entropy, the grid's hot and cold states in it, and the flows of every pair."""
-        engine = self.engine
-        grid = np.stack(np.meshgrid(*((np.arange(n) + 0.5) / n for n in GRID)), -1).reshape(-1, 2)
-        states = np.split(self._values(np.tile(grid, 2)).T, 2)
-        hot, cold = (
-            self._isotherm(law == "q_hot", x[0], engine.law_at(law, *x), engine.law_at("bypass", *x))
-            for law, x in zip(("q_hot", "q_cold"), states, strict=True)
-        )
-        entropies = [engine.at(engine.substance.entropy, *x) for x in states]
-        edges = np.quantile(entropies, np.linspace(0, 1, BANDS + 1)[1:-1])
-        bands = [np.digitize(each, edges) for each in entropies]
-        members = (
-            [np.flatnonzero(each == band) for each in bands] for band in np.intersect1d(bands[0], bands[1])
-        )
-        return [(grid[i], grid[j], Flows(*(hot[:, i, None] + cold[:, None, j]))) for i, j in members]
+        """For each band of entropy, the grid's hot and cold places in it, and the flows of every pair."""
+        middles = [(np.arange(count) + 0.5) / count for count in GRID]
+        grids, flows, entropies = [], [], []
+        for is_hot, (low, high) in ((True, self._limits[:, 0]), (False, self._limits[:, 2])):
+            T_places, V_places = resolving(self.engine, low + (high - low) * middles[0], middles[1])
+            T_places = T_places[(low < T_places) & (T_places < high)]
+            grids.append(np.stack(np.meshgrid(T_places, V_places), -1).reshape(-1, 2))
+            states = states_at(self.engine, *grids[-1].T)
+            flows.append(self._isotherm(is_hot, *states))
+            entropies.append(self._entropy(*states))
+        edges = np.quantile(np.concatenate(entropies), np.linspace(0, 1, BANDS + 1)[1:-1])
+        hot, cold = (np.digitize(each, edges) for each in entropies)
+        members = ((hot == band, cold == band) for band in np.intersect1d(hot, cold))
+        return [
+            (grids[0][i], grids[1][j], Flows(*(flows[0][:, i, None] + flows[1][:, None, j])))
+            for i, j in members
+        ]
 
     def _starts(self, aim: Aim) -> list[np.ndarray]:
         """The best pairs of the best few bands."""
@@ -126,17 +124,22 @@ class ThinLoops:
             found.append((merits[row, column], np.r_[hot[row], cold[column]]))
         return [start for _, start in sorted(found, key=lambda each: -each[0])[: 1 if aim.given else STARTS]]
 
-    def _polished(self, start: np.ndarray, aim: Aim) -> np.ndarray:
-        scale = abs(aim.goal.score(self._flows_of(start)))
-        return minimize(
-            lambda x: -aim.goal.score(self._flows_of(x)) / scale,
-            start,
-            method="SLSQP",
-            jac="3-point",
-            bounds=[(0, 1)] * 4,
-            constraints={"type": "eq", "fun": lambda x: [self._mismatch(x), *aim.misses(self._flows_of(x))]},
-            options={"ftol": 1e-15, "maxiter": 60},
-        ).x
+    def _measured(self, stack: np.ndarray) -> tuple[Flows, np.ndarray]:
+        """For each row of unknowns, the flows and the gap between the two entropies."""
+        T, V = states_at(self.engine, stack.T[::2], stack.T[1::2])
+        flows = self._isotherm(True, T[0], V[0]) + self._isotherm(False, T[1], V[1])
+        return Flows(*flows), np.subtract(*self._entropy(T, V))
+
+    def _polished(self, start: np.ndarray, aim: Aim) -> ThinLoop | None:
+        scale = abs(aim.goal.score(self._measured(start)[0]))
+
+        def problem(stack: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
+            flows, gap = self._measured(stack)
+            return -aim.goal.score(flows) / scale, stack[:, :0], np.column_stack([gap, *aim.misses(flows)])
+
+        found, is_sound = minimised(problem, start, self._limits, SAME, ftol=1e-14, maxiter=60)
+        hot, cold = map(tuple, np.transpose(states_at(self.engine, found[::2], found[1::2])).tolist())
+        return ThinLoop(hot, cold, Flows(*map(float, self._measured(found)[0]))) if is_sound else None
 
     def _widest(self, hot: Point, cold: Point) -> Refined | None:
         """The Carnot loop at these temperatures whose adiabats touch the cylinder's two ends."""
@@ -146,13 +149,13 @@ class ThinLoops:
         if high - low < NEGLIGIBLE:
             return None
 
-        def pair(entropy: float) -> list[Point]:
-            gaps = [(T, lambda V, T=T: self._entropy(T, V) - entropy) for T, _ in (hot, cold)]
-            return [(T, brentq(gap, *limits, xtol=1e-300)) for T, gap in gaps]
+        def state(T: float, entropy: float) -> Point:
+            return T, scipy.optimize.brentq(lambda V: self._entropy(T, V) - entropy, *limits, xtol=1e-300)
 
-        return Refined(self.engine, self._legs(*[pair(low), pair(high)][:: self._sign]))
+        first, second = ((state(hot[0], S), state(cold[0], S)) for S in (low, high)[:: self._sign])
+        return Refined(self.engine, self._legs(first, second))
 
-    def _legs(self, first: Any, second: Any) -> tuple[LoopLeg, ...]:
+    def _legs(self, first: tuple[Point, Point], second: tuple[Point, Point]) -> tuple[LoopLeg, ...]:
         """Hot from the `first` adiabat to the `second`, along that, cold back to the first, and along it."""
         return (
             self._isothermal(timing.HOT, first[0], second[0]),
@@ -162,19 +165,14 @@ class ThinLoops:
         )
 
     def _isothermal(self, touches: int, start: Point, end: Point) -> LoopLeg:
-        kernels, points = (
-            compiled(self.engine),
-            [(start[0], V) for V in np.geomspace(start[1], end[1], PIECES + 1)],
-        )
         if start == end:
             return LoopLeg(Isothermal(), start, end, pieces=(Piece(touches, start, end, 0.0),))
-        legs = []
-        for ends in pairwise(points):
-            flows = Flows(*kernels.stepping.straight(kernels.numbers, touches, *ends[0], *ends[1]))
-            legs.append(timed_leg(self.engine, Isothermal(), touches, *ends, flows))
-        return merged(legs)[0]
+        kernels = compiled(self.engine)
+        strokes = list(pairwise((start[0], V) for V in np.geomspace(start[1], end[1], PIECES + 1).tolist()))
+        flows = [Flows(*kernels.stepping.straight(kernels.numbers, touches, *a, *b)) for a, b in strokes]
+        pieces = tuple(Piece(touches, *ends, x.duration) for ends, x in zip(strokes, flows, strict=True))
+        return LoopLeg(Isothermal(), start, end, added(flows), PIECES, pieces)
 
     def _adiabatic(self, start: Point, end: Point) -> LoopLeg:
-        kernels = self._kernels
-        before, after = (kernels.laws.energy(kernels.numbers, *state) for state in (start, end))
+        before, after = self.engine.at(self.engine.substance.energy, *np.transpose([start, end])).tolist()
         return LoopLeg(self.engine.adiabat, start, end, Flows(work=before - after))

@@ -1,5 +1,6 @@
 """What `optimum` returns."""
 
+import math
 import textwrap
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,7 @@ from discovery.engines import Engine, Loop
 from discovery.engines.goals import COOLING, EFFICIENCY, POWER
 from discovery.engines.legs import LoopLeg
 from discovery.engines.loops import Totals, trace_of
+from discovery.optima.bounds import Bound, upper_bound
 from discovery.optima.certificate import Certificate
 from discovery.shapes import draw_loop
 
@@ -34,10 +36,31 @@ class Optimum(Totals, Result):
     """
 
     loop: Loop
-    upper_bound: float
     certificate: Certificate | None = None
-    notes: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
     front: tuple[Any, ...] = ()
+    known_bound: float | None = None
+
+    @property
+    def upper_bound(self) -> float:
+        """A timed engine's is worked out when it is first asked for, and is infinite if none is found."""
+        return self._bound.value if self.known_bound is None else self.known_bound
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """How the loop was found, and how a timed engine's bound was checked."""
+        if self.known_bound is not None or not self.engine.is_timed:
+            return self.remarks
+        bound, how = self._bound
+        above = f"No loop of the continuous engine is above {bound:.7g}. {how}"
+        return (
+            *self.remarks,
+            above if bound < math.inf else "No bound was found on the power of other loops.",
+        )
+
+    @cached_property
+    def _bound(self) -> Bound:
+        return upper_bound(self.engine, self.score)
 
     @property
     def engine(self) -> Engine:
@@ -70,7 +93,7 @@ class Optimum(Totals, Result):
         """The score to so many digits, and the loop's other figures."""
         goal = self.engine.goal
         score = f"{goal.words} {self.score:.{digits + (self.score >= 1)}g} {goal.unit}".strip()
-        others = [f"efficiency {self.efficiency:.{digits}f}"] * (goal == POWER)
+        others = [f"efficiency {self.efficiency:.{digits}f}"] if goal == POWER else []
         others += [f"power {self.power:.6g} W"] if self.power and goal == EFFICIENCY else []
         work = f"with {abs(self.work):.6g} J of work{' put in' * (self.work < 0)}"
         period = f" and a period of {self.period:.6g} s" if self.period else ""
@@ -85,7 +108,7 @@ class Optimum(Totals, Result):
         described = _loop_json(self) | {
             "goal": self.engine.goal.name,
             "certified": self.certified,
-            "upper_bound": self.upper_bound,
+            "upper_bound": self.upper_bound if self.upper_bound < math.inf else None,
             "states": len(self.certificate.potentials) if self.certificate else None,
             "notes": list(self.notes),
             "engine": self.engine.to_json(),
@@ -111,19 +134,27 @@ class Optimum(Totals, Result):
                 f"Certified: no loop through its {len(self.certificate.potentials):,} states is better."
             ]
         else:
-            blocks += [f"Not certified. No loop is above {self.upper_bound:.10g}."]
+            blocks += [
+                "Not certified." + f" No loop is above {self.upper_bound:.10g}." * (not self.engine.is_timed)
+            ]
         if steps > self.engine.steps:
             blocks += [f"The loop is longer than an episode, which has {self.engine.steps} steps."]
         return blocks
 
     def _details(self) -> list[Block]:
-        header = ["Leg", "Process", f"To {self.engine.labels[0]}", "To T (K)", "Work (J)", "Heat in (J)"]
-        legs = [[i, leg.process, *leg.end[::-1], leg.work, leg.heat_in] for i, leg in enumerate(self.legs, 1)]
-        for title, flow in (("From the cold side (J)", "heat_cold"), ("Time (s)", "duration")):
-            if self.engine.goal == COOLING if flow == "heat_cold" else self.period:
-                header.append(title)
-                legs = [[*row, getattr(leg.flows, flow)] for row, leg in zip(legs, self.legs, strict=True)]
-        blocks: list[Block] = [*self.notes, Table(header, legs)]  # type: ignore[arg-type]
+        ends, flows = (
+            [f"To {self.engine.labels[0]}", "To T (K)"],
+            {"Work (J)": "work", "Heat in (J)": "heat_in"},
+        )
+        if self.engine.goal == COOLING:
+            flows["From the cold side (J)"] = "heat_cold"
+        if self.period:
+            flows["Time (s)"] = "duration"
+        legs = [
+            [number, leg.process, *leg.end[::-1], *(getattr(leg.flows, name) for name in flows.values())]
+            for number, leg in enumerate(self.legs, 1)
+        ]
+        blocks: list[Block] = [*self.notes, Table(["Leg", "Process", *ends, *flows], legs)]
         if self.front and self.engine.is_timed:
             rows = [[x.efficiency, x.power, x.work, x.period, len(x.legs)] for x in self.front]
             header = ["Efficiency", "Power (W)", "Work (J)", "Period (s)", "Legs"]

@@ -55,9 +55,7 @@ def measure_side(
         for point in range(len(moments)):
             row[HEATS + 2 * point] += moments[point, i] * sign * (heat + leak)
             row[HEATS + 2 * point + 1] += moments[point, i] * sign * spare
-        if (
-            leak != 0
-        ):  # It is suffered while out of contact. The share is smooth at 0 and 1, where rules bind.
+        if leak != 0:  # It is suffered out of contact. That share is smooth at 0 and 1, where rules bind.
             leaked += WEIGHTS[i] * leak * (1 - min(max((heat + leak) / (rate * time + leak), -0.5), 1.5))
         work += WEIGHTS[i] * swept * laws.pressure(numbers, T, V)
         lost += WEIGHTS[i] * timing.rubbed(numbers, T, V, abs(swept), time)
@@ -77,13 +75,8 @@ def element(numbers: np.ndarray, side: np.ndarray, place: float) -> tuple[float,
     T, rise = parabola(side[0], side[2], side[4], place)
     V, swept = parabola(side[1], side[3], side[5], place)
     heat = rise * laws.heat_capacity(numbers, T, V) + T * swept * laws.pressure_rise(numbers, T, V)
-    return (
-        T,
-        V,
-        swept,
-        heat,
-        -swept * laws.heat_rate(numbers, numbers[0].insulated, math.copysign(1.0, swept), T, V),
-    )
+    leak = -swept * laws.heat_rate(numbers, numbers[0].insulated, math.copysign(1.0, swept), T, V)
+    return T, V, swept, heat, leak
 
 
 def parabola(start: Any, control: Any, end: Any, place: float) -> tuple[Any, Any]:

@@ -7,7 +7,7 @@ from functools import cache, cached_property, lru_cache
 from types import ModuleType
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 
 from cycles.processes.paths import Isothermal
 from discovery.engines import Engine, Loop
@@ -86,7 +86,7 @@ class LoopShape:
         ends = -room, 1 + room
         if not gap(ends[0]) * gap(ends[1]) < 0:
             return including(min(ends, key=lambda share: abs(gap(share))))
-        return including(brentq(gap, *ends, xtol=1e-16, disp=False))
+        return including(scipy.optimize.brentq(gap, *ends, xtol=1e-16, disp=False))
 
     def drawn(self, corners: Corners) -> Refined:
         """No rule is applied, so that the flows are smooth across the engine's limits."""

@@ -24,7 +24,7 @@ from discovery.optima.limits import stepped_limit
 from discovery.optima.refined import TIE, Refined
 from discovery.optima.results import Optimum
 from discovery.optima.ties import most_work
-from discovery.optima.timed import timed_limit, upper_bound
+from discovery.optima.timed import timed_limit
 
 MAX_FRONT_STATES = 200_000
 BUDGET_PARTS = 40
@@ -52,7 +52,7 @@ def optimum(
     if front:
         return _with_front(built, continuous)
     if continuous or not (built.sizes or built.budgeted):
-        return _timed_continuous(built) if built.is_timed else _continuous(built)
+        return _timed_continuous(finest_graph(built)) if built.is_timed else _continuous(built)
     return _within_budget(built) if built.budgeted else _best_loop(finest_graph(built))
 
 
@@ -78,12 +78,9 @@ def _best_loop(graph: StateGraph) -> Optimum:
     certificate, engine = certify(graph), graph.engine
     loop = graph.loop(certificate.edges)
     if graph.is_whole and verify(certificate):
-        return Optimum(loop, loop.score, certificate)
+        return Optimum(loop, certificate, known_bound=loop.score)
     reason = "Rounding spoiled the proof." if graph.is_whole else too_many_states(engine)
-    bound, how = upper_bound(engine, loop.score) if engine.is_timed else (engine.carnot_bound, "")
-    return Optimum(
-        loop, bound, notes=(f"{reason} This loop has strokes of {graph.size:g} m^3. {how}".strip(),)
-    )
+    return Optimum(loop, remarks=(f"{reason} This loop has strokes of {graph.size:g} m^3.",))
 
 
 def _with_front(engine: Engine, continuous: bool) -> Optimum:
@@ -92,7 +89,7 @@ def _with_front(engine: Engine, continuous: bool) -> Optimum:
     if continuous and not engine.is_timed:
         raise InputError("Ask for the front or the continuous optimum, not both: the front is per step.")
     graph = whole_graph(engine, MAX_FRONT_STATES)
-    best = _timed_continuous(engine) if continuous else _best_loop(graph)
+    best = _timed_continuous(graph) if continuous else _best_loop(graph)
     if not engine.is_timed:
         return replace(best, front=convex_front(graph, best.loop))
     front = lattice_front(graph)
@@ -108,16 +105,13 @@ def _continuous(engine: Engine) -> Optimum:
     if not loops:
         raise _no_loop(engine)
     notes = ("The heat budget is left out.",) * engine.budgeted
-    return _better_of(max(loops, key=lambda loop: loop.score), refined, engine.carnot_bound, notes)
+    return _better_of(max(loops, key=lambda loop: loop.score), refined, notes)
 
 
-def _timed_continuous(engine: Engine) -> Optimum:
-    loop = _best_loop(finest_graph(engine)).loop
+def _timed_continuous(graph: StateGraph) -> Optimum:
+    engine, loop = graph.engine, graph.loop(certify(graph).edges)
     refined = _slowest(engine) if _gains_by_waiting(engine) else timed_limit(loop, Aim(engine.goal))
-    bound, how = upper_bound(engine, max(loop.score, refined.score if refined else 0))
-    return _better_of(
-        loop, refined, bound, (f"No loop of the continuous engine is above {bound:.7g}. {how}",)
-    )
+    return _better_of(loop, refined)
 
 
 def _gains_by_waiting(engine: Engine) -> bool:
@@ -134,10 +128,10 @@ def _slowest(engine: Engine) -> Refined | None:
     return refined and replace(refined, notes=(note, *refined.notes))
 
 
-def _better_of(loop: Loop, refined: Refined | None, bound: float, notes: tuple[str, ...]) -> Optimum:
-    if refined is None or refined.score < min(loop.score, bound) * (1 - TIE) - TIE:
+def _better_of(loop: Loop, refined: Refined | None, notes: tuple[str, ...] = ()) -> Optimum:
+    if refined is None or refined.score < min(loop.score, loop.engine.carnot_bound) * (1 - TIE) - TIE:
         note = "No limit was found for a step that goes to zero. This is the best stepped loop known."
-        return Optimum(loop, bound, notes=(note, *notes))
+        return Optimum(loop, remarks=(note, *notes))
     if refined.shares:
         notes = ("That is reached only as the loop shrinks to nothing, and its work falls to zero.", *notes)
     if any(leg.teeth for leg in refined.legs):
@@ -145,7 +139,7 @@ def _better_of(loop: Loop, refined: Refined | None, bound: float, notes: tuple[s
             "The best loop gains ever more legs: each sawtooth is the limit of ever shorter strokes.",
             *notes,
         )
-    return ContinuousOptimum(loop, bound, notes=(*refined.notes, *notes), refined=refined)
+    return ContinuousOptimum(loop, remarks=(*refined.notes, *notes), refined=refined)
 
 
 def _within_budget(engine: Engine) -> Optimum:
@@ -159,4 +153,4 @@ def _within_budget(engine: Engine) -> Optimum:
         f"This is the episode with most work that was found within {engine.Q_budget:g} J of heat and "
         f"{engine.steps} steps. None can do more than {unlimited.upper_bound * (engine.Q_budget or 0):.6g} J."
     )
-    return Optimum(graph.loop(edges), unlimited.upper_bound, notes=(note,))
+    return Optimum(graph.loop(edges), remarks=(note,), known_bound=unlimited.upper_bound)

@@ -9,9 +9,8 @@ from scipy.sparse.csgraph import connected_components, min_weight_full_bipartite
 from discovery.optima.graph import StateGraph
 from discovery.optima.howard import BestRatio
 
-LEVELS = (
-    2**22
-)  # the matching gets whole numbers, because near ties take it as many rounds as there are levels
+# The matching gets whole numbers, because near ties take it as many rounds as there are levels.
+LEVELS = 2**22
 
 
 def most_work(graph: StateGraph, best: BestRatio) -> np.ndarray:
