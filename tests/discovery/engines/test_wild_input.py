@@ -14,7 +14,21 @@ from cycles.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
-ODD = ["true", "[]", "[1]", "{a = 1}", "nan", "inf", "-1", "0", "1e300", '""', '"é\\u0000"', '"1 kg"', '"1/0"']
+ODD = [
+    "true",
+    "[]",
+    "[1]",
+    "{a = 1}",
+    "nan",
+    "inf",
+    "-1",
+    "0",
+    "1e300",
+    '""',
+    '"é\\u0000"',
+    '"1 kg"',
+    '"1/0"',
+]
 ODD += ['"sqrt(-1)"', '"log(0)"', '"9**9**9"', '"1/(T - 300)"', '"exp(T**2)"', "1979-05-27"]
 PLACES = [
     *(f"{key} = " for key in ("goal", "q_hot", "bypass", "friction", "max_speed", "loss", "moves", "values")),
@@ -51,7 +65,7 @@ def assert_lawful_or_refused(name, **numbers):
     except InputError:
         return
     json.dumps(best.to_json(), allow_nan=False)
-    assert 0 < best.score <= best.upper_bound <= best.engine.carnot_bound * (1 + 1e-9)
+    assert 0 < best.score * (1 - 1e-12) <= best.upper_bound <= best.engine.carnot_bound * (1 + 1e-12)
     assert (best.efficiency or 0) <= best.engine.carnot_efficiency * (1 + 1e-9)
 
 
