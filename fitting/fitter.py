@@ -46,7 +46,7 @@ def fit(source: object, *, gas: str | Substance | None = None, law: object = Non
     request, for_reading = _parse(gas, law, settings)
     trace = read(source, **for_reading)
     with np.errstate(all="ignore"):  # A process that cannot apply gets an infinite or undefined cost.
-        found = _fit_offsets(trace, request) if request.offsets else _fit(trace, request)
+        found = _fit_offsets(trace, request) if request.offsets else _fit_signed(trace, request)
     is_unused = request.law is not None and all(leg.process != CUSTOM for leg in found.legs)
     remark = f"No leg follows the law {request.law} better than it does another."
     return replace(found, remarks=(*found.remarks, remark)) if is_unused else found
@@ -77,6 +77,15 @@ def _parse(
     held = {name: known.pop(name) for name in known.keys() - of_gas.keys()}
     of_law = {name: held.pop(name) for name in own & held.keys()}
     return Request(named, known, held, offsets, None if law is None else read_law(law, of_law)), for_reading
+
+
+def _fit_signed(trace: Trace, request: Request) -> Fit:
+    """A force other than a pressure may truly be negative. It is lifted by an offset that the gas undoes."""
+    if request.named is None or request.named.coordinate.is_volume or trace.P.min() > 0:
+        return _fit(trace, request)
+    lift = float(abs(trace.P).max() - trace.P.min())
+    known = {**request.known, "P_offset": -lift}
+    return replace(_fit(_shifted(trace, {"P_offset": lift}), replace(request, known=known)), trace=trace)
 
 
 def _fit(trace: Trace, request: Request) -> Fit:

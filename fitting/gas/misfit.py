@@ -15,8 +15,9 @@ from fitting.gas.states import jet, nudge
 from fitting.signal.leaps import Indices
 from fitting.signal.noise import Noise, memory_of
 from fitting.signal.record import Record
-from fitting.thresholds import SIGNIFICANT, SUSPECT
+from fitting.thresholds import LIKELY, SIGNIFICANT, SUSPECT
 
+_FEWEST = 12  # samples, in which the signs of faults are sought
 _LONGEST_LAG = 16  # samples, over which a sensor's noise may hang together
 
 
@@ -25,6 +26,14 @@ class Excursion(NamedTuple):
 
     where: slice
     excess: float
+
+
+class _Regression(NamedTuple):
+    """The `signs` of faults; the noise that they leave, as a `factor` of the model's; and its `memory`."""
+
+    signs: dict[str, float]
+    factor: float
+    memory: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,22 +56,21 @@ class Misfit:
     @cached_property
     def shares(self) -> Array:
         """ln of the implied T over the measured one."""
-        logs = self.record.logs[:, self.positions]
-        return np.nan_to_num(np.log(self.gas.state(logs)[2]) - logs[2], nan=1.0)
+        return np.nan_to_num(self._implied[0] - self.record.logs[2, self.positions], nan=1.0)
 
     @cached_property
     def sigma(self) -> Array:
         """The noise of `shares`. The model gives its shape, and the shares themselves may enlarge it."""
-        return self._modelled * self._signs[1]
+        return self._modelled * self._regression.factor
 
     @property
     def memory(self) -> float:
-        return self._signs[2]
+        return self._regression.memory
 
-    @cached_property
+    @property
     def signs(self) -> dict[str, float]:
         """The faults that stand out from the noise, each with its size."""
-        return self._signs[0]
+        return self._regression.signs
 
     @cached_property
     def worst(self) -> Excursion:
@@ -78,38 +86,48 @@ class Misfit:
         return float(np.sqrt(np.mean(self.shares**2)))
 
     @cached_property
-    def _modelled(self) -> Array:
+    def _gains(self) -> Array:
         """An ideal gas passes an error of V or P to T as it is. A liquid enlarges it; steam shrinks it."""
-        sigma = self.record.sigma(self.positions, self.noise)
-        gains = jet(np.log(nudge(self.gas, self.record.logs[:2, self.positions])[2]))[1:]
-        sigma[:2] *= np.nan_to_num(gains, nan=1.0)
-        return np.sqrt((sigma**2).sum(axis=0))
+        gains = np.nan_to_num(self._implied, nan=1.0)
+        gains[0] = 1
+        return np.roll(gains, -1, axis=0)
 
     @cached_property
-    def _signs(self) -> tuple[dict[str, float], float, float]:
-        """The faults, the factor by which the noise exceeds the model's, and its memory."""
+    def _implied(self) -> Array:
+        """The jet of the logarithm of the T that V and P imply."""
+        return jet(np.log(nudge(self.gas, self.record.logs[:2, self.positions])[2]))
+
+    def _sigma_under(self, noise: Noise) -> Array:
+        return np.linalg.norm(self.record.sigma(self.positions, noise) * self._gains, axis=0)
+
+    @cached_property
+    def _modelled(self) -> Array:
+        return self._sigma_under(self.noise)
+
+    @cached_property
+    def _regression(self) -> _Regression:
         scores, rows = self.shares / self._modelled, self.record.rows[self.positions]
-        if len(scores) < 12:
-            return {}, 1.0, self.noise.memory
-        logs, ones = self.record.logs[:2, self.positions], np.ones(len(rows))
-        shapes = {"amount": ones, "drift": (rows - rows.mean()) / np.ptp(rows)}
-        shapes["lag"] = _rate(logs[1], rows, self._modelled.mean())
+        if len(scores) < _FEWEST:
+            return _Regression({}, 1.0, self.noise.memory)
+        shapes = {"amount": np.ones(len(rows)), "drift": (rows - rows.mean()) / np.ptp(rows)}
+        shapes["lag"] = _rate(self.record.logs[1, self.positions], rows, self._modelled.mean())
         design = np.array(list(shapes.values())) / self._modelled
         effects = np.sqrt((design**2).mean(axis=1)) + 1e-300
         design /= effects[:, None]
-        inverse = np.linalg.pinv(design @ design.T)
+        inverse = np.linalg.pinv(design @ design.T, hermitian=True)
         sizes = inverse @ (design @ scores)
-        left = scores - sizes @ design
-        most = _most_noise(scores)
+        left, most = scores - sizes @ design, _most_noise(scores)
         factor = max(1.0, min(_short_range(left), _short_range(scores), most))
-        memory = min(memory_of(left.clip(-2 * factor, 2 * factor), 2, len(shapes)).length, 2 * _LONGEST_LAG)
+        memory = min(
+            memory_of(left.clip(-2 * factor, 2 * factor), LIKELY, len(shapes)).length, 2 * _LONGEST_LAG
+        )
         spread = min(float(np.sqrt(np.mean(left**2))), 2 * factor, max(most, 1.0))
+        # The model may have taken a fault for noise, so only its rounding is trusted here.
+        rounding = np.sqrt(np.mean((self._sigma_under(self.noise.scaled(0)) / self._modelled) ** 2))
         # A bias below the noise of one sample passes, because rounding does not average out.
-        is_clear = abs(sizes) > np.maximum(SUSPECT * np.sqrt(inverse.diagonal() * memory), 1) * max(spread, 1)
-        signs = {
-            name: float(x) for name, x, clear in zip(shapes, sizes / effects, is_clear, strict=True) if clear
-        }
-        return signs, max(factor, spread), memory
+        least = np.maximum(SUSPECT * np.sqrt(inverse.diagonal() * memory), 1) * max(spread, rounding)
+        found = zip(shapes, (sizes / effects).tolist(), abs(sizes) > least, strict=True)
+        return _Regression({name: x for name, x, is_clear in found if is_clear}, max(factor, spread), memory)
 
 
 def _rate(values: Array, rows: Indices, sigma: float) -> Array:

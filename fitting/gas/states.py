@@ -12,7 +12,9 @@ import numpy as np
 
 from cycles.trace import Array
 from fitting.gas.model import Gas
+from fitting.signal.leaps import Indices
 from fitting.signal.points import Points
+from fitting.thresholds import EXACT, LEAP
 
 _NUDGE = 1e-6
 _NUDGES = _NUDGE * np.array([[0, 1, 0], [0, 0, 1]])[:, :, None]
@@ -43,6 +45,30 @@ class States:
     def scaled(self) -> Array:
         """ln V + i ln P as shares of their ranges: where lengths and angles are measured."""
         return self.in_shares(self.plane)
+
+    @cached_property
+    def ticks(self) -> Array:
+        """The samples in which the path moves from each state to the next.
+
+        Across a rest, and from the last state to the first, they follow from the pace on both sides.
+        """
+        scaled, ticks = self.scaled, np.diff(self.points.positions).astype(float)
+        is_rest, chords = ticks > LEAP * np.quantile(ticks, 0.9, method="lower"), abs(np.diff(scaled))
+        if is_rest.any():
+            paces = np.interp(np.flatnonzero(is_rest), np.flatnonzero(~is_rest), (chords / ticks)[~is_rest])
+            ticks[is_rest] = np.fmin(np.rint(chords[is_rest] / paces), ticks[is_rest])
+        ticks[chords < EXACT**2] = 0
+        reach = min(1 + int(self.points.level * len(self)), len(self) // 4 + 1)
+        first, last = scaled[reach] - scaled[0], scaled[-1] - scaled[-1 - reach]
+        pace = (first / max(ticks[:reach].sum(), 1) + last / max(ticks[-reach:].sum(), 1)) / 2
+        seam = ((scaled[0] - scaled[-1]) / (pace or 1)).real
+        return np.append(ticks, np.clip(seam, -4 * reach, 4 * ticks.max()))
+
+    def times(self, members: Indices) -> Array:
+        """Of some states, in samples from the first of them, and last the time of their return to it."""
+        clock = np.append(0, np.cumsum(self.ticks))
+        path = np.append(members, members[0])
+        return clock[path] - clock[path[0]] + clock[-1] * np.cumsum(np.diff(path, prepend=-1) <= 0)
 
     def in_shares(self, plane: Array) -> Array:
         return plane[0] / self.points.ranges[0] + 1j * plane[1] / self.points.ranges[1]

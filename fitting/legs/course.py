@@ -1,18 +1,20 @@
 """The fitted path as one continuous curve, along which work and heat are summed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from cycles.trace import Array
 from fitting.gas.states import States
 from fitting.legs.curves import Curve
-from fitting.legs.merging import Piece
+from fitting.legs.pieces import Piece
 from fitting.signal.leaps import Indices
 from fitting.signal.work import step_works
 
-_NEWTON_STEPS, _ON_CURVE = 8, 1e-10
+_NEWTON_STEPS = 8
+_LAST_STEP = 1e-7  # in ln V and ln P. Newton's next would be lost in round-off.
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +23,7 @@ class Section:
 
     It ends at `corner` if it meets the next curve. `doubts` are other ways that the samples leave open.
     One that is no leg joins two legs, and has an `apex` if it rounds their corner. A `hidden` leg lies
-    within one step. A corner `may_be_cut` if the step across it follows a law too.
+    within one step. `shortcuts` are ways that the path may have gone in place of its corner.
     """
 
     curve: Piece | None
@@ -32,12 +34,31 @@ class Section:
     is_leg: bool = True
     apex: Array | None = None
     hidden: bool = False
-    may_be_cut: bool = False
+    shortcuts: tuple[Array, ...] = ()
 
     @property
     def plane(self) -> Array:
         """ln V and ln P of its own points."""
         return self.curve.plane if self.curve else self.loose  # type: ignore[return-value]
+
+    def traced(self, start: Array | None, count: int) -> Array:
+        """ln V and ln P at about `count` places, from the corner `start` if there is one."""
+        if (curve := self.curve) is None:
+            return self.plane
+        if (key := (count, None if start is None else start.tobytes())) in self._traces:
+            return self._traces[key]
+        if isinstance(curve, Curve):
+            stop = self.plane[:, -1] if self.corner is None else self.corner
+            self._traces[key] = along(curve, self.plane[:, 0] if start is None else start, stop, count)
+        else:
+            last = curve.places[0] + 2 if curve.is_loop else curve.places[-1]
+            self._traces[key] = curve.at(np.linspace(curve.places[0], last, count * (1 + curve.size // 8)))
+        return self._traces[key]
+
+    @cached_property
+    def _traces(self) -> dict[object, Array]:
+        """Courses that differ in one curve share all their other sections, which are traced once."""
+        return {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +75,7 @@ class Course:
 
     def traced(self, count: int) -> list[Array]:
         """Each section as ln V and ln P at `count` places, or at its loose ones."""
-        return [self._traced(index, count) for index in range(len(self.sections))]
+        return [own.traced(self.sections[index - 1].corner, count) for index, own in enumerate(self.sections)]
 
     def plane(self, count: int) -> Array:
         """The whole course. A loop ends on its first place."""
@@ -85,42 +106,38 @@ class Course:
         is_next = beside.is_leg or self.states.points.closed or 0 <= index + 2 * side < count
         return beyond.plane[:, -1 - edge] if goes_on and is_next else own.plane[:, edge]
 
-    def with_curves(self, states: States, curves: Sequence[Piece | None]) -> "Course":
-        """The course through other curves, whose corners are found again."""
-        sections = []
-        for own, curve, following in zip(self.sections, curves, [*curves[1:], curves[0]], strict=True):
-            has_moved = own.corner is not None and curve is not None and following is not None
-            corner = meeting(curve, following, own.corner) if has_moved else own.corner  # type: ignore[arg-type]
-            sections.append(replace(own, curve=curve, corner=own.corner if corner is None else corner))
+    def with_curves(self, states: States, curves: Mapping[int, Piece]) -> "Course":
+        """The course with other curves for the sections of these numbers. Their corners are found again."""
+        sections, count = list(self.sections), len(self.sections)
+        for index, curve in curves.items():
+            sections[index] = replace(sections[index], curve=curve)
+        for index in {*curves, *((each - 1) % count for each in curves)}:
+            own, following = sections[index], sections[(index + 1) % count].curve
+            if own.corner is not None and own.curve and following:
+                corner = meeting(own.curve, following, own.corner)
+                sections[index] = own if corner is None else replace(own, corner=corner)
         return Course(states, sections)
 
-    def deviations(self) -> Iterator["Course"]:
+    @cached_property
+    def deviations(self) -> list["Course"]:
         """The course, off by each independent standard error of each curve."""
-        curves = [each.curve for each in self.sections]
-        for index, curve in enumerate(curves):
-            for moved in curve.deviations() if curve else ():
-                yield self.with_curves(self.states, [*curves[:index], moved, *curves[index + 1 :]])
+        curves = [(index, each.curve) for index, each in enumerate(self.sections) if each.curve]
+        return [self.with_curves(self.states, {index: x}) for index, own in curves for x in own.deviations()]
 
     def alternatives(self) -> Iterator[list["Course"]]:
         """For each section that is in doubt, the courses that go its other ways."""
         for index, own in enumerate(self.sections):
-            sections = list(self.sections)
-            if own.may_be_cut:
-                yield [Course(self.states, [replace(x, corner=None) if x is own else x for x in sections])]
-            sections[index - 1] = replace(sections[index - 1], corner=None)
-            others = [Section(None, own.members, loose=way) for way in own.doubts]
-            if others:
-                yield [Course(self.states, [*sections[:index], x, *sections[index + 1 :]]) for x in others]
+            if own.shortcuts:
+                yield [self._by_way(way, index, index + 1) for way in own.shortcuts]
+            if own.doubts:
+                yield [self._by_way(way, index - 1, index + 1) for way in own.doubts]
 
-    def _traced(self, index: int, count: int) -> Array:
-        own, before = self.sections[index], self.sections[index - 1].corner
-        if own.curve is None:
-            return own.plane
-        if not isinstance(own.curve, Curve):
-            last = own.curve.places[0] + 2 if own.curve.is_loop else own.curve.places[-1]
-            return own.curve.at(np.linspace(own.curve.places[0], last, count * (1 + own.curve.size // 8)))
-        start = own.plane[:, 0] if before is None else before
-        return along(own.curve, start, own.plane[:, -1] if own.corner is None else own.corner, count)
+    def _by_way(self, way: Array, last: int, following: int) -> "Course":
+        """The course that leaves one section short of its corner, and goes by chords to another."""
+        sections = list(self.sections)
+        sections[last] = replace(sections[last], corner=None)
+        sections[last + 1 : following] = [Section(None, sections[last].members, loose=way)]
+        return Course(self.states, sections)
 
 
 def along(curve: Curve, start: Array, stop: Array, count: int) -> Array:
@@ -130,13 +147,13 @@ def along(curve: Curve, start: Array, stop: Array, count: int) -> Array:
         start[:, None] + np.outer(chord, np.linspace(0, 1, count)),
         np.array([chord[1], -chord[0]]),
     )
-    for _ in range(_NEWTON_STEPS if abs(chord).max() > _ON_CURVE else 0):
+    for _ in range(_NEWTON_STEPS if abs(chord).max() > _LAST_STEP else 0):
         miss = curve.miss(plane)
         change = np.outer(
             across, np.nan_to_num(miss[0] / (across @ miss[1:]), posinf=0, neginf=0).clip(-0.2, 0.2)
         )
         plane = plane - change
-        if abs(change).max() < _ON_CURVE:
+        if abs(change).max() < _LAST_STEP:
             break
     return plane
 
@@ -149,7 +166,7 @@ def meeting(before: Piece, after: Piece, near: Array) -> Array | None:
         if not abs(change).max() < 3:
             return None
         near = near - change
-        if abs(change).max() < 100 * _ON_CURVE:
+        if abs(change).max() < _LAST_STEP:
             return near
     return None
 

@@ -1,5 +1,6 @@
 """A law fitted to some states, with errors in every column, and the price of its parameters."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,7 +9,7 @@ import numpy as np
 
 from cycles.trace import Array
 from fitting.gas.states import States, nudge
-from fitting.legs.laws import Law
+from fitting.legs.laws import Law, is_liquid
 from fitting.signal.leaps import Indices
 from fitting.thresholds import LEG, PARAMETER
 
@@ -17,7 +18,13 @@ _MOST_STEPS, _SETTLED, _NEAR = 40, 1e-12, 9.0
 
 def price(level: float) -> float:
     """Of one fitted number, where the noise is this share of the range: twice the log of its digits."""
-    return max(PARAMETER, -2 * float(np.log(level)))
+    return max(PARAMETER, -2 * math.log(level))
+
+
+def sum_of_squares(residuals: Array) -> float:
+    """It is infinite where a curve has no value."""
+    total = float(residuals @ residuals)
+    return total if total < math.inf else math.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +66,19 @@ class Curve:
         return LEG + self.law.rank
 
     @cached_property
+    def chi_square(self) -> float:
+        return sum_of_squares(self.residuals)
+
+    @property
     def cost(self) -> float:
-        chi_square = float(self.residuals @ self.residuals)
-        return (
-            (chi_square if chi_square < np.inf else np.inf)
-            + self.size * price(self.states.points.level)
-            + self.rank
-        )
+        return self.chi_square + self.size * price(self.states.points.level) + self.rank
+
+    @cached_property
+    def tangents(self) -> Array:
+        """The way in which the curve runs at each member."""
+        ways, track = self.jets[0, :0:-1] * [[-1], [1]], self.states.scaled[self.members]
+        trend = track @ (np.arange(len(track)) - (len(track) - 1) / 2)
+        return ways if (trend / self.states.in_shares(ways[:, len(track) // 2])).real >= 0 else -ways
 
     @cached_property
     def is_level(self) -> bool:
@@ -82,15 +95,23 @@ class Curve:
 
     def miss(self, plane: Array) -> Array:
         """The jet of the constant less its level, at any places near the curve."""
-        if self.law.is_slope:
-            nearest = abs(self.states.in_shares(self.plane) - self.states.in_shares(plane)[:, None]).argmin(
-                axis=1
-            )
-            pairs = np.stack([self.plane[:, nearest], plane], axis=-1).reshape(2, -1)
-            both = self.law.jets(self.states.gas, self.values, nudge(self.states.gas, pairs))[0]
+        gas, law = self.states.gas, self.law
+        if law.is_slope:
+            pairs = np.stack([self.plane[:, self._nearest(plane)], plane], axis=-1).reshape(2, -1)
+            both = law.jets(gas, self.values, nudge(gas, pairs))[0]
             return both[:, 1::2] - both[:, ::2] * [[1], [0], [0]]
-        jets = self.law.jets(self.states.gas, self.values, nudge(self.states.gas, plane))
-        return jets[0] - [[self.level], [0], [0]]
+        miss = law.jets(gas, self.values, nudge(gas, plane))[0] - [[self.level], [0], [0]]
+        if not law.has_kink:
+            return miss
+        # Beyond its own phase the curve goes straight on, so that it can cross its neighbour there.
+        nearest = self._nearest(plane)
+        own = self.jets[0][:, nearest]
+        own[0] = (own[1:] * (plane - self.plane[:, nearest])).sum(axis=0)
+        return np.where(np.isfinite(miss).all(axis=0) & (is_liquid(miss) == is_liquid(own)), miss, own)
+
+    def _nearest(self, plane: Array) -> Indices:
+        """For each place, the number of the member that is nearest it."""
+        return abs(self.states.in_shares(self.plane) - self.states.in_shares(plane)[:, None]).argmin(axis=1)
 
     def deviations(self) -> list["Curve"]:
         """The curve, off by each of its independent standard errors."""

@@ -15,9 +15,12 @@ from fitting.gas.least_squares import refined
 from fitting.gas.model import OFFSETS, Gas
 from fitting.gas.states import States, states_of
 from fitting.legs.curves import Curve, price
-from fitting.legs.merging import Piece, gaps
+from fitting.legs.pieces import Piece, gaps
+from fitting.legs.smooth import SmoothCurve
 from fitting.signal.noise import Memory, Noise, fit_scatter, memory_of
 from fitting.thresholds import EXACT, LEG, LIKELY, PARAMETER, USUAL_GAMMAS
+
+_MEETING = 4  # numbers: the place, the slope and the bend with which one curve goes on from another
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +70,20 @@ class Explanation:
         has_gamma = bool(self.gas.gamma_name and self.gas.gamma_basis)
         return LEG * breaks + sum(each.rank for each in self.pieces) + has_gamma * LEG / 4
 
+    @property
+    def chain_cost(self) -> float:
+        """The cost if the noise is just what was assumed."""
+        left_out = len(self.states) - len(self.residuals)
+        return sum(each.cost for each in self.pieces) + (left_out + self._meetings) * price(
+            self.states.points.level
+        )
+
+    @property
+    def _meetings(self) -> int:
+        """Open curves that follow no law would beat a smooth loop, if they did not pay for closing it."""
+        is_open = [isinstance(each, SmoothCurve) and not each.is_loop for each in self.pieces]
+        return _MEETING * len(is_open) * (self.states.points.closed and all(is_open))
+
     @cached_property
     def cost(self) -> float:
         points, freedom = self.states.points, max(len(self.states) - self.size, 0)
@@ -74,7 +91,13 @@ class Explanation:
         variance = max(self.variance * self.memory.fresh, least)
         level = points.level * variance**0.5
         fit = 2 * len(points) * np.log(level) + freedom * self.variance * self.memory.fresh / variance
-        total = fit + self.size * (1 + price(level)) + self.prices + self.memory.order * PARAMETER / 2
+        total = (
+            fit
+            + self.size
+            + (self.size + self._meetings) * price(level)
+            + self.prices
+            + self.memory.order * PARAMETER / 2
+        )
         return float(total) if total < np.inf else np.inf
 
     @property

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import sympy
+from numpy.typing import NDArray
 from sympy import Expr
 
 from cycles.algebra.evaluation import Numerical, evaluate
@@ -17,7 +18,7 @@ from cycles.substances import Substance
 from cycles.trace import Array
 from fitting.gas.model import Gas
 from fitting.gas.states import jet
-from fitting.thresholds import LIKELY, RANK
+from fitting.thresholds import LIKELY, LIQUID, RANK
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
 
@@ -75,6 +76,11 @@ class Law:
             names |= {"T", *(each.name for each in self.substance.pressure.free_symbols)}
         return names
 
+    @property
+    def has_kink(self) -> bool:
+        """Whether its curves turn a corner where a real fluid becomes liquid, as an isotherm does."""
+        return self.substance.is_tabulated and bool(self.uses)
+
     def start(self, volumes: Array) -> dict[str, float]:
         """Values to start from: a volume's is the range of the volumes, and any other is at its bound."""
         size = float(np.ptp(volumes) or volumes.max())
@@ -110,6 +116,11 @@ class Law:
         return result
 
 
+def is_liquid(jets: Array) -> NDArray[np.bool_]:
+    """Where a law that `has_kink` is as steep as it is only in a liquid."""
+    return abs(jets[1]) > LIQUID * abs(jets[2])
+
+
 def laws_of(gas: Gas) -> list[Law]:
     """The laws by which a leg of this gas may be named."""
     barred = {"T"} if not gas.holds else {gas.gamma_name} if gas.gamma_basis is None else set()
@@ -142,6 +153,9 @@ def _laws(substance: Substance, processes: tuple[type, ...]) -> list[Law]:
         rank = RANK * place + LIKELY * len({law.name for law in laws if law.free}) * bool(
             forward.free_symbols - known
         )
+        # A liquid's adiabat, or a two-level system's, is all but an isotherm or isobar. Its name says more.
+        is_odd = substance.is_tabulated or not substance.coordinate.is_volume
+        rank += 2 * LIKELY * (is_odd and path.holds != "S")
         laws += [Law(path, substance, sense, x, is_slope, rank) for sense, x in senses.items()]
     return laws
 
@@ -154,7 +168,7 @@ def _constant(path: Path, substance: Substance, sense: int) -> tuple[Expr, bool]
     elif constant.has(Numerical):  # A fluid's entropy may have either sign.
         constant = constant.as_independent(P, V, T, as_Add=False)[1]
     elif constant.is_Mul or constant.is_Pow or constant.is_Symbol:
-        constant = sympy.expand_log(
-            sympy.log(constant * (-1) ** constant.could_extract_minus_sign()), force=True
-        )
+        positive = constant * (-1) ** constant.could_extract_minus_sign()
+        constant = sympy.expand_log(sympy.log(positive), force=True)
+        constant = constant.xreplace({sympy.log(P): sympy.log(substance.coordinate.sign * P, evaluate=False)})
     return constant.xreplace({x: x.meaning for x in constant.atoms(Abbreviation)}), family is None

@@ -20,12 +20,12 @@ from fitting.legs.curves import Curve, fit_curve
 from fitting.legs.explanation import Explanation
 from fitting.legs.laws import laws_of
 from fitting.legs.own.naming import with_own_laws
-from fitting.legs.search import explain
+from fitting.legs.search import at_noise, explain
 from fitting.legs.smooth import SmoothCurve, fit_smooth
 from fitting.signal.noise import Noise
 from fitting.signal.points import points_of
 from fitting.signal.record import Record
-from fitting.thresholds import CLEAN, EXACT, NOISE_STEP, USUAL_GAMMAS
+from fitting.thresholds import CLEAN, EXACT, MOST_NOISE, NOISE_STEP, NOISY, PARAMETER, USUAL_GAMMAS
 
 _ROUND_OFF = 1e-3  # of the least noise: the errors that an exact trace is given
 _WORTH = 0.4  # A smooth curve that is to be integrated gets more terms, for less bias.
@@ -86,13 +86,25 @@ class Portion:
     @cached_property
     def for_other_gases(self) -> list[Course]:
         """The course, were the gas off by a tenth of each of its errors. More might leave its bounds."""
+        named = {
+            x: each.curve for x, each in enumerate(self.course.sections) if isinstance(each.curve, Curve)
+        }
         courses = []
         for change in self.errors if np.isfinite(self.errors).all() else ():
             states = states_of(self.states.points, moved(self.states.gas, self.names, change / 10))
-            courses.append(
-                self.course.with_curves(states, [_on(each.curve, states) for each in self.course.sections])
-            )
+            courses.append(self.course.with_curves(states, {x: each.on(states) for x, each in named.items()}))
         return courses
+
+    @cached_property
+    def bolder(self) -> Course | None:
+        """The course, were a fitted number to cost only its digits. In much noise, that is as likely."""
+        points = self.states.points
+        share = -2 * np.log(min(points.level, 2 * MOST_NOISE)) / PARAMETER
+        if points.level < NOISY or self.is_approximate:
+            return None
+        found = at_noise(replace(points, inflation=share), self.states.gas)
+        states = states_of(points, self.states.gas)
+        return course_through(states, [each.on(states) for each in legs_among(found.states, found.pieces)])
 
 
 def fit_portion(
@@ -181,7 +193,3 @@ def _with_held(course: Course, given: Mapping[str, float]) -> Course:
     return replace(
         course, sections=[replace(x, curve=y) for x, y in zip(course.sections, curves, strict=True)]
     )
-
-
-def _on(curve: Curve | SmoothCurve | None, states: States) -> Curve | SmoothCurve | None:
-    return curve.on(states) if isinstance(curve, Curve) else curve

@@ -13,7 +13,7 @@ from fitting.gas.states import States, states_of
 from fitting.legs.curves import Curve, cheapest, fit_curve
 from fitting.legs.explanation import Explanation
 from fitting.legs.laws import laws_of
-from fitting.legs.merging import Piece
+from fitting.legs.pieces import Piece
 from fitting.thresholds import CLEAN, USUAL_GAMMAS
 
 # Beeler's grid, in natural sizes from the first guess.

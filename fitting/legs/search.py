@@ -7,10 +7,11 @@ import numpy as np
 
 from fitting.gas.model import Gas
 from fitting.gas.states import States, states_of
-from fitting.legs.curves import Curve, cheapest, price
+from fitting.legs.curves import Curve, cheapest
 from fitting.legs.explanation import Explanation
 from fitting.legs.laws import laws_of
 from fitting.legs.merging import merged
+from fitting.legs.pieces import is_within_noise
 from fitting.legs.proposals import other_gammas, other_gases, other_masses
 from fitting.legs.segmentation import find_pieces
 from fitting.legs.smooth import fit_smooth
@@ -52,13 +53,20 @@ def at_noise(points: Points, gas: Gas) -> Explanation:
     if len(cuts) > MOST_LEGS:
         return Explanation(states, [])
     best = _with_gamma(states, [x for members in cuts if (x := cheapest(shared, states, members))], variants)
+    whole = fit_smooth(states, np.arange(len(states)), True) if points.closed and not best.is_plain else None
+    # Without a corner each term gains a fixed share of a digit, and merging would only approach that series.
+    if (
+        whole
+        and whole.size < -2 * np.log(points.level)
+        and is_within_noise(whole)
+        and whole.cost < best.chain_cost
+    ):
+        return Explanation(states, [whole])
     found = Explanation(best.states, merged(best.states, best.curves))
+    if whole and whole.cost < found.chain_cost:
+        return Explanation(states, [whole])
     if best.states is not states and all(each.law in shared for each in found.curves):
-        found = Explanation(states, [replace(each, states=states) for each in found.pieces])
-    if points.closed and not found.is_plain and (whole := fit_smooth(states, np.arange(len(states)), True)):
-        left_out = len(states) - len(found.residuals)
-        if whole.cost < sum(each.cost for each in found.pieces) + left_out * price(points.level):
-            return Explanation(states, [whole])
+        return Explanation(states, [replace(each, states=states) for each in found.pieces])
     return found
 
 

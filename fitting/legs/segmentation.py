@@ -12,7 +12,7 @@ import numpy as np
 from cycles.trace import Array
 from fitting.gas.states import States
 from fitting.legs.curves import price, start_jets
-from fitting.legs.laws import Law
+from fitting.legs.laws import Law, is_liquid
 from fitting.signal.leaps import Indices
 from fitting.thresholds import LEG
 
@@ -44,7 +44,7 @@ class _Sums:
         for free in (0, 1):
             chosen = [(law, states) for law, states in candidates if len(law.free) == free]
             if chosen:
-                jets = np.array([start_jets(law, states) for law, states in chosen])
+                jets = np.array([_unkinked(law, states) for law, states in chosen])
                 terms = _terms(np.where(np.isfinite(jets), jets, 1e3), errors)
                 sums = np.cumsum(np.concatenate([0 * terms[..., :1], terms], axis=-1), axis=-1)
                 prices = np.array([(1 + free) * each + LEG + law.rank for law, _ in chosen])
@@ -67,6 +67,15 @@ class _Sums:
                 squares = lengths * 2 * product / (abs(middle) + root)
             costs.append(np.where(lengths > 1 + bool(more), np.fmin.reduce(abs(squares) + prices), np.inf))
         return np.nan_to_num(np.fmin.reduce(costs), nan=np.inf)
+
+
+def _unkinked(law: Law, states: States) -> Array:
+    """The law's jets, with a leap at any kink. No piece then spans it, since a corner ends a leg."""
+    jets = start_jets(law, states)
+    if law.has_kink:
+        jets = jets.copy()
+        jets[0, 0] += np.ptp(np.nan_to_num(jets[0, 0])) * is_liquid(jets[0])
+    return jets
 
 
 def _terms(jets: Array, errors: Array) -> Array:

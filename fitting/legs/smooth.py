@@ -6,16 +6,19 @@ across the curve counts, so an uneven pace costs nothing.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 
 from cycles.trace import Array
 from fitting.gas.states import States
-from fitting.legs.curves import price
+from fitting.legs.curves import price, sum_of_squares
 from fitting.signal.leaps import Indices
-from fitting.thresholds import LEG
+from fitting.thresholds import LEG, LOOP
 
 _MOST_TERMS, _DEVIATIONS, _NUDGE = 41, 64, 1e-6
+_OVAL = 5  # terms
+_FARTHEST = 0.05  # that a place may move at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +36,9 @@ class SmoothCurve:
         """The number of fitted numbers: those that move the curve across itself."""
         return len(self.coefficients) + 2 * self.is_loop
 
-    rank = LEG
+    @property
+    def rank(self) -> float:
+        return LOOP if self.is_loop else LEG
 
     def at(self, places: Array) -> Array:
         """ln V and ln P."""
@@ -62,13 +67,12 @@ class SmoothCurve:
         return (self.tangents[1] * off[0] - self.tangents[0] * off[1]) / self.sigma
 
     @cached_property
+    def chi_square(self) -> float:
+        return sum_of_squares(self.residuals)
+
+    @property
     def cost(self) -> float:
-        chi_square = float(self.residuals @ self.residuals)
-        return (
-            (chi_square if chi_square < np.inf else np.inf)
-            + self.size * price(self.states.points.level)
-            + LEG
-        )
+        return self.chi_square + self.size * price(self.states.points.level) + self.rank
 
     def deviations(self) -> list["SmoothCurve"]:
         """The curve, off by independent errors that add up to its own. They are drawn, to keep them few."""
@@ -76,13 +80,17 @@ class SmoothCurve:
         return [self._moved(each) for each in draws]
 
     def on(self, states: States) -> "SmoothCurve":
-        """Fitted to the same points as other states, by the distance across the curve alone."""
-        curve = replace(self, states=states)
+        """Fitted to the same points as other states, by the distance across the curve alone.
+
+        The places move as far as they are off by more than noise. To follow that too would swell a bend.
+        """
+        curve, errors = replace(self, states=states), states.in_shares(states.errors[:, :, self.members])
         for _ in range(2):
-            off = states.in_shares(states.plane[:, self.members] - curve.plane) / states.in_shares(
-                curve.tangents
-            )
-            curve = replace(curve, places=curve.places + np.nan_to_num(off.real * _NUDGE).clip(-0.05, 0.05))
+            step = states.in_shares(curve.tangents) / _NUDGE
+            ahead = np.nan_to_num((states.in_shares(states.plane[:, self.members] - curve.plane) / step).real)
+            excess = np.mean(ahead**2 / ((errors / step).real ** 2).sum(axis=0))
+            moves = ahead * np.fmax(1 - 1 / excess, 0)
+            curve = replace(curve, places=curve.places + moves.clip(-_FARTHEST, _FARTHEST))
             curve = curve._moved(curve.residuals)
         return curve
 
@@ -107,27 +115,39 @@ class SmoothCurve:
 
 
 def fit_smooth(
-    states: States, members: Indices, is_loop: bool = False, worth: float = 1.0, spare: int = 0
+    states: States,
+    members: Indices,
+    is_loop: bool = False,
+    worth: float = 1.0,
+    spare: int = 0,
+    most: int = _MOST_TERMS,
 ) -> SmoothCurve | None:
-    """The series of least cost, if there are enough states.
+    """The series of least cost with up to `most` terms, if there are enough states.
 
     A term has the share `worth` of its price, and `spare` orders are added to those that repay it.
     """
     count, scaled = len(members), states.scaled[members]
-    terms = min(_MOST_TERMS, count - 3 if is_loop else min(count - 1, int(3.2 * count**0.5)))
+    terms = min(most, _MOST_TERMS, count - 3 if is_loop else min(count - 1, int(3.2 * count**0.5)))
     if terms < 3:
         return None
     chords = abs(np.diff(scaled, append=scaled[0]))
-    ticks = np.diff(states.points.positions[members], append=-1)
-    ticks = np.where(ticks > 0, ticks, _seam(states))
-    measures = [ticks, chords]
-    if is_loop:  # Whatever the pace, and through rests, an oval shows each state's place by itself.
-        turns = _turns(states.plane[:, members])
-        oval = _fitted(states, members, turns, min(5, terms), is_loop, 0)
-        places = oval[1].on(states).places if oval else None
-        measures.append(turns if places is None else np.diff(places, append=places[0] + 2))
-    fits = [_fitted(states, members, steps, terms, is_loop, worth, spare) for steps in measures]
-    return min((each for each in fits if each), key=lambda each: each[0], default=(0, None))[1]
+    ticks = np.diff(states.times(members))
+
+    def fitted(steps: Array, most: int = terms) -> tuple[float, SmoothCurve | None]:
+        return _fitted(states, members, steps, min(most, terms), is_loop, worth, spare) or (np.inf, None)
+
+    def placed_by(loop: SmoothCurve | None) -> tuple[float, SmoothCurve | None]:
+        """Whatever the pace, a loop that is nearly right shows each state's place by itself."""
+        if loop is None:
+            return np.inf, None
+        places = loop.on(states).places
+        return fitted(np.diff(places, append=places[0] + 2))
+
+    fits = [fitted(ticks), fitted(chords)]
+    if is_loop:
+        fits.append(placed_by(fitted(_turns(states.plane[:, members]), _OVAL)[1]))
+        fits.append(placed_by(min(fits, key=itemgetter(0))[1]))
+    return min(fits, key=itemgetter(0))[1]
 
 
 def _turns(plane: Array) -> Array:
@@ -139,17 +159,6 @@ def _turns(plane: Array) -> Array:
     points = [1, 1j] @ (axes.T @ centred / np.sqrt(abs(sizes) + 1e-300)[:, None])
     turns = np.angle(points[1:] / points[:-1])
     return turns * np.sign(turns.sum())
-
-
-def _seam(states: States) -> float:
-    """The samples from a loop's last point to its first, at the pace on both sides."""
-    scaled, positions = states.scaled, states.points.positions
-    reach = min(1 + int(states.points.level * len(states)), len(states) // 4 + 1)
-    before, after = scaled[-1] - scaled[-1 - reach], scaled[reach] - scaled[0]
-    pace = (before / (positions[-1] - positions[-1 - reach]) + after / (positions[reach] - positions[0])) / 2
-    return float(
-        np.clip(((scaled[0] - scaled[-1]) / (pace or 1)).real, -4 * reach, 4 * np.diff(positions).max())
-    )
 
 
 def _fitted(
@@ -193,7 +202,11 @@ def _fitted(
 
 
 def _series(places: Array, terms: int, is_loop: bool) -> Array:
-    order = np.arange(terms)
+    """Each term at each place: 1, sin, cos, ... on a loop, and else Chebyshev's polynomials."""
     if is_loop:
+        order = np.arange(terms)
         return np.cos(np.pi * (places[:, None] * ((order + 1) // 2) - order % 2 / 2))
-    return np.asarray(np.polynomial.chebyshev.chebvander(places, terms - 1), float)
+    rows = np.array([places**0, places])
+    while len(rows) < terms:  # T(m + k) = 2 T(m) T(k) - T(m - k) doubles them at each step.
+        rows = np.concatenate([rows, 2 * rows[-1] * rows[1:] - rows[-2::-1]])
+    return rows[:terms].T

@@ -17,7 +17,7 @@ from cycles.solving.symbolic.formulas import QUANTITIES
 from fitting.legs.own.given import MARK
 from fitting.legs.own.law import CUSTOM
 from fitting.legs.portions import Portion
-from fitting.results.harmonic import THETA, Harmonics
+from fitting.results.harmonic import Harmonics
 from fitting.results.leg import FittedLeg
 
 _SAME = 1e-9
@@ -91,9 +91,8 @@ def _shared(stem: str, value: float, error: float | None, values: dict[str, floa
 
 def _tips(harmonics: Harmonics) -> list[tuple[float, float]]:
     """V and P just beside each dead centre, where P(V) has no slope. A tiny isochore crosses each."""
-    sides = harmonics.volume.rhs, harmonics.pressure.rhs
-    angles = (_TIP, np.pi - _TIP, np.pi + _TIP, -_TIP)
-    return [(float(sides[0].subs(THETA, x)), float(sides[1].subs(THETA, x))) for x in angles]
+    V, P = harmonics.at(np.array([_TIP, np.pi - _TIP, np.pi + _TIP, -_TIP])).tolist()
+    return list(zip(V, P, strict=True))
 
 
 def _branches(harmonics: Harmonics) -> list[Leg]:

@@ -86,7 +86,7 @@ def parameters_of(curve: Curve, for_other_gases: Sequence[Curve], widening: floa
         # Where a law in P and V alone includes this one, its parameter is a check on the name.
         for law in (each for each in laws_of(curve.states.gas) if each.free and not each.uses):
             check = fit_curve(law, curve.states, curve.members)
-            if check.residuals @ check.residuals < curve.residuals @ curve.residuals + 0.1:
+            if check.chi_square < curve.chi_square + 0.1:
                 return found | _estimates(check, [], widening)
     return found
 

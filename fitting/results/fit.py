@@ -9,7 +9,7 @@ from sympy import Eq, Symbol
 
 from cycles.account import Account, Block, Heading, Result, Table
 from cycles.account.notation import rounded
-from cycles.inputs.parameters import STATE, VOLUME
+from cycles.algebra.symbols import P
 from cycles.trace import Trace
 from fitting.gas.model import Estimate, Gas
 from fitting.legs.own.law import EMPIRICAL
@@ -118,7 +118,10 @@ class Fit(Result):
 
     def blocks(self) -> list[Block]:
         """The legs and the gas."""
-        units = " (P in Pa, V in m^3)" if self.trace.has_units else " (in the file's units)"
+        units, coordinate = "P in Pa, V in m^3", self.portions[0].gas.substance.coordinate
+        if not coordinate.is_volume:
+            units = f"P is {coordinate.shown(P)} and V is {coordinate.symbol}, in SI"
+        units = units if self.trace.has_units else "in the file's units"
         summary = [
             (number, leg.process, f"{leg.start}-{leg.stop}", self._listed(leg), self._rms(leg))
             for number, leg in enumerate(self.legs, 1)
@@ -130,7 +133,7 @@ class Fit(Result):
         if equations := [
             (number, equation) for number, leg in enumerate(self.legs, 1) for equation in _equations(leg)
         ]:
-            blocks.append(Table(("Leg", f"Equation{units}"), equations))
+            blocks.append(Table(("Leg", f"Equation ({units})"), equations))
         if self.gas and self.parameters:
             blocks += [
                 Heading(f"Gas: {self.gas.substance.name}"),
@@ -164,9 +167,10 @@ class Fit(Result):
         return "" if leg.rms is None else f"{leg.rms:.2g}{self._unit('V' if leg.is_upright else 'P')}"
 
     def _unit(self, name: str) -> str:
-        declared = {**(self.gas.substance.declared if self.gas else {}), **STATE, "span": VOLUME}
-        meant = declared.get(name.removesuffix("_offset"))
-        unit = _OTHER_UNITS.get(name) or (meant.unit if meant else "")
+        substance = self.portions[0].gas.substance
+        state = substance.coordinate.state
+        meant = {**substance.declared, **state, "span": state["V"]}.get(name.removesuffix("_offset"))
+        unit = (substance.coordinate.is_volume and _OTHER_UNITS.get(name)) or (meant.unit if meant else "")
         return f" {unit}" if unit and (self.trace.has_units or name == "T") else ""
 
 

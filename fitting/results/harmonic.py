@@ -83,13 +83,19 @@ class Harmonics:
         mean, size = (self.parameters[name].value for name in ("V_0", "V_1"))
         return Eq(Symbol("V"), mean + size * cos(THETA), evaluate=False)
 
+    def at(self, theta: Array) -> Array:
+        """Rows of V and P at these angles."""
+        middle, size, mean = (self.parameters[each].value for each in ("V_0", "V_1", "P_0"))
+        orders, heights, phases = np.transpose(self.waves)
+        waves = np.cos(np.multiply.outer(theta, orders) + phases) @ heights
+        return np.array([middle + size * np.cos(theta), mean + waves])
+
     def stroke(self, name: str, sign: int) -> type[Numerical]:
         """P as a named function of V, where theta has this sign. Written out, it would fill pages."""
-        middle, size, mean = (self.parameters[each].value for each in ("V_0", "V_1", "P_0"))
+        middle, size = (self.parameters[each].value for each in ("V_0", "V_1"))
 
         def numbers(V: Array) -> Array:
-            theta = sign * np.arccos(np.clip((V - middle) / size, -1, 1))
-            return mean + np.sum([height * np.cos(k * theta + phase) for k, height, phase in self.waves], 0)
+            return self.at(sign * np.arccos(np.clip((V - middle) / size, -1, 1)))[1]
 
         return type(name, (Numerical,), {"numbers": staticmethod(numbers), "_imp_": staticmethod(numbers)})
 
@@ -103,7 +109,7 @@ def _series(curve: SmoothCurve) -> Array:
     theta = np.arccos(((V - mean) / size).clip(-1, 1)) * np.where(is_shrinking, 1, -1)
     # Fourier's integral is taken by parts, which spares it the pace of theta.
     rises = np.fft.irfft(np.fft.rfft(P) * 2j * np.pi * np.fft.rfftfreq(len(P)))
-    turns = np.exp(1j * np.outer(_ORDERS, theta))
+    turns = np.cumprod(np.broadcast_to(np.exp(1j * theta), (len(_ORDERS), len(theta))), axis=0)
     waves = turns.conj() @ rises / (1j * np.pi * _ORDERS)
     return np.array([mean, size, np.mean(P - (waves @ turns).real), *waves])
 

@@ -129,10 +129,10 @@ class FittedLeg:
         if (own := self.curve) is None or self.portion.label:
             return ()
         laws = [x for x in laws_of(own.states.gas) if x.name != own.law.name and len(x.free) < own.size]
-        bound = float(own.residuals @ own.residuals) + PARAMETER / 2
+        bound = own.chi_square + PARAMETER / 2
         most = bound + own.size * price(own.states.points.level) + 2 * own.rank
         curves = (cheapest([law], own.states, own.members, most) for law in laws)
-        return tuple(each.law.name for each in curves if each and each.residuals @ each.residuals < bound)
+        return tuple(each.law.name for each in curves if each and each.chi_square < bound)
 
     @property
     def rows(self) -> Indices:

@@ -1,19 +1,22 @@
 """W/Q_in along a fitted loop, and its standard error."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import cache
 
 import numpy as np
 
+from cycles.trace import Array
 from fitting.gas.model import Estimate
 from fitting.legs.course import Course
 from fitting.legs.portions import Portion
 from fitting.thresholds import EXACT
 
-_FINE, _ROUGH = 1025, 25  # places on each leg: for a value, and for the change of one
+_FINE, _ROUGH = 1025, 25  # Places on each leg: for a value, and for the change of one.
+_FROM_A_TABLE = 257  # A real fluid's states are solved one by one, and these leave an error below 1e-7.
 
 
 def efficiency_of(portion: Portion) -> Estimate | None:
-    """None if the loop takes in no heat."""
+    """W/Q_in, or None if the loop takes in no heat."""
 
     def efficiency(course: Course, count: int) -> float:
         heats = course.heats(count)
@@ -24,25 +27,32 @@ def efficiency_of(portion: Portion) -> Estimate | None:
 
 
 def temperatures_of(portion: Portion) -> tuple[Estimate, Estimate]:
-    """The lowest and the highest on the fitted path, which may lie between samples."""
+    """The lowest and the highest on the fitted path, in K. They may lie between samples."""
 
-    def extreme(pick: Callable[..., float]) -> Estimate:
-        return measured(
-            portion, lambda course, count: float(pick(course.states.gas.state(course.plane(count))[2]))
-        )
+    @cache
+    def temperatures(course: Course, count: int) -> Array:
+        return course.states.gas.state(course.plane(count))[2]
 
-    return extreme(np.min), extreme(np.max)
+    lowest = measured(portion, lambda course, count: float(temperatures(course, count).min()))
+    return lowest, measured(portion, lambda course, count: float(temperatures(course, count).max()))
 
 
 def measured(portion: Portion, figure: Callable[[Course, int], float]) -> Estimate:
-    """A figure of the course. Its error is from the curves, the gas, and what the samples leave open."""
+    """A figure of the course, which is given the number of places to use on each leg.
+
+    Its error is from the noise of each curve, from the gas, and from what the samples leave open.
+    """
     course = portion.course
-    value, rough = figure(course, _FINE), figure(course, _ROUGH)
-    changes = [figure(each, _ROUGH) - rough for each in course.deviations()] if portion.widening >= 1 else []
-    changes += [
-        10 * (figure(each, _ROUGH) - rough) for each in portion.for_other_gases if portion.widening >= 1
-    ]
+    value = figure(course, _FROM_A_TABLE if portion.gas.substance.is_tabulated else _FINE)
+    rough = figure(course, _ROUGH)
+
+    def changes(others: Iterable[Course]) -> Array:
+        return np.array([figure(each, _ROUGH) - rough for each in others])
+
+    errors = [EXACT / 10 * max(abs(value), 1), *changes([portion.bolder] if portion.bolder else [])]
+    if portion.widening >= 1:
+        errors += [*changes(course.deviations) * portion.widening]
+        errors += [*changes(portion.for_other_gases) * 10 * portion.widening]
     # The farthest way is to lie well within the 95 % interval.
-    doubts = [max(abs(figure(each, _ROUGH) - rough) for each in ways) / 1.5 for ways in course.alternatives()]
-    error = np.linalg.norm([*(np.array(changes) * portion.widening), *doubts])
-    return Estimate(value, float(np.hypot(error, EXACT / 10 * max(abs(value), 1))))
+    errors += [abs(changes(ways)).max() / 1.5 for ways in course.alternatives()]
+    return Estimate(value, float(np.linalg.norm(errors)))

@@ -18,6 +18,7 @@ from fitting.gas.model import Gas
 from fitting.results.figures import draw_fit
 from fitting.results.fit import Fit
 from fitting.results.leg import FittedLeg
+from fitting.thresholds import EXACT, SIGNIFICANT
 from fitting.validation.checks import Check, Evidence
 from fitting.validation.cooling import cop_cooling_of
 from fitting.validation.names import Name, name_of
@@ -51,6 +52,7 @@ class Validation(Result):
     checks: tuple[Check, ...]
     theory_cycle: Cycle | None  # The fit's, unless its formula misses the measured efficiency.
     cop_cooling: float | None = None  # As measured at the reservoirs, for a loop that takes work.
+    cop_cooling_stderr: float | None = None
 
     @property
     def valid(self) -> bool:
@@ -103,6 +105,7 @@ class Validation(Result):
             "efficiency": self.efficiency,
             "efficiency_stderr": self.efficiency_stderr,
             "cop_cooling": self.cop_cooling,
+            "cop_cooling_stderr": self.cop_cooling_stderr,
             "theory": quantity_json(self.formula, self.theory),
             "values": self.theory_cycle.known if self.theory_cycle else {},
             "carnot": self.carnot,
@@ -128,25 +131,55 @@ class Validation(Result):
             _draw_entropy(ts_axes, self.fit.gas, self.fit.legs)
 
     def _efficiencies(self) -> list[Block]:
+        if self.fit.closed and self.fit.work < 0:
+            return self._cooling()
         error = self.efficiency_stderr
-        figures = [
+        return _figures(
             ("Measured efficiency", self.efficiency),
-            ("Its standard error", float(f"{error:.2g}") if error and error > 1e-6 else None),
+            ("Its standard error", _telling(error)),
             ("Efficiency by the formula", self.theory),
             ("Carnot's efficiency", self.carnot),
+        )
+
+    def _cooling(self) -> list[Block]:
+        """A loop that takes work is judged by its coefficient of performance (COP)."""
+        if self.cop_cooling is None:
+            needs = "T_c and T_h, with a measured T or n" if self.efficiency else "a gas of known gamma"
+            return [f"The loop takes work. Its coefficient of performance needs {needs}."]
+        return _figures(
             ("Measured coefficient of performance, cooling", self.cop_cooling),
-        ]
-        return [Formula(label, None, value) for label, value in figures if value is not None]
+            ("Its standard error", _telling(self.cop_cooling_stderr)),
+            ("Measured coefficient of performance, heating", self.cop_cooling + 1),
+            ("Carnot's, cooling", 1 / self.carnot - 1 if self.carnot else None),
+        )
 
     def _formula_blocks(self) -> list[Block]:
-        cycle = self.theory_cycle
-        if cycle is None:
+        cycle, name = self.theory_cycle, "cop_cooling" if self.fit.work < 0 else "efficiency"
+        if cycle is None or (self.fit.work < 0 and not self._gives_cop(cycle)):
             return []
-        derived = cycle.derived("efficiency")
+        derived = cycle.derived(name)
         definitions = [Formula(each.lhs, each.rhs) for each in cycle.derivation.definitions([derived])]
-        values = ", ".join(f"{name} = {value:.6g}" for name, value in cycle.values.items())
-        efficiency = Formula("efficiency", cycle.formulas.short(derived), self.theory)
-        return [Heading("Formula"), efficiency, *definitions, f"Fitted values: {values}."]
+        values = ", ".join(f"{symbol} = {value:.6g}" for symbol, value in cycle.values.items())
+        formula = Formula(name, cycle.formulas.short(derived), cycle.value(name))
+        return [Heading("Formula"), formula, *definitions, f"Fitted values: {values}."]
+
+    def _gives_cop(self, cycle: Cycle) -> bool:
+        """The fitted cycle knows no reservoirs, so it may have no COP, or another than the measured one."""
+        try:
+            cop = cycle.value("cop_cooling")
+        except InputError:
+            return False
+        slack = SIGNIFICANT * (self.cop_cooling_stderr or 0) + EXACT * (cop or 0)
+        return cop is not None and self.cop_cooling is not None and abs(cop - self.cop_cooling) <= slack
+
+
+def _figures(*figures: tuple[str, float | None]) -> list[Block]:
+    return [Formula(label, None, value) for label, value in figures if value is not None]
+
+
+def _telling(error: float | None) -> float | None:
+    """A standard error to two digits, unless it is only that of round-off."""
+    return float(f"{error:.2g}") if error and error > EXACT else None
 
 
 def _draw_entropy(axes: "Axes", gas: Gas, legs: Sequence[FittedLeg]) -> None:
@@ -193,7 +226,7 @@ def validate(
         cop = cop_cooling_of(evidence.main, *limits) if efficiency and efficiency < 0 else None
     name = name_of(source.legs) if source.closed else Name(None)
     theory = cycle.value("efficiency") if cycle else None
-    return Validation(source, name, efficiency, stderr, theory, carnot, checks, cycle, cop)
+    return Validation(source, name, efficiency, stderr, theory, carnot, checks, cycle, *(cop or ()))
 
 
 def _reservoirs(cold: object, hot: object) -> tuple[float | None, float | None]:

@@ -20,11 +20,13 @@ def stirling_cooler(noise):
 @pytest.mark.parametrize("noise", [0, 1e-3])
 def test_what_a_cooler_dumps_on_the_cold_side_counts_against_it(noise):
     found = fitting.validate(stirling_cooler(noise), gas="monatomic", T_c=250, T_h=300)
-    assert found.cop_cooling == pytest.approx(
-        (250 * math.log(4) - 75) / (50 * math.log(4)), rel=1e-4 + 10 * noise
-    )
+    true = (250 * math.log(4) - 75) / (50 * math.log(4))
+    assert abs(found.cop_cooling - true) < 1e-5 + 3 * found.cop_cooling_stderr < 1e-4 + 20 * noise
+    text = str(found)
+    assert "Carnot's, cooling = 5\n" in text and "efficiency =" not in text
 
 
 def test_overlapping_temperatures_give_no_cop_without_reservoirs():
     found = fitting.validate(stirling_cooler(0), gas="monatomic")
     assert found.efficiency < 0 and found.cop_cooling is None
+    assert "needs T_c and T_h" in str(found)

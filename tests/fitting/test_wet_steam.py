@@ -35,12 +35,15 @@ def test_a_wet_carnot_loop_is_named_and_its_adiabats_show_the_mass(noise):
     assert found.fit.parameters["mass"].value == pytest.approx(MASS, rel=1e-7 + 5 * noise)
 
 
-def test_a_rankine_loop_is_named_and_a_wrong_mass_is_caught():
+@pytest.mark.parametrize("noise", [0, 1e-3, 3e-3])
+def test_a_rankine_loop_is_named_and_a_wrong_mass_is_caught(noise):
     low, high = water("S", P=1e5, Q=0), water("S", P=3e6, T=700)
     legs = [(span(1e5, 3e6), low), (3e6, span(low, high)), (span(3e6, 1e5), high), (1e5, span(high, low))]
-    trace = trace_of(*({"P": P, "S": S} for P, S in legs))
+    trace = trace_of(*({"P": P, "S": S} for P, S in legs), noise=noise)
     (feed, steam), (condensate, exhaust) = (water("H", P=P, S=[low, high]) for P in (3e6, 1e5))
     found = fitting.validate(trace, gas="water")
     assert (found.valid, found.cycle) == (True, "rankine")
-    assert found.efficiency == pytest.approx(1 - (exhaust - condensate) / (steam - feed), abs=1e-6)
-    assert not fitting.validate(trace, gas="water", mass=0.99 * MASS).valid
+    assert [leg.process for leg in found.fit.legs].count("adiabatic") == 2
+    true = 1 - (exhaust - condensate) / (steam - feed)
+    assert abs(found.efficiency - true) < 3 * found.efficiency_stderr < 1e-6 + noise
+    assert not fitting.validate(trace, gas="water", mass=(0.99 - 10 * noise) * MASS).valid

@@ -8,15 +8,14 @@ from sympy import Expr
 
 from fitting.gas.states import States
 from fitting.legs.curves import Curve, price
-from fitting.legs.merging import Piece, heading, states_between
 from fitting.legs.own.given import fit_given, given_law
 from fitting.legs.own.law import OwnLaw
 from fitting.legs.own.sums import find_law
-from fitting.legs.smooth import SmoothCurve, fit_smooth
+from fitting.legs.pieces import Piece, states_between, turn
+from fitting.legs.smooth import SmoothCurve
 
 # Radians by which the path may turn between parts of one leg. A smooth curve's end is less sure of its way.
 _BEND, _SMOOTH_BEND = 0.3, 0.7
-_MEETING = 4  # numbers: the place, the slope and the bend with which one curve goes on from another
 
 
 def with_own_laws(states: States, pieces: Sequence[Piece], given: Expr | None) -> list[Piece]:
@@ -25,8 +24,6 @@ def with_own_laws(states: States, pieces: Sequence[Piece], given: Expr | None) -
     is_plain = law is None and all(isinstance(x, Curve) and not x.law.free for x in pieces)
     if is_plain or not pieces or any(isinstance(x, SmoothCurve) and x.is_loop for x in pieces):
         return list(pieces)
-    if states.points.closed and (whole := _as_loop(states, pieces)):
-        return [whole]
     bends = [_bend(*pair) for pair in zip([pieces[-1], *pieces], pieces, strict=False)]
     first = int(np.argmax(bends)) if states.points.closed else 0
     chain = _cheapest([*pieces[first:], *pieces[:first]], [*bends[first:], *bends[:first]][1:], law)
@@ -34,20 +31,10 @@ def with_own_laws(states: States, pieces: Sequence[Piece], given: Expr | None) -
     return chain[start:] + chain[:start]
 
 
-def _as_loop(states: States, pieces: Sequence[Piece]) -> SmoothCurve | None:
-    """Open curves that follow no law can beat a smooth loop merely because they need not pay for meeting."""
-    if any(isinstance(each, Curve) for each in pieces):
-        return None
-    whole = fit_smooth(states, np.arange(len(states)), True, spare=1)
-    unpaid = len(states) + sum(_MEETING - len(each.members) for each in pieces) + 2  # for the spare order
-    bound = sum(each.cost for each in pieces) + unpaid * price(states.points.level)
-    return whole.on(states) if whole and whole.cost < bound else None
-
-
 def _bend(before: Piece, after: Piece) -> float:
     """As a share of the most that one leg may have."""
     most = _BEND if isinstance(before, Curve) and isinstance(after, Curve) else _SMOOTH_BEND
-    return float(np.nan_to_num(abs(np.angle(heading(after, 0) / heading(before, -1))), nan=np.pi)) / most
+    return turn(before, after) / most
 
 
 def _cheapest(run: list[Piece], bends: list[float], law: OwnLaw | None) -> list[Piece]:
