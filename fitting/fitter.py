@@ -48,8 +48,9 @@ def fit(source: object, *, gas: str | Substance | None = None, law: object = Non
     with np.errstate(all="ignore"):  # A process that cannot apply gets an infinite or undefined cost.
         found = _fit_offsets(trace, request) if request.offsets else _fit_signed(trace, request)
     is_unused = request.law is not None and all(leg.process != CUSTOM for leg in found.legs)
-    remark = f"No leg follows the law {request.law} better than it does another."
-    return replace(found, remarks=(*found.remarks, remark)) if is_unused else found
+    unused = [f"No leg follows the law {request.law} better than it does another."] * is_unused
+    told = {"gas": gas, "law": law} | {name: x for name, x in settings.items() if name not in for_reading}
+    return replace(found, remarks=(*found.remarks, *unused), told=told)
 
 
 def _parse(

@@ -28,6 +28,14 @@ class Estimate(NamedTuple):
     value: float
     stderr: float | None
 
+    @property
+    def digits(self) -> int:
+        """The significant digits that reach to the second of a positive error."""
+        assert self.stderr
+        return 2 + int(
+            np.floor(np.log10(max(abs(self.value), self.stderr))) - np.floor(np.log10(self.stderr))
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Gas:

@@ -42,11 +42,6 @@ def build_cycle(legs: Sequence[FittedLeg], portion: Portion) -> Cycle | None:
         levels = [corner[quantity] for corner in corners]
         values |= zip(LIMITS[quantity], (min(levels), max(levels)), strict=True)
     described = _branches(harmonics) if harmonics else [_described(leg, values) for leg in legs]
-    if len(described) == 2 and any(leg.own_law for leg in legs):
-        # Two curves meet also where they start. An isochore of no length fixes their other corner.
-        hotter = int(corners[1]["T"] > corners[0]["T"])
-        corners.insert(hotter, corners[hotter])
-        described.insert(hotter, Leg("isochoric"))
     example = {} if gas.gamma_basis else {str(gas.gamma_name): gas.values[str(gas.gamma_name)]}
     try:
         return Outline(gas.substance, described, corners, values, max(_SAME, 8 * noise), example).cycle(

@@ -1,7 +1,9 @@
 """The result of `fit`."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from sympy import Eq, Symbol
 from cycles.account import Account, Block, Heading, Result, Table
 from cycles.account.notation import rounded
 from cycles.algebra.symbols import P
+from cycles.saving import write_atomically
 from cycles.trace import Trace
 from fitting.gas.model import Estimate, Gas
 from fitting.legs.own.law import EMPIRICAL
@@ -49,6 +52,7 @@ class Fit(Result):
     portions: tuple[Portion, ...]
     laps: tuple[range, ...]  # The positions of each whole loop in the cleaned record.
     remarks: tuple[str, ...] = ()
+    told: Mapping[str, object] = field(default_factory=dict)  # The settings that were not for reading.
 
     figure_name = "fit"
 
@@ -149,7 +153,11 @@ class Fit(Result):
             "parameters": {name: estimate._asdict() for name, estimate in self.parameters.items()},
             "noise": {name: getattr(self.noise, name) for name in ("relative", "absolute", "memory")},
             "notes": list(self.notes),
+            "told": {name: x for name, x in self.told.items() if isinstance(x, str | int | float)},
         }
+
+    def attachments(self) -> dict[str, Callable[[Path], None]]:
+        return {"trace.csv": lambda path: write_atomically(path, self.trace.to_csv())}
 
     def figure(self) -> "Figure":
         from fitting.results.figures import fit_figure
@@ -190,5 +198,4 @@ def _shown(name: str, estimate: Estimate, unit: str = "") -> str:
         return f"{name} = {value:.4g}{unit} (error unknown)"
     if error <= 1e-7 * abs(value):
         return f"{name} = {value:.8g}{unit}"
-    digits = 2 + np.floor(np.log10(max(abs(value), error))) - np.floor(np.log10(error))
-    return f"{name} = {value:.{min(int(digits), 8)}g} ± {error:.2g}{unit}"
+    return f"{name} = {value:.{min(estimate.digits, 8)}g} ± {error:.2g}{unit}"

@@ -1,7 +1,8 @@
 """`validate`: a trace against the theory of the cycle that its legs form."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from cycles.errors import InputError
 from cycles.inputs.parameters import TEMPERATURE
 from cycles.substances import Substance
 from fitting.fitter import fit
-from fitting.gas.model import Gas
+from fitting.gas.model import Estimate, Gas
 from fitting.results.figures import draw_fit
 from fitting.results.fit import Fit
 from fitting.results.leg import FittedLeg
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_ALL_DIGITS = 10
 _VERDICTS = {True: "passed", False: "FAILED", None: "not checked"}
 
 
@@ -51,6 +53,7 @@ class Validation(Result):
     carnot: float | None
     checks: tuple[Check, ...]
     theory_cycle: Cycle | None  # The fit's, unless its formula misses the measured efficiency.
+    reservoirs: tuple[float | None, float | None] = (None, None)  # T_c and T_h in K, as given.
     cop_cooling: float | None = None  # As measured at the reservoirs, for a loop that takes work.
     cop_cooling_stderr: float | None = None
 
@@ -97,7 +100,7 @@ class Validation(Result):
         ]
 
     def to_json(self) -> dict[str, Any]:
-        made = [check for check in self.checks if check.passed is not None]
+        made, of_fit = [check for check in self.checks if check.passed is not None], self.fit.to_json()
         return {
             "valid": self.valid,
             "cycle": self.cycle,
@@ -115,8 +118,13 @@ class Validation(Result):
             "unchecked": [
                 {"name": each.name, "detail": each.detail} for each in self.checks if each not in made
             ],
-            **self.fit.to_json(),
+            **of_fit,
+            "told": of_fit["told"]
+            | {name: T for name, T in zip(("T_c", "T_h"), self.reservoirs, strict=True) if T},
         }
+
+    def attachments(self) -> dict[str, Callable[[Path], None]]:
+        return self.fit.attachments()
 
     def figure(self) -> "Figure":
         title = self.name.sentence(self.fit.legs) if self.cycle else ""
@@ -133,10 +141,8 @@ class Validation(Result):
     def _efficiencies(self) -> list[Block]:
         if self.fit.closed and self.fit.work < 0:
             return self._cooling()
-        error = self.efficiency_stderr
         return _figures(
-            ("Measured efficiency", self.efficiency),
-            ("Its standard error", _telling(error)),
+            ("Measured efficiency", self.efficiency, self.efficiency_stderr),
             ("Efficiency by the formula", self.theory),
             ("Carnot's efficiency", self.carnot),
         )
@@ -147,8 +153,7 @@ class Validation(Result):
             needs = "T_c and T_h, with a measured T or n" if self.efficiency else "a gas of known gamma"
             return [f"The loop takes work. Its coefficient of performance needs {needs}."]
         return _figures(
-            ("Measured coefficient of performance, cooling", self.cop_cooling),
-            ("Its standard error", _telling(self.cop_cooling_stderr)),
+            ("Measured coefficient of performance, cooling", self.cop_cooling, self.cop_cooling_stderr),
             ("Measured coefficient of performance, heating", self.cop_cooling + 1),
             ("Carnot's, cooling", 1 / self.carnot - 1 if self.carnot else None),
         )
@@ -160,7 +165,8 @@ class Validation(Result):
         derived = cycle.derived(name)
         definitions = [Formula(each.lhs, each.rhs) for each in cycle.derivation.definitions([derived])]
         values = ", ".join(f"{symbol} = {value:.6g}" for symbol, value in cycle.values.items())
-        formula = Formula(name, cycle.formulas.short(derived), cycle.value(name))
+        digits = _digits(getattr(self, name), getattr(self, f"{name}_stderr"))
+        formula = Formula(name, cycle.formulas.short(derived), cycle.value(name), digits=digits)
         return [Heading("Formula"), formula, *definitions, f"Fitted values: {values}."]
 
     def _gives_cop(self, cycle: Cycle) -> bool:
@@ -173,13 +179,24 @@ class Validation(Result):
         return cop is not None and self.cop_cooling is not None and abs(cop - self.cop_cooling) <= slack
 
 
-def _figures(*figures: tuple[str, float | None]) -> list[Block]:
-    return [Formula(label, None, value) for label, value in figures if value is not None]
+def _figures(
+    measured: tuple[str, float | None, float | None], *others: tuple[str, float | None]
+) -> list[Block]:
+    """A label, a value and its standard error, and other figures to as many digits."""
+    label, value, error = measured
+    digits = _digits(value, error)
+    first = Formula(label, None, value, f"± {error:.2g}" if digits < _ALL_DIGITS else "", digits)
+    formulas = [first, *(Formula(name, None, figure, "", max(digits, 3)) for name, figure in others)]
+    return [each for each in formulas if each.value is not None]
 
 
-def _telling(error: float | None) -> float | None:
-    """A standard error to two digits, unless it is only that of round-off."""
-    return float(f"{error:.2g}") if error and error > EXACT else None
+def _digits(value: float | None, error: float | None) -> int:
+    """All of them, if the error is only that of round-off."""
+    return (
+        Estimate(value, error).digits
+        if value and error and error > EXACT * max(abs(value), 1)
+        else _ALL_DIGITS
+    )
 
 
 def _draw_entropy(axes: "Axes", gas: Gas, legs: Sequence[FittedLeg]) -> None:
@@ -226,7 +243,7 @@ def validate(
         cop = cop_cooling_of(evidence.main, *limits) if efficiency and efficiency < 0 else None
     name = name_of(source.legs) if source.closed else Name(None)
     theory = cycle.value("efficiency") if cycle else None
-    return Validation(source, name, efficiency, stderr, theory, carnot, checks, cycle, *(cop or ()))
+    return Validation(source, name, efficiency, stderr, theory, carnot, checks, cycle, limits, *(cop or ()))
 
 
 def _reservoirs(cold: object, hot: object) -> tuple[float | None, float | None]:

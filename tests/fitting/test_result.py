@@ -7,7 +7,7 @@ import sympy
 import fitting
 from cycles import Trace
 from cycles.algebra.symbols import V
-from fitting.synthetic import heat_loss_loop, random_case, sampled, with_noise
+from fitting.synthetic import heat_loss_loop, otto_loop, random_case, sampled, with_noise
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -94,3 +94,15 @@ def test_boyles_syringe_is_an_isotherm_with_a_dead_volume(measured):
     (leg,) = fitting.fit(measured / "boyle_syringe_3runs.csv", pressure=6, V_offset="fit").legs
     assert leg.process == "isothermal"
     assert leg.parameters["V_offset"].value == pytest.approx(1.5e-6, abs=0.15e-6)
+
+
+def test_a_saved_result_keeps_its_trace_and_what_it_was_told(tmp_path):
+    trace = with_noise(sampled(otto_loop(1.4), [30] * 4), 1e-3, np.random.default_rng(0))
+    found = fitting.validate(trace, gas="air", T_h="900 degC")
+    assert found.to_json()["told"] == {"gas": "air", "T_h": pytest.approx(1173.15)}
+    assert (
+        f"Measured efficiency = {found.efficiency:.5f}"[:-1] in str(found)
+        and "±" in str(found).split("Legs")[0]
+    )
+    found.attachments()["trace.csv"](tmp_path / "trace.csv")
+    assert fitting.read(tmp_path / "trace.csv").P.tolist() == trace.P.tolist()
