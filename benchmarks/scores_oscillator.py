@@ -1,7 +1,9 @@
 """The schedule agent on Erdman and Noé's oscillator engine, beside CMA-ES and differential evolution.
 
-The peers search a schedule of one length, and are told the best. They score it with our player, so only
-the searches differ. Each stops at --target, or after --steps steps.
+The peers search schedules of one length, that of our best. They score them with our player, so only the
+searches differ.
+Their settings were the best of seven (CMA-ES) and five (evolution) tried on other seeds.
+Each search stops at --target, or after --steps steps.
 """
 
 import argparse
@@ -54,7 +56,7 @@ class Objective:
         return list(zip(BATHS[np.digitize(baths, [-1 / 3, 1 / 3])].tolist(), frequencies, strict=True))
 
 
-def cma_es(objective, seed, population=60, step=0.5):
+def cma_es(objective, seed, population=100, step=1.0):
     """With restarts, each with twice the population."""
     for restart in range(20):
         options = {"seed": 1 + 20 * seed + restart, "popsize": population * 2**restart, "tolfun": 1e-5}
@@ -62,16 +64,16 @@ def cma_es(objective, seed, population=60, step=0.5):
         search.optimize(lambda vector: objective(vector) + 1e-3 * np.sum((abs(vector) - 1).clip(0) ** 2))
 
 
-def evolution(objective, seed, **settings):
-    settings = {"popsize": 2, "mutation": (0.5, 1), "recombination": 0.7} | settings
+def evolution(objective, seed):
+    settings = {"strategy": "currenttobest1bin", "popsize": 2, "mutation": (0.3, 0.9), "recombination": 0.9}
     differential_evolution(objective, [(-1.3, 1.3)] * 2 * PERIOD, maxiter=10**6, tol=0, seed=seed, **settings)
 
 
 def peer(search):
-    def run(seed, target, steps, **settings):
+    def run(seed, target, steps):
         objective = Objective(target, steps)
         with suppress(Finished), np.errstate(all="ignore"):
-            search(objective, seed, **settings)
+            search(objective, seed)
         return objective.best, objective.player.steps
 
     return run
@@ -93,7 +95,7 @@ if __name__ == "__main__":
     parser.add_argument("--searches", nargs="+", choices=SEARCHES, default=SEARCHES)
     parser.add_argument("--seeds", type=int, nargs="+", default=range(100, 105))
     parser.add_argument("--target", type=float, default=0.1914, help="stop at this power")
-    parser.add_argument("--steps", type=float, default=6e6)
+    parser.add_argument("--steps", type=float, default=5e6)
     given = parser.parse_args()
     for name in given.searches:
         runs = []

@@ -124,8 +124,9 @@ def train(
     goal = _usual_target(task) if target is None else typed("target", target, float)
     options = Options(seed, evaluations, workers, scheduler, resume, out, goal, progress)
     trained = Training.made(env_id, task, name, learner, options)
+    first_seed = FRESH_SEEDS + options.seed * episodes
     try:
-        return replace(trained, returns=play(task, trained.policy, episodes, FRESH_SEEDS + seed * episodes))
+        return replace(trained, returns=play(task, trained.policy, episodes, first_seed))
     except KeyboardInterrupt:  # There is no score to report, but the training must not be lost.
         if out is not None and Path(out).is_dir() and not Path(out, "policy.npz").exists():
             trained.policy.save(Path(out, "policy.npz"))

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, cast
 from cycles.errors import InputError
 from discovery.agents.task import Task
 from discovery.pools import MAX_WORKERS
-from discovery.settings import Bounded, within
+from discovery.settings import Bounded, typed, within
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,6 +42,12 @@ class Options(Bounded):
     out: str | Path | None = None
     target: float | None = None
     progress: Callable[[int, float], None] | None = None
+
+    def __post_init__(self) -> None:
+        """A count may be given as 1e4."""
+        for name, kind in (("seed", int), ("evaluations", int | None), ("workers", int | None)):
+            object.__setattr__(self, name, typed(name, getattr(self, name), kind))
+        super().__post_init__()
 
     def is_met_by(self, score: float) -> bool:
         return self.target is not None and score >= self.target

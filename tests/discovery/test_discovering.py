@@ -46,6 +46,13 @@ def test_a_short_search_says_how_far_it_fell_short():
     assert found.figure().axes[1].lines[0].get_ydata()[-1] == pytest.approx(found.efficiency)
 
 
+def test_a_count_may_be_a_float_that_is_whole():
+    found = discovery.discover("heat-loss", evaluations=1.5e3, seed=np.int64(1))
+    assert json.dumps([found.to_json()[key] for key in ("evaluations", "seed")]) == "[1500, 1]"
+    with pytest.raises(InputError, match=r"seed must be a whole number, not 1\.5"):
+        discovery.discover("heat-loss", seed=1.5)
+
+
 def test_another_agent_can_search():
     assert discovery.discover("stirling", agent="q", dV=2e-4).is_optimal
 

@@ -127,7 +127,10 @@ class GA(Agent):
     def _scoring_task(self, task: Task, network: Network) -> ScoringTask:
         parents = self.population if self.crossover else self.elites
         if (signals := network.inputs + network.outputs) > MAX_SIGNALS:
-            raise InputError(f"A network may have {MAX_SIGNALS:,} inputs and outputs, not {signals:,}.")
+            raise InputError(
+                f"A genetic agent's network may have {MAX_SIGNALS:,} inputs and outputs, not {signals:,}. "
+                "Choose another agent."
+            )
         if parents * network.size > MAX_PARENT_WEIGHTS:
             raise InputError(
                 f"{parents:,} parents of {network.size:,} weights each are more than {MAX_PARENT_WEIGHTS:,} "
