@@ -2,6 +2,7 @@
 
 import io
 import os
+from typing import Any
 
 import numpy as np
 
@@ -16,25 +17,24 @@ _MILLISECONDS_A_FRAME = 70
 def save_animation(trace: Trace, path: str | os.PathLike[str]) -> None:
     """A GIF of one pass along the trace. The gas is blue at its coldest and red at its hottest."""
     from matplotlib import colormaps
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.patches import Rectangle
     from PIL import Image
 
     figure, (cylinder, diagram) = new_figure(2)
     figure.set_dpi(80)
-    canvas = FigureCanvasAgg(figure)
+    canvas: Any = figure.canvas
     cylinder.set(xlim=(-0.5, 1.5), ylim=(-0.05, 1.4))
     cylinder.axis("off")
     cylinder.plot([0, 0, 1, 1], [1.15, 0, 0, 1.15], color="#333333", linewidth=4)
     diagram.plot(trace.V, trace.P, color="#888888")
     diagram.set(xlabel=PV_LABELS[0], ylabel=PV_LABELS[1])
-    diagram.ticklabel_format(scilimits=(-2, 4), useMathText=True)
     canvas.draw()
     background = canvas.copy_from_bbox(figure.bbox)
 
     gas, piston, rod = (Rectangle((0, 0), 0, 0, color="#555555") for _ in range(3))
     (dot,) = diagram.plot([], [], "o", markersize=10, markeredgecolor="black")
-    moving = [*map(cylinder.add_patch, (gas, piston, rod)), dot, label := cylinder.text(1.08, 0.02, "")]
+    label = cylinder.text(1.08, 0.02, "", usetex=False)
+    moving = [*map(cylinder.add_patch, (gas, piston, rod)), dot, label]
     warmth = trace.P * trace.V if trace.T is None else trace.T
     frames = []
     for V, P, T in zip(*(_evenly(trace, column) for column in (trace.V, trace.P, warmth)), strict=True):

@@ -94,7 +94,8 @@ class _ShortTermsFirst:
 
 
 class _Page(_ShortTermsFirst, _Text):
-    pass
+    def _print_Abs(self, expr: Expr) -> str:
+        return f"abs({self._print(expr.args[0])})"  # As users write it.
 
 
 class _Typeset(_ShortTermsFirst, _Latex):

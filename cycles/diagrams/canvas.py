@@ -8,6 +8,7 @@ from typing import Any
 from matplotlib import font_manager, rc_context
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
@@ -20,6 +21,10 @@ _MISSING = "□"
 
 class Diagram(Figure):
     """A Matplotlib figure that needs neither pyplot nor a magic command."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        FigureCanvasAgg(self)
 
     def draw(self, renderer: Any) -> None:
         for axes in self.axes:

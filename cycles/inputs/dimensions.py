@@ -73,12 +73,17 @@ def inferred(
     return found
 
 
+def _keeps_dimension(part: Expr) -> bool:
+    return isinstance(part, sympy.Add | sympy.Abs)
+
+
 def _of(part: Expr, known: Mapping[Symbol, Dimension]) -> Dimension | None:
+    """The dimension of `part`, or None while it is open."""
     if part.is_Number:  # A digit or a ratio of two is a factor. Any other may carry a unit, as in 300*tau.
         return PURE if part.is_Rational and max(abs(part.p), part.q) < 10 else None
     if part.is_Symbol:
         return known.get(part)
-    if part.is_Add and not part.is_number:
+    if _keeps_dimension(part) and not part.is_number:
         terms = (_of(term, known) for term in part.args if not term.is_number)
         return next((each for each in terms if each is not None), None)
     if part.is_Mul:
@@ -94,7 +99,7 @@ def _demand(part: Expr, dimension: Dimension | None, known: dict[Symbol, Dimensi
     """Add to `known` what follows from `part` having this dimension, or merely having one."""
     if part.is_Symbol and dimension is not None:
         known.setdefault(part, dimension)
-    elif part.is_Add:
+    elif _keeps_dimension(part):
         dimension = _of(part, known) if dimension is None else dimension
         for term in part.args:
             _demand(term, dimension, known)

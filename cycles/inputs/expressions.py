@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from numbers import Real
 
 import sympy
@@ -16,12 +17,15 @@ from cycles.errors import InputError, shown
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 50
+MAX_NESTED_CALLS = 4  # Each further one multiplies the length of every derivative.
 MAX_EXPONENT = 100
 MAX_MAGNITUDE = 1e150
 # Longer fractions are hard to read, and make SymPy's powers very slow.
 _MAX_NUMERATOR, _MAX_DENOMINATOR = 200, 100
 
 FUNCTIONS = {name: getattr(sympy, name) for name in ("exp", "log", "ln", "sqrt", "sinh", "cosh", "tanh")}
+# SymPy makes Abs of this where it knows x to be real. Elsewhere Abs would bring in complex parts.
+FUNCTIONS["abs"] = lambda x: sympy.sqrt(x**2)
 _DASHES = str.maketrans("−–", "--")
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
 
@@ -31,7 +35,11 @@ class NotArithmetic(InputError):
 
 
 def parse_expression(given: object) -> Expr:
-    """A number, or text made of numbers, symbols, + - * / ** ^, exp, log, sqrt, sinh, cosh, tanh and pi."""
+    """A number, or text made of numbers, symbols, pi, + - * / ** ^ and `FUNCTIONS`.
+
+    >>> parse_expression("lambda * abs(T - 300)^1.25")
+    lambda*Abs(T - 300)**(5/4)
+    """
     if isinstance(given, Expr):
         return given.xreplace({old: symbol(old.name) for old in given.atoms(sympy.Symbol)})
     try:
@@ -44,9 +52,10 @@ def _parse_text(text: str) -> Expr:
     if len(text) > MAX_LENGTH:
         raise InputError(f"{shown(text)} is longer than the limit of {MAX_LENGTH} characters.")
     try:
-        return _convert(syntax_tree(text), 0)
+        return _convert(syntax_tree(text), 0, 0)
     except (RecursionError, MemoryError) as error:
-        raise InputError(f"{shown(text)} is nested deeper than the limit of {MAX_DEPTH}.") from error
+        limits = f"{MAX_DEPTH} operations, or {MAX_NESTED_CALLS} functions"
+        raise InputError(f"{shown(text)} is nested deeper than the limit of {limits}.") from error
     except (SyntaxError, ValueError) as error:
         raise NotArithmetic(
             f"{shown(text)} is not arithmetic. Use numbers, symbols, + - * / ** and {', '.join(FUNCTIONS)}."
@@ -60,22 +69,26 @@ def syntax_tree(text: str) -> ast.expr:
         return ast.parse(source.replace("#", "?"), mode="eval").body
 
 
-def _convert(node: ast.expr, depth: int) -> Expr:
-    if depth > MAX_DEPTH:
+def _convert(node: ast.expr, depth: int, calls: int) -> Expr:
+    """`depth` operations lie round the node, `calls` of them functions."""
+    if depth > MAX_DEPTH or calls > MAX_NESTED_CALLS:
         raise RecursionError
+    inner = partial(_convert, depth=depth + 1, calls=calls + isinstance(node, ast.Call))
     match node:
         case ast.Constant(value):
             return _number(value)
+        case ast.Name("_nan" | "_inf"):
+            raise OverflowError
         case ast.Name(name):
             return sympy.pi if name == "_pi" else symbol(name[1:])
         case ast.UnaryOp(ast.UAdd(), operand):
-            return _convert(operand, depth + 1)
+            return inner(operand)
         case ast.UnaryOp(ast.USub(), operand):
-            return -_convert(operand, depth + 1)
+            return -inner(operand)
         case ast.BinOp(left, sign, right) if type(sign) in OPERATORS:
-            return _checked(OPERATORS[type(sign)](_convert(left, depth + 1), _convert(right, depth + 1)))
+            return _checked(OPERATORS[type(sign)](inner(left), inner(right)))
         case ast.Call(ast.Name(name), [argument], []) if name[1:] in FUNCTIONS:
-            return _checked(FUNCTIONS[name[1:]](_convert(argument, depth + 1)))
+            return _checked(FUNCTIONS[name[1:]](inner(argument)))
     raise SyntaxError
 
 

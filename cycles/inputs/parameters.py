@@ -17,6 +17,7 @@ from cycles.inputs.dimensions import Dimension
 from cycles.inputs.expressions import NotArithmetic, parse_expression
 from cycles.inputs.quantities import dimension_of, to_si
 
+_WITH_UNIT = re.compile(r"\s*+[-+]?[\d.,][^_]*")
 _BOUNDS = {"above": operator.gt, "at_least": operator.ge, "below": operator.lt, "at_most": operator.le}
 # A litre of gas at room temperature, which gives a typical value of any dimension.
 _SCALES = {
@@ -67,11 +68,11 @@ class Parameter:
         """As `entry`, but P, V and T are the state's, and not constants of those names."""
         try:
             return parse_expression(given)
-        except NotArithmetic:
-            if isinstance(given, str) and re.fullmatch(r"\s*[-+]?[\d.,]+[^_]*", given):
-                dimension, amount = self.per_amount(given)
-                return parse_expression(to_si(name, given, dimension)) * amount
-            raise
+        except InputError as error:
+            if not (isinstance(error, NotArithmetic) and _WITH_UNIT.fullmatch(str(given))):
+                raise InputError(f"{name}: {error}") from error
+        dimension, amount = self.per_amount(given)
+        return parse_expression(to_si(name, given, dimension)) * amount
 
     def per_amount(self, given: object) -> tuple[Dimension | None, Expr]:
         """The dimension to read `given` in, and the amount that multiplies it if it is per kg or per mol."""

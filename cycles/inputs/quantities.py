@@ -28,11 +28,7 @@ def to_si(name: str, value: object, dimension: Dimension | None) -> float:
         return plain
     number, unit = value, ""
     try:
-        if (
-            isinstance(value, str)
-            and len(value) <= MAX_LENGTH
-            and (parts := _VALUE_AND_UNIT.fullmatch(value))
-        ):
+        if parts := _value_and_unit(value):
             number, unit = _with_decimal_points(parts[1]), parts[2].strip()
         magnitude = parse_expression(number)
         if not magnitude.is_number:
@@ -45,8 +41,7 @@ def to_si(name: str, value: object, dimension: Dimension | None) -> float:
 
 def dimension_of(value: object) -> Dimension | None:
     """The dimension of the unit in text such as "800 kJ/kg"; None if it has no unit that is known."""
-    parts = _VALUE_AND_UNIT.fullmatch(value) if isinstance(value, str) and len(value) <= MAX_LENGTH else None
-    if not parts or not (unit := parts[2].strip()):
+    if not (parts := _value_and_unit(value)) or not (unit := parts[2].strip()):
         return None
     if common := find_unit(unit):
         return NAMED[common.dimension][0]
@@ -54,6 +49,10 @@ def dimension_of(value: object) -> Dimension | None:
         return _dimension_of(_parse_unit(unit, None))
     except InputError:
         return None
+
+
+def _value_and_unit(value: object) -> re.Match[str] | None:
+    return _VALUE_AND_UNIT.fullmatch(value) if isinstance(value, str) and len(value) <= MAX_LENGTH else None
 
 
 def _with_decimal_points(number: str) -> str:
@@ -72,7 +71,10 @@ def unit_conversion(unit: str, dimension: Dimension | None) -> tuple[float, floa
     if (common := find_unit(unit)) and dimension in (None, NAMED[common.dimension][0]):
         return common.scale, common.offset + ATMOSPHERE * common.gauge
     zero, one = (_registry().Quantity(x, _parse_unit(unit, dimension)) for x in (0.0, 1.0))
-    scale, offset = (_without_last_bits(x.to_base_units().magnitude) for x in (one - zero, zero))
+    try:
+        scale, offset = (_without_last_bits(x.to_base_units().magnitude) for x in (one - zero, zero))
+    except OverflowError as error:
+        raise InputError(f"The unit {shown(unit)} is too large.") from error
     return scale, offset
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from sympy import Expr
 
+from cycles.algebra.symbols import P, V
 from cycles.errors import InputError, shown
 from cycles.inputs.dimensions import POWER, PURE
 from cycles.inputs.parameters import CONVENTIONAL, Parameter, Use
@@ -33,7 +34,9 @@ class Reservoirs:
         self, hot: object = NEAREST, cold: object = NEAREST, q_hot: object = None, q_cold: object = None
     ) -> None:
         for name, given in (("q_hot", q_hot), ("q_cold", q_cold)):
-            vars(self)[name] = None if given is None else _RATE.formula(name, given)
+            vars(self)[name] = rate = None if given is None else _RATE.formula(name, given)
+            if rate is not None and rate.has(P, V):
+                raise InputError(f"{name} may depend on T, but not on P or V.")
         for name, given in (("hot", hot), ("cold", cold)):
             is_open = given is None or given == NEAREST
             vars(self)[name] = None if is_open else CONVENTIONAL["T_c"].entry(name, given)

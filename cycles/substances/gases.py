@@ -16,6 +16,8 @@ from cycles.substances.helmholtz import Substance, term_by_term
 
 Attraction = Callable[[Entries, dict[str, Any], Expr, Expr], Expr]  # Of the entries, what is given, n and b.
 GAS_PARAMETERS = ("n", "mass", "molar_mass", "gamma", "c_v", "c_p")
+MAX_POWERS = 12  # of T in a heat capacity
+_PER_KILOGRAM = Parameter(si.ENTROPY / si.KILOGRAM, above=0)
 
 
 def gas(name: str, attraction: Attraction | None, **given: Any) -> Substance:
@@ -23,9 +25,8 @@ def gas(name: str, attraction: Attraction | None, **given: Any) -> Substance:
     entries, given = Entries(), _without_c_p(given)
     n, mass = entries.amount(given.get("n"), given.get("mass"), given.get("molar_mass"))
     b = entries.read("b", given.get("b")) if attraction else sympy.S.Zero
-    helmholtz = n * _thermal_part(entries, given.get("gamma"), given.get("c_v")) - n * R * T * log(
-        (V - n * b) / n
-    )
+    thermal = _thermal_part(entries, given.get("gamma"), given.get("c_v"))
+    helmholtz = n * thermal - n * R * T * log((V - n * b) / n)
     helmholtz -= attraction(entries, given, n, b) if attraction else 0
     return Substance(name, helmholtz, n * b, entries=tuple(entries.items()), moles=n, mass=mass)
 
@@ -34,22 +35,18 @@ def _without_c_p(given: dict[str, Any]) -> dict[str, Any]:
     """c_p is c_v + R. Per kilogram, it gives the molar mass together with gamma or c_v, as books do."""
     if (c_p := given.get("c_p")) is None:
         return given
-    c_v, gamma, per_kilogram = (
-        given.get("c_v"),
-        given.get("gamma"),
-        Parameter(si.ENTROPY / si.KILOGRAM, above=0),
-    )
+    c_v, gamma = given.get("c_v"), given.get("gamma")
     others = [each for each in (c_v, gamma, given.get("molar_mass")) if each is not None]
-    if dimension_of(c_p) != per_kilogram.dimension:
+    if dimension_of(c_p) != _PER_KILOGRAM.dimension:
         if c_v is not None or gamma is not None:
             raise InputError("Give one of gamma, c_v and a molar c_p.")
         return given | {"c_v": DECLARED["c_v"].formula("c_p", c_p) - GAS_CONSTANT}
     if len(others) != 1:
         raise InputError("A c_p per kilogram needs one of gamma, c_v and molar_mass.")
-    high = per_kilogram.read("c_p", c_p)
+    high = _PER_KILOGRAM.read("c_p", c_p)
     if c_v is None and gamma is None:
         return given | {"c_v": high * DECLARED["molar_mass"].read("molar_mass", others[0]) - GAS_CONSTANT}
-    low = high / DECLARED["gamma"].read("gamma", gamma) if c_v is None else per_kilogram.read("c_v", c_v)
+    low = high / DECLARED["gamma"].read("gamma", gamma) if c_v is None else _PER_KILOGRAM.read("c_v", c_v)
     if low >= high:
         raise InputError("c_p must be above c_v.")
     return given | {"molar_mass": GAS_CONSTANT / (high - low)}
@@ -61,10 +58,10 @@ def _thermal_part(entries: Entries, gamma: object, c_v: object) -> Expr:
         return R / (entries.read("gamma", gamma) - 1) * T * (1 - log(T))
     if gamma is not None:
         raise InputError("Give gamma or c_v, not both.")
-    if dimension_of(c_v) == si.ENTROPY / si.KILOGRAM:
+    if dimension_of(c_v) == _PER_KILOGRAM.dimension:
         if "molar_mass" not in entries:
             raise InputError("A c_v per kilogram needs the molar_mass too.")
-        capacity = Parameter(si.ENTROPY / si.KILOGRAM).formula("c_v", c_v) * entries["molar_mass"][0]
+        capacity = _PER_KILOGRAM.formula("c_v", c_v) * entries["molar_mass"][0]
     else:
         capacity = DECLARED["c_v"].formula("c_v", c_v)
     entries["c_v"] = capacity, DECLARED["c_v"]
@@ -73,6 +70,8 @@ def _thermal_part(entries: Entries, gamma: object, c_v: object) -> Expr:
     powers = [term.as_coeff_exponent(T) for term in sympy.Add.make_args(term_by_term(capacity))]
     if any(c.has(T, V, P) or not (j.is_Integer and j != -1) for c, j in powers):
         raise InputError("c_v must be a polynomial in T, in J/(mol K).")
+    if len({j for _, j in powers}) > MAX_POWERS:
+        raise InputError(f"c_v may have {MAX_POWERS} powers of T at most.")
     return sum(c * T * (1 - log(T)) if j == 0 else -c * T ** (j + 1) / (j * (j + 1)) for c, j in powers)
 
 

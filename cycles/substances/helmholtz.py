@@ -1,9 +1,11 @@
 """A substance is one Helmholtz energy A(T, V). Every property is a derivative of it."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from itertools import product
+from typing import ClassVar, Self
 
 import sympy
 from sympy import Expr, Symbol
@@ -15,6 +17,9 @@ from cycles.errors import InputError
 from cycles.inputs.dimensions import ENERGY
 from cycles.inputs.parameters import CONVENTIONAL, Parameter, Use, declared_by
 from cycles.substances.coordinates import Coordinate
+
+MAX_TERMS = 300
+_PROPERTIES = {"P": "pressure", "U": "energy", "H": "enthalpy", "S": "entropy", "x": "quality"}
 
 
 @dataclass(frozen=True)
@@ -128,16 +133,15 @@ class Substance:
         capacity, _ = dict(self.entries).get("c_v", (sympy.nan, None))
         if all(each == T or each.name in values for each in capacity.free_symbols):
             numbers = {each: values.get(each.name, 300.0) for each in capacity.free_symbols}
+            c_v, gas_constant = evaluate(capacity, numbers), values.get("R", math.nan)
             # From one degree of freedom to those of a molecule of some thirty atoms.
-            if (c_v := evaluate(capacity, numbers)) < values.get("R", 0) / 2 or c_v > 72 * values.get(
-                "R", c_v
-            ):
+            if c_v < 0 or c_v < gas_constant / 2 or c_v > 72 * gas_constant:
                 raise InputError(
                     f"No gas has c_v = {c_v:g} J/(mol K): air has 20.8. If that is per gram or per kilogram, "
                     'write its unit, as in c_v = "0.718 kJ/(kg K)", and give the molar_mass.'
                 )
 
-    def replacing(self, replace_in: Any) -> Self:
+    def replacing(self, replace_in: Callable[[Expr], Expr]) -> Self:
         """The substance with a function applied to each of its expressions."""
         expressions = {
             name: getattr(self, name) for name in ("helmholtz", "excluded_volume", "moles", "mass")
@@ -155,15 +159,16 @@ class Substance:
         return next((each for each in amounts if not isinstance(each, Abbreviation)), None)
 
 
-_PROPERTIES = {"P": "pressure", "U": "energy", "H": "enthalpy", "S": "entropy", "x": "quality"}
-
-
 def term_by_term(expression: Expr) -> Expr:
     """Multiply out the sums that hold T, so that like terms cancel. Denominators stay as they are."""
-    terms = []
+    return sympy.Add(*_terms(expression))
+
+
+def _terms(expression: Expr) -> list[Expr]:
+    found: list[Expr] = []
     for term in sympy.Add.make_args(expression):
-        factors = sympy.Mul.make_args(term)
-        inner = next((factor for factor in factors if factor.is_Add and factor.has(T)), None)
-        parts = [term] if inner is None else [term_by_term(term / inner * part) for part in inner.args]
-        terms.extend(parts)
-    return sympy.Add(*terms)
+        choices = [_terms(x) if x.is_Add and x.has(T) else [x] for x in sympy.Mul.make_args(term)]
+        if len(found) + math.prod(map(len, choices)) > MAX_TERMS:
+            raise InputError(f"A property of this substance would have more than {MAX_TERMS} terms in T.")
+        found += (sympy.Mul(*factors) for factors in product(*choices))
+    return found

@@ -1,7 +1,7 @@
 """The substances that have a name, and how a name and parameters become one."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ from cycles.substances.helmholtz import Substance
 from cycles.substances.tables import FluidTable, IdealGasTable
 
 AIR_MOLAR_MASS = 0.02896546  # kg/mol
-_AMOUNTS = ("n", "mass")
+AMOUNTS = ("n", "mass")
 
 
 class Model(NamedTuple):
@@ -37,14 +37,14 @@ def _plain(make: Callable[..., Substance]) -> Model:
 
 
 def _fixed_gamma(name: str, gamma: str, **fixed: float) -> Model:
-    parameters = tuple(each for each in (*_AMOUNTS, "molar_mass") if each not in fixed)
+    parameters = tuple(each for each in (*AMOUNTS, "molar_mass") if each not in fixed)
     return Model(partial(gas, name, None, gamma=gamma, **fixed), parameters, f"ideal, with gamma = {gamma}")
 
 
 def _fluid(name: str, n: object = None, mass: object = None, equation: str = "") -> Substance:
     """A fluid by its name: real, or under one of the simpler equations."""
     label = f"{name}:{equation}" if equation else name
-    if equation in CUBICS:
+    if str(equation) in CUBICS:
         point = REAL_GASES.get(name) or critical_point(FluidTable(_coolprop_name(name)))
         made = gas(label, CUBICS[equation][0], n=n, mass=mass, molar_mass=point.molar_mass)
         return replace(made, constants=tuple(point.constants(equation).items()))
@@ -65,7 +65,7 @@ def _coolprop_name(name: str) -> str:
 
 def _fluid_model(name: str) -> Model:
     summary = f"the real fluid; also {name}:variable-cp, :van-der-waals, :redlich-kwong and :peng-robinson"
-    return Model(partial(_fluid, name), (*_AMOUNTS, "equation"), summary)
+    return Model(partial(_fluid, name), (*AMOUNTS, "equation"), summary)
 
 
 MODELS: dict[str, Model] = {
@@ -130,10 +130,15 @@ def _model(model: object) -> tuple[str, Model]:
         return name, MODELS[name]
     if name not in REAL_GASES:
         _coolprop_name(name)
-    return name, Model(partial(_fluid, name, equation=equation), _AMOUNTS, "")
+    return name, Model(partial(_fluid, name, equation=equation), AMOUNTS, "")
 
 
-def substance_from_table(table: Any) -> Substance:
+def model_of(table: Mapping[str, Any]) -> Any:
+    """The model that a file's `[substance]` table names or implies."""
+    return table.get("model", "custom" if "helmholtz" in table else "ideal")
+
+
+def substance_from_table(table: object) -> Substance:
     """The substance of a file's `[substance]` table."""
-    parameters = dict(check_keys(table, None, "[substance]"))
-    return substance(parameters.pop("model", "custom" if "helmholtz" in table else "ideal"), **parameters)
+    given = check_keys(table, None, "[substance]")
+    return substance(model_of(given), **{name: x for name, x in given.items() if name != "model"})

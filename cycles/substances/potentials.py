@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sympy import Expr, cosh, exp, log
+from sympy import Abs, Expr, cosh, exp, log
 
 from cycles.algebra.symbols import NAMESAKES, P, T, V, symbol
 from cycles.errors import InputError
@@ -66,6 +66,8 @@ def custom(
         raise InputError("A custom substance needs `helmholtz`, an expression in T and V.")
     own = coordinate_of(coordinate, unit, force)
     energy = parse_expression(helmholtz).xreplace({P: NAMESAKES[P], V: NAMESAKES[V], symbol(own.symbol): V})
+    if any(each.has(T, V) for each in energy.atoms(Abs)):
+        raise InputError(f"A Helmholtz energy must be smooth, so it takes no abs of T or {own.symbol}.")
     made = Substance(
         "custom", energy, own.parameter.entry("excluded_volume", excluded_volume), coordinate=own
     )

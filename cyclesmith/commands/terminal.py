@@ -45,6 +45,10 @@ class Unfailing:
 @contextmanager
 def unfailing_streams() -> Iterator[Unfailing]:
     """Standard output and standard error as `Unfailing` streams. Gives the first."""
+    # A closed stream's number would go to the next file that is opened, and libraries would print into that.
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(spare, True)
+    os.close(spare)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     output: Any = Unfailing(sys.stdout)

@@ -1,14 +1,14 @@
 """Chapter 4 of Beeler's thesis: the heat engines."""
 
 from collections.abc import Mapping
-from functools import partial
-from typing import TYPE_CHECKING, cast
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import cycles
 import discovery
-from cycles.account.notation import as_latex, rounded
+from cycles.account.notation import page_latex
 from cycles.diagrams import PV_LABELS, draw_legs, new_figure
 from cyclesmith.findings import EngineFinding, cycle_within, discover
 from cyclesmith.reproducing.table import Reproduction, Row, SearchOptions
@@ -28,7 +28,7 @@ _PUBLISHED_FREE_STEP = (
 )
 
 
-def heat_engines(trial: SearchOptions) -> Reproduction:
+def heat_engines(options: SearchOptions) -> Reproduction:
     """The agent's efficiency on each engine, with figures 4.3 to 4.6, 4.9 and 4.10."""
     rows: list[Row] = []
     uncertified: list[str] = []
@@ -39,7 +39,7 @@ def heat_engines(trial: SearchOptions) -> Reproduction:
         return found
 
     def search(label: str, name: str, published: float, **settings: float) -> Discovery:
-        return add(label, published, trial.run(discovery.discover, label, name, agent="ga", **settings))
+        return add(label, published, options.run(discovery.discover, label, name, agent="ga", **settings))
 
     stepped = {
         (name, step): search(f"{name}, dV = {step:g}", name, published, dV=step)
@@ -48,9 +48,8 @@ def heat_engines(trial: SearchOptions) -> Reproduction:
     }
     for name, K, published in _PUBLISHED_FREE_STEP:
         search(f"{name}, K = {K:g}" if K else name, name, published, K=K)
-    lossy = cast(
-        EngineFinding, discover("heat-loss", agent="ga", seed=trial.seed, evaluations=trial.evaluations)
-    )
+    lossy = discover("heat-loss", agent="ga", seed=options.seed, evaluations=options.evaluations)
+    assert isinstance(lossy, EngineFinding)
     add("heat-loss, dV = 5e-05", None, lossy.search)
     drawings = {
         f"4.{number}": cycle_within(discovery.engine(name), name).figure
@@ -66,7 +65,7 @@ def heat_engines(trial: SearchOptions) -> Reproduction:
     return Reproduction("Efficiencies of the heat engines (Beeler 2019, chapter 4)", rows, [note], drawings)
 
 
-def heat_loss(trial: SearchOptions) -> Reproduction:
+def heat_loss(options: SearchOptions) -> Reproduction:
     """The cycles with heat loss, derived without a search, with figure 4.10."""
     beeler, lossy, crossing, limit = _landmarks()
     rows = [
@@ -91,6 +90,7 @@ def _best(K: float) -> float:
     return discovery.optimum("heat-loss", continuous=True, K=K).efficiency
 
 
+@cache
 def _landmarks() -> tuple[cycles.Cycle, cycles.Cycle, float, float]:
     """Heat Loss and lossy Carnot, the K at which they are equal, and the K at which the second ends."""
     beeler, lossy = (
@@ -99,9 +99,9 @@ def _landmarks() -> tuple[cycles.Cycle, cycles.Cycle, float, float]:
     return beeler, lossy, cycles.crossing(beeler, lossy, "K", (0, 0.9)), cycles.limit(lossy, "K", (0, 0.9))
 
 
-def _outline(axes: "Axes", cycle: cycles.Cycle, **style: object) -> None:
+def _outline(axes: "Axes", cycle: cycles.Cycle, **style: Any) -> None:
     trace = cycle.trace()
-    axes.plot(trace.V, trace.P, **style)  # type: ignore[arg-type]
+    axes.plot(trace.V, trace.P, **style)
 
 
 def _agents_loops(found: Mapping[tuple[str, float], Discovery]) -> "Figure":
@@ -123,12 +123,7 @@ def _fitted_loop(found: EngineFinding) -> "Figure":
     found.validation.draw(diagram)
     key.axis("off")
     for number, leg in enumerate(legs := found.validation.fit.legs, 1):
-        key.text(
-            0,
-            1 - (number - 0.5) / len(legs),
-            f"{number}   ${as_latex(rounded(leg.equation, 4))}$",
-            size="large",
-        )
+        key.text(0, 1 - (number - 0.5) / len(legs), f"{number}   ${page_latex(leg.equation)}$", size="large")
     return figure
 
 
@@ -136,30 +131,18 @@ def _against_K() -> "Figure":
     beeler, lossy, crossing, limit = _landmarks()
     figure, (curves, diagram) = new_figure(2, "Efficiency against the heat loss K")
     K, coarse = np.sort([*np.linspace(0, 0.99, 200), limit]), np.linspace(0, 0.9, 10)
-    curves.plot(
-        coarse,
-        [_best(float(each)) for each in coarse],
-        "o-",
-        color="#009E73",
-        markersize=3,
-        label="best cycle",
-    )
+    best = [_best(float(each)) for each in coarse]
+    curves.plot(coarse, best, "o-", color="#009E73", markersize=3, label="best cycle")
     for cycle, label, colour in ((lossy, "lossy Carnot", "#0072B2"), (beeler, "Heat Loss", "#D55E00")):
         curves.plot(K, cycle.function()(K=K), color=colour, label=label)
         for value, line in ((crossing, "-"), (limit, ":")):
-            _outline(
-                diagram,
-                cycle.with_values(K=value),
-                color=colour,
-                linestyle=line,
-                label=f"{label}, K = {value:.4f}",
-            )
+            name = f"{label}, K = {value:.4f}"
+            _outline(diagram, cycle.with_values(K=value), color=colour, linestyle=line, label=name)
     stirling = cycle_within(discovery.engine("stirling"), "stirling")
     curves.axhline(stirling.evaluate().efficiency, color="black", linestyle="--", label="Stirling")
     for value in (crossing, limit):
         curves.axvline(value, color="#888888", linewidth=0.8)
     for axes, (x, y) in ((curves, ("K", "efficiency")), (diagram, PV_LABELS)):
         axes.set(xlabel=x, ylabel=y)
-        axes.ticklabel_format(scilimits=(-2, 4), useMathText=True)
         axes.legend(frameon=False, fontsize="small")
     return figure

@@ -20,7 +20,7 @@ def _mean_row(label: str, returns: list[float]) -> Row:
     return Row(label, None, float(np.mean(returns)), float(np.std(returns, ddof=1) / np.sqrt(len(returns))))
 
 
-def control(trial: SearchOptions) -> Reproduction:
+def control(options: SearchOptions) -> Reproduction:
     """Chapter 3 of Beeler's thesis."""
     from discovery.envs.grid_world_rules import best_return
 
@@ -30,12 +30,12 @@ def control(trial: SearchOptions) -> Reproduction:
         ("Pendulum", "Pendulum-v1", -152.01, {}, None),
     ]
     rows = [
-        _row(label, published, trial.run(discovery.train, label, env_id, **settings), optimum)
+        _row(label, published, options.run(discovery.train, label, env_id, **settings), optimum)
         for label, env_id, published, settings, optimum in classics
     ]
     for kind, published in (("direct", 13.28), ("probabilistic", 10.53)):
         label = f"Grid-World, {kind}"
-        trained = trial.run(discovery.train, label, "cyclesmith/GridWorld-v0", agent="q", control=kind)
+        trained = options.run(discovery.train, label, "cyclesmith/GridWorld-v0", agent="q", control=kind)
         rows.append(_row(label, published, trained, best_return(control=kind)))
     notes = [
         f"The thesis's figure for {row.task} lies above the exact optimum of the rules that it describes."
@@ -45,7 +45,7 @@ def control(trial: SearchOptions) -> Reproduction:
     return Reproduction("Mean returns on the control tasks (Beeler 2019, chapter 3)", rows, notes)
 
 
-def pipes(trial: SearchOptions) -> Reproduction:
+def pipes(options: SearchOptions) -> Reproduction:
     """Chapter 7 of Hájek's thesis, on 3 x 3 boards."""
     from discovery.envs.pipes import best_episode
 
@@ -55,7 +55,7 @@ def pipes(trial: SearchOptions) -> Reproduction:
         env.reset(seed=seed)
         fewest.append(-float(len(best_episode(env.board))))  # type: ignore[attr-defined]
     rows = [
-        _row(agent, published, trial.run(discovery.train, agent, "cyclesmith/Pipes-v0", agent=agent))
+        _row(agent, published, options.run(discovery.train, agent, "cyclesmith/Pipes-v0", agent=agent))
         for agent, published in (("double-dqn", -90.0), ("satnet-dqn", -70.0))
     ]
     note = "The thesis's figures are its means over all the settings that it tried. Its goal was -20."
@@ -64,26 +64,26 @@ def pipes(trial: SearchOptions) -> Reproduction:
     )
 
 
-def water(trial: SearchOptions) -> Reproduction:
+def water(options: SearchOptions) -> Reproduction:
     """Chapter 5 of Beeler's thesis: fixed schedules, and the agent that it could not train."""
     from discovery.envs.water import Schedule, play
 
     require("stable_baselines3", "deep")  # Before the schedules, which take a while.
     env, rows = gymnasium.make("cyclesmith/Water-v0"), []
     for rise in (500, 2500, 10_000, 20_000):
-        trial.announce(f"Running the schedule that heats by {rise} K")
+        options.announce(f"Running the schedule that heats by {rise} K")
         episodes = (
             play(env, Schedule(rise, hold=10), seed)
-            for seed in range(trial.seed, trial.seed + _WATER_EPISODES)
+            for seed in range(options.seed, options.seed + _WATER_EPISODES)
         )
         rows.append(
             _mean_row(
                 f"heat by {rise} K, hold for 10 actions, cool", [each.total_reward for each in episodes]
             )
         )
-    trained = trial.run(discovery.train, "ppo", "cyclesmith/Water-v0", agent="ppo")
+    trained = options.run(discovery.train, "ppo", "cyclesmith/Water-v0", agent="ppo")
     note = "The thesis gives its schedules' returns only as plots, and its agent did not learn to make water."
-    drawings = {"5.3": play(env, trained.policy, trial.seed).figure}
+    drawings = {"5.3": play(env, trained.policy, options.seed).figure}
     return Reproduction(
         "Mean returns on Water (Beeler 2019, chapter 5)",
         [*rows, _row("ppo", None, trained)],

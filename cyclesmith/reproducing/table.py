@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from cycles.account import Account, Result, Table
+from cycles.account import Account, Cell, Result, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,9 +50,10 @@ class Reproduction(Result):
     drawings: Mapping[str, Callable[[], "Figure"]] = field(default_factory=dict)
 
     def account(self) -> Account:
-        used = [index for index in range(len(_HEADERS)) if any(row[index] is not None for row in self.rows)]
-        cells = [[_shown(row, index) for index in used] for row in self.rows]
-        return Account(self.title, [Table([_HEADERS[index] for index in used], cells), *self.notes])
+        rows = list(map(_cells, self.rows))
+        used = [index for index in range(len(_HEADERS)) if any(row[index] is not None for row in rows)]
+        table = Table([_HEADERS[index] for index in used], [[row[index] for index in used] for row in rows])
+        return Account(self.title, [table, *self.notes])
 
     def to_json(self) -> dict[str, Any]:
         return {"table": self.title, "rows": [row._asdict() for row in self.rows], "notes": list(self.notes)}
@@ -61,9 +62,13 @@ class Reproduction(Result):
         return {f"figure-{number}": draw() for number, draw in self.drawings.items()}
 
 
-def _shown(row: Row, index: int) -> Any:
+def _cells(row: Row) -> list[Cell]:
     # Efficiencies differ in their seventh digit, and a mean return is not known to its fourth.
-    digits = {"ours": 4 if row.stderr else 8, "optimum": 4 if row.stderr else 8, "stderr": 2}.get(
-        Row._fields[index]
-    )
-    return f"{row[index]:.{digits}g}" if digits and row[index] is not None else row[index]
+    digits = 4 if row.stderr else 8
+    numbers = ((row.ours, digits), (row.stderr, 2), (row.optimum, digits))
+    return [
+        row.task,
+        row.thesis,
+        *(None if x is None else f"{x:.{count}g}" for x, count in numbers),
+        row.work,
+    ]

@@ -78,5 +78,9 @@ def save(
 
 
 def _rendered(figure: "Figure", kind: str) -> bytes:
-    figure.savefig(content := io.BytesIO(), format=kind)
+    content = io.BytesIO()
+    if kind == "png" and hasattr(figure.canvas, "print_png"):  # `savefig` would draw it twice.
+        figure.canvas.print_png(content)
+    else:
+        figure.savefig(content, format=kind)
     return content.getvalue()

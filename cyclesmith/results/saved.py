@@ -212,7 +212,8 @@ def _blocks(content: dict[str, Any]) -> list[Block]:
             blocks += [Heading(key), *_blocks(x)]
         elif _is_section(x):
             names = [name for name in {name: None for row in x for name in row} if name not in _LEFT_OUT]
-            blocks += [Heading(key), Table(names, [[_text(row.get(name)) for name in names] for row in x])]
+            rows = [[_text(row.get(name)) for name in names] for row in x]
+            blocks += [Heading(key), Table(names, rows)] if names else []
     return blocks
 
 

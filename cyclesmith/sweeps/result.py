@@ -47,7 +47,7 @@ class Sweep(Result):
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "Sweep":
-        swept, units = tuple(saved["swept"]), saved.get("units", {})
+        swept, units = tuple(map(str, saved["swept"])), saved.get("units", {})
         return cls(saved["sweep_of"], saved["subject"], swept, saved["rows"], units)
 
     @property

@@ -71,3 +71,31 @@ def test_a_stated_heat_that_is_not_the_curves_is_refused():
 
     with pytest.raises(InputError, match="not that of its curve"):
         cycles.derive(loop(cycles.substance("monatomic", n=1), Leg("wrong", to={"V": "2 L"})))
+
+
+def test_a_loss_with_abs_is_followed_through_its_kink():
+    from scipy.integrate import solve_ivp
+
+    legs = [
+        cycles.Leg("custom", loss="c*abs(T - T_w)**1.25", to={"V": "0.2 L"}),
+        cycles.Leg("isochoric", to={"T": 900}),
+        cycles.Leg("adiabatic"),
+        cycles.Leg("isochoric"),
+    ]
+    values = {"c": 100, "T_w": "126.85 degC"}
+    cycle = cycles.Cycle("kink", cycles.substance("air", n=0.04), {"V": "1 L", "T": 300}, legs, values)
+
+    def slope(V, T):
+        return -0.4 * T / V + 100 * abs(T - 400) ** 1.25 / (0.04 * 2.5 * 8.314462618)
+
+    walked = solve_ivp(slope, (1e-3, 2e-4), [300.0], rtol=1e-11, atol=0).y[0, -1]
+    assert walked > 400
+    assert cycle.evaluate().states[1].T == pytest.approx(walked, rel=1e-7)
+    assert "abs(" in str(cycles.derive(cycle, working=True))
+
+
+def test_every_formula_of_a_real_fluid_reads_back():
+    found = cycles.derive("rankine").to_json()
+    meanings = [cycles.read_formula(x["formula"]) for x in found["efficiency"]["short"]["definitions"]]
+    assert "h_Px(P_min, 0)" in map(str, meanings)
+    assert [str(cycles.read_formula(leg["equation"]).lhs) for leg in found["legs"]] == ["s", "P"] * 2

@@ -1,10 +1,17 @@
+import json
+import math
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import cyclesmith
 import discovery
 from cycles.errors import InputError
+from cyclesmith import Saved
+from cyclesmith.results.files import as_json
 
 ENGINE = 'dV = "200 mL"\n[substance]\nmodel = "photon"\n'
 
@@ -44,4 +51,38 @@ def test_what_is_no_result_is_named(tmp_path, content, cause):
     if content:
         (tmp_path / "result.json").write_text(content)
     with pytest.raises(InputError, match=cause):
+        cyclesmith.load(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def stored():
+    """The JSON of a sweep, and of two results with engines."""
+    swept = cyclesmith.sweep("derive", "otto", {"r": [4, 8], "gamma": [1.3, 1.4]})
+    earlier = Path(__file__).parents[1] / "formats/1/results"
+    return [
+        as_json(swept),
+        *((earlier / name / "result.json").read_text() for name in ("optimum", "discover")),
+    ]
+
+
+@settings(max_examples=40)
+@given(st.data())
+def test_a_damaged_result_opens_or_is_named(tmp_path_factory, stored, data):
+    content = holder = json.loads(data.draw(st.sampled_from(stored)))
+    while True:
+        key = data.draw(st.sampled_from(list(holder) if isinstance(holder, dict) else range(len(holder))))
+        if not (holder[key] and isinstance(holder[key], dict | list) and data.draw(st.booleans())):
+            break
+        holder = holder[key]
+    holder[key] = data.draw(st.sampled_from([None, "$x^", -1, math.nan, 10**400, [], [[1]], {}, {"": {}}]))
+    (tmp_path_factory.getbasetemp() / "result.json").write_text(json.dumps(content))
+    for use in (str, Saved._repr_html_, Saved.figure, lambda saved: saved.engine):
+        with suppress(InputError):
+            use(cyclesmith.load(tmp_path_factory.getbasetemp()))
+
+
+def test_a_result_past_the_limit_is_refused(tmp_path):
+    with open(tmp_path / "result.json", "wb") as file:
+        file.truncate(2**27 + 1)
+    with pytest.raises(InputError, match="larger than the limit"):
         cyclesmith.load(tmp_path)

@@ -3,11 +3,13 @@ import json
 from html.parser import HTMLParser
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
 import cycles
 import cyclesmith
+import fitting
 from cyclesmith.animation import save_animation
 
 OTTO = {"r": 8, "gamma": 1.4, "T_c": 300, "T_h": 1500, "V_max": 1e-3, "n": 0.04}
@@ -102,3 +104,13 @@ def test_a_derivation_saves_its_page_and_tables_but_replaces_no_file(run):
     Path("mine").mkdir()
     Path("mine/legs.csv").write_text("mine")
     assert run("derive otto --out mine").status == 2 and Path("mine/legs.csv").read_text() == "mine"
+
+
+def test_the_formulas_of_a_harmonic_loop_read_back():
+    angle, noise = np.linspace(0, 2 * np.pi, 400), np.random.default_rng(0).normal(1, 1e-4, (3, 400))
+    V, P = 1e-3 + 3e-4 * np.cos(angle), 1e5 + 2e4 * np.cos(angle + 1)
+    fit = fitting.fit(cycles.Trace(*noise * [V, P, 3 * P * V]), gas="air")
+    (leg,) = fit.to_json()["legs"]
+    assert float(cycles.read_formula(leg["equation"]).rhs.subs("theta", -1)) == pytest.approx(1.2e5, rel=1e-4)
+    formula = cycles.read_formula(fit.cycle.to_json()["work"]["formula"])
+    assert formula.free_symbols == fit.cycle.work.free_symbols

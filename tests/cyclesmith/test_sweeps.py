@@ -1,13 +1,16 @@
 import csv
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import cycles
 import cyclesmith
 from cycles.errors import InputError
 from cyclesmith.sweeps import points
-from cyclesmith.sweeps.grid import points_of
+from cyclesmith.sweeps.grid import plain_values, points_of
 
 
 def test_two_names_give_a_table_a_file_and_a_plot(run):
@@ -177,3 +180,14 @@ def test_what_is_no_journal_is_refused_and_kept(tmp_path, text, count, cause):
     with pytest.raises(InputError, match=cause):
         cyclesmith.sweep("derive", "otto", {"r": [4, 8]}, gamma=1.4, resume=tmp_path)
     assert (tmp_path / "points.jsonl").read_text() == content
+
+
+@pytest.mark.filterwarnings("error")
+@given(
+    st.lists(st.sampled_from([*"14,,::.-/( ", "e150", "e-320", "9" * 12, "nan", "inf", "K", "%", "²", "\0"]))
+)
+def test_any_text_gives_points_or_our_error(parts):
+    with suppress(InputError):
+        found = plain_values(points_of({"r": "".join(parts)}))
+        assert 1 <= len(found) <= 10_000
+        assert all(isinstance(point["r"], str) or abs(point["r"]) < 1e300 for point in found)
