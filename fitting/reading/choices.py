@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cycles.errors import InputError, shown
 from cycles.inputs.units import Unit
-from fitting.reading.headers import DIMENSIONS, is_signal, parse_header
+from fitting.reading.headers import DIMENSIONS, is_change, is_signal, named_quantities, parse_header
 from fitting.reading.scales import given_unit, header_unit
 from fitting.reading.tables import Column
 
@@ -113,6 +113,15 @@ def _candidates(quantity: str, columns: Sequence[Column]) -> list[Column]:
 def _required(quantity: str, free: Sequence[Column], columns: Sequence[Column]) -> Choice:
     candidates = _candidates(quantity, free)
     if not candidates:
+        changes = [
+            x for x in free if is_change(x.header.name) and quantity in named_quantities(x.header.name)
+        ]
+        if changes:
+            raise InputError(
+                f"There is no {quantity}, and {changes[0]} is only its change. Take it with "
+                f"--{quantity} {changes[0].index + 1}, and add the {quantity} from which it is counted with "
+                f"--set {quantity[0].upper()}_offset=VALUE."
+            )
         raise InputError(f"No {quantity} was found among {_listed(columns)}. {_HOW_TO_GIVE[quantity]}")
     return _only(quantity, candidates)
 
@@ -162,6 +171,8 @@ def _matching(name: str, columns: Sequence[Column]) -> list[Column]:
     name = name.strip()
     if name.isdigit():
         return [column for column in columns if str(column.index + 1) == name]
+    if ":" in name:  # Nearly always `COL:UNIT`, which a thousand columns need not be compared with.
+        columns = [column for column in columns if ":" in "".join([column.header.text, *column.cells])]
     headers = {column: [column.header, *map(parse_header, column.cells)] for column in columns}
     ways: tuple[Callable[[Column], bool], ...] = (
         lambda column: name in (column.header.text, column.header.name),

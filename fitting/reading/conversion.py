@@ -9,7 +9,7 @@ import numpy as np
 from cycles.errors import InputError
 from cycles.inputs.units import ATMOSPHERE, column_unit
 from cycles.trace import Array, Trace
-from fitting.reading.choices import VOLUME_SOURCES, Choice
+from fitting.reading.choices import OPTIONAL, VOLUME_SOURCES, Choice
 from fitting.reading.cylinder import DIMENSIONS_NEEDED, cylinder_volume
 from fitting.reading.headers import DIMENSIONS, is_gauge, parse_header
 from fitting.reading.settings import Settings
@@ -17,6 +17,7 @@ from fitting.reading.tables import LEFT_OUT
 
 # Below this, a temperature without a unit may as well be in degrees Celsius or Fahrenheit.
 _COLDEST_BARE_KELVIN = 150.0
+_SPREADSHEET_DAYS = (36526, 73051)  # The years 2000 to 2100.
 
 
 def settle_units(
@@ -29,21 +30,31 @@ def settle_units(
         fault = f"The {quantity} in {choice.column} has no unit. Give it with {option}."
         if choice.unit or quantity in ("volume", "pressure"):
             settled[quantity] = choice
-        elif unit := _evident_unit(quantity, numbers[quantity]):
+        elif unit := _evident_unit(quantity, numbers[quantity], quantity in asked):
             settled[quantity] = replace(choice, unit=column_unit(unit), unit_text=f"{unit} (assumed)")
-        elif quantity == "temperature" and quantity not in asked:
-            notes.append(f"No temperature was taken. {fault}")
+        elif quantity in OPTIONAL and quantity not in asked:
+            notes.append(f"No {quantity} was taken. {fault}")
         else:
             raise InputError(fault)
     return settled, notes
 
 
-def _evident_unit(quantity: str, numbers: Array) -> str | None:
+def _evident_unit(quantity: str, numbers: Array, is_asked: bool) -> str | None:
     if quantity == "angle":
         return "degrees" if np.isclose(np.ptp(numbers), [360, 720], rtol=0.02).any() else None
     if quantity == "temperature":
         return "K" if numbers.min() > _COLDEST_BARE_KELVIN else None
-    return {"time": "s", "travel": "m"}.get(quantity)
+    if quantity == "time":
+        return "s" if is_asked or not _may_be_days_or_milliseconds(numbers) else None
+    return "m" if quantity == "travel" else None
+
+
+def _may_be_days_or_milliseconds(times: Array) -> bool:
+    """Spreadsheets count days from 1900, and a microcontroller's clock skips whole milliseconds."""
+    first, last = _SPREADSHEET_DAYS
+    if first < times[0] < last and np.ptp(times) < len(times) / 1000:
+        return True
+    return bool(np.ptp(times) >= 2 * (len(times) - 1) and (times == np.rint(times)).all())
 
 
 def to_trace(choices: Mapping[str, Choice], numbers: Mapping[str, Array], settings: Settings) -> Trace:
@@ -109,9 +120,10 @@ def _is_gauge(pressure: Choice) -> bool:
     # Of the other cells above it, a title such as "Relative humidity 40 %" says nothing of the pressure.
     cells = (cell for cell in column.cells if " " not in cell or "pressure" in parse_header(cell).quantities)
     said = is_gauge(" ".join([column.header.text, *cells]))
-    if said is None:
+    if said is None or (not said and column.is_garbled):
+        advice = 'Its name is in a code page that is not read: save the file as "CSV UTF-8", or say'
         raise InputError(
             f"The pressure in {column} may be absolute or counted from the atmosphere's. "
-            "Say which with --set P_offset=0 or --set P_offset=1atm."
+            f"{'Say' if said is None else advice} which with --set P_offset=0 or --set P_offset=1atm."
         )
     return said

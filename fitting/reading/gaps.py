@@ -8,11 +8,8 @@ from numpy.typing import NDArray
 from cycles.errors import InputError
 from cycles.trace import Array
 from fitting.reading import clocks
-from fitting.reading.limits import MIN_SAMPLES
+from fitting.reading.limits import LONG_RECORD, MIN_SAMPLES
 from fitting.reading.tables import LEFT_OUT, Column, Readings
-
-# In a shorter table every row may be a corner of the path.
-_LONG_RECORD = 10
 
 
 def without_gaps(
@@ -48,10 +45,8 @@ def without_gaps(
     if not keep.all():
         first, count = np.argmin(keep), int((~keep).sum())
         column = next((columns[each] for each, mask in present.items() if not mask[first]), "a column")
-        place, more = (
-            f"{readings.row_word.lower()} {readings.rows[first]}",
-            f" and {count - 1} more" * (count > 1),
-        )
+        place = f"{readings.row_word.lower()} {readings.rows[first]}"
+        more = f" and {count - 1} more" if count > 1 else ""
         notes.append(f"{LEFT_OUT} for a missing reading: {place} ({column}){more}.")
     return {quantity: values[keep] for quantity, values in numbers.items()}, notes
 
@@ -62,7 +57,7 @@ def _fault(is_present: NDArray[np.bool_], column: Column, readings: Readings) ->
     steps = np.diff(places)
     if len(places) == len(is_present):
         return ""
-    if len(places) < _LONG_RECORD:
+    if len(places) < LONG_RECORD:
         if len(places) >= MIN_SAMPLES and steps.min() == steps.max() > 1:
             return ""
         first, reason = np.argmin(is_present), "and the table is too short to do without it"

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -30,12 +30,20 @@ class Grid:
     """The `rows` of some lines, split into cells on demand. A space as separator is any white space.
 
     `names` are the columns' headers, where those stood beside the numbers and not above them.
+    A text that is not Unicode is in a `code_page`, which had to be guessed.
     """
 
     lines: TextLines
     separator: str
     rows: range
     names: tuple[str, ...] = ()
+    code_page: bool = False
+
+    @classmethod
+    def of_rows(cls, rows: Iterable[Iterable[str]]) -> "Grid":
+        """From cells that hold no tab and no line break."""
+        lines = TextLines("\n".join([*map("\t".join, rows), ""]))
+        return cls(lines, "\t", range(len(lines)))
 
     def split(self, line: str) -> list[str]:
         if self.separator == " ":
@@ -47,6 +55,10 @@ class Grid:
 
     def cells(self, row: int) -> list[str]:
         return self.split(self.lines[row])
+
+    def numeric(self, row: int) -> frozenset[int]:
+        """The columns in which a row holds a number."""
+        return numeric_columns(self.cells(row))
 
     def filled(self, rows: range) -> Iterator[int]:
         """Those of the rows that are not blank. The range may run either way."""
@@ -73,6 +85,11 @@ class Grid:
                 if "," not in cells and len(numeric := numeric_columns(cells)) >= 2:
                     found.append(Specimen(cells, numeric, count))
         return found
+
+
+def cell_at(cells: Sequence[str], index: int) -> str:
+    """Empty beyond the end of a row."""
+    return cells[index] if index < len(cells) else ""
 
 
 def numeric_columns(cells: list[str]) -> frozenset[int]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice, zip_longest
 
 from cycles.inputs.units import column_unit
-from fitting.reading.grid import is_comment
+from fitting.reading.grid import cell_at, is_comment
 from fitting.reading.headers import Header, is_scale, is_signal, parse_header, quantities_named
 from fitting.reading.layout import Layout
 
@@ -21,19 +21,11 @@ class HeaderRows:
     rows: list[list[str]]
     texts: list[str]
 
-    @property
-    def width(self) -> int:
-        return len(self.texts)
-
     def header(self, index: int) -> Header:
         return parse_header(cell_at(self.texts, index))
 
     def cells(self, index: int) -> tuple[str, ...]:
         return tuple(cell for row in self.rows if (cell := cell_at(row, index)))
-
-
-def cell_at(cells: list[str], index: int) -> str:
-    return cells[index] if index < len(cells) else ""
 
 
 def find_header_rows(layout: Layout) -> HeaderRows:

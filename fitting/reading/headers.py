@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import filterfalse
 
 from cycles.inputs.units import Unit, column_unit
 
@@ -35,13 +36,22 @@ _NOT_THE_GAS = re.compile(
     r"|sigma|σ|ln|log|inverse|flow|rate|ambient|amb|room|(?<!above )atmospheric|barometric|wall|bath|hot"
     r"|cold|water|coolant|oil|inlet|intake|exhaust)\b"
 )
+# A change is counted from a start that the file does not give. A pressure difference is a gauge pressure.
+_CHANGE = re.compile(
+    r"\b(changes?|rise|drop|increase|decrease|increment|displaced|displacement|swept|stroke vol\w*)\b"
+    r"|variat|variac|variaz|cambio|anderung|изменен|变化|変化"
+    r"|^(?=.*(vol|temp|^[vt]\b)).*(\bdiff|differen|\brel\b|relati[vf])|hubvol"
+)
 _GAUGE = re.compile(
-    r"gau?ge press|[(\[,)\]] ?gau?ge|^p ?(gau?ge|g|rel)\b|\brel\b|relati[vf]|differen[tz]i|differenz"
-    r"|manometri[cq]|(ue?ber|over) ?(press|dru|try)|s(ur|obre|ovra)pres"
-    r"|nadcisn|pretlak|избыточ|表压|ケーシ圧|(above|over|minus|-) ?(p ?)?(atm|amb)"
+    r"gau?ge press|[(\[,)\]] ?gau?ge|^p ?(gau?ge|g|rel)\b|\brel\b|relati[vf]|differen|manometri[cq]"
+    r"|(above|over|minus|-) ?(p ?)?(atm|amb)|(ue?ber|over) ?(press|dru|try)|s(ur|obre|ovra)pres"
+    r"|nadci|p.etlak|tulnyom|\b[pр]?изб|надлишк|манометрич|[表錶][压壓]|ケーシ圧|게이지"
 )
 # A gauge may be the instrument, and a vacuum is counted downwards or upwards.
-_PERHAPS_GAUGE = re.compile(r"gau?ge|vacuum|unterdruck|^p ?e\b")
+_PERHAPS_GAUGE = re.compile(r"gau?ge|vacuum|unterdruck|разреж|вакуум|真空|^p ?e\b")
+# What the words of another code page turn into: accented letters in a row, or Chinese ones.
+_GARBLED = re.compile(r"[À-ÿ]{3}|\ufffd|^(?!.*[压圧壓]).*[\u3040-\u9fff]{2}")
+_GARBLED_PRESSURE = "äàâëåíèå"  # Russian for pressure, which says nothing of a gauge.
 _FACTOR = re.compile(
     r"10 ?(\^|\*\*) ?\(?[-+]?\d+|(?<![a-z])x?([\d.]+e[-+]?|e[-+])\d+|\b(thousand|million)s?\b"
     r"|((?<![a-z])x|[×*/·]) ?(10+(-\d+)?|0[.,]0*1)\b|^100+ |(?<=[)\]]) ?([×*/·]|per\b|x ?\d).*",
@@ -81,9 +91,9 @@ def parse_header(text: str) -> Header:
     if factor := _FACTOR.search(text.replace(unit_text, "", 1)):
         # In `V x 10^6 (m3)` the factor may multiply the volume or its unit, so that is no known unit.
         unit_text = f"{unit_text} with a factor {factor[0].strip()}".strip()
-    if _NOT_THE_GAS.search(_words(name)):
+    if _NOT_THE_GAS.search(_words(name)) or is_change(name):
         return Header(text, name, unit_text, (), named=False)
-    quantities, unit = _named_quantities(name), column_unit(unit_text)
+    quantities, unit = named_quantities(name), column_unit(unit_text)
     if unit is None:
         return Header(text, name, unit_text, quantities, bool(quantities))
     agreeing = tuple(each for each in quantities if DIMENSIONS[each] == unit.dimension)
@@ -102,6 +112,16 @@ def is_gauge(text: str) -> bool | None:
     if re.search(r"\babs", words):
         return False
     return True if _GAUGE.search(words) else None if _PERHAPS_GAUGE.search(words) else False
+
+
+def is_change(name: str) -> bool:
+    """Whether a name is that of a change in a quantity, as `Volume change` is."""
+    return bool(_CHANGE.search(_words(name)))
+
+
+def looks_garbled(text: str) -> bool:
+    """Whether a pressure's header has words that were saved in a code page which is not read."""
+    return bool(_GARBLED.search(text.lower().replace(_GARBLED_PRESSURE, "")))
 
 
 def is_signal(unit_text: str) -> bool:
@@ -125,14 +145,16 @@ def _tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", with_powers).replace("−", "-").split())
 
 
+@lru_cache(maxsize=4096)
 def _words(name: str) -> str:
     """Lower-case words without accents: `cylPression_1` gives `cyl pression 1`."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|_", " ", name)
     letters = unicodedata.normalize("NFD", spaced.casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter)).strip()
+    return unicodedata.normalize("NFC", "".join(filterfalse(unicodedata.combining, letters))).strip()
 
 
-def _named_quantities(name: str) -> tuple[str, ...]:
+def named_quantities(name: str) -> tuple[str, ...]:
+    """The quantities that the words of a name stand for. A product such as `P*V` stands for none."""
     words = _words(name)
     if re.match(r"[pv] ?[*/·×x] ?[pvt]\b", words):
         return ()
@@ -159,7 +181,7 @@ def _split_trailing_unit(text: str) -> tuple[str, str] | None:
         return None
     for gap in re.finditer(r" in | ?[,/] ?|(?<![x×*]) (?![x×*] )|_", text):
         name, last = text[: gap.start()], text[gap.end() :]
-        dimensions = [DIMENSIONS[quantity] for quantity in _named_quantities(name)]
+        dimensions = [DIMENSIONS[quantity] for quantity in named_quantities(name)]
         unit = column_unit(last) or (column_unit(last[1:]) if is_prefixed(last) else None)
         is_divisor = "/" in gap[0] and last[:1] not in ("", name[:1])  # But `V/V0` is a ratio.
         if (unit and unit.dimension in dimensions) or (dimensions and is_divisor):

@@ -7,12 +7,13 @@ from itertools import chain, islice, takewhile
 from statistics import mode
 
 from cycles.errors import InputError
-from fitting.reading.grid import Grid, is_blank, is_comment, numeric_columns
+from fitting.reading.grid import Grid, cell_at, is_blank, is_comment, numeric_columns
 from fitting.reading.headers import parse_header, quantities_named
 from fitting.reading.numerals import is_missing
 
 _MAX_TITLE_ROWS = 200
 _SUMMARY_ROWS = 8
+_LETTER = re.compile(r"[^\W\deE]")  # But for that of an exponent.
 _SUMMARY = re.compile(
     r"(total|sum|mean|average|avg|median|min|max|std|stdev|sd|mittelwert|moyenne|media|promedio)\b", re.I
 )
@@ -34,16 +35,16 @@ class Layout:
     def lines_above(self) -> set[str]:
         return set(self.grid.lines.text(range(self.grid.rows.start, self.start)).split("\n"))
 
-    def stop(self, wanted: list[int]) -> int:
-        """The row after the last one that is data and fills each wanted column.
+    def stop(self, groups: list[list[int]]) -> int:
+        """The row after the last one that is data and fills one of the groups of columns.
 
         A few last rows that stand apart and leave a usual column empty are a summary without labels.
         """
         upwards = range(self.start, self.grid.rows.stop)[::-1]
-        data = (row for row in self.grid.filled(upwards) if self.is_data(row, wanted))
+        data = (row for row in self.grid.filled(upwards) if any(self.is_data(row, each) for each in groups))
         last = next(data, self.grid.rows[-1])
         ending = chain([last], islice(data, _SUMMARY_ROWS - 1))
-        full = next((row for row in ending if numeric_columns(self.grid.cells(row)) >= self.numeric), last)
+        full = next((row for row in ending if self.grid.numeric(row) >= self.numeric), last)
         return 1 + (full if full < last and is_blank(self.grid.lines[full + 1]) else last)
 
     def is_data(self, row: int, wanted: list[int]) -> bool:
@@ -61,7 +62,7 @@ class Layout:
         is_mean = any(cell.lower() in ("mean", "average") for cell in cells)
         if is_mean or any(index in self.numeric or _SUMMARY.match(cells[index]) for index in labels):
             return False
-        is_damaged = bool(numbers) and not labels and all(any(cells[i : i + 1]) for i in wanted)
+        is_damaged = bool(numbers) and not labels and all(cell_at(cells, index) for index in wanted)
         return is_damaged or numbers.issuperset(wanted)
 
 
@@ -78,7 +79,7 @@ def find_layout(grid: Grid) -> Layout:
         words = (cell for index, cell in enumerate(cells) if index in usual - numbers)
         return frozenset() if numbers and any(parse_header(word).named for word in words) else numbers
 
-    top = islice(grid.filled(grid.rows), _MAX_TITLE_ROWS)
+    top = (row for row in islice(grid.filled(grid.rows), _MAX_TITLE_ROWS) if _LETTER.search(grid.lines[row]))
     names = next((row for row in top if not numbers_in(row) and quantities_named(grid.cells(row)) >= 2), None)
     below = grid.filled(range(names or grid.rows.start, grid.rows.stop))
     enough = len(usual) if names is None else 2

@@ -1,4 +1,4 @@
-"""The largest inputs that are read."""
+"""The largest and the smallest inputs that are read."""
 
 from cycles.errors import InputError
 
@@ -9,6 +9,7 @@ MAX_RUNS = 1000
 MAX_LINE_LENGTH = 20_000
 MAX_WORKBOOK_CELLS = 10_000_000
 MIN_SAMPLES = 3
+LONG_RECORD = 10  # Rows. In a shorter table each may be a corner of the path.
 
 
 def check_limit(what: str, count: int, limit: int) -> None:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from fitting.reading.limits import MAX_LINE_LENGTH, MAX_ROWS, check_limit
 from fitting.reading.numerals import form_of
 
-_SAMPLE_ROWS = 150
+_SAMPLE_ROWS = (15, 150)  # The fewest and the most, from the top and again from the rest.
+_SAMPLE_BYTES = 20_000
 _QUOTED_CELL = re.compile(rb'"(?<![^,;\t\n]")(?:[^"]|""){0,1000}+"(?![^,;\t\n])')
 
 
@@ -46,8 +47,8 @@ class TextLines:
     def sample(self, rows: range) -> list[tuple[str, int]]:
         """Lines from the top and from all along the rows: one of each form, and how many have that form."""
         if rows not in self._samples:
-            rest = rows[_SAMPLE_ROWS :: max(1, len(rows) // _SAMPLE_ROWS)]
-            text = f"{self.text(rows[:_SAMPLE_ROWS])}\n{self.text(rest)}"
+            count = np.clip(_SAMPLE_BYTES * len(self) // (len(self._bytes) + 1), *_SAMPLE_ROWS)
+            text = f"{self.text(rows[:count])}\n{self.text(rows[count :: max(1, len(rows) // count)])}"
             forms = form_of(text).split("\n")
             line_of = dict(zip(forms, text.split("\n"), strict=True))
             self._samples[rows] = [(line_of[form], count) for form, count in Counter(forms).items()]

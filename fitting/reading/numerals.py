@@ -7,6 +7,8 @@ from cycles.errors import InputError
 from cycles.inputs.units import column_unit
 
 OTHER_MARK = {".": ",", ",": "."}
+# The decimal mark of a workbook's stored numbers, which may stand among text with either of the others.
+STORED_MARK = "·"
 # Stands for a workbook's formula that has no stored value. It counts as a number, but is too large to read.
 UNCALCULATED = "9e999"
 _MISSING = re.compile(r"|-*|[-+]?nan|n\.?/?a\.?|null|none|#n/?[av]|#[a-z/0]+[!?]", re.IGNORECASE)
@@ -14,17 +16,19 @@ _SPACERS = " '\u2019\u00a0\u2009\u202f"
 
 
 def _numeral(mark: str) -> re.Pattern[str]:
+    """A number with this decimal mark, and perhaps a unit beside it. `5.` is a number, but `5,` is not."""
     whole = rf"(?:[1-9]\d{{0,2}}(?:[{OTHER_MARK[mark]}{_SPACERS}]\d{{3}})+|\d{{1,40}})"
-    fraction = r"\.\d{0,40}" if mark == "." else r",\d{1,40}"
+    fraction = rf"[{mark}{STORED_MARK}]\d{{{int(mark == ',')},40}}"
     return re.compile(
         rf"(?P<number>[-+\u2212]?(?:{whole}(?:{fraction})?|(?=.\d){fraction})"
-        r"(?:[eEdD][-+\u2212]?\d{1,3})?)\s?(?P<unit>[^-+.,\d\s].{0,11})?"
+        r"(?:[eEdD][-+\u2212]?\d{1,3})?)\s?(?P<unit>[^-+.,·\d\s].{0,11})?"
     )
 
 
 _NUMERALS = {mark: _numeral(mark) for mark in OTHER_MARK}
 _PLAIN = {
-    mark: str.maketrans(mark + "\u2212dD", ".-ee", other + _SPACERS) for mark, other in OTHER_MARK.items()
+    mark: str.maketrans(mark + STORED_MARK + "\u2212dD", "..-ee", other + _SPACERS)
+    for mark, other in OTHER_MARK.items()
 }
 _DIGITS_ALIKE = bytes.maketrans(b"0123456789", b"1" * 10)
 
@@ -64,14 +68,15 @@ def proven_mark(cells: Iterable[tuple[str, int]]) -> str | None:
     return None if lead == 0 else "." if lead > 0 else ","
 
 
-def check_unambiguous(name: str, cells: Sequence[str], mark: str, is_proven: bool) -> None:
+def check_unambiguous(name: str, sample: Sequence[tuple[str, int]], mark: str, is_proven: bool) -> None:
     """Refuse a column of cells like `1.234` unless something shows that `mark` is their decimal mark.
 
     Numbers like `987` beside them suggest thousands. And a column of points in a file of decimal
     commas may have been pasted in from an instrument.
     """
-    if (is_proven and mark == ".") or proven_mark((cell, 1) for cell in cells):
+    if (is_proven and mark == ".") or proven_mark(sample):
         return
+    cells = [cell for cell, _ in sample]
     suggests_thousands = any(re.fullmatch(r"-?\d{3}", cell) for cell in cells)
     for cell in cells:
         if parse(cell, ".") == parse(cell, ","):

@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from itertools import zip_longest
+from dataclasses import replace
+from itertools import chain, cycle, zip_longest
 
 from fitting.reading.grid import Grid
 from fitting.reading.headers import quantities_named
 from fitting.reading.lines import TextLines
 
-# What a serial monitor puts in front of each line: `10:11:00.250 -> ` or `[10:11:00.250] `.
-STAMP = re.compile(r"^\[?(?:[-\d]+ )?(\d\d:\d\d:[\d.]+)(?: ->|\]) ", re.MULTILINE)
+# What a serial monitor puts in front of each line: `10:11:00.250 -> ` or `[2030-01-31 10:11:00.250] `.
+STAMP = re.compile(r"^\[?((?:\d++-[-\d]++)?) ?(\d\d:\d\d:[\d.]++)(?: ->|\]) ", re.MULTILINE)
 _LETTER = re.compile(r"[^\W\d]")
-_READING = re.compile(r"[:=] *([-+]?(?:\d+(?:[.,]\d+)?(?:e[-+]?\d+)?|nan))", re.IGNORECASE)
+_READING = re.compile(r"[:=] *([-+]?(?:\d++(?:[.,]\d++)?(?:[eE][-+]?\d++)?|(?i:nan)))")
 
 
 def labelled_readings(text: str, top: str) -> Grid | None:
@@ -26,11 +27,28 @@ def labelled_readings(text: str, top: str) -> Grid | None:
     labels = [words[0], *(parts[-1] for parts in between)]
     units = [*("".join(parts[:-1]) for parts in between), words[-1].strip(" ,;|\t")]
     names = [f"{label} ({unit})" if unit else label for label, unit in zip(labels, units, strict=True)]
-    is_stamped = bool(STAMP.search(top))
-    line = f"(?mi)(?:{STAMP.pattern}|^){_READING.pattern.join(map(re.escape, words))}$"
-    table = TextLines(re.sub(line, lambda row: "\t".join(row.groups("")[0 if is_stamped else 1 :]), text))
-    grid = Grid(table, "\t", range(len(table)), ("", *names) if is_stamped else (*names,))
+    line = _READING.pattern.join(map(re.escape, words))
+    glue = ["", *["\t"] * (len(names) - 1), ""]
+    if STAMP.search(top):
+        text, line, glue, names = (
+            with_stamp_column(text, "\t"),
+            rf"([^\t\n]*+\t){line}",
+            ["", *glue],
+            ["", *names],
+        )
+    table = TextLines(_rejoined(re.split(f"(?m)^{line}$", text), glue))
+    grid = Grid(table, "\t", range(len(table)), (*names,))
     return grid if grid.sample else None
+
+
+def with_stamp_column(text: str, separator: str) -> str:
+    """With each line's stamp as its first cell, which has no space in it."""
+    return _rejoined(STAMP.split(text), ["", "_", separator])
+
+
+def _rejoined(parts: list[str], glue: list[str]) -> str:
+    """What `re.split` gave, with each part followed by its glue. That is faster than `re.sub`."""
+    return "".join(chain.from_iterable(zip(parts, cycle(glue))))
 
 
 def turned(grid: Grid) -> Grid | None:
@@ -42,5 +60,4 @@ def turned(grid: Grid) -> Grid | None:
     if len(set(names)) < len(names) or quantities_named(names) < 2:
         return None
     rows = [each.cells for each in grid.specimens((grid.lines[row], 1) for row in grid.filled(grid.rows))]
-    lines = TextLines("".join("\t".join(cells) + "\n" for cells in zip_longest(*rows, fillvalue="")))
-    return Grid(lines, "\t", range(len(lines)))
+    return replace(Grid.of_rows(zip_longest(*rows, fillvalue="")), code_page=grid.code_page)

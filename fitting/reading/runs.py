@@ -8,21 +8,16 @@ from functools import cache
 from itertools import pairwise
 
 from cycles.errors import InputError, shown
-from fitting.reading.cells import GridTable
+from fitting.reading.cells import GridTable, first_table
 from fitting.reading.choices import VOLUME_SOURCES
 from fitting.reading.grid import Grid, is_comment, numeric_columns
-from fitting.reading.header_rows import cells_of_header, find_header_rows
+from fitting.reading.header_rows import cells_of_header
 from fitting.reading.headers import parse_header, quantities_named
-from fitting.reading.layout import Layout, find_layout
+from fitting.reading.layout import Layout
 from fitting.reading.limits import MAX_RUNS, check_limit
 from fitting.reading.numerals import is_missing
 from fitting.reading.tables import LEFT_OUT, Column, Readings
 from fitting.reading.timing import restarts
-
-
-def first_table(grid: Grid, decimal: str | None = None) -> GridTable:
-    layout = find_layout(grid)
-    return GridTable(layout, find_header_rows(layout), decimal)
 
 
 def table_of_run(whole: GridTable, run: int | None) -> tuple[GridTable, str]:
@@ -105,7 +100,7 @@ def _headings(layout: Layout, key: int) -> list[int]:
 def _from_data(layout: Layout, rows: range, key: int) -> range:
     """The rows from the first that holds data, or none."""
     data = (row for row in layout.grid.filled(rows) if layout.is_data(row, [key]))
-    first = next((row for row in data if len(numeric_columns(layout.grid.cells(row))) >= 2), rows.stop)
+    first = next((row for row in data if len(layout.grid.numeric(row)) >= 2), rows.stop)
     return range(first, rows.stop)
 
 

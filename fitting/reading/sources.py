@@ -10,13 +10,14 @@ import numpy as np
 
 from cycles.errors import InputError
 from cycles.trace import Trace
+from fitting.reading.cells import first_table
 from fitting.reading.choices import OPTIONAL, choose, is_unwanted, side_by_side
 from fitting.reading.conversion import joined, settle_units, to_trace
 from fitting.reading.gaps import without_gaps
 from fitting.reading.grid import Grid
 from fitting.reading.limits import MAX_BYTES, MAX_ROWS, MIN_SAMPLES, check_limit
 from fitting.reading.reshaping import turned
-from fitting.reading.runs import first_table, table_of_run, timed_run
+from fitting.reading.runs import table_of_run, timed_run
 from fitting.reading.settings import Settings, parse_settings
 from fitting.reading.tables import LEFT_OUT, ColumnSource, table_of_arrays
 from fitting.reading.text import read_grid, split

@@ -11,29 +11,43 @@ from numpy.typing import NDArray
 
 from cycles.errors import InputError
 from cycles.trace import Array
+from fitting.reading.grid import cell_at
 from fitting.reading.headers import Header, parse_header
 from fitting.reading.limits import MAX_ROWS, check_limit
 
 # How every note about rows that were not used begins.
 LEFT_OUT = "Left out"
+FIRST_ROWS = 50  # Enough to show how a column runs.
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`cells` are all that stand above its numbers, top first. A clock holds times such as `12:00:05`.
+    """`cells` are all that stand above its numbers, top first, and `beside` is the unit beside each number.
+    Its header `is_garbled` if it was saved in a code page that is not read.
 
-    `rises` tells a time that runs on from one that is the length of each step.
+    `rises` tells a time that runs on from one that is the length of each step. A clock holds times such as
+    `12:00:05`, and its `clock_cells` are its own column and any that hold its date or its `PM`.
     """
 
     index: int
     header: Header
     cells: tuple[str, ...] = ()
-    is_clock: bool = False
+    beside: str = ""
     rises: bool = False
+    is_garbled: bool = False
+    clock_cells: tuple[int, ...] = ()
+
+    @property
+    def is_clock(self) -> bool:
+        return bool(self.clock_cells)
+
+    def clock_in(self, row: Sequence[str]) -> str:
+        """The clock time in a row of cells, with its date."""
+        return " ".join(cell_at(row, index) for index in self.clock_cells)
 
     @classmethod
     def clock(cls, index: int, header: Header, cells: tuple[str, ...] = ()) -> "Column":
-        return cls(index, replace(header, unit_text="s", quantities=("time",)), cells, is_clock=True)
+        return cls(index, replace(header, unit_text="s", quantities=("time",)), cells, clock_cells=(index,))
 
     @classmethod
     def of(
@@ -109,7 +123,7 @@ def table_of_arrays(source: Any) -> ArrayTable:
 
 
 def _first_numbers(values: Any) -> list[float]:
-    first = islice(values, 50) if np.iterable(values) else ()
+    first = islice(values, FIRST_ROWS) if np.iterable(values) else ()
     return [float(value) for value in first if isinstance(value, Real)]
 
 

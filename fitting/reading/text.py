@@ -1,6 +1,7 @@
 """A text file as a grid of cells."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import chardet
@@ -8,10 +9,10 @@ import chardet
 from cycles.errors import InputError
 from fitting.reading.grid import Grid
 from fitting.reading.lines import TextLines
-from fitting.reading.reshaping import STAMP, labelled_readings
+from fitting.reading.reshaping import STAMP, labelled_readings, with_stamp_column
 
 # A header has too few letters to tell the one-byte code pages apart: cm³ in one is cmł in another.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030", "cp932")
 _TOP_CHARACTERS = 4000
 _DOCUMENT = re.compile(r"\s*(<.*>|\{.*\}|\[\s*[\[{].*\])\s*", re.DOTALL)
 _NO_TABLE = "Export the data as CSV, as text columns or as a workbook."
@@ -20,16 +21,20 @@ _NO_TABLE = "Export the data as CSV, as text columns or as a workbook."
 def read_grid(path: Path, head: bytes) -> Grid:
     """`head` is the start of the file, perhaps with the zeros that loggers pad a file with."""
     encoding = chardet.detect(head.rstrip(b"\0"), include_encodings=_ENCODINGS)["encoding"]
-    text = path.read_text(encoding.replace("ascii", "utf-8"), "replace") if encoding else ""
+    text = path.read_text(encoding.replace("ascii", "utf-8"), "replace").rstrip("\0") if encoding else ""
     if not text:
         raise InputError(f"This is a binary file, not a table. {_NO_TABLE}")
     if _DOCUMENT.fullmatch(text[:100] + text[-100:]):
         raise InputError(f"This is a document such as XML or JSON, not a table. {_NO_TABLE}")
+    return replace(_grid_of(text), code_page=not str(encoding).lower().startswith(("ascii", "utf")))
+
+
+def _grid_of(text: str) -> Grid:
     top = text[:_TOP_CHARACTERS]
     if grid := labelled_readings(text, top):
         return grid
     if STAMP.search(top) and (grid := split(TextLines(STAMP.sub("", top)))):
-        text = STAMP.sub(rf"\1{grid.separator}", text)
+        text = with_stamp_column(text, grid.separator)
     # A spreadsheet that had each line in one cell saves it in quotes.
     if grid := split(TextLines(text)) or split(TextLines(re.sub(r'(?m)^"(.*)"$', r"\1", text))):
         return grid

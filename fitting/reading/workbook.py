@@ -3,17 +3,17 @@
 import zlib
 from datetime import timedelta
 from io import BytesIO
+from math import prod
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from cycles.errors import InputError, shown, unknown_name
-from fitting.reading import xlsx
+from cycles.errors import InputError, unknown_name
+from fitting.reading import extents, xlsx
 from fitting.reading.grid import Grid
 from fitting.reading.limits import MAX_BYTES, MAX_WORKBOOK_CELLS, check_limit
-from fitting.reading.lines import TextLines
-from fitting.reading.numerals import UNCALCULATED
+from fitting.reading.numerals import STORED_MARK, UNCALCULATED
 
 
 def read_sheets(content: bytes, sheet: str | int | None) -> dict[str, Grid]:
@@ -22,6 +22,11 @@ def read_sheets(content: bytes, sheet: str | int | None) -> dict[str, Grid]:
         archive = ZipFile(BytesIO(content)) if content.startswith(b"PK") else None
         unpacked = sum(member.file_size for member in archive.infolist()) if archive else 0
         check_limit("bytes in the unpacked workbook", unpacked, MAX_BYTES)
+        # All the sheets of an ods or xls workbook are loaded as it is opened.
+        if archive is None:
+            _check_cells(extents.of_xls(content))
+        elif "content.xml" in archive.namelist():
+            _check_cells(extents.of_ods(archive.read("content.xml")))
         with CalamineWorkbook.from_filelike(BytesIO(content)) as workbook:
             return _grids(workbook, archive, _chosen_names(workbook, sheet))
     except (CalamineError, BadZipFile, KeyError, ParseError, zlib.error) as error:
@@ -42,36 +47,32 @@ def _chosen_names(workbook: CalamineWorkbook, sheet: str | int | None) -> list[s
 
 
 def _grids(workbook: CalamineWorkbook, archive: ZipFile | None, names: list[str]) -> dict[str, Grid]:
-    grids, cells = {}, 0
+    grids, loaded = {}, list[extents.Extent]()
     for name in names:
         xml = xlsx.sheet_xml(archive, name) if archive else b""
-        # Calamine fills in the whole range of a sheet, so the range is checked before it is loaded too.
-        _counted(cells, name, *xlsx.extent(xml))
+        _check_cells([*loaded, extents.of_xlsx(xml)])
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-        cells = _counted(cells, name, *(last + 1 for last in sheet.end or (0, 0)))
+        last_row, last_column = sheet.end or (0, 0)
+        loaded.append((last_row + 1, last_column + 1))
+        _check_cells(loaded)
         rows = sheet.to_python(skip_empty_area=False)
         for row, column in xlsx.uncalculated(archive, xml) if archive else ():
             rows += [[] for _ in range(row + 1 - len(rows))]
             rows[row] += [""] * (column + 1 - len(rows[row]))
             rows[row][column] = UNCALCULATED
-        lines = TextLines("\n".join(["\t".join(map(_as_text, row)) for row in rows]))
-        grids[name] = Grid(lines, "\t", range(len(lines)))
+        grids[name] = Grid.of_rows(map(_as_text, row) for row in rows)
     return grids
 
 
-def _counted(earlier: int, name: str, rows: int, columns: int) -> int:
-    """The cells of the sheets so far, with this one's."""
-    reach = f"sheet {shown(name)} reaches row {rows:,} and column {columns:,}; delete any stray cell there"
-    check_limit(f"cells in the workbook ({reach})", earlier + rows * columns, MAX_WORKBOOK_CELLS)
-    return earlier + rows * columns
+def _check_cells(sheets: list[extents.Extent]) -> None:
+    rows, columns = max(sheets, key=prod, default=(0, 0))
+    reach = f"a sheet reaches row {rows:,} and column {columns:,}; delete any stray cell there"
+    check_limit(f"cells in the workbook ({reach})", sum(map(prod, sheets)), MAX_WORKBOOK_CELLS)
 
 
 def _as_text(cell: object) -> str:
-    """A stored number is written so that it has no decimal mark, which only cells of text can show."""
     if isinstance(cell, float):
-        mantissa, _, power = repr(cell).removesuffix(".0").partition("e")
-        whole, _, fraction = mantissa.partition(".")
-        return f"{whole}{fraction}e{int(power or 0) - len(fraction)}".removesuffix("e0")
+        return repr(cell).removesuffix(".0").replace(".", STORED_MARK)
     if isinstance(cell, timedelta):
         minutes, seconds = divmod(cell.total_seconds(), 60)
         return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"

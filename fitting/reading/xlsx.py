@@ -4,8 +4,9 @@ import re
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
+from fitting.reading.extents import column_number
+
 _BOOK = "xl/workbook.xml"
-_FILLED_CELL = rb'<c r="([A-Z]{1,3})\d+"[^>]*+(?<!/)>'
 _FORMULA = re.compile(
     rb'<c r="([A-Z]{1,3})(\d+)"(?P<kind>[^>]*+)><f(?:[^>]*/>|[^>]*+>[^<]*+</f>)(?:<v>(?P<value>[^<]*+))?'
 )
@@ -22,14 +23,6 @@ def sheet_xml(archive: ZipFile, name: str) -> bytes:
     return archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
 
 
-def extent(xml: bytes) -> tuple[int, int]:
-    """The number of rows and of columns up to the farthest cells that hold something."""
-    start = xml.rfind(b'<c r="', 0, max(xml.rfind(b"</c>"), 0))
-    last = re.match(rb'<c r="[A-Z]+(\d+)', xml[start : start + 30])
-    columns = map(_column_number, set(re.findall(_FILLED_CELL, xml)))
-    return int(last[1]) if last else 0, max(columns, default=0)
-
-
 def uncalculated(archive: ZipFile, xml: bytes) -> list[tuple[int, int]]:
     """The row and column, from 0, of each formula that the program that wrote it left without a value.
 
@@ -39,8 +32,4 @@ def uncalculated(archive: ZipFile, xml: bytes) -> list[tuple[int, int]]:
     all_zero = bool(cells) and all(cell["value"] in (None, b"", b"0") for cell in cells)
     if not (all_zero and b"fullCalcOnLoad" in archive.read(_BOOK)):
         cells = [cell for cell in cells if not cell["value"] and b't="str"' not in cell["kind"]]
-    return [(int(cell[2]) - 1, _column_number(cell[1]) - 1) for cell in cells]
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(letters[::-1]))
+    return [(int(cell[2]) - 1, column_number(cell[1]) - 1) for cell in cells]

@@ -33,7 +33,7 @@ GAUGES = [
 ]
 GAUGES += ["Überdruck in bar", "p_rel_bar", "P (bar, gauge)", "P (bar rel.)", "Pression relative (bar)"]
 GAUGES += ["Overdruk (bar)", "Övertryck (bar)", "ゲージ圧 (bar)", "Nadciśnienie (bar)", "P - Patm (bar)"]
-GAUGES += ["Pressure above atmospheric (bar)", "Избыточное давление (бар)"]
+GAUGES += ["Pressure difference (bar)", "Pressure above atmospheric (bar)", "Избыточное давление (бар)"]
 ENGINE = {"bore": "80 mm", "stroke": "90 mm", "rod": "150 mm", "compression_ratio": 10}
 
 
@@ -190,10 +190,36 @@ def test_a_doubtful_temperature_is_left_out_with_a_note(others):
     assert "--temperature" in trace.notes[-1]
 
 
+@pytest.mark.parametrize(
+    "times", [47497.5 + np.arange(3) / 86400, [1003, 1015, 1028]], ids=["days", "millis"]
+)
+def test_a_time_without_a_unit_that_may_not_be_seconds_is_left_out(times):
+    trace = read(GAS | {"Time": times})
+    assert trace.time is None
+    assert "--time 3:UNIT" in trace.notes[-1]
+    assert read(GAS | {"Time": times}, time="3:ms").time == pytest.approx(np.divide(times, 1000))
+
+
 @pytest.mark.parametrize("header", ["T_h", "T_c", "Room temperature (K)", "T_wall (K)"])
 def test_the_surroundings_are_not_the_gas(header):
     trace = read(GAS | {header: [300, 301, 300]})
     assert (trace.T, trace.time) == (None, None)
+
+
+@pytest.mark.parametrize(
+    "name", ["Volume change", "Change in volume", "Volumenänderung", "Displaced volume", "Volume difference"]
+)
+def test_a_change_of_volume_is_not_the_volume(name):
+    change = {f"{name} (L)": V - 3, "P (bar)": P}
+    with pytest.raises(InputError, match=r"only its change.*--volume 1.*V_offset"):
+        read(change)
+    assert read(change, volume=1, V_offset="3 L").V == pytest.approx(V / 1e3)
+    assert read(change | GAS).V == pytest.approx(V / 1e3)
+
+
+def test_a_change_of_temperature_or_pressure_is_passed_over():
+    trace = read(GAS | {"Temperature rise (K)": P, "Pressure drop (bar)": V})
+    assert (trace.T, trace.P[0]) == (None, 1e5)
 
 
 @pytest.mark.parametrize("unit", ["deg", "°KW", "°CA aTDC"])

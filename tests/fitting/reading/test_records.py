@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from cycles.errors import InputError
 from fitting.reading import read
+from fitting.reading.clocks import all_seconds
 
 TIME = np.arange(60) / 10
 V, P = 100 + 5 * np.cos(TIME), 101 + 2 * np.sin(TIME)
@@ -150,6 +151,39 @@ def test_a_lone_missing_reading_drops_its_row(saved, missing):
 def test_a_pause_overnight_is_counted(saved):
     text = HEADER + rows(["16:59:00", "17:00:00", "09:10:00"], V[:3], P[:3])
     assert read(saved(text)).time.tolist() == [0, 60, 60 + 16 * 3600 + 600]
+
+
+DATED = ["%Y-%m-%d %H:%M:%S", "%d.%m.%Y %H:%M:%S", "%m/%d/%y %I:%M:%S %p", "%a %b %d %H:%M:%S %Y"]
+DATED += ["%Y-%m-%dT%H:%M:%S-05:00", "%d-%b-%Y %H:%M:%S", "%Y/%m/%d,%H:%M:%S", "%d/%m/%Y,%I:%M:%S,%p"]
+
+
+@pytest.mark.parametrize("form", DATED)
+@pytest.mark.parametrize("missing", ["", "n/a"], ids=["by NumPy", "cell by cell"])
+def test_whole_days_between_rows_are_counted(saved, form, missing):
+    seconds = np.cumsum(np.arange(60) ** 3)
+    stamps = [(np.datetime64("2028-02-20T11:59:00") + each).item().strftime(form) for each in seconds]
+    header = ",".join(["Date", "Time", "Half"][: form.count(",") + 1]) + ",V (mL),P (kPa)\n"
+    trace = read(saved(header + rows(stamps, V, without(P, 30), missing=missing)))
+    assert trace.time.tolist() == np.delete(seconds, 30).tolist()
+
+
+def test_dates_that_may_be_either_way_round(saved):
+    def times(*days):
+        return read(saved(HEADER + rows([f"{day}/2030 10:00:00" for day in days], V[:3], P[:3]))).time
+
+    for days in (["01/02", "01/03", "01/04"], ["01/02", "02/02", "03/02"]):
+        assert times(*days).tolist() == [0, 86400, 172800]
+    with pytest.raises(InputError, match=r"days between '01/02/2030.*--time none"):
+        times("01/02", "01/05", "01/09")
+
+
+@given(st.lists(st.tuples(st.integers(0, 10**7), st.sampled_from([0, 1, 3])), min_size=1))
+def test_clocks_of_any_widths_are_read_alike_in_bulk(readings):
+    cells = [
+        f"{t // 3600000}:{t // 60000 % 60:02}:{t % 60000 / 1000:0{2 + n + bool(n)}.{n}f}" for t, n in readings
+    ]
+    expected = [np.dot([3600, 60, 1], [float(part) for part in cell.split(":")]) for cell in cells]
+    assert all_seconds(np.array(cells), None) == pytest.approx(expected, abs=1e-9)
 
 
 def test_a_long_gap_is_refused(saved):

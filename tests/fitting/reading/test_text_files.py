@@ -179,6 +179,7 @@ def test_the_decimal_setting_settles_an_ambiguous_mark(saved):
         ("Objem (ml),Tlak (kPa),Teplota měřená (°C)", "cp1250", 1e-6),
         ("Объем (mL),Давление (kPa),Температура (°C)", "cp1251", 1e-6),
         ("体积 (mL),压力 (kPa),温度 (℃)", "gbk", 1e-6),
+        ("体積 (mL),圧力 (kPa),温度 (℃)", "cp932", 1e-6),
         ("Volumen (m³),Presión (kPa),T (°C)", "cp1252", 1),
         ("V (cm³),P (kPa),T (°C)", "utf-16", 1e-6),
         ("V (cm³),P (kPa),T (°C)", "utf-16-be", 1e-6),
@@ -188,6 +189,68 @@ def test_the_decimal_setting_settles_an_ambiguous_mark(saved):
 def test_windows_code_pages_and_utf16(saved, header, encoding, scale, repeats):
     trace = read(saved(header + "\r\n3,100,20\r\n2,150,21\r\n1,300,22" * repeats, encoding))
     assert (trace.V[0], trace.P[0], trace.T[0]) == pytest.approx((3 * scale, 1e5, 293.15))
+
+
+@pytest.mark.parametrize("repeats", [1, 100])
+@pytest.mark.parametrize(
+    ("name", "encoding", "is_read"),
+    [
+        ("ゲージ圧", "cp932", True),
+        ("Přetlak", "cp1250", True),
+        ("Nadciśnienie", "cp1250", True),
+        ("Избыточное давление", "cp1251", False),
+        ("P изб", "cp1251", False),
+        ("Σχετική πίεση", "cp1253", False),
+        ("게이지 압력", "cp949", False),
+    ],
+)
+def test_a_gauge_pressure_in_another_code_page_is_never_taken_as_absolute(
+    saved, name, encoding, is_read, repeats
+):
+    path = saved(f"V (mL),{name} (kPa)\n" + ROWS * repeats, encoding)
+    if not is_read:
+        with pytest.raises(InputError, match=r"CSV UTF-8.*P_offset=1atm"):
+            read(path)
+    assert read(path, P_offset=None if is_read else "1 atm").P[0] == pytest.approx(2 * 101325)
+
+
+@pytest.mark.parametrize(("name", "added"), [("P изб", 101325), ("게이지 압력", 101325), ("传感器", 0)])
+def test_names_in_unicode_are_not_garbled(saved, name, added):
+    assert read(saved(f"V (mL),{name} (kPa)\n" + ROWS)).P[0] == pytest.approx(101325 + added)
+
+
+def swing(form, count):
+    """Rows of a pressure that swings about 150 kPa, with no line break after the last."""
+    return HEADER + "\n".join(f"{row}.5,{form.format(150 + 40 * np.sin(row / 9))}" for row in range(count))
+
+
+@pytest.mark.parametrize("form", ["{:.3f}", "{:.4e}", "{:.6g}", "{}"])
+@pytest.mark.parametrize("count", [6, 60])
+def test_a_last_number_that_is_cut_off_is_left_out_or_does_no_harm(saved, form, count):
+    text = swing(form, count)
+    whole = read(saved(text))
+    assert len(whole) == count
+    for lost in range(1, len(text.rpartition(",")[2])):
+        trace = read(saved(text[:-lost]))
+        if len(trace) < count:
+            assert f"cut off within its last number: row {count + 1}" in trace.notes[-1]
+        else:
+            assert count < 10 or form in ("{:.6g}", "{}")
+            assert trace.P[-1] == pytest.approx(whole.P[-1], rel=0.01 if count < 10 else 0.001)
+
+
+@pytest.mark.parametrize(
+    "pressures",
+    [
+        np.linspace(1, 2, 38),
+        np.linspace(130, 90, 21, dtype=int),
+        [101.3, 121.6, 151.9, 202.7, 304],
+        [1.5, 18.4, 55.1, 3],
+    ],
+)
+def test_a_round_last_number_without_a_line_break_is_kept(saved, pressures):
+    text = HEADER + "\n".join(f"{row + 1},{each:.10g}" for row, each in enumerate(pressures))
+    assert read(saved(text)).P == pytest.approx(1e3 * np.array(pressures))
 
 
 def test_a_cubic_sign_alone_is_not_taken_for_a_foreign_letter(saved):

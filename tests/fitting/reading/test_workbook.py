@@ -1,4 +1,5 @@
 import datetime
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -76,6 +77,22 @@ def test_a_stray_far_cell_is_refused_before_the_sheet_is_loaded(tmp_path):
     book.save(tmp_path / "stray.xlsx")
     with pytest.raises(InputError, match="row 1,000,000 and column 16,384"):
         read(tmp_path / "stray.xlsx")
+
+
+def test_a_stray_far_cell_is_refused_before_an_xls_or_ods_workbook_is_opened(tmp_path, monkeypatch):
+    old = xlwt.Workbook()
+    old.add_sheet("Data").write(60_000, 250, "oops")
+    old.save(tmp_path / "stray.xls")
+    filled = '<table:table-cell office:value-type="float" office:value="1"/>'
+    empty = '<table:table-cell table:number-columns-repeated="250"/>'
+    gap = f'<table:table-row table:number-rows-repeated="60000">{empty}</table:table-row>'
+    with zipfile.ZipFile(tmp_path / "stray.ods", "w") as archive:
+        stray = f"<table:table-row>{empty}{filled}{empty}</table:table-row>"
+        archive.writestr("content.xml", f'<table:table table:name="Data">{gap}{stray}{gap}</table:table>')
+    monkeypatch.setattr(workbook, "CalamineWorkbook", None)
+    for name in ("stray.xls", "stray.ods"):
+        with pytest.raises(InputError, match="row 60,001 and column 251"):
+            read(tmp_path / name)
 
 
 def test_hidden_sheets_and_far_cells_that_are_only_formatted_do_not_count(saved):
