@@ -159,13 +159,15 @@ def _ctrl_c_held_back() -> Iterator[None]:
 def _serve(driver: int) -> None:
     """Make a worker leave with its driver, however that ends. Ctrl-C reaches both, and is the driver's."""
 
-    import psutil
-
     def watch() -> None:
-        with suppress(psutil.NoSuchProcess):
-            process = psutil.Process(driver)
-            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+        if os.name == "posix":
+            while os.getppid() == driver:
                 time.sleep(POLL_SECONDS / 4)
+        else:  # Windows gives an orphan no new parent.
+            import psutil
+
+            with suppress(psutil.NoSuchProcess):
+                psutil.Process(driver).wait()
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)

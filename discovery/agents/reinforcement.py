@@ -12,10 +12,10 @@ import threading
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from discovery.agents.episodes import CHECK_SEEDS, MAX_EPISODES, Stream, play, working_loop
-from discovery.agents.interface import MAX_STEPS, Agent, Learned, Options
+from discovery.agents.interface import MAX_STEPS, Agent, Learned, Options, Tally
 from discovery.agents.policies import Policy
 from discovery.agents.task import Task
 from discovery.settings import within
@@ -45,14 +45,9 @@ class ReinforcementAgent(Agent):
         count = min(self.environments, options.evaluations or self.environments)
         with closing(Stream(task, count, options.seed)) as stream:
             run = LearningRun(self, task, options, stream)
-            try:
-                with _ctrl_c_deferred(run):
-                    self.improve(run)
-            except KeyboardInterrupt:
-                if run.best is None:
-                    raise
-                return run.learned(interrupted=True)
-            return run.learned(interrupted=run.is_stopped)
+            with run.until_interrupted(), _ctrl_c_deferred(run):
+                self.improve(run)
+            return run.learned()
 
 
 @dataclass(frozen=True)
@@ -69,24 +64,19 @@ class ValueAgent(ReinforcementAgent):
         return 1 - (1 - self.final_exploration) * run.share_spent / self.exploration_share
 
 
-class LearningRun:
+class LearningRun(Tally):
     """One run of learning: how far it has come, and the best that it has shown."""
 
     def __init__(self, agent: ReinforcementAgent, task: Task, options: Options, stream: Stream) -> None:
-        self.agent, self.task, self.options, self.stream = agent, task, options, stream
-        self.best: tuple[float, Policy] | None = None
-        self.curve: list[tuple[int, float, float]] = []
-        self.next_check = 0.0
-        self.is_asked_to_stop = self.is_stopped = False
-
-    @property
-    def best_score(self) -> float:
-        return -math.inf if self.best is None else self.best[0]
+        super().__init__(options)
+        self.agent, self.task, self.stream = agent, task, stream
+        self.latest: list[float] = []  # the score at each check
+        self.next_check, self.is_asked_to_stop = 0.0, False
 
     @property
     def price(self) -> float:
         """Lambda: the score of the best loop so far."""
-        return max(self.best_score, 0.0)
+        return max(self.score, 0.0)
 
     @property
     def share_spent(self) -> float:
@@ -97,7 +87,7 @@ class LearningRun:
 
     @property
     def is_over(self) -> bool:
-        return self.is_stopped or self.share_spent == 1 or self.options.is_met_by(self.best_score)
+        return self.interrupted or self.share_spent == 1 or self.options.is_met_by(self.score)
 
     @property
     def is_check_due(self) -> bool:
@@ -105,21 +95,20 @@ class LearningRun:
 
     def check(self, policy: Policy) -> None:
         """Score the policy, and keep it unless an earlier one did better."""
-        score = self._score(policy)
-        if score >= self.best_score:
-            self.best = score, policy
-        self.curve.append((self.stream.episodes_begun, self.best_score, score))
+        self.latest.append(self._score(policy))
+        self.evaluations, self.steps = self.stream.episodes_begun, self.stream.steps
+        self.offer(policy, self.latest[-1])
         checks = self.agent.checks
         self.next_check = min(1.0, (math.floor(self.share_spent * checks + 1e-9) + 1) / checks)
-        self.options.report(self.stream.episodes_begun, self.best_score)
-        self.is_stopped = self.is_asked_to_stop
+        self.options.report(self.evaluations, self.score)
+        self.interrupted = self.is_asked_to_stop
 
-    def learned(self, interrupted: bool) -> Learned:
-        assert self.best is not None
-        names = ("evaluations", "best", "latest")
-        history = {name: [point[place] for point in self.curve] for place, name in enumerate(names)}
-        score, policy = self.best
-        return Learned(policy, score, history, self.stream.episodes_begun, self.stream.steps, interrupted)
+    def learned(self) -> Learned:
+        learned, checks = super().learned(), len(self.curve)
+        history = {
+            name: column[:checks] for name, column in {**learned.history, "latest": self.latest}.items()
+        }
+        return replace(learned, history=history)
 
     def _score(self, policy: Policy) -> float:
         if seeks_ratio(self.task):

@@ -78,7 +78,7 @@ def test_double_dqn_values_the_online_networks_choice():
 def test_the_recast_reward_keeps_a_loops_sum():
     task = task_for("heat-loss", {"dV": 2e-4, "gas": "argon:van-der-waals"})
     run = run_of(PPO(steps=1), task)
-    run.best, rewards = (0.3, None), EngineRewards(task.engine, run)
+    run.score, rewards = 0.3, EngineRewards(task.engine, run)
     names = ["cold-compression"] * 2 + ["hot-expansion", "insulated-expansion", "cooling"]
     recast = plain = 0
     for name in names:
