@@ -10,7 +10,7 @@ from cycles.substances import Substance, substance
 from cycles.trace import Array
 from fitting.gas.least_squares import refined
 from fitting.gas.misfit import Misfit
-from fitting.gas.model import OFFSETS, Gas, first_guess
+from fitting.gas.model import OFFSETS, Gas, first_guess, roles_of
 from fitting.gas.states import states_of
 from fitting.signal.noise import memory_of
 from fitting.signal.points import Points
@@ -55,7 +55,7 @@ def _fitted(points: Points, gas: Gas) -> tuple[Gas, Array]:
     names = [name for name in gas.unknowns if name != gas.gamma_name]
     gas = replace(gas, follows_T=True)
     # An isotherm fits -b as well as b, so the others are first fitted to a b that is on the right side.
-    early = [name for name in names if gas.substance.role_of(name) != "b"]
+    early = [name for name in names if roles_of(gas.substance).get(name) != "b"]
     for stage in [early, names] if early != names else [names]:
         gas = refined(gas, stage, lambda each: states_of(points, each).misfit)[0]
     return gas, np.nan_to_num(states_of(points, gas).misfit, nan=1e9)

@@ -17,6 +17,7 @@ from fitting.signal.noise import Noise, memory_of
 from fitting.signal.record import Record
 from fitting.thresholds import LIKELY, SIGNIFICANT, SUSPECT
 
+_SKETCH = 200  # samples, enough for a mean
 _FEWEST = 12  # samples, in which the signs of faults are sought
 _LONGEST_LAG = 16  # samples, over which a sensor's noise may hang together
 
@@ -97,8 +98,8 @@ class Misfit:
         """The jet of the logarithm of the T that V and P imply."""
         return jet(np.log(nudge(self.gas, self.record.logs[:2, self.positions])[2]))
 
-    def _sigma_under(self, noise: Noise) -> Array:
-        return np.linalg.norm(self.record.sigma(self.positions, noise) * self._gains, axis=0)
+    def _sigma_under(self, noise: Noise, which: slice = slice(None)) -> Array:
+        return np.linalg.norm(self.record.sigma(self.positions[which], noise) * self._gains[:, which], axis=0)
 
     @cached_property
     def _modelled(self) -> Array:
@@ -123,7 +124,8 @@ class Misfit:
         )
         spread = min(float(np.sqrt(np.mean(left**2))), 2 * factor, max(most, 1.0))
         # The model may have taken a fault for noise, so only its rounding is trusted here.
-        rounding = np.sqrt(np.mean((self._sigma_under(self.noise.scaled(0)) / self._modelled) ** 2))
+        few = slice(None, None, 1 + len(scores) // _SKETCH)
+        rounding = np.sqrt(np.mean((self._sigma_under(self.noise.scaled(0), few) / self._modelled[few]) ** 2))
         # A bias below the noise of one sample passes, because rounding does not average out.
         least = np.maximum(SUSPECT * np.sqrt(inverse.diagonal() * memory), 1) * max(spread, rounding)
         found = zip(shapes, (sizes / effects).tolist(), abs(sizes) > least, strict=True)

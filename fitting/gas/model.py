@@ -66,7 +66,12 @@ class Gas:
     @cached_property
     def gamma_name(self) -> str | None:
         """The symbol that stands for gamma, if gamma is not known."""
-        return next((name for name in self.unknowns if self.substance.role_of(name) == "gamma"), None)
+        return next((name for name in self.unknowns if roles_of(self.substance).get(name) == "gamma"), None)
+
+    @property
+    def lacks_gamma(self) -> bool:
+        """Whether its legs could show gamma, and none has yet."""
+        return self.holds and self.gamma_name is not None and self.gamma_basis is None
 
     @cached_property
     def numbers(self) -> dict[Symbol, Any]:
@@ -112,6 +117,12 @@ class Gas:
 
 
 @lru_cache(maxsize=32)
+def roles_of(substance: Substance) -> Mapping[str, str | None]:
+    """For each symbol, the model's parameter that it stands for."""
+    return {each.name: substance.role_of(each.name) for each in substance.parameters}
+
+
+@lru_cache(maxsize=32)
 def _linear_terms(substance: Substance) -> tuple[Expr, Expr] | None:
     """c and d, if P = c + d T."""
     constant, rest = substance.pressure.as_independent(T, as_Add=True)
@@ -136,7 +147,7 @@ def first_guess(
     Without T or n, the amount shows only through known values of a or b.
     """
     given, (V, P, *T) = {**model.values, **known}, levels
-    roles = {each.name: model.role_of(each.name) for each in model.parameters}
+    roles = dict(roles_of(model))
     told = {role: given[name] for name, role in roles.items() if name in given}
     has_amount = bool(T) or "n" not in roles.values() or any(told.get(role) for role in "nab")
     warmth = T[0] if T else np.array([_ROOM_TEMPERATURE])

@@ -13,7 +13,13 @@ from fitting.legs.laws import Law, is_liquid
 from fitting.signal.leaps import Indices
 from fitting.thresholds import LEG, PARAMETER
 
-_MOST_STEPS, _SETTLED, _NEAR = 40, 1e-12, 9.0
+_MOST_STEPS = 40
+_SETTLED, _FOR_CHOOSING = (
+    1e-12,
+    0.01,
+)  # In chi-square: for a curve that is kept, and for one that only competes.
+_NEAR = 9.0  # The mean square of residuals that are still near the curve.
+_BLOCKS = 6  # into which residuals are summed, to show a trend
 
 
 def price(level: float) -> float:
@@ -43,9 +49,13 @@ class Curve:
     is_rough: bool = False
 
     @cached_property
+    def errors(self) -> Array:
+        return self.states.errors.take(self.members, axis=-1)
+
+    @cached_property
     def blame(self) -> Array:
         """The change in the constant that one standard deviation of each column makes."""
-        return _blame(self.jets[0], self.states.errors[:, :, self.members])
+        return _blame(self.jets[0], self.errors)
 
     @cached_property
     def sigma(self) -> Array:
@@ -83,14 +93,15 @@ class Curve:
     @cached_property
     def is_level(self) -> bool:
         """Whether the residuals are noise, with so little slope or bend that no parameter would repay it."""
-        blocks = np.array_split(self.residuals, 6)
-        trend = sum(block.sum() ** 2 / len(block) for block in blocks if len(block))
-        return len(self.members) > 3 * len(blocks) and bool(trend < PARAMETER * 0.7)
+        if len(self.members) <= 3 * _BLOCKS:
+            return False
+        sums = np.add.reduceat(self.residuals, np.arange(_BLOCKS) * len(self.members) // _BLOCKS)
+        return bool(sums @ sums * _BLOCKS / len(self.members) < PARAMETER * 0.7)
 
     @cached_property
     def plane(self) -> Array:
         """The members, each moved to its likeliest place on the curve."""
-        pulls = (self.states.errors[:, :, self.members] * self.blame).sum(axis=1) / self.sigma
+        pulls = (self.errors * self.blame).sum(axis=1) / self.sigma
         return self.states.plane[:, self.members] - pulls * self.residuals
 
     def miss(self, plane: Array) -> Array:
@@ -134,8 +145,8 @@ class Curve:
 
     def gradients(self) -> Array:
         """Of each residual by each parameter, with the level following."""
-        errors, weights = self.states.errors[:, :, self.members], self.sigma**-2
-        spreads = np.array([(_blame(x, errors) * self.blame).sum(axis=0) for x in self.jets[1:]])
+        weights = self.sigma**-2
+        spreads = np.array([(_blame(x, self.errors) * self.blame).sum(axis=0) for x in self.jets[1:]])
         shifts = self.jets[1:, 0] - spreads * self.residuals / self.sigma
         shifts -= (shifts @ weights / weights.sum())[:, None]
         return np.nan_to_num(shifts / self.sigma, posinf=0, neginf=0).T
@@ -154,41 +165,68 @@ def start_jets(law: Law, states: States) -> Array:
 
 def sense_of(V: Array) -> int:
     """1 if these volumes grow on the whole, and else -1."""
-    return 1 if V[len(V) // 2 :].mean() >= V.mean() else -1
+    half = len(V) // 2
+    return 1 if V[len(V) - half :].sum() >= V[:half].sum() else -1
 
 
 def curve_at(law: Law, states: States, members: Indices, values: Mapping[str, float]) -> Curve:
     """With these values, and only the level fitted."""
-    jets = law.jets(states.gas, values, states.nudged[:, :, members])
-    return Curve(law, states, members, values, _regression(jets[:1], states.errors[:, :, members])[1], jets)
+    jets = law.jets(states.gas, values, states.nudged.take(members, -1))
+    return Curve(
+        law, states, members, values, _regression(jets[:1], states.errors.take(members, -1))[1], jets
+    )
 
 
-def cheapest(laws: Sequence[Law], states: States, members: Indices, below: float = np.inf) -> Curve | None:
-    """The curve of least cost, if that is `below` a bound. A law is spared if its price alone is more."""
-    best, sense = None, sense_of(states.plane[0, members])
-    for law in sorted(laws, key=lambda each: len(each.free)):
-        if (
-            law.sense * sense < 0
-            or (1 + len(law.free)) * price(states.points.level) + LEG + law.rank >= below
-        ):
-            continue
-        if len(members) < 2 + len(law.free):
-            continue
+def cheapest(
+    laws: Sequence[Law], states: States, members: Indices, below: float = np.inf, rival: Curve | None = None
+) -> Curve | None:
+    """The curve of least cost, among the `rival` and those that cost less than `below`.
+
+    A law is spared if its price alone is more, or if one without parameters leaves nothing to explain.
+    """
+    best, each, sense = rival, price(states.points.level), sense_of(states.plane[0, members])
+    laws = [law for law in laws if law.sense * sense >= 0 and len(members) >= 2 + len(law.free)]
+    if (fixed := [law for law in laws if law.is_fixed]) and each + LEG < below:
+        curve = _cheapest_fixed(fixed, states, members)
+        best = curve if curve.cost < (best.cost if best else below) else best
+    for law in sorted((law for law in laws if not law.is_fixed), key=lambda law: len(law.free)):
+        below = best.cost if best else below
         if law.free and best and best.size == 1 and best.is_level:
             break
-        curve = _rough(law, states, members)
-        if curve.is_rough and (curve.cost < below or not law.is_straight):
-            curve = fit_curve(law, states, members)
-        if curve.cost < below:
-            best, below = curve, curve.cost
+        if (1 + len(law.free)) * each + LEG + law.rank < below:
+            curve = _rough(law, states, members)
+            if curve.is_rough and (curve.cost < below or not law.is_straight):
+                curve = fit_curve(law, states, members, settled=_FOR_CHOOSING)
+            best = curve if curve.cost < below else best
     return best
 
 
-def fit_curve(law: Law, states: States, members: Indices, values: Mapping[str, float] | None = None) -> Curve:
-    """By Gauss and Newton's steps from `values`, which keep within the parameters' bounds."""
-    errors, nudged = states.errors[:, :, members], states.nudged[:, :, members]
-    if not law.free and not law.is_slope:
-        jets = start_jets(law, states)[:, :, members]
+def _cheapest_fixed(laws: Sequence[Law], states: States, members: Indices) -> Curve:
+    """Of laws that leave only their level to fit, all at once."""
+    if (key := tuple(laws)) not in states.jets:
+        jets = np.array([start_jets(law, states)[0] for law in laws])
+        blame = jets[:, 1, None] * states.errors[0] + jets[:, 2, None] * states.errors[1]
+        states.jets[key] = np.array([jets[:, 0], 1 / (blame**2).sum(axis=1)])
+    values, weights = states.jets[key].take(members, axis=-1)
+    levels = (values * weights).sum(axis=1) / weights.sum(axis=1)
+    chi_squares = ((values - levels[:, None]) ** 2 * weights).sum(axis=1)
+    best = np.fmin(chi_squares + [law.rank for law in laws], np.inf).argmin()
+    law = laws[best]
+    jets = start_jets(law, states).take(members, axis=-1)
+    return Curve(law, states, members, law.start(states.nudged[0, 0]), levels[best], jets)
+
+
+def fit_curve(
+    law: Law,
+    states: States,
+    members: Indices,
+    values: Mapping[str, float] | None = None,
+    settled: float = _SETTLED,
+) -> Curve:
+    """By Gauss and Newton's steps from `values`, within their bounds, until one would gain only `settled`."""
+    errors, nudged = states.errors.take(members, -1), states.nudged.take(members, -1)
+    if law.is_fixed:
+        jets = start_jets(law, states).take(members, -1)
         return Curve(
             law, states, members, values or law.start(nudged[0, 0]), _regression(jets, errors)[1], jets
         )
@@ -197,7 +235,7 @@ def fit_curve(law: Law, states: States, members: Indices, values: Mapping[str, f
         jets = law.jets(states.gas, values, nudged)
         change, level, gain = _regression(jets, errors)
         moved = next(filter(None, (_stepped(law, values, change / 2**half) for half in range(8))), None)
-        if not gain > _SETTLED or not moved:
+        if not gain > settled or not moved:
             return Curve(law, states, members, values, level, jets)
         last, values = values, moved
     return Curve(law, states, members, last, level, jets)
@@ -206,8 +244,8 @@ def fit_curve(law: Law, states: States, members: Indices, values: Mapping[str, f
 def _rough(law: Law, states: States, members: Indices) -> Curve:
     """The law as linear in its parameters, which needs no new jets."""
     if not law.free or law.is_slope:
-        return fit_curve(law, states, members)
-    errors, jets = states.errors[:, :, members], start_jets(law, states)[:, :, members]
+        return fit_curve(law, states, members, settled=_FOR_CHOOSING)
+    errors, jets = states.errors.take(members, -1), start_jets(law, states).take(members, -1)
     for _ in range(3):
         change, _, gain = _regression(jets, errors)
         jets[0] += (change[:, None, None] * jets[1:]).sum(axis=0)

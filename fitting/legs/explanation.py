@@ -68,7 +68,7 @@ class Explanation:
         """Those that do not depend on the noise."""
         breaks = sum(len(each) > 0 for each in gaps(self.states, self.pieces))
         has_gamma = bool(self.gas.gamma_name and self.gas.gamma_basis)
-        return LEG * breaks + sum(each.rank for each in self.pieces) + has_gamma * LEG / 4
+        return LEG * breaks + sum(each.rank for each in self.pieces) + has_gamma * LIKELY
 
     @property
     def chain_cost(self) -> float:
@@ -101,10 +101,16 @@ class Explanation:
         return float(total) if total < np.inf else np.inf
 
     @property
+    def is_settled(self) -> bool:
+        """Whether a few numbers leave just the noise that was assumed, so that no other need be tried."""
+        is_short = self.size < len(self.states) / 10
+        return self.is_exact or (is_short and not self.memory.order and 0.5 < self.variance < 1.5)
+
+    @property
     def is_plain(self) -> bool:
-        """Whether laws without parameters leave just the noise that was assumed, which nothing can beat."""
-        named = len(self.curves) == len(self.pieces) == self.size < len(self.states) / 10
-        return named and (self.is_exact or (not self.memory.order and 0.5 < self.variance < 1.5))
+        """Whether it is settled by laws without parameters, which no other gas could make simpler."""
+        is_simple = len(self.curves) == sum(each.size for each in self.pieces)
+        return is_simple and self.size < len(self.states) / 10 and self.is_settled
 
     @property
     def is_exact(self) -> bool:
@@ -112,6 +118,7 @@ class Explanation:
         is_covered = len(self.curves) == len(self.pieces) and len(self.residuals) > len(self.states) / 2
         return is_covered and self.states.points.level < 2 * EXACT and self.variance < 0.01
 
+    @cached_property
     def noise(self) -> Noise:
         """The noise that the residuals show, those from the equation of state included."""
         states, points, freedom = self.states, self.states.points, len(self.states) - self.size

@@ -10,6 +10,7 @@ import sympy
 from numpy.typing import NDArray
 from sympy import Expr
 
+from cycles.algebra.equations import derivative
 from cycles.algebra.evaluation import Numerical, evaluate
 from cycles.algebra.symbols import Abbreviation, P, T, V, symbol
 from cycles.inputs.parameters import VOLUME, Parameter
@@ -54,10 +55,10 @@ class Law:
         """The parameters that a curve shows, with the constant's derivative by each. Others are held."""
         shapes: dict[Expr, str] = {}
         for name in self.declared:
-            change = sympy.factor_terms(self.constant.diff(symbol(name)))
+            change = sympy.factor_terms(derivative(self.constant, symbol(name)))
             shapes.setdefault(change.as_independent(P, V, T, as_Add=False)[1], name)
         return {
-            name: self.constant.diff(symbol(name))
+            name: derivative(self.constant, symbol(name))
             for shape, name in shapes.items()
             if shape.has(P, V, T) or (self.is_slope and self.constant.has(symbol(name)))
         }
@@ -76,14 +77,19 @@ class Law:
             names |= {"T", *(each.name for each in self.substance.pressure.free_symbols)}
         return names
 
-    @property
+    @cached_property
+    def is_fixed(self) -> bool:
+        """Whether its constant has one value at each state, so that only the level is fitted."""
+        return not self.free and not self.is_slope
+
+    @cached_property
     def has_kink(self) -> bool:
         """Whether its curves turn a corner where a real fluid becomes liquid, as an isotherm does."""
         return self.substance.is_tabulated and bool(self.uses)
 
     def start(self, volumes: Array) -> dict[str, float]:
         """Values to start from: a volume's is the range of the volumes, and any other is at its bound."""
-        size = float(np.ptp(volumes) or volumes.max())
+        size = float(np.ptp(volumes) or volumes.max()) if self.declared else 0
         return {
             name: size
             if each.dimension == VOLUME.dimension

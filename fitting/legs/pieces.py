@@ -2,6 +2,7 @@
 
 from cmath import phase
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -43,6 +44,7 @@ def turn(before: Piece, after: Piece) -> float:
     return angle if angle < np.pi else np.pi
 
 
+@lru_cache(maxsize=16)
 def length(piece: Piece) -> float:
     """In shares of the ranges. It is taken by five chords, to which noise adds little."""
     places = np.arange(6) * (len(piece.members) - 1) // 5

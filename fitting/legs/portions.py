@@ -144,7 +144,7 @@ def _finished(record: Record, stretch: range, found: Explanation, noise: Noise, 
     """Fit the legs and the gas once more, with the noise that their residuals show."""
     legs = legs_among(found.states, found.pieces)
     own = found.states.points if found.is_plain and found.states.points.level < 2 * EXACT else None
-    points = own or found.states.points.with_noise(found.noise())
+    points = own or found.states.points.with_noise(found.noise)
     states = states_of(points, found.gas)
     refit = [
         ((isinstance(x, SmoothCurve) and fit_smooth(states, x.members, x.is_loop, _WORTH, 1)) or x).on(states)
@@ -161,8 +161,7 @@ def _finished(record: Record, stretch: range, found: Explanation, noise: Noise, 
 def _surest_course(found: Explanation) -> Course:
     """Where no piece shows gamma, a step between two may: a usual gamma is taken if it leaves less doubt."""
     gas, best = found.gas, course_through(found.states, found.pieces)
-    is_open = gas.holds and gas.gamma_name and gas.gamma_basis is None
-    for gamma in USUAL_GAMMAS if is_open and best.doubted else ():
+    for gamma in USUAL_GAMMAS if gas.lacks_gamma and best.doubted else ():
         states = found.states.with_gamma(gamma)
         other = course_through(states, [replace(each, states=states) for each in found.pieces])
         best = min(best, other, key=lambda each: each.doubted)
@@ -171,7 +170,7 @@ def _surest_course(found: Explanation) -> Course:
 
 def _of_samples(found: Explanation, first: Noise) -> Noise:
     """The noise of single samples. Points that are means show only its product with its memory."""
-    noise, points = found.noise(), found.states.points
+    noise, points = found.noise, found.states.points
     ratio = (points.with_noise(noise).level / points.with_noise(first).level) ** 2
     # Of noise with the memory m, third differences see the share 1/m, and long means m times as much.
     memory = float(np.clip(ratio**0.5, noise.memory, noise.memory * np.median(points.counts)))

@@ -7,23 +7,27 @@ import numpy as np
 
 from fitting.gas.model import Gas
 from fitting.gas.states import States, states_of
-from fitting.legs.curves import Curve, cheapest
+from fitting.legs.curves import Curve, cheapest, price
 from fitting.legs.explanation import Explanation
-from fitting.legs.laws import laws_of
+from fitting.legs.laws import Law, laws_of
 from fitting.legs.merging import merged
 from fitting.legs.pieces import is_within_noise
 from fitting.legs.proposals import other_gammas, other_gases, other_masses
 from fitting.legs.segmentation import find_pieces
-from fitting.legs.smooth import fit_smooth
+from fitting.legs.smooth import SmoothCurve, fit_smooth
+from fitting.signal.leaps import Indices
 from fitting.signal.points import Points
 from fitting.thresholds import (
     CLEAN,
     EXACT,
     FRAGMENTS,
+    LIKELY,
+    LOOP,
     MOST_LEGS,
     MOST_NOISE,
     MOST_POINTS,
     NOISE_STEP,
+    NOISY,
     TOLERANCE,
     USUAL_GAMMAS,
 )
@@ -44,57 +48,85 @@ def explain(points: Points, gas: Gas) -> Explanation:
 def at_noise(points: Points, gas: Gas) -> Explanation:
     """The cheapest explanation for the noise that the points have."""
     states = states_of(points, gas)
-    is_open = gas.gamma_name and gas.gamma_basis is None and gas.holds
-    variants, shared = [states.with_gamma(gamma) for gamma in USUAL_GAMMAS if is_open], laws_of(gas)
-    candidates = [(law, states) for law in shared]
-    candidates += [(law, each) for each in variants for law in laws_of(each.gas) if law not in shared]
+    variants = [states, *(states.with_gamma(gamma) for gamma in USUAL_GAMMAS if gas.lacks_gamma)]
+    shared = laws_of(gas)
+    candidates = [(law, x) for x in variants for law in laws_of(x.gas) if x is states or law not in shared]
     # With a parameter that is free to change its sign, one sense does for both.
     cuts = find_pieces([(law, each) for law, each in candidates if law.sense >= 0 or not law.free])
     if len(cuts) > MOST_LEGS:
         return Explanation(states, [])
-    best = _with_gamma(states, [x for members in cuts if (x := cheapest(shared, states, members))], variants)
-    whole = fit_smooth(states, np.arange(len(states)), True) if points.closed and not best.is_plain else None
+    named = _named(cuts, variants)
+    loop = _as_loop(states, named)
     # Without a corner each term gains a fixed share of a digit, and merging would only approach that series.
-    if (
-        whole
-        and whole.size < -2 * np.log(points.level)
-        and is_within_noise(whole)
-        and whole.cost < best.chain_cost
-    ):
-        return Explanation(states, [whole])
-    found = Explanation(best.states, merged(best.states, best.curves))
-    if whole and whole.cost < found.chain_cost:
-        return Explanation(states, [whole])
-    if best.states is not states and all(each.law in shared for each in found.curves):
+    if loop and loop.size < -2 * np.log(points.level) and is_within_noise(loop):
+        return Explanation(states, [loop])
+    found = Explanation(named.states, merged(named.states, named.curves))
+    if loop and loop.cost < found.chain_cost:
+        return Explanation(states, [loop])
+    if named.states is not states and all(each.law in shared for each in found.curves):
         return Explanation(states, [replace(each, states=states) for each in found.pieces])
     return found
 
 
-def _with_gamma(states: States, curves: Sequence[Curve], variants: Sequence[States]) -> Explanation:
-    """The curves, or those that one of the usual gammas gives them."""
-    options, shared = [Explanation(states, curves)], laws_of(states.gas)
-    for each in variants:
-        own = [law for law in laws_of(each.gas) if law not in shared]
-        is_simple = {x: x.size == 1 and x.is_level for x in curves}
-        renamed = [
-            cheapest([y for y in own if not (y.free and is_simple[x])], each, x.members, x.cost)
-            or replace(x, states=each)
-            for x in curves
+def _as_loop(states: States, named: Explanation) -> SmoothCurve | None:
+    """One smooth loop, if that is cheaper than the named pieces."""
+    level = states.points.level
+    if not states.points.closed or (level < NOISY and named.is_plain):
+        return None
+    # Only what has a memory in their residuals can be explained, which bounds the terms that would pay.
+    least = min(named.variance * named.memory.fresh, 1) * len(states) * 0.9 * (not named.is_exact)
+    most = int(min((named.chain_cost - least - LOOP) / price(level), len(states)))
+    loop = fit_smooth(states, np.arange(len(states)), is_loop=True, most=most)
+    return loop if loop and loop.cost < named.chain_cost else None
+
+
+def _named(cuts: Sequence[Indices], variants: Sequence[States]) -> Explanation:
+    """Each cut with its cheapest law, under the best of some gases. The first lacks only laws with gamma."""
+    plain = [_renamed([None] * len(cuts), cuts, each, laws_of(each.gas), free=False) for each in variants]
+    best = _likeliest(variants, plain)
+    if len(best.curves) == len(cuts) and all(curve.is_level for curve in best.curves):
+        return best
+    shared = laws_of(variants[0].gas)
+    first = _renamed(plain[0], cuts, variants[0], shared, free=True)
+    options = [first]
+    for states, curves in zip(variants[1:], plain[1:], strict=True):
+        kept = [
+            x and (y if y and y.cost < x.cost else replace(x, states=states))
+            for x, y in zip(first, curves, strict=True)
         ]
-        options.append(Explanation(each, renamed))
-    # A scrap of a rounded corner fits some gamma by chance, and has no say.
-    least = max((len(each.members) for each in curves), default=0) / 10
-    return min(
-        options, key=lambda x: x.prices + sum(y.cost - y.rank for y in x.pieces if len(y.members) > least)
-    )
+        options.append(
+            _renamed(kept, cuts, states, [x for x in laws_of(states.gas) if x not in shared], free=True)
+        )
+    return _likeliest(variants, options)
+
+
+def _renamed(
+    curves: Sequence[Curve | None], cuts: Sequence[Indices], states: States, laws: Sequence[Law], free: bool
+) -> list[Curve | None]:
+    """Each curve, or a cheaper one by the laws that have `free` parameters, or by those that have none."""
+    laws = [law for law in laws if bool(law.free) == free]
+    return [cheapest(laws, states, cut, rival=curve) for curve, cut in zip(curves, cuts, strict=True)]
+
+
+def _likeliest(variants: Sequence[States], options: Sequence[Sequence[Curve | None]]) -> Explanation:
+    """A scrap of a rounded corner fits some gamma by chance, and has no say."""
+    found = [Explanation(x, list(filter(None, curves))) for x, curves in zip(variants, options, strict=True)]
+    least = max((len(each.members) for each in found[0].pieces), default=0) / 10
+
+    def cost(option: Explanation) -> float:
+        has_gamma = option is not found[0]
+        return has_gamma * LIKELY + sum(x.cost if len(x.members) > least else x.rank for x in option.pieces)
+
+    return min(found, key=cost)
 
 
 def _at_best_noise(points: Points, gas: Gas) -> Explanation:
     """Differences understate a filtered sensor's noise, and take a sparse path's corners for noise."""
     best = last = at_noise(points, gas)
-    if best.is_exact or best.is_plain:
+    if best.is_settled:
         return best
-    failures = 0
+    # More noise is tried until the cost has risen once, or twice if the residuals still have a memory.
+    failures = int(best.variance < 0.5 and best.size < len(points) / 10)
     while last.size > 2 and last.states.points.level < MOST_NOISE and failures <= bool(best.memory.order):
         last = at_noise(replace(points, inflation=NOISE_STEP * last.states.points.inflation), gas)
         best, failures = (last, 0) if last.cost < best.cost - 1 else (best, failures + 1)
@@ -102,7 +134,7 @@ def _at_best_noise(points: Points, gas: Gas) -> Explanation:
         exact = at_noise(points.with_noise(points.noise.scaled(0)), gas)
         best = min(best, exact, key=lambda each: each.cost)
     for _ in range(2 * (not best.is_exact)):
-        before, best = best, at_noise(points.with_noise(best.noise()), gas)
+        before, best = best, at_noise(points.with_noise(best.noise), gas)
         if best.naming == before.naming:
             break
     return best

@@ -17,6 +17,7 @@ from fitting.signal.leaps import Indices
 from fitting.thresholds import LEG, LOOP
 
 _MOST_TERMS, _DEVIATIONS, _NUDGE = 41, 64, 1e-6
+_RIDGE = 1e-12  # keeps the normal equations from being singular
 _OVAL = 5  # terms
 _FARTHEST = 0.05  # that a place may move at a time
 
@@ -97,16 +98,16 @@ class SmoothCurve:
     @cached_property
     def _response(self) -> Array:
         """The change of the coefficients by each residual. A weak pull keeps the curve from sliding along."""
-        series, scale = (
-            _series(self.places, len(self.coefficients), self.is_loop),
-            self.states.points.ranges[:2, None],
-        )
+        series = _series(self.places, len(self.coefficients), self.is_loop)
+        aspect = self.states.points.ranges[1] / self.states.points.ranges[0]
         across = np.array([self.tangents[1], -self.tangents[0]]) / self.sigma
-        along = np.array([-across[1] * scale[1] / scale[0], across[0] * scale[0] / scale[1]]) / 10
-        design = np.vstack(
-            [(series[:, :, None] * each.T[:, None]).reshape(len(series), -1) for each in (across, along)]
+        ways = np.nan_to_num(
+            [across, [-across[1] * aspect / 10, across[0] / aspect / 10]], posinf=0, neginf=0
         )
-        return np.linalg.pinv(np.nan_to_num(design, posinf=0, neginf=0), 1e-10)[:, : len(series)]
+        design = np.einsum("nt,wan->wnta", series, ways).reshape(2 * len(series), -1)
+        normal = design.T @ design
+        normal += np.diag(_RIDGE * normal.diagonal() + 1e-300)
+        return np.linalg.inv(normal) @ design[: len(series)].T
 
     def _moved(self, residuals: Array) -> "SmoothCurve":
         return replace(

@@ -21,6 +21,7 @@ from fitting.results.harmonic import Harmonics
 from fitting.results.leg import FittedLeg
 
 _SAME = 1e-9
+_FEW_LEGS = 12  # With more, no corner is named as a limit: the search for those takes long and gains little.
 _TIP = 1e-3  # radians
 _CORNER = re.compile(r"[PVTSH]_([1-9]\d*|c|h|min|max)")
 _STEMS = {"exponent": "m"}
@@ -38,9 +39,12 @@ def build_cycle(legs: Sequence[FittedLeg], portion: Portion) -> Cycle | None:
     corners = [{"V": V, "P": P, "T": float(gas.temperature(np.array(V), np.array(P)))} for V, P in starts]
     shown = [each.name for each in gas.substance.parameters if each.name != gas.gamma_name or gas.gamma_basis]
     values = {name: gas.values[name] for name in shown if gas.substance.values.get(name) != gas.values[name]}
-    for quantity in "TVP" if gas.has_amount else "VP":
-        levels = [corner[quantity] for corner in corners]
-        values |= zip(LIMITS[quantity], (min(levels), max(levels)), strict=True)
+    limits = {
+        name: extreme(corner[quantity] for corner in corners)
+        for quantity in ("TVP" if gas.has_amount else "VP")
+        for name, extreme in zip(LIMITS[quantity], (min, max), strict=True)
+    }
+    values |= limits if len(legs) <= _FEW_LEGS else {}
     described = _branches(harmonics) if harmonics else [_described(leg, values) for leg in legs]
     example = {} if gas.gamma_basis else {str(gas.gamma_name): gas.values[str(gas.gamma_name)]}
     try:
@@ -72,7 +76,7 @@ def _described(leg: FittedLeg, values: dict[str, float]) -> Leg:
 
 def _entry(leg: FittedLeg, name: str, values: dict[str, float]) -> str:
     value, error = leg.parameters[name]
-    if not error and abs(values["V_max"] - values["V_min"] - value) <= _SAME * value:
+    if not error and abs(values.get("V_max", 0) - values.get("V_min", 0) - value) <= _SAME * value:
         return "V_max - V_min"
     return _shared(_STEMS.get(name, name), value, error, values)
 

@@ -75,7 +75,9 @@ class Harmonics:
 
     @property
     def pressure(self) -> Eq:
-        waves: list[Expr] = [size * cos(order * THETA + phase) for order, size, phase in self.waves]
+        waves: list[Expr] = [
+            size * cos(order * THETA + phase, evaluate=False) for order, size, phase in self.waves
+        ]
         return Eq(Symbol("P"), sympy.Add(self.parameters["P_0"].value, *waves), evaluate=False)
 
     @property

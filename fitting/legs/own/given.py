@@ -1,6 +1,7 @@
 """The law that a user gives: a conserved quantity, whose symbols are fitted by a grid and least squares."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 import sympy
@@ -14,7 +15,7 @@ from cycles.processes import PROCESSES
 from cycles.processes.custom import Conserving
 from cycles.trace import Array
 from fitting.gas.states import States, jet
-from fitting.legs.curves import Curve, curve_at, fit_curve
+from fitting.legs.curves import Curve, curve_at
 from fitting.legs.own.law import CUSTOM, OwnLaw
 from fitting.signal.leaps import Indices
 from fitting.thresholds import RANK
@@ -82,8 +83,11 @@ def fit_given(law: OwnLaw, states: States, members: Indices) -> Curve | None:
     # The best nodes are often one valley's, so the starts reach further and further down the list.
     order = np.argsort(misfits)[: np.isfinite(misfits).sum()]
     starts = [grid[order[x]] for x in 3 ** np.arange(_STARTS) - 1 if x < len(order)]
-    curves = [_descended(law, states, members, start) for start in starts]
-    return min((x for x in curves if _is_sound(x.jets[0])), key=lambda curve: curve.cost, default=None)
+    curves = [x for start in starts if _is_sound((x := _descended(law, states, members, start)).jets[0])]
+    if not curves:
+        return None
+    best = min(curves, key=lambda curve: curve.cost)
+    return min(best, best.on(states), key=lambda curve: curve.cost)
 
 
 def _is_sound(jets: Array) -> Array:
@@ -108,13 +112,13 @@ def _numbers(law: OwnLaw, grid: Array, nudged: Array) -> dict[sympy.Symbol, Arra
 def _descended(law: OwnLaw, states: States, members: Indices, start: Array) -> Curve:
     from scipy.optimize import least_squares
 
-    def at(values: Array) -> Curve:
-        return curve_at(law, states, members, dict(zip(law.names, values.tolist(), strict=True)))
+    @lru_cache(maxsize=1)  # The residuals and their gradients are asked for in turn.
+    def at(*values: float) -> Curve:
+        return curve_at(law, states, members, dict(zip(law.names, map(float, values), strict=True)))
 
-    if not law.names or at(start).cost == np.inf:
-        return at(start)
+    if not law.names or at(*start).cost == np.inf:
+        return at(*start)
     found = least_squares(
-        lambda x: at(x).residuals, start, lambda x: at(x).gradients(), x_scale="jac", max_nfev=60, ftol=1e-6
+        lambda x: at(*x).residuals, start, lambda x: at(*x).gradients(), x_scale="jac", max_nfev=60, ftol=1e-6
     )
-    curve = at(found.x)
-    return min(curve, fit_curve(law, states, members, curve.values), key=lambda each: each.cost)
+    return at(*found.x)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from sympy import Expr
 
+from cycles.algebra.equations import derivative
 from cycles.algebra.symbols import symbol
 from cycles.inputs.parameters import Parameter
 from fitting.legs.laws import Law
@@ -38,4 +39,4 @@ class OwnLaw(Law):
 
     @cached_property
     def free(self) -> dict[str, Expr]:
-        return {name: self.constant.diff(symbol(name)) for name in self.names}
+        return {name: derivative(self.constant, symbol(name)) for name in self.names}
