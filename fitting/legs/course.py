@@ -73,6 +73,12 @@ class Course:
         """The number of sections whose way the samples leave open."""
         return sum(bool(each.doubts) for each in self.sections)
 
+    @cached_property
+    def span(self) -> float:
+        """The range of V over the corners."""
+        ends = [self.ends(index) for index, each in enumerate(self.sections) if each.is_leg]
+        return float(np.ptp(np.exp(ends)[..., 0]))
+
     def traced(self, count: int) -> list[Array]:
         """Each section as ln V and ln P at `count` places, or at its loose ones."""
         return [own.traced(self.sections[index - 1].corner, count) for index, own in enumerate(self.sections)]

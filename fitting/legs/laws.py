@@ -36,8 +36,8 @@ class Law:
     substance: Substance
     sense: int
     constant: Expr
-    is_slope: bool
     rank: float
+    is_slope: bool = False
 
     @property
     def name(self) -> str:
@@ -45,10 +45,9 @@ class Law:
 
     @cached_property
     def declared(self) -> dict[str, Parameter]:
-        own = sorted(self.constant.free_symbols - {P, V, T, *self.substance.parameters}, key=str)
-        return self.path.declared() | {
-            x.name: Parameter(None) for x in own if x.name not in self.path.declared()
-        }
+        """The path's parameters, and any other symbols of its own."""
+        own, listed = self.constant.free_symbols - {P, V, T, *self.substance.parameters}, self.path.declared()
+        return listed | dict.fromkeys(sorted({x.name for x in own} - listed.keys()), Parameter(None))
 
     @cached_property
     def free(self) -> dict[str, Expr]:
@@ -89,15 +88,13 @@ class Law:
 
     def start(self, volumes: Array) -> dict[str, float]:
         """Values to start from: a volume's is the range of the volumes, and any other is at its bound."""
-        size = float(np.ptp(volumes) or volumes.max()) if self.declared else 0
-        return {
-            name: size
-            if each.dimension == VOLUME.dimension
-            else each.typical
-            if each.at_least is None
-            else each.at_least
-            for name, each in self.declared.items()
-        }
+        values = {}
+        for name, each in self.declared.items():
+            if each.dimension == VOLUME.dimension:
+                values[name] = float(np.ptp(volumes) or volumes.max())
+            else:
+                values[name] = each.typical if each.at_least is None else each.at_least
+        return values
 
     def jets(self, gas: Gas, values: Mapping[str, float], nudged: Array) -> Array:
         """The jets of the constant and of its derivative by each free parameter, along some states."""
@@ -147,22 +144,18 @@ def _every_law(substance: Substance) -> list[Law]:
 
 @lru_cache(maxsize=32)
 def _laws(substance: Substance, processes: tuple[type, ...]) -> list[Law]:
+    """Of two that fit alike, the earlier in the list of processes is the likelier."""
     laws: list[Law] = []
-    known = {P, V, T, *substance.parameters}
-    paths = [
-        each.in_symbols() for each in processes if issubclass(each, Path) and getattr(each, "is_fitted", True)
-    ]
+    paths = [x.in_symbols() for x in processes if issubclass(x, Path) and getattr(x, "is_fitted", True)]
+    # A liquid's adiabat, or a two-level system's, is all but an isotherm or an isobar. Its name says more.
+    prefers_adiabats = substance.is_tabulated or not substance.coordinate.is_volume
     for place, path in enumerate(paths):
         (forward, is_slope), (backward, _) = (_constant(path, substance, sense) for sense in (1, -1))
         senses = {0: forward} if forward == backward else {1: forward, -1: backward}
-        # Curves with a parameter are much alike, so there the later one needs more evidence.
-        rank = RANK * place + LIKELY * len({law.name for law in laws if law.free}) * bool(
-            forward.free_symbols - known
-        )
-        # A liquid's adiabat, or a two-level system's, is all but an isotherm or isobar. Its name says more.
-        is_odd = substance.is_tabulated or not substance.coordinate.is_volume
-        rank += 2 * LIKELY * (is_odd and path.holds != "S")
-        laws += [Law(path, substance, sense, x, is_slope, rank) for sense, x in senses.items()]
+        rank = RANK * place + 2 * LIKELY * (prefers_adiabats and path.holds != "S")
+        if forward.free_symbols - {P, V, T, *substance.parameters}:  # Curves with a parameter are much alike.
+            rank += LIKELY * len({law.name for law in laws if law.free})
+        laws += [Law(path, substance, sense, x, rank, is_slope) for sense, x in senses.items()]
     return laws
 
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from sympy import Expr
 
 from cycles.inputs.parameters import VOLUME
-from cycles.substances import Substance, substance
+from cycles.substances import substance
 from cycles.trace import Array
 from fitting.gas.identification import identify
 from fitting.gas.least_squares import moved
@@ -20,26 +19,17 @@ from fitting.legs.curves import Curve, fit_curve
 from fitting.legs.explanation import Explanation
 from fitting.legs.laws import laws_of
 from fitting.legs.own.naming import with_own_laws
+from fitting.legs.pieces import Piece
+from fitting.legs.request import Request
 from fitting.legs.search import at_noise, explain
 from fitting.legs.smooth import SmoothCurve, fit_smooth
 from fitting.signal.noise import Noise
-from fitting.signal.points import points_of
+from fitting.signal.points import Points, points_of
 from fitting.signal.record import Record
 from fitting.thresholds import CLEAN, EXACT, MOST_NOISE, NOISE_STEP, NOISY, PARAMETER, USUAL_GAMMAS
 
+COEXISTENCE = "coexistence"
 _ROUND_OFF = 1e-3  # of the least noise: the errors that an exact trace is given
-_WORTH = 0.4  # A smooth curve that is to be integrated gets more terms, for less bias.
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the user said: the substance, known numbers of the gas and the legs, and the offsets to fit."""
-
-    named: Substance | None = None
-    known: Mapping[str, float] = field(default_factory=dict)
-    held: Mapping[str, float] = field(default_factory=dict)
-    offsets: Sequence[str] = ()
-    law: Expr | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,20 +58,22 @@ class Portion:
     def is_approximate(self) -> bool:
         return self.states.points.tolerance > CLEAN
 
+    @property
+    def shifts(self) -> Array:
+        """What turns the V and P whose logarithms were fitted into the true ones, when added."""
+        return self.states.gas.offsets - self.record.lifts[:2]
+
     @cached_property
     def gas(self) -> Gas:
+        """With the `estimates` of its unknowns. An error far beyond an unknown's natural size is None."""
         gas, errors = self.states.gas, np.linalg.norm(self.errors, axis=0) * self.widening
-        shown = [
-            float(x) if x < 1e3 * gas.unknowns[name] else None
-            for name, x in zip(self.names, errors, strict=True)
-        ]
-        return replace(
-            gas,
-            estimates={
-                x: Estimate(gas.values[x] + self.added.get(x, 0), e)
-                for x, e in zip(self.names, shown, strict=True)
-            },
-        )
+        estimates = {
+            name: Estimate(
+                gas.values[name] + self.added.get(name, 0), x if x < 1e3 * gas.unknowns[name] else None
+            )
+            for name, x in zip(self.names, errors.tolist(), strict=True)
+        }
+        return replace(gas, estimates=estimates)
 
     @cached_property
     def for_other_gases(self) -> list[Course]:
@@ -97,11 +89,11 @@ class Portion:
 
     @cached_property
     def bolder(self) -> Course | None:
-        """The course, were a fitted number to cost only its digits. In much noise, that is as likely."""
+        """The course that is found if a fitted number costs less. In much noise it is just as likely."""
         points = self.states.points
-        share = -2 * np.log(min(points.level, 2 * MOST_NOISE)) / PARAMETER
         if points.level < NOISY or self.is_approximate:
             return None
+        share = -2 * np.log(min(points.level, 2 * MOST_NOISE)) / PARAMETER
         found = at_noise(replace(points, inflation=share), self.states.gas)
         states = states_of(points, self.states.gas)
         return course_through(states, [each.on(states) for each in legs_among(found.states, found.pieces)])
@@ -112,50 +104,51 @@ def fit_portion(
 ) -> Portion:
     """With `has_gas` false, only laws in P and V alone are tried."""
 
-    def explained(noise: Noise) -> tuple[Explanation, Noise]:
+    def explained(noise: Noise) -> Explanation:
         points = points_of(record, noise, stretch, closed)
         gas, points = identify(record, points, request.named, request.known, request.offsets)
-        found = explain(points, gas if has_gas else replace(gas, holds=False, follows_T=False, is_rough=True))
-        return found, _of_samples(found, record.noise)
+        return explain(points, gas if has_gas else replace(gas, holds=False, follows_T=False, is_rough=True))
 
-    found, noise = explained(record.noise)
-    ratio = (
-        found.states.points.with_noise(noise).level / found.states.points.with_noise(record.noise).level
-    ) ** 2
+    found = explained(record.noise)
+    noise = _of_samples(found, record.noise)
     # The first noise judged the gas, and may have been far too small.
-    is_misjudged = len(record.logs) > 2 and not found.gas.follows_T
-    if ratio > NOISE_STEP and has_gas and is_misjudged:
-        found, noise = explained(noise)
+    is_refused = has_gas and len(record.logs) > 2 and not found.gas.follows_T
+    if is_refused and _ratio(found.states.points, noise, record.noise) > NOISE_STEP:
+        found = explained(noise)
+        noise = _of_samples(found, record.noise)
     return _finished(record, stretch, found, noise, request)
 
 
 def fit_plateau(record: Record, stretch: range) -> Portion:
     """A stretch on which liquid and vapour coexist, at one pressure."""
     points = points_of(record, record.noise, stretch, closed=False)
-    states = states_of(
-        points, replace(first_guess(points.levels, substance("ideal"), {}, (), False), holds=False)
-    )
+    gas = first_guess(points.levels, substance("ideal"), {}, (), is_named=False)
+    states = states_of(points, replace(gas, holds=False))
     law = next(each for each in laws_of(states.gas) if each.path.holds == "P")
     found = Explanation(states, [fit_curve(law, states, np.arange(len(states)))])
-    return replace(_finished(record, stretch, found, record.noise, Request()), label="coexistence")
+    return replace(_finished(record, stretch, found, record.noise, Request()), label=COEXISTENCE)
 
 
 def _finished(record: Record, stretch: range, found: Explanation, noise: Noise, request: Request) -> Portion:
     """Fit the legs and the gas once more, with the noise that their residuals show."""
-    legs = legs_among(found.states, found.pieces)
-    own = found.states.points if found.is_plain and found.states.points.level < 2 * EXACT else None
-    points = own or found.states.points.with_noise(found.noise)
+    points = found.states.points
+    if not (found.is_plain and points.level < 2 * EXACT):
+        points = points.with_noise(found.noise)
     states = states_of(points, found.gas)
-    refit = [
-        ((isinstance(x, SmoothCurve) and fit_smooth(states, x.members, x.is_loop, _WORTH, 1)) or x).on(states)
-        for x in legs
-    ]
+    refit = [_refitted(each, states) for each in legs_among(found.states, found.pieces)]
     final, names, errors = Explanation(states, with_own_laws(states, refit, request.law)).settled()
     course = _with_held(_surest_course(final), request.held)
     freedom = max(len(states) / points.noise.memory - final.size / points.noise.memory**0.5, 3)
     # The noise is itself estimated, and so is its memory, and few independent points show both poorly.
     widening = _ROUND_OFF if final.variance < _ROUND_OFF**2 and points.level < 2 * EXACT else 1 + 3 / freedom
     return Portion(record, stretch, course, noise, names, errors, widening)
+
+
+def _refitted(piece: Piece, states: States) -> Piece:
+    """A smooth curve that is to be integrated gets more terms, for less bias."""
+    if isinstance(piece, SmoothCurve):
+        piece = fit_smooth(states, piece.members, piece.is_loop, worth=0.4, spare=1) or piece
+    return piece.on(states)
 
 
 def _surest_course(found: Explanation) -> Course:
@@ -171,24 +164,28 @@ def _surest_course(found: Explanation) -> Course:
 def _of_samples(found: Explanation, first: Noise) -> Noise:
     """The noise of single samples. Points that are means show only its product with its memory."""
     noise, points = found.noise, found.states.points
-    ratio = (points.with_noise(noise).level / points.with_noise(first).level) ** 2
     # Of noise with the memory m, third differences see the share 1/m, and long means m times as much.
-    memory = float(np.clip(ratio**0.5, noise.memory, noise.memory * np.median(points.counts)))
+    memory = float(
+        np.clip(_ratio(points, noise, first) ** 0.5, noise.memory, noise.memory * np.median(points.counts))
+    )
     return replace(noise.scaled(noise.memory / memory), memory=memory)
+
+
+def _ratio(points: Points, noise: Noise, other: Noise) -> float:
+    """Of the variances that two noises give the points."""
+    return (points.with_noise(noise).level / points.with_noise(other).level) ** 2
 
 
 def _with_held(course: Course, given: Mapping[str, float]) -> Course:
     """A parameter that no curve shows has its given value. A volume's default is the range of the corners."""
-    curves = [each.curve for each in course.sections]
-    for index, curve in enumerate(curves):
+    sections = list(course.sections)
+    for index, section in enumerate(sections):
+        curve = section.curve
         if isinstance(curve, Curve) and (held := curve.law.declared.keys() - curve.law.free.keys()):
-            ends = [course.ends(x)[0][0] for x, each in enumerate(course.sections) if each.is_leg]
-            span = float(np.ptp(np.exp([*ends, *course.ends(index)[1][:1], course.plane(2)[0, -1]])))
-            values = {x: span for x in held if curve.law.declared[x].dimension == VOLUME.dimension}
-            values |= {x: given[x] for x in held if x in given}
+            volumes = {x for x in held if curve.law.declared[x].dimension == VOLUME.dimension}
+            values = dict.fromkeys(volumes, course.span) | {x: given[x] for x in held & given.keys()}
             start = curve.law.start(course.states.nudged[0, 0]) | values
             refit = fit_curve(curve.law, course.states, curve.members, start)
-            curves[index] = refit if refit.cost < curve.cost + 1 else curve  # K may be 1 to all its digits.
-    return replace(
-        course, sections=[replace(x, curve=y) for x, y in zip(course.sections, curves, strict=True)]
-    )
+            if refit.cost < curve.cost + 1:  # K may be 1 to all its digits.
+                sections[index] = replace(section, curve=refit)
+    return replace(course, sections=sections)

@@ -20,7 +20,9 @@ from fitting.thresholds import CLEAN, USUAL_GAMMAS
 _GRID = {"a": (0.02, 0.1, 0.4, 1.5), "b": (0.02, 0.1, 0.4)} | dict.fromkeys(
     OFFSETS, (0, 0.03, 0.1, 0.3, 1, 4, 30)
 )
-_STARTS, _MOST_PIECES, _FEWEST_POINTS, _LARGEST_GAMMA = 3, 50, 20, 3
+_STARTS = 3  # pieces or nodes of the grid, from which a proposal is made
+_MOST_PIECES, _FEWEST_POINTS = 50, 20  # for trying the grid, and for trying a gas that was not named
+_LARGEST_GAMMA = 3  # that of particles on a line
 
 
 def other_gammas(found: Explanation) -> Iterator[Explanation]:
@@ -37,10 +39,8 @@ def other_gammas(found: Explanation) -> Iterator[Explanation]:
         V = start.plane[0, piece.members]
         if law.sense * (V[-1] - V[0]) >= 0 and piece.size > 2 * len(law.free):
             gamma = _best_gamma(fit_curve(law, start, piece.members), name)
-            if (
-                gamma < _LARGEST_GAMMA
-                and law.name in (trial := _renamed(found, start.with_gamma(gamma))).naming
-            ):
+            trial = _renamed(found, start.with_gamma(gamma)) if gamma < _LARGEST_GAMMA else None
+            if trial and law.name in trial.naming:
                 yield trial
 
 
@@ -95,9 +95,8 @@ def _real_if_need_be(found: Explanation) -> Gas:
 
 def _best_gamma(curve: Curve, name: str) -> float:
     states = curve.states
-    return refined(states.gas, [name], lambda x: curve.on(states.with_gamma(x.values[name])).residuals)[
-        0
-    ].values[name]
+    gas, _ = refined(states.gas, [name], lambda x: curve.on(states.with_gamma(x.values[name])).residuals)
+    return gas.values[name]
 
 
 def _renamed(found: Explanation, states: States) -> Explanation:

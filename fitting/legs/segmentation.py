@@ -16,7 +16,8 @@ from fitting.legs.laws import Law, is_liquid
 from fitting.signal.leaps import Indices
 from fitting.thresholds import LEG
 
-_NODES, _BAND = 44, 64  # at first; and the most that one piece may span
+_NODES, _WIDEST = 44, 10  # At first: the places at which a cut is tried, and the most states between two.
+_BAND = 64  # The most nodes that one piece may span.
 
 
 def find_pieces(candidates: Sequence[tuple[Law, States]]) -> list[Indices]:
@@ -24,7 +25,7 @@ def find_pieces(candidates: Sequence[tuple[Law, States]]) -> list[Indices]:
     states = candidates[0][1]
     count, closed, each = len(states), states.points.closed, price(states.points.level)
     sums = _Sums(candidates, each)
-    width = 1 if count <= _BAND else min(-(-count // _NODES), 10)
+    width = 1 if count <= _BAND else min(-(-count // _NODES), _WIDEST)
     nodes = np.arange(0, count, width)
     while True:
         edges = _cheapest_path(sums, nodes if closed else np.union1d(nodes, [0, count]), closed, each)
@@ -99,10 +100,8 @@ def _cheapest_path(sums: _Sums, nodes: Indices, closed: bool, each: float) -> li
     count, band = len(nodes), min(len(nodes), _BAND)
     unrolled = np.concatenate([nodes + lap * sums.count for lap in range(4)])
     stops = unrolled[np.arange(count)[:, None] + np.arange(1, band + 1)]
-    costs, skips = (
-        sums.costs(nodes % sums.count, stops - (nodes // sums.count * sums.count)[:, None]),
-        each * (stops[:, 0] - nodes),
-    )
+    laps, firsts = np.divmod(nodes, sums.count)  # An open path's last node lies past its last state.
+    costs, skips = sums.costs(firsts, stops - laps[:, None] * sums.count), each * (stops[:, 0] - nodes)
     is_skip = skips < costs[:, 0]
     costs[:, 0] = np.minimum(costs[:, 0], skips)
 

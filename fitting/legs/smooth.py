@@ -14,12 +14,14 @@ from cycles.trace import Array
 from fitting.gas.states import States
 from fitting.legs.curves import price, sum_of_squares
 from fitting.signal.leaps import Indices
-from fitting.thresholds import LEG, LOOP
+from fitting.thresholds import LEG, LOOP, SIGNIFICANT
 
-_MOST_TERMS, _DEVIATIONS, _NUDGE = 41, 64, 1e-6
+_MOST_TERMS, _OVAL = 41, 5  # terms
+_DEVIATIONS = 64
+_NUDGE, _FARTHEST = 1e-6, 0.05  # Moves of a place: for a tangent, and the most at a time.
+_STRAY = 0.1  # of the ranges
 _RIDGE = 1e-12  # keeps the normal equations from being singular
-_OVAL = 5  # terms
-_FARTHEST = 0.05  # that a place may move at a time
+_NO_FIT = np.inf, None
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,9 +112,8 @@ class SmoothCurve:
         return np.linalg.inv(normal) @ design[: len(series)].T
 
     def _moved(self, residuals: Array) -> "SmoothCurve":
-        return replace(
-            self, coefficients=self.coefficients + (self._response @ np.nan_to_num(residuals)).reshape(-1, 2)
-        )
+        change = self._response @ np.nan_to_num(residuals)
+        return replace(self, coefficients=self.coefficients + change.reshape(-1, 2))
 
 
 def fit_smooth(
@@ -135,12 +136,12 @@ def fit_smooth(
     ticks = np.diff(states.times(members))
 
     def fitted(steps: Array, most: int = terms) -> tuple[float, SmoothCurve | None]:
-        return _fitted(states, members, steps, min(most, terms), is_loop, worth, spare) or (np.inf, None)
+        return _fitted(states, members, steps, min(most, terms), is_loop, worth, spare)
 
     def placed_by(loop: SmoothCurve | None) -> tuple[float, SmoothCurve | None]:
         """Whatever the pace, a loop that is nearly right shows each state's place by itself."""
         if loop is None:
-            return np.inf, None
+            return _NO_FIT
         places = loop.on(states).places
         return fitted(np.diff(places, append=places[0] + 2))
 
@@ -163,43 +164,40 @@ def _turns(plane: Array) -> Array:
 
 
 def _fitted(
-    states: States, members: Indices, steps: Array, terms: int, is_loop: bool, worth: float, spare: int = 0
-) -> tuple[float, SmoothCurve] | None:
-    """The terms are nested, so one factorisation gives the fit of every length."""
-    along = np.append(0, np.cumsum(steps))
-    if not along[-2] > 0:
-        return None
+    states: States, members: Indices, steps: Array, terms: int, is_loop: bool, worth: float, spare: int
+) -> tuple[float, SmoothCurve | None]:
+    """The best series and its cost, where `steps` measure the way from each state to the next.
+
+    The terms are nested, so one factorisation gives the fit of every length.
+    """
+    along, steps = np.append(0, np.cumsum(steps[:-1])), steps if is_loop else steps[:-1]
+    if not (along[-1] > 0 and steps.sum() > 0):
+        return _NO_FIT
     # A series with more terms than fit into its widest step is free to do anything there.
-    terms = min(
-        terms, max(3, int(1.5 * along[-1 if is_loop else -2] / steps[: None if is_loop else -1].max()))
-    )
-    places = 2 * along[:-1] / along[-1 if is_loop else -2] - 1
+    terms, places = min(terms, max(3, int(1.5 * steps.sum() / steps.max()))), 2 * along / steps.sum() - 1
     plane, errors = states.plane[:, members], states.errors[:, :, members]
     weights = 1 / np.sqrt((abs(states.in_shares(errors)) ** 2).sum(axis=0))
     series = _series(places, terms, is_loop)
     basis, triangle = np.linalg.qr(series * weights[:, None])
     usable = int(np.argmin(np.append(abs(triangle.diagonal()) > 1e-7 * abs(triangle[0, 0]), False)))
     if usable < 3:
-        return None
+        return _NO_FIT
     inverse, basis = np.linalg.inv(triangle[:usable, :usable]), basis[:, :usable]
     sizes = ((plane * weights) @ basis)[:, :, None]
     slopes = ((_series(places + _NUDGE, terms, is_loop) - series)[:, :usable] @ inverse).T
-    off, tangents = (
-        plane[:, None] - np.cumsum(sizes * (basis.T / weights), axis=1),
-        np.cumsum(sizes * slopes, axis=1),
-    )
+    # From here on, arrays run over [axis, length of the series, state].
+    off = plane[:, None] - np.cumsum(sizes * (basis.T / weights), axis=1)
+    dx, dy = np.cumsum(sizes * slopes, axis=1)
     (xx, xy), (_, yy) = np.einsum("acn,bcn->abn", errors, errors)
-    variances = tangents[1] ** 2 * xx - 2 * tangents[0] * tangents[1] * xy + tangents[0] ** 2 * yy
+    costs = ((dy * off[0] - dx * off[1]) ** 2 / (dy**2 * xx - 2 * dx * dy * xy + dx**2 * yy)).sum(axis=1)
     # Far along the curve from its own place, a state is not on it, however close to its tangent.
-    strayed = (abs(states.in_shares(off)) > 0.1 + 5 / weights).any(axis=1)
-    costs = ((tangents[1] * off[0] - tangents[0] * off[1]) ** 2 / variances).sum(axis=1)
-    costs = np.where(strayed | ~np.isfinite(costs), np.inf, costs) + worth * price(
-        states.points.level
-    ) * np.arange(usable)
+    strayed = (abs(states.in_shares(off)) > _STRAY + SIGNIFICANT / weights).any(axis=1)
+    costs[strayed | np.isnan(costs)] = np.inf
+    costs += worth * price(states.points.level) * np.arange(usable)
     lengths = np.arange(3, usable + 1, 1 + is_loop)
     length = lengths[min(costs[lengths - 1].argmin() + spare, len(lengths) - 1)]
     curve = SmoothCurve(states, members, places, inverse[:length, :length] @ sizes[:, :length, 0].T, is_loop)
-    return (float(costs[length - 1]), curve) if costs[length - 1] < np.inf else None
+    return (float(costs[length - 1]), curve) if costs[length - 1] < np.inf else _NO_FIT
 
 
 def _series(places: Array, terms: int, is_loop: bool) -> Array:

@@ -85,8 +85,7 @@ def measure(record: Record, loops: Sequence[range], portions: Sequence[Portion])
 
 def _open_work(record: Record, portion: Portion) -> float:
     plane = record.logs[:2, portion.stretch] if portion.is_approximate else portion.course.plane(_TRACED)
-    shift = portion.gas.offsets[1] - record.lifts[1]
-    return float(step_works(plane).sum() + shift * np.diff(np.exp(plane[0, [0, -1]]))[0])
+    return float(step_works(plane).sum() + portion.shifts[1] * np.diff(np.exp(plane[0, [0, -1]]))[0])
 
 
 def _loop_works(record: Record, loops: Sequence[range], portion: Portion) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -57,8 +57,7 @@ class FittedLeg:
     def harmonics(self) -> Harmonics | None:
         """Those of a smooth loop. They need no zero of P or V."""
         curve: Any = self.portion.course.sections[self.sections[0]].curve
-        offsets = self.portion.gas.offsets - self.portion.record.lifts[:2]
-        return Harmonics(curve, offsets, self.portion.widening) if is_harmonic(curve) else None
+        return Harmonics(curve, self.portion.shifts, self.portion.widening) if is_harmonic(curve) else None
 
     @property
     def own_law(self) -> OwnLaw | None:
@@ -179,6 +178,9 @@ class FittedLeg:
         )
 
     def to_json(self) -> dict[str, Any]:
+        smooth = (
+            {"volume": equation_text(self.harmonics.volume), "work": as_text(WORK)} if self.harmonics else {}
+        )
         return {
             "process": self.process,
             "start": self.start,
@@ -191,11 +193,7 @@ class FittedLeg:
             "rivals": list(self.rivals),
             "form": None if self.form is None else equation_text(self.form),
             "other_forms": list(map(equation_text, self.other_forms)),
-            **(
-                {"volume": equation_text(self.harmonics.volume), "work": as_text(WORK)}
-                if self.harmonics
-                else {}
-            ),
+            **smooth,
         }
 
     @cached_property
@@ -205,14 +203,8 @@ class FittedLeg:
 
     @cached_property
     def _positions(self) -> Indices:
-        stretch, (first, last) = (
-            self.portion.stretch,
-            np.searchsorted(self.portion.record.rows, [self.start, self.stop]),
-        )
-        every = (
-            np.arange(first, last + 1)
-            if first <= last
-            else np.r_[first : stretch.stop, stretch.start : last + 1]
+        every = _from_to(
+            self.portion.stretch, *np.searchsorted(self.portion.record.rows, [self.start, self.stop])
         )
         return every[np.linspace(0, len(every) - 1, min(len(every), _SHOWN), dtype=int)]
 
@@ -230,7 +222,7 @@ class FittedLeg:
         return self._in_units(plane)
 
     def _in_units(self, plane: Array) -> Array:
-        return np.exp(plane) + (self.portion.gas.offsets - self.portion.record.lifts[:2])[:, None]
+        return np.exp(plane) + self.portion.shifts[:, None]
 
 
 def equation_text(equation: Eq) -> str:
@@ -238,26 +230,23 @@ def equation_text(equation: Eq) -> str:
 
 
 def legs_of(portion: Portion) -> list[FittedLeg]:
-    """In the order of their first samples. Neighbours that follow no law are one leg."""
+    """Neighbours that follow no law are one leg."""
     groups, stretch, rows = list(_groups(portion)), portion.stretch, portion.record.rows
     is_closed = portion.states.points.closed
-    if (
-        is_closed
-        and len(groups) > 1
-        and not (_named(portion, groups[0][0]) or _named(portion, groups[-1][0]))
-    ):
+    if is_closed and len(groups) > 1 and not any(_named(portion, groups[end][0]) for end in (0, -1)):
         groups = [groups[-1] + groups[0], *groups[1:-1]]
-    cuts = [
-        _cut(portion, *pair)
-        for pair in zip(groups, groups[1:] + groups[: is_closed and len(groups) > 1], strict=False)
-    ]
+    cuts = [_cut(portion, *pair) for pair in pairwise(groups + groups[: is_closed and len(groups) > 1])]
     firsts = [cuts[-1] if len(cuts) == len(groups) else stretch[0], *cuts]
     lasts = [*(stretch[-1] if cut == stretch[0] else cut for cut in cuts), stretch[-1]]
-    legs = [
-        FittedLeg(portion, x, int(rows[a]), int(rows[b]))
-        for x, a, b in zip(groups, firsts, lasts, strict=False)
-    ]
-    return sorted(legs, key=lambda leg: leg.start)
+    ends = zip(groups, rows[firsts].tolist(), rows[lasts].tolist(), strict=False)
+    return [FittedLeg(portion, *each) for each in ends]
+
+
+def _from_to(stretch: range, first: int, last: int) -> Indices:
+    """The positions from one to another, round the end of the stretch if need be."""
+    return (
+        np.arange(first, last + 1) if first <= last else np.r_[first : stretch.stop, stretch.start : last + 1]
+    )
 
 
 def _named(portion: Portion, index: int) -> Curve | None:
@@ -278,9 +267,7 @@ def _cut(portion: Portion, before: tuple[int, ...], after: tuple[int, ...]) -> i
     first, last = states.points.positions[[one.members[-1], other.members[0]]]
     if one.hidden or other.hidden or first == last:
         return int(first if one.hidden else last)
-    window = (
-        np.arange(first, last + 1) if first < last else np.r_[first : stretch.stop, stretch.start : last + 1]
-    )
+    window = _from_to(stretch, first, last)
     away = abs(states.in_shares(portion.record.logs[:2, window] - course.ends(after[0])[0][:, None]))
     position = int(window[away.argmin()])
     return stretch[0] if position == stretch[-1] else position

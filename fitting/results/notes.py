@@ -6,7 +6,7 @@ import numpy as np
 
 from fitting.gas.misfit import Misfit
 from fitting.gas.model import Gas
-from fitting.legs.portions import Portion
+from fitting.legs.portions import COEXISTENCE, Portion
 from fitting.results.indicator import Indicator
 from fitting.results.leg import UNEXPLAINED, FittedLeg, equation_text
 from fitting.signal.record import Record
@@ -109,23 +109,26 @@ def _on_legs(legs: Sequence[FittedLeg]) -> Iterator[str]:
             )
     if any(leg.own_law and leg.own_law.is_slope for leg in legs):
         yield "The loss is the heat in J that leaves the gas for each m^3 that is swept."
-    unknown = _numbers(legs, UNEXPLAINED)
-    if _numbers(legs, "coexistence"):
+    yield from _on_unexplained(legs)
+    if any(len(leg.rows) <= 2 for leg in legs):
+        yield "A single step can hide a corner, so the true path may have more legs."
+
+
+def _on_unexplained(legs: Sequence[FittedLeg]) -> Iterator[str]:
+    unknown = {number: leg for number, leg in enumerate(legs, 1) if leg.process == UNEXPLAINED}
+    coarse = [
+        x for x, leg in unknown.items() if not any(leg.portion.course.sections[y].curve for y in leg.sections)
+    ]
+    if any(leg.process == COEXISTENCE for leg in legs):
         yield (
             "At constant T the pressure stalls, so liquid and vapour coexist. "
             "The gas is fitted to the vapour alone, and the liquid beyond is not fitted."
         )
-    elif coarse := [
-        x
-        for x in unknown
-        if not any(legs[x - 1].portion.course.sections[y].curve for y in legs[x - 1].sections)
-    ]:
+    elif coarse:
         yield f"Too few samples lie on {_numbered('leg', coarse)} to know the path there."
     elif unknown and not legs[0].portion.label:
-        subject = "The path" if len(unknown) == len(legs) else _numbered("leg", unknown).capitalize()
+        subject = "The path" if len(unknown) == len(legs) else _numbered("leg", [*unknown]).capitalize()
         yield f"{subject}: a smooth curve fits better than any listed process or short equation."
-    if any(len(leg.rows) <= 2 for leg in legs):
-        yield "A single step can hide a corner, so the true path may have more legs."
 
 
 def _on_gamma(gas: Gas, legs: Sequence[FittedLeg]) -> Iterator[str]:
@@ -155,10 +158,6 @@ def _on_unknowns(gas: Gas) -> Iterator[str]:
         yield f"The data cannot tell {vague[0]} from zero."
     if not gas.has_amount and "a" in gas.unknowns:
         yield "Without T or n, the data show only the products a n^2 and b n."
-
-
-def _numbers(legs: Sequence[FittedLeg], *processes: str) -> list[int]:
-    return [number for number, leg in enumerate(legs, 1) if leg.process in processes]
 
 
 def _listed(items: Sequence[object]) -> str:

@@ -22,6 +22,7 @@ _NO_GAS = "It needs a gas that fits P, V and T: name the gas."
 _NO_GAMMA = "It needs the heat capacity, which no leg shows: name the gas or set gamma."
 _NO_KELVIN = "It needs temperatures: give a temperature column, or set n."
 _NO_T = "It needs a measured temperature: without one it holds by construction."
+_NO_BOUND = "It needs T_c and T_h, or a measured temperature: otherwise it holds by construction."
 _LAWS = ("one substance", "first law", "second law")
 
 
@@ -66,9 +67,9 @@ class Evidence:
         if self._why_no_gas or not self.fit.closed:
             return None
         coldest, hottest = self._extremes
-        return 1 - (
-            (self.T_c or coldest) / (self.T_h or hottest) if self.main.gas.has_amount else coldest / hottest
-        )
+        if self.main.gas.has_amount:
+            coldest, hottest = self.T_c or coldest, self.T_h or hottest
+        return 1 - coldest / hottest
 
     def checks(self) -> list[Check]:
         reservoirs = [self._reservoirs()] if self.T_c or self.T_h else []
@@ -76,19 +77,19 @@ class Evidence:
 
     @property
     def _why_no_gas(self) -> str | None:
-        return (
-            _NO_ZERO
-            if self.main.record.lifts.any()
-            else _NO_CHARGE
-            if self.fit.indicator.four_stroke
-            else None
-        )
+        if self.main.record.lifts.any():
+            return _NO_ZERO
+        return _NO_CHARGE if self.fit.indicator.four_stroke else None
 
     @property
     def _why_no_heat(self) -> str | None:
         gas = self.main.gas
-        own = _NO_GAS if not gas.holds else _NO_GAMMA if gas.gamma_basis is None else None
-        return (self._why_no_gas or own) if self.fit.closed else _NO_LOOP
+        reasons = [
+            (not self.fit.closed, _NO_LOOP),
+            (self._why_no_gas, self._why_no_gas),
+            (not gas.holds, _NO_GAS),
+        ]
+        return next((why for is_so, why in reasons if is_so), None if gas.gamma_basis else _NO_GAMMA)
 
     @property
     def _tolerance(self) -> float:
@@ -128,14 +129,11 @@ class Evidence:
         return float(np.exp(self._log_T[0].min())), float(np.exp(self._log_T[0].max()))
 
     def _closure(self) -> Check:
-        record, (first, last) = (
-            self.main.record,
-            np.searchsorted(self.main.record.rows, [self.fit.loop[0], self.fit.loop[-1]]),
-        )
+        record, loop = self.main.record, self.fit.loop
+        first, last = np.searchsorted(record.rows, [loop[0], loop[-1]])
         values = record.values[:, first : last + 1]
         gaps = abs(values[:, -1] - values[:, 0]) / (np.ptp(values, axis=1) + 1e-300)
         listed = ", ".join(f"{_percent(gap)} in {name}" for name, gap in zip("VPT", gaps, strict=False))
-        loop = self.fit.loop
         detail = f"Sample {loop[-1]} differs from sample {loop[0]} by {listed}, as shares of their ranges."
         return Check("closure", self.fit.closed, detail + " There is no whole loop." * (not self.fit.closed))
 
@@ -144,26 +142,24 @@ class Evidence:
             return [Check(name, None, why) for name in _LAWS]
         substance = self._one_substance()
         if not self.fit.closed or substance.passed is None:
-            return [
-                substance,
-                *(Check(name, None, substance.detail if self.fit.closed else _NO_LOOP) for name in _LAWS[1:]),
-            ]
+            why = substance.detail if self.fit.closed else _NO_LOOP
+            return [substance, *(Check(name, None, why) for name in _LAWS[1:])]
+        return [substance, *self._loop_laws()]
+
+    def _loop_laws(self) -> list[Check]:
+        """The first and second laws. Round a loop, T dS sums to the work of the P that T and V imply."""
         loop, record, gas = np.array(self.main.stretch), self.main.record, self.main.gas
         (V, P, _), T = gas.state(record.logs[:, loop]), record.values[2, loop]
-        # Round a loop, T dS integrates to the work of the pressure that T and V imply.
-        excess, sigma = (
-            P - gas.at(gas.substance.pressure, T, V),
-            np.interp(loop, self._misfit.positions, self._misfit.sigma) * T,
-        )
+        excess = P - gas.at(gas.substance.pressure, T, V)
+        sigma = np.interp(loop, self._misfit.positions, self._misfit.sigma) * T
         sigma = abs(gas.at(gas.substance.pressure, T + sigma, V) - P + excess)
         (surplus, allowed), (entropy, leeway) = (self._integral(V, excess * x, sigma * x) for x in (1, 1 / T))
         work = self.fit.work
         detail = f"Work {work:.6g} and net heat {work - surplus:.6g} differ by {abs(surplus):.2g}"
         clausius = f"The integral of dQ/T round the loop is {entropy:.2g}"
         return [
-            substance,
             _judged(_LAWS[1], abs(surplus), allowed, work, detail),
-            _judged(_LAWS[2], entropy, leeway, np.ptp(V) * np.mean(P / T), clausius),
+            _judged(_LAWS[2], entropy, leeway, np.ptp(V) * np.mean(abs(P) / T), clausius),
         ]
 
     def _integral(self, V: Array, values: Array, sigma: Array) -> tuple[float, float]:
@@ -202,11 +198,7 @@ class Evidence:
         if self.efficiency.value < 0:
             return Check(name, None, "It is a bound on engines, and this loop takes work.")
         if self.fit.trace.T is None and not (self.T_c and self.T_h):
-            return Check(
-                name,
-                None,
-                "It needs T_c and T_h, or a measured temperature: otherwise it holds by construction.",
-            )
+            return Check(name, None, _NO_BOUND)
         margin = self.carnot - self.efficiency.value
         side = "below" if margin >= 0 else "above"
         detail = f"The efficiency is {abs(margin):.2g} {side} Carnot's {self.carnot:.6g}"
@@ -217,32 +209,8 @@ class Evidence:
         has_T = len(self.main.record.logs) > 2
         if why := (None if has_T else self._why_no_gas or (None if self.main.gas.has_amount else _NO_KELVIN)):
             return Check("reservoirs", None, why)
-        (log_T, sigma), faults, values = self._log_T, [], self.main.record.values
-        # At rest or on an isotherm a reading may be half a step off for as long as it likes.
-        steps = np.sqrt(3 * self.main.noise.of_rounding(values)) / abs(values)
-        rounding = steps[2] if has_T else steps.sum(axis=0)
-        fitted = (None if self._why_no_gas else self._fitted_extremes) or (None, None)
-        for limit, sign, beyond, peak in (
-            (self.T_h, 1, "above T_h", fitted[1]),
-            (self.T_c, -1, "below T_c", fitted[0]),
-        ):
-            if limit is None:
-                continue
-            worst = excursion(
-                (sign * (log_T - np.log(limit)) - rounding) / sigma,
-                max(self.main.noise.memory, self._misfit.memory if has_T else 1),
-            )
-            if worst.excess > 0:
-                excess = sign * (np.exp(log_T[worst.where]).mean() - limit)
-                faults.append(
-                    f"The gas is {excess:.4g} K {beyond} {self._place(np.arange(len(log_T))[worst.where])}."
-                )
-            elif (
-                peak and sign * (peak.value - limit) > SUSPECT * (peak.stderr or 0) + np.median(sigma) * limit
-            ):
-                faults.append(
-                    f"The gas is {sign * (peak.value - limit):.4g} K {beyond} where its fitted legs meet."
-                )
+        limits = ((self.T_h, 1), (self.T_c, -1))
+        faults = [fault for limit, sign in limits if limit and (fault := self._beyond(limit, sign))]
         if faults and self.fit.closed and self.fit.work < 0:
             return Check(
                 "reservoirs", None, " ".join([*faults, "A loop that takes work may go beyond them."])
@@ -250,16 +218,34 @@ class Evidence:
         reach = "The gas runs from {:.6g} K to {:.6g} K.".format(*self._extremes)
         return Check("reservoirs", not faults, " ".join(faults) or reach)
 
+    def _beyond(self, limit: float, sign: int) -> str | None:
+        """Where the gas is above (+1) or below (-1) a limit: at samples, or at a corner between them."""
+        (log_T, sigma), values, noise = self._log_T, self.main.record.values, self.main.noise
+        has_T, side = len(values) > 2, "above T_h" if sign > 0 else "below T_c"
+        # At rest or on an isotherm a reading may be half a step off for as long as it likes.
+        steps = np.sqrt(3 * noise.of_rounding(values)) / abs(values)
+        scores = (sign * (log_T - np.log(limit)) - (steps[2] if has_T else steps.sum(axis=0))) / sigma
+        worst = excursion(scores, max(noise.memory, self._misfit.memory if has_T else 1))
+        if worst.excess > 0:
+            excess = sign * (np.exp(log_T[worst.where]).mean() - limit)
+            return f"The gas is {excess:.4g} K {side} {self._place(np.arange(len(log_T))[worst.where])}."
+        if self._why_no_gas or not self._fitted_extremes:
+            return None
+        peak, error = self._fitted_extremes[sign > 0]
+        is_beyond = sign * (peak - limit) > SUSPECT * (error or 0) + np.median(sigma) * limit
+        return (
+            f"The gas is {sign * (peak - limit):.4g} K {side} where its fitted legs meet."
+            if is_beyond
+            else None
+        )
+
     def _formula(self) -> Check:
         """A formula that misses is the fit's failure, so it is withheld, and fails no trace."""
         if self.efficiency is None:
             return self._without_heat("formula")
         if self.cycle is None or (theory := self.cycle.value("efficiency")) is None:
-            why = (
-                "do not give the measured efficiency"
-                if self.fit.cycle
-                else "are not all known laws that close a loop"
-            )
+            why = "are not all known laws that close a loop"
+            why = "do not give the measured efficiency" if self.fit.cycle else why
             return Check("formula", None, f"There is no formula: the fitted legs {why}.")
         difference = abs(self.efficiency.value - theory)
         detail = f"The measured efficiency and the formula's differ by {difference:.2g}"

@@ -1,7 +1,7 @@
 """The forms of equation that are searched: sums of a few terms, for P, for ln P or for the loss of heat."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import sympy
@@ -40,9 +40,10 @@ class Shape:
         """Rows of values that suit a leg through these volumes."""
         low, span = volumes.min(), np.ptp(volumes)
         origins, scales = {_centre: low}, {_k: 1 / span, _centre: span, _width: span}
-        return np.array(self.starts) * [scales.get(x, 1) for x in self.symbols] + [
-            origins.get(x, 0) for x in self.symbols
-        ]
+        scale, origin = (
+            [each.get(x, other) for x in self.symbols] for each, other in ((scales, 1), (origins, 0))
+        )
+        return np.array(self.starts) * scale + origin
 
     def columns(self, values: Array, volumes: Array) -> Array:
         """For each row of `values`, the term and its derivative by each symbol, as columns."""
@@ -100,11 +101,9 @@ class Form:
     @cached_property
     def rank(self) -> float:
         """The price of choosing it, where the chance of a term falls as one over its place in the list."""
-        family = self.family
-        places = [1 + family.terms.index(each) for each in self.terms] + [len(family.terms)] * bool(
-            self.shape
-        )
-        return LEG + 2 * float(np.log(np.prod(places) * (1 if family.side == P else 2)))
+        listed = self.family.terms
+        places = [1 + listed.index(each) for each in self.terms] + ([len(listed)] if self.shape else [])
+        return LEG + 2 * float(np.log(np.prod(places) * (1 if self.family.side == P else 2)))
 
     def law(self, numbers: Array, substance: Substance, sense: int) -> tuple[OwnLaw, dict[str, float]]:
         """The law and its values. `numbers` are each term's factor, and then the shape's values."""
@@ -114,37 +113,39 @@ class Form:
         values = dict(zip(map(str, symbols), numbers.tolist(), strict=True))
         products = [factor * term for factor, term in zip(factors, terms, strict=True)]
         side, total = self.family.side, sympy.Add(*products)
+        made = partial(OwnLaw, substance=substance, rank=self.rank, label=EMPIRICAL)
         if self.family is HEAT:
             total, values = _from_a_wall(self.terms, numbers) or (total, values)
             path = Leaking(total)
             slope = path.slope(Stroke.anywhere(substance, sense)) / T
-            names = tuple(values)
-            return OwnLaw(
-                path, substance, sense, slope, True, self.rank, EMPIRICAL, total, names, None, (side, total)
-            ), values
+            law = made(
+                path,
+                sense=sense,
+                constant=slope,
+                is_slope=True,
+                written=total,
+                names=(*values,),
+                sides=(side, total),
+            )
+            return law, values
+        # The first factor is the level of what the curve conserves.
         constant, level = (side - total + products[0]) / terms[0], str(factors[0])
-        is_product = side != P
-        sides = (
-            P,
-            factors[0] * sympy.Mul(*(exp(x) ** c for c, x in zip(factors[1:], terms[1:], strict=True)))
-            if is_product
-            else total,
-        )
         del values[level]
-        return OwnLaw(
+        if side != P:
+            total = factors[0] * sympy.Mul(
+                *(exp(x) ** c for c, x in zip(factors[1:], terms[1:], strict=True))
+            )
+        law = made(
             Conserving(constant),
-            substance,
-            0,
-            constant,
-            False,
-            self.rank,
-            EMPIRICAL,
-            constant,
-            tuple(values),
-            level,
-            sides,
-            is_product,
-        ), values
+            sense=0,
+            constant=constant,
+            written=constant,
+            names=(*values,),
+            sides=(P, total),
+            level=level,
+            is_logarithm=side != P,
+        )
+        return law, values
 
 
 def _from_a_wall(terms: tuple[Expr, ...], numbers: Array) -> tuple[Expr, dict[str, float]] | None:

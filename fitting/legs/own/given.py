@@ -57,7 +57,16 @@ def given_law(expression: Expr, states: States) -> OwnLaw:
     # With no symbols it may be a listed process, whose name says more. With some, their values are wanted.
     rank = RANK / 2 if names else RANK * len(PROCESSES)
     law = OwnLaw(
-        Conserving(written), gas.substance, 0, written, False, rank, CUSTOM, written, names, LEVEL, sides
+        Conserving(written),
+        gas.substance,
+        0,
+        written,
+        rank,
+        label=CUSTOM,
+        written=written,
+        names=names,
+        sides=sides,
+        level=LEVEL,
     )
     values = evaluate(written, _numbers(law, _grid(law)[:500], states.nudged[:, :1]))
     if np.isfinite(values).mean(axis=-1).max() < 2 / len(states):

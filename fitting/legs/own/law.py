@@ -13,7 +13,7 @@ from fitting.legs.laws import Law
 CUSTOM, EMPIRICAL = "custom", "empirical"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class OwnLaw(Law):
     """`written` is what a cycle file would give as `conserved` or, if the law `is_slope`, as `loss`.
 
@@ -24,8 +24,8 @@ class OwnLaw(Law):
     label: str
     written: Expr
     names: tuple[str, ...]
-    level: str | None
     sides: tuple[Expr, Expr]
+    level: str | None = None
     is_logarithm: bool = False  # Whether `constant` is the logarithm of what the level's symbol stands for.
     rivals: tuple[tuple[Expr, Expr], ...] = ()
 

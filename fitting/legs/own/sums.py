@@ -206,6 +206,5 @@ def _solved(stack: Array) -> tuple[Array, Array]:
     count = stack.shape[-1] - 1
     triangles = _triangle(stack)
     left = triangles[:, :count, :count] + 1e-15 * np.eye(count)
-    return triangles[:, count, count] ** 2, np.asarray(
-        np.linalg.solve(left, triangles[:, :count, count:]), float
-    )[..., 0]
+    factors = np.asarray(np.linalg.solve(left, triangles[:, :count, count:]), float)
+    return triangles[:, count, count] ** 2, factors[..., 0]
