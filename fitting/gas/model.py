@@ -109,7 +109,7 @@ class Gas:
         last_miss = self.at(self.substance.pressure, last, volume) - pressure
         for _ in range(_SECANT_STEPS):
             miss = self.at(self.substance.pressure, guess, volume) - pressure
-            change = np.where(miss == last_miss, 0, miss * (last - guess) / (miss - last_miss))
+            change = miss * (last - guess) / np.where(miss == last_miss, np.inf, miss - last_miss)
             last, last_miss, guess = guess, miss, np.clip(guess + change, guess / 2, guess * 2)
             if not (abs(change) > 1e-12 * guess).any():
                 break

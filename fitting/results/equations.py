@@ -69,11 +69,12 @@ def _listed_equation(curve: Curve) -> Eq:
 
 def _solved(zero: Expr, variable: Expr) -> Expr | None:
     """Where an expression is linear in the variable or its logarithm, and has otherwise only V."""
-    for form in (sympy.log(variable), variable):
+    for sign in (1, -1, 0):  # Of the variable within its logarithm, or 0 for the variable itself.
+        form = sympy.log(sign * variable, evaluate=False) if sign else variable
         rest, term = zero.as_independent(variable, as_Add=True)
         if term != 0 and (factor := term / form).is_number and not rest.has(P, T):
             terms = [-each / factor for each in sympy.Add.make_args(rest)]
-            return sympy.Add(*terms) if form == variable else sympy.Mul(*map(sympy.exp, terms))
+            return sympy.Mul(sign, *map(sympy.exp, terms)) if sign else sympy.Add(*terms)
     return None
 
 

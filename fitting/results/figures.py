@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from cycles.algebra.symbols import P
 from cycles.diagrams import PV_LABELS, colour_of, draw_legs, new_figure
 from cycles.trace import Trace
 from fitting.results.leg import FittedLeg
@@ -31,8 +32,11 @@ def draw_fit(axes: "Axes", trace: Trace, legs: Sequence[FittedLeg]) -> None:
     axes.plot(
         trace.V[shown], trace.P[shown], ".", color="#999999", markersize=size, alpha=0.6, label="samples"
     )
-    curves = [(leg.process, V, P) for leg in legs for V, P in [leg.drawn()]]
-    draw_legs(axes, curves, PV_LABELS if trace.has_units else ("V", "P"), legend=len(legs) <= _MAX_LEGEND)
+    curves = [(leg.process, each[0], each[1]) for leg in legs for each in [leg.drawn()]]
+    coordinate, labels = legs[0].portion.gas.substance.coordinate, PV_LABELS if trace.has_units else ("V", "P")
+    if not coordinate.is_volume:
+        labels = (coordinate.symbol, str(coordinate.shown(P)))
+    draw_legs(axes, curves, labels, legend=len(legs) <= _MAX_LEGEND)
 
 
 def _draw_residuals(axes: "Axes", legs: Sequence[FittedLeg]) -> None:
