@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cycles.account import Block, Heading, Table
 from cycles.trace import Array
 from discovery.engines import Engine
 from fitting.legs.course import Course
@@ -35,6 +36,12 @@ def conductances(fit: Fit, engine: Engine) -> list[Conductance]:
             error = measured(portion, partial(_ratio, fit, engine, side)).stderr
             found.append(Conductance(side, float(heat / drive), error, float(expected / drive)))
     return found
+
+
+def conductance_blocks(found: list[Conductance]) -> list[Block]:
+    """Their section of an account, if there are any."""
+    header = ("Reservoir", "From the trace (W/K)", "Standard error", "By the engine's law (W/K)")
+    return [Heading("Conductances"), Table(header, found)] if found else []
 
 
 def _ratio(fit: Fit, engine: Engine, side: str, course: Course, _: int) -> float:

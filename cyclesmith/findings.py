@@ -2,19 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import cycles
 import discovery
 import fitting
-from cycles.account import Account, Block, Heading, Result, Table, quantity_json
+from cycles.account import Account, Block, Heading, Result, quantity_json
 from cycles.diagrams import new_figure
 from cycles.errors import InputError
 from cycles.substances import Substance
 from cyclesmith.animation import save_animation
-from cyclesmith.conductances import Conductance, conductances
+from cyclesmith.conductances import Conductance, conductance_blocks, conductances
 from cyclesmith.fitter_settings import fitter_settings
 from discovery.discovering import Discovery
 from discovery.engines import Engine
@@ -124,12 +124,8 @@ class EngineFinding(Finding):
         return conductances(self.validation.fit, self.search.engine) if self.validation else []
 
     def account(self) -> Account:
-        account, header = (
-            super().account(),
-            ("Reservoir", "From the trace (W/K)", "Standard error", "By the engine's law (W/K)"),
-        )
-        timed: list[Block] = [Heading("Conductances"), Table(header, self.conductances)]
-        return Account(account.title, [*account.blocks, *timed * bool(self.conductances)])
+        account = super().account()
+        return Account(account.title, [*account.blocks, *conductance_blocks(self.conductances)])
 
     def to_json(self) -> dict[str, Any]:
         thesis = self.thesis_cycle
@@ -156,15 +152,15 @@ class EngineFinding(Finding):
     def _title(self) -> str:
         search, goal = self.search, self.search.engine.goal
         score = f"{goal.words} {search.score:.6g} {goal.unit}".strip()
-        return f"{search.engine.name} engine: {score}" + (
-            " under noise" if search.under_noise else f", work {search.work:.4g} J"
-        )
+        detail = " under noise" if search.under_noise else f", work {search.work:.4g} J"
+        return f"{search.engine.name} engine: {score}{detail}"
 
     def _opening(self) -> list[Block]:
         search, refined, thesis = self.search, self.refined, self.thesis_cycle
         loops: dict[str, Any] = {"the agent's": search.loop, search.standing: search.optimum}
         if isinstance(refined, ContinuousOptimum) and refined is not search.optimum:
-            loops["refined as dV goes to 0" + f" ({shape_of(refined.legs)})" * bool(refined.work)] = refined
+            shape = f" ({shape_of(refined.legs)})" if refined.work else ""
+            loops[f"refined as dV goes to 0{shape}"] = refined
         sentences = search.sentences()
         if thesis:
             theirs = loops["the thesis's Heat Loss cycle"] = thesis.evaluate()
@@ -188,11 +184,17 @@ class EngineFinding(Finding):
 def discover(
     engine: Source, *, animate: bool = False, gas: str | Substance | None = None, **options: Any
 ) -> Finding:
-    """Search as `discovery.discover` does, with its options, and then fit, derive and validate the loop.
+    """Search an engine, and then fit, derive and validate the loop that was found.
 
+    `engine` is a name, an engine file, an `Engine`, or an environment of one's own. The `options` are those
+    of `discovery.discover`, such as `seed`, `agent` and the engine's settings in SI or as text with units.
     The fitter is told an engine's substance, its heat capacity and its limits, but no action, corner or K.
     In an environment of one's own, the loop is fitted if `info` has V and P, and `gas` is told to the fitter.
     With `animate`, saving the result also saves an animation of the piston.
+
+    >>> found = discover("stirling", dV="400 mL")
+    >>> found.valid, found.validation.cycle, round(found.efficiency, 6)
+    (True, 'stirling', 0.291375)
     """
     own_gas = None if gas is None or is_engine(engine) else cycles.substance(gas).name
     search = discovery.discover(engine, gas=None if own_gas else gas, **options)
@@ -200,9 +202,8 @@ def discover(
         told = f"the substance ({search.engine.substance.name}) and the engine's limits"
         return EngineFinding(search, *_validated(search, fitter_settings(search.engine), told), animate)
     told = f"the substance ({own_gas})" if own_gas else "nothing"
-    return Finding(
-        search, *_validated(search, {"gas": gas}, told), animate, gas if isinstance(gas, str) else None
-    )
+    gas_name = gas if isinstance(gas, str) else None
+    return Finding(search, *_validated(search, {"gas": gas}, told), animate, gas_name)
 
 
 def _validated(
@@ -222,26 +223,22 @@ def _validated(
 
 def _agreement(search: Discovery | OrbitSearch, validation: Validation) -> Check:
     """The engine's own books against the trace alone."""
-    name, counted = "engine's count", search.loop.efficiency
+    check, counted, fit = partial(Check, "engine's count"), search.loop.efficiency, validation.fit
     if validation.efficiency is None:
-        return Check(name, None, "The trace alone gives no efficiency.")
+        return check(None, "The trace alone gives no efficiency.")
     if counted is None:
-        return Check(name, None, "The environment's info has no work and heat_in.")
-    if validation.fit.loops > 1 or len(validation.fit.loop) < len(validation.fit.trace) - 1:
-        return Check(name, None, "The engine counted the whole episode, and one of its loops was fitted.")
+        return check(None, "The environment's info has no work and heat_in.")
+    if fit.loops > 1 or len(fit.loop) < len(fit.trace) - 1:
+        return check(None, "The engine counted the whole episode, and one of its loops was fitted.")
     if search.engine and search.engine.has("friction", "bypass"):
-        return Check(
-            name, None, "The engine counted friction or a bypass, which the gas's trace does not show."
-        )
+        return check(None, "The engine counted friction or a bypass, which the gas's trace does not show.")
     gap = abs(validation.efficiency - counted)
     tolerance = _SAME_EFFICIENCY + SIGNIFICANT * (validation.efficiency_stderr or 0)
     detail = f"Its efficiency and the trace's differ by {gap:.2g}; the tolerance is {tolerance:.2g}."
-    is_tested = any(check.name == "first law" and check.passed is not None for check in validation.checks)
+    is_tested = any(each.name == "first law" and each.passed is not None for each in validation.checks)
     if gap > tolerance and not is_tested:
-        return Check(
-            name, None, f"{detail} A trace that cannot test the first law cannot tell whose miss that is."
-        )
-    return Check(name, gap <= tolerance, detail)
+        return check(None, f"{detail} A trace that cannot test the first law cannot tell whose miss that is.")
+    return check(gap <= tolerance, detail)
 
 
 def cycle_within(engine: Engine, name: str) -> cycles.Cycle:

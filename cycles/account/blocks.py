@@ -51,3 +51,8 @@ class Account:
 
     title: str
     blocks: Sequence[Block]
+
+
+def opening_length(blocks: Sequence[object]) -> int:
+    """How many blocks stand before the first heading. A page's picture follows those."""
+    return next((index for index, block in enumerate(blocks) if isinstance(block, Heading)), len(blocks))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from sympy.printing.latex import greek_letters_set, translate
 
-from cycles.account.blocks import Account, Heading, Table
+from cycles.account.blocks import Account, Heading, Table, opening_length
 from cycles.account.layout import (
     LinePiece,
     Number,
@@ -14,11 +14,12 @@ from cycles.account.layout import (
     arranged,
     is_word,
     mathematics,
+    piece_text,
     pieces_in,
     pieces_of,
     words_of,
 )
-from cycles.account.rendering import in_strips
+from cycles.account.text import in_strips
 
 _PREAMBLE = r"""\documentclass[10pt]{article}
 \usepackage[a4paper,margin=18mm]{geometry}
@@ -49,6 +50,7 @@ _ACCENTS = dict(
     )
 )
 _ROWS_KEPT_TOGETHER = 16
+_LONGEST_HEADING = 12  # characters; a longer one is stacked
 _BUILT_IN = "ßøØæÆœŒłŁ–—‘’“”"
 
 
@@ -58,8 +60,8 @@ def to_latex(account: Account, picture: str = "") -> str:
     lines = list(map(_block, blocks))
     if picture:
         shown = rf"\includegraphics[width=\linewidth,height=58mm,keepaspectratio]{{{picture}}}"
-        opening = next((i for i, x in enumerate(blocks) if isinstance(x, Heading)), len(blocks))
-        lines.insert(opening, rf"\IfFileExists{{{picture}}}{{\smallskip\centerline{{{shown}}}}}{{}}")
+        if_there = rf"\IfFileExists{{{picture}}}{{\smallskip\centerline{{{shown}}}}}{{}}"
+        lines.insert(opening_length(blocks), if_there)
     body = "\n".join([rf"{{\Large\bfseries {escaped(account.title)}\par}}\medskip", *lines])
     return f"{_PREAMBLE}{_declarations(body)}\\begin{{document}}\n\\raggedright\n{body}\n\\end{{document}}\n"
 
@@ -81,7 +83,7 @@ def tabular(table: Table, environment: str = "tabular") -> str:
     )
     headings = (
         rf"\begin{{tabular}}[b]{{@{{}}{kind}@{{}}}}{_stacked(name)}\end{{tabular}}"
-        if len(name) > 12
+        if len(name) > _LONGEST_HEADING
         else _with_powers(name)
         for name, kind in zip(table.header, kinds, strict=True)
     )
@@ -120,10 +122,14 @@ def _line(pieces: Iterable[LinePiece], style: str = r"\displaystyle ") -> str:
     found = ""
     for piece in pieces:
         sign, content = piece
-        found += f"{' ' * (sign[0] != ',')}{sign} " if is_word(sign) else r"\penalty300 " * bool(sign)
-        found += f"${style}{formula}$" if (formula := mathematics(piece)) else ""
-        if isinstance(content, Number):
-            found += f"~\\mbox{{{_with_powers(content.unit)}}}" * bool(content.unit)
+        if is_word(sign):
+            found += piece_text(LinePiece(sign, ""))
+        elif sign:
+            found += r"\penalty300 "  # A line may break here.
+        if formula := mathematics(piece):
+            found += f"${style}{formula}$"
+        if isinstance(content, Number) and content.unit:
+            found += f"~\\mbox{{{_with_powers(content.unit)}}}"
         elif isinstance(content, str):
             found += escaped(content)
     return found

@@ -56,7 +56,7 @@ def pieces_of(formula: Formula) -> list[LinePiece]:
     for side in (formula.label, *sides):
         if side not in (None, ""):
             shown[side.digits if isinstance(side, Number) else plain_text(side)] = side
-    found = [x for index, side in enumerate(shown.values()) for x in _split("=" * bool(index), side)]
+    found = [x for index, side in enumerate(shown.values()) for x in _split("=" if index else "", side)]
     return found if formula.condition is None else [*found, *_split(", if", formula.condition)]
 
 
@@ -69,10 +69,9 @@ def pieces_in(cell: Cell) -> list[LinePiece]:
 
 def _split(sign: str, content: Any) -> Iterator[LinePiece]:
     if isinstance(content, sympy.And | sympy.Or):
+        joint = "and" if isinstance(content, sympy.And) else ", or if"
         for index, each in enumerate(content.args):
-            yield from _split(
-                sign if index == 0 else "and" if isinstance(content, sympy.And) else ", or if", each
-            )
+            yield from _split(joint if index else sign, each)
     elif isinstance(content, Relational):
         yield from (LinePiece(sign, content.lhs), LinePiece(content.rel_op.replace("==", "="), content.rhs))
     else:
@@ -88,9 +87,8 @@ def plain_text(content: str | Number | Basic) -> str:
 
 def piece_text(piece: LinePiece) -> str:
     """A piece with its sign, and the space that goes before it."""
-    return (
-        f"{' ' * (piece.sign[:1] not in ',')}{piece.sign}{' ' * bool(piece.sign)}{plain_text(piece.content)}"
-    )
+    space = " " if piece.sign and not piece.sign.startswith(",") else ""
+    return f"{space}{piece.sign} {plain_text(piece.content)}" if piece.sign else plain_text(piece.content)
 
 
 def cell_text(cell: Cell) -> str:
@@ -101,7 +99,7 @@ def cell_text(cell: Cell) -> str:
 def words_of(heading: str) -> list[str]:
     """The lines on which a column's heading can be stacked. Its unit stays whole."""
     name, bracket, unit = heading.partition(" (")
-    return [*name.split(), *[f"({unit}"] * bool(bracket)]
+    return [*name.split(), f"({unit}"] if bracket else name.split()
 
 
 def is_word(sign: str) -> bool:

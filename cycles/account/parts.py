@@ -14,35 +14,30 @@ from sympy.core.relational import Relational
 from cycles.account.blocks import Block, Formula, Table
 
 WIDEST = 82  # Characters of a formula, which leaves room on a line for its label and its value.
-_WIDEST_UNNAMED, _WIDEST_CELL, _SHORTEST_PART = 94, 48, 13
+_WIDEST_UNNAMED = 94  # A wider formula gets names for its parts.
+_WIDEST_CELL = 48  # The same, in a table.
+_SHORTEST_PART = 13  # A shorter part would save no more than its definition takes.
 
 
 @lru_cache(maxsize=2**14)
 def width(expression: Basic) -> int:
     """About how many characters the expression takes as text."""
-    if expression.is_Atom:
-        return (
-            len(getattr(expression, "name", "") or f"{float(expression):.6g}") if _is_plain(expression) else 3
-        )
+    if expression.is_Symbol or expression.is_Float or expression.is_Integer:
+        return len(getattr(expression, "name", "") or f"{float(expression):.6g}")
+    if expression.is_Atom:  # such as 2/3
+        return 3
     inner = [width(each) + 2 * (each.is_Add and not expression.is_Function) for each in expression.args]
     if expression.is_Add or expression.is_Relational:
-        return sum(inner) + 3 * (len(inner) - 1)
+        return sum(inner) + len(" + ") * (len(inner) - 1)
     if expression.is_Mul:
-        return sum(inner) + len(inner) - 1 - 3 * (expression.args[0] == -1)
+        return sum(inner) + len(inner) - 1 - len("-1*") * (expression.args[0] == -1)
     if expression.is_Pow:
-        return (
-            inner[0]
-            if expression.args[1] == -1
-            else width(expression.args[0]) + 6
-            if expression.args[1] in (S.Half, -S.Half)
-            else sum(inner) + 2 + 2 * expression.args[1].is_Mul
-        )
+        base, exponent = expression.args
+        if exponent in (S.Half, -S.Half):
+            return width(base) + len("sqrt()")
+        return inner[0] if exponent == -1 else sum(inner) + len("**") + 2 * exponent.is_Mul
     name = "" if isinstance(expression, sympy.Tuple) else type(expression).__name__
     return sum(inner) + 2 * len(inner) + min(len(name), 8)
-
-
-def _is_plain(atom: Basic) -> bool:
-    return bool(atom.is_Symbol or atom.is_Float or atom.is_Integer)
 
 
 class Parts:

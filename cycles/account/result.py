@@ -9,8 +9,7 @@ from sympy import Basic
 
 from cycles.account.blocks import Account
 from cycles.account.notation import as_latex, as_text
-from cycles.account.rendering import to_html, to_text
-from cycles.account.style import STYLE
+from cycles.account.text import to_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,7 +55,9 @@ class Result(ABC):
         return to_text(self.account())
 
     def _repr_html_(self) -> str:
-        return f"<style>{STYLE}</style>\n{to_html(self.account())}"
+        from cycles.account.web import for_notebook
+
+        return for_notebook(self.account())
 
 
 def quantity_json(formula: Basic | None, value: float | None) -> dict[str, Any]:

@@ -9,8 +9,7 @@ from sympy import Basic
 
 from cycles.account.blocks import Account, Cell, Table
 from cycles.account.layout import cell_text
-from cycles.account.rendering import to_html, to_text
-from cycles.account.style import STYLE
+from cycles.account.text import to_text
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,7 +42,9 @@ class DataTable(Table):
         return to_text(Account("", [self])).lstrip("\n")
 
     def _repr_html_(self) -> str:
-        return f"<style>{STYLE}</style>\n{to_html(Account('', [self]))}"
+        from cycles.account.web import for_notebook
+
+        return for_notebook(Account("", [self]))
 
 
 def _inert(cell: Cell) -> Cell:

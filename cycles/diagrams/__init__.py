@@ -16,6 +16,7 @@ DPI = 130
 PV_LABELS = ("V (m³)", "P (Pa)")
 TS_LABELS = ("S (J/K)", "T (K)")
 _MAX_LISTED = 8  # Beyond so many legs, the legend lists their processes.
+_MAX_ARROWS = 24  # Beyond so many, legs have no arrows, and small numbers.
 
 
 def new_figure(panels: int = 1, title: str = "", rows: int = 1) -> "tuple[Figure, list[Axes]]":
@@ -73,9 +74,9 @@ def draw_legs(
         axes.plot(x, y, "--" if number in dashed else "-", color=own, linewidth=2, label=label)
         axes.plot(x[:1], y[:1], "o", color=colour or "#333333", markersize=3.5, zorder=3)
         arrow = {"arrowstyle": "-|>", "color": own, "shrinkA": 0, "shrinkB": 0, "mutation_scale": 14}
-        if len(legs) <= 3 * _MAX_LISTED:
+        if len(legs) <= _MAX_ARROWS:
             axes.annotate("", _along(x, y, 0.501), _along(x, y, 0.5), arrowprops=arrow)
-        size = "medium" if len(legs) <= 3 * _MAX_LISTED else "x-small"
+        size = "medium" if len(legs) <= _MAX_ARROWS else "x-small"
         label_point(axes, str(number), (x[0], y[0]), color=colour or "#222222", weight="bold", size=size)
     axes.set(xlabel=labels[0], ylabel=labels[1])
     axes.margins(0.14)

@@ -11,7 +11,7 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogFormatterSciNotation, LogLocator, NullFormatter
 
 from cycles.account.units import ShownUnit, suited_unit
 
@@ -29,6 +29,8 @@ class Diagram(Figure):
     def draw(self, renderer: Any) -> None:
         for axes in self.axes:
             suit_units(axes)
+            for axis in filter(_has_needless_powers, (axes.xaxis, axes.yaxis)):
+                plain_ticks(axis)
         with rc_context({"text.usetex": False}):
             for text in self.findobj(Text):
                 make_legible(text)
@@ -43,15 +45,20 @@ def suit_units(axes: Axes) -> None:
     """Show a linear axis whose label has an SI unit in the multiple that suits it. Its data stay in SI."""
     for axis in (axes.xaxis, axes.yaxis):
         if axis.get_scale() == "linear" and (found := _IN_SI.fullmatch(axis.get_label_text())):
-            unit = suited_unit(
-                ShownUnit(found[2].replace("³", "^3")), max(map(abs, axis.get_data_interval()))
-            )
+            largest = max(map(abs, axis.get_data_interval()))
+            unit = suited_unit(ShownUnit(found[2].replace("³", "^3")), largest)
             axis.label.set_text(axis_label(found[1], unit))
             axis.set_major_formatter(FuncFormatter(lambda x, _, size=unit.size: _tick(x / size)))
 
 
+def _has_needless_powers(axis: Axis) -> bool:
+    """Whether a logarithmic axis would typeset 10² for 100, which reads no better and is slow."""
+    low, high = sorted(axis.get_view_interval())
+    return isinstance(axis.get_major_formatter(), LogFormatterSciNotation) and low >= 1e-4 and high < 1e6
+
+
 def plain_ticks(axis: Axis) -> None:
-    """Whole numbers at the ticks, with no factor or offset at the end of the axis."""
+    """Plain numbers at the ticks, with no factor or offset at the end of the axis."""
     axis.set_major_formatter(FuncFormatter(lambda x, _: _tick(x)))
     axis.set_minor_formatter(NullFormatter())
     low, high = axis.get_data_interval()
@@ -76,20 +83,16 @@ def make_legible(text: Text) -> None:
     own = font_manager.get_font(font_manager.findfont(text.get_fontproperties()))
     families = {x: _family_with(x) for x in set(words) if x != "\n" and not own.get_char_index(ord(x))}
     text.set_text("".join(x if families.get(x, True) else _MISSING for x in words))
-    text.set_fontfamily(
-        list(dict.fromkeys([*text.get_fontfamily(), *sorted(filter(None, families.values()))]))
-    )
+    others = sorted(filter(None, families.values()))
+    text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *others])))
 
 
 @lru_cache(maxsize=4096)
 def _family_with(character: str) -> str | None:
     families = {x.name for x in font_manager.fontManager.ttflist if (x.style, x.weight) == ("normal", 400)}
-    for family in sorted(
-        families - {"Last Resort High-Efficiency"}, key=lambda name: ("Sans" not in name, name)
-    ):
-        if _font(family).get_char_index(ord(character)):
-            return family
-    return None
+    families.discard("Last Resort High-Efficiency")  # It has a placeholder for every character.
+    in_order = sorted(families, key=lambda name: ("Sans" not in name, name))
+    return next((family for family in in_order if _font(family).get_char_index(ord(character))), None)
 
 
 @lru_cache(maxsize=1024)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.text import Annotation
+from matplotlib.text import Annotation, Text
+from matplotlib.transforms import Affine2D
 
 from cycles.trace import Array
 
@@ -40,39 +41,29 @@ class _Placer(Artist):
 
     def draw(self, renderer: Any) -> None:
         axes, scale = self.axes, renderer.points_to_pixels(1.0)
-        origin = axes.bbox.min
-
-        def in_points(pixels: Any) -> Array:
-            return (np.asarray(pixels) - origin) / scale
-
+        in_points = Affine2D().translate(-axes.bbox.x0, -axes.bbox.y0).scale(1 / scale).transform
         taken = np.zeros(np.ceil(in_points(axes.bbox.max)).astype(int), bool)  # A cell for each square point.
-        curves = [
-            in_points(x.get_transform().transform(x.get_xydata()))
-            for x in axes.lines
-            if x.get_linestyle() != "None"
-        ]
-        for curve in curves:
-            _trace(taken, curve)
+        for line in (each for each in axes.lines if each.get_linestyle() != "None"):
+            _mark(taken, in_points(line.get_transform().transform(line.get_xydata())))
         if legend := axes.get_legend():
             taken[_cells(*in_points(legend.get_window_extent(renderer).get_points()))] = True
         labels = [each for each in self.labels if each.axes is axes]
-        points = (
-            in_points(axes.transData.transform([each.xy for each in labels])) if labels else np.zeros((0, 2))
-        )
+        points = in_points(axes.transData.transform(np.reshape([each.xy for each in labels], (-1, 2))))
         for label, point in zip(labels, points, strict=True):
             label.set_visible(True)
-            label.xyann = 0, 0
-            label.update_positions(renderer)
-            size = super(Annotation, label).get_window_extent(renderer).size / scale
-            has_arrow = label.arrow_patch is not None
-            offset = _free_place(
-                taken, point, size / 2, _outwards(point, points), _GAPS_WITH_ARROW if has_arrow else _GAPS
-            )
-            label.set_visible(offset is not None)
-            if offset is not None:
-                label.xyann = tuple(offset)
-                taken[_cells(point + offset - size / 2, point + offset + size / 2)] = True
-                _trace(taken, np.array([point, point + offset * has_arrow]))
+            half = Text.get_window_extent(label, renderer).size / scale / 2  # without its arrow
+            _place(label, taken, point, half, _outwards(point, points))
+
+
+def _place(label: Annotation, taken: Any, point: Array, half: Array, outwards: Array) -> None:
+    """Move a label, whose size is twice `half`, to a free place and mark that as taken; or else hide it."""
+    has_arrow = label.arrow_patch is not None
+    offset = _free_place(taken, point, half, outwards, _GAPS_WITH_ARROW if has_arrow else _GAPS)
+    label.set_visible(offset is not None)
+    if offset is not None:
+        label.xyann = tuple(offset)
+        taken[_cells(point + offset - half, point + offset + half)] = True
+        _mark(taken, np.array([point, point + offset * has_arrow]))
 
 
 def _outwards(point: Array, points: Array) -> Array:
@@ -87,7 +78,7 @@ def _cells(low: Array, high: Array) -> tuple[slice, ...]:
     return tuple(slice(max(int(a), 0), max(int(b) + 1, 0)) for a, b in zip(low, high, strict=True))
 
 
-def _trace(taken: Any, curve: Array) -> None:
+def _mark(taken: Any, curve: Array) -> None:
     """Mark the cells along a curve."""
     curve = np.clip(curve[np.isfinite(curve).all(axis=1)], -1e4, 1e4)
     if len(curve):
@@ -104,7 +95,7 @@ def _free_place(
     if not np.isfinite(point).all():
         return None
     reach, directions = half + _CLEARANCE, _DIRECTIONS[np.argsort(-_DIRECTIONS @ outwards, kind="stable")]
-    for side in np.array_split(directions, 3):
+    for side in np.array_split(directions, 3):  # outside, beside and inside
         for gap, direction in product(gaps, side):
             offset = direction * (gap + 1 / max(abs(direction) / reach))
             low, high = point + offset - reach, point + offset + reach

@@ -133,9 +133,9 @@ class Substance:
         capacity, _ = dict(self.entries).get("c_v", (sympy.nan, None))
         if all(each == T or each.name in values for each in capacity.free_symbols):
             numbers = {each: values.get(each.name, 300.0) for each in capacity.free_symbols}
-            c_v, gas_constant = evaluate(capacity, numbers), values.get("R", math.nan)
+            c_v, gas_constant = evaluate(capacity, numbers), values.get("R", GAS_CONSTANT)
             # From one degree of freedom to those of a molecule of some thirty atoms.
-            if c_v < 0 or c_v < gas_constant / 2 or c_v > 72 * gas_constant:
+            if c_v < gas_constant / 2 or c_v > 72 * gas_constant:
                 raise InputError(
                     f"No gas has c_v = {c_v:g} J/(mol K): air has 20.8. If that is per gram or per kilogram, "
                     'write its unit, as in c_v = "0.718 kJ/(kg K)", and give the molar_mass.'

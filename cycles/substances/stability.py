@@ -12,6 +12,7 @@ from cycles.algebra.evaluation import Numbers, evaluate
 from cycles.algebra.symbols import T, V
 from cycles.substances.helmholtz import Substance
 
+# Multiples of a volume from 2e-11 to 5e10, closest together near 1.
 _RIVAL_VOLUMES = np.exp(np.sinh(np.linspace(-3.9, 3.9, 1201)))
 
 
@@ -28,13 +29,15 @@ def fault(substance: Substance, numbers: Numbers, temperatures: Any, volumes: An
     states = {**numbers, T: temperatures, V: volumes}
     floor, own = evaluate(substance.excluded_volume, numbers), substance.coordinate
     too_small = f"V <= n b = {floor:.4g} m^3, the molecules' own volume" if floor else f"{own.symbol} <= 0"
-    tests = [
-        (too_small, lambda: volumes > floor),
-        ("T <= 0", lambda: temperatures > 0),
-        ("the fluid is outside its range", lambda: np.isfinite(evaluate(substance.pressure, states)))
-        if substance.is_tabulated
-        else ("the heat capacity is not positive", lambda: evaluate(substance.heat_capacity, states) > 0),
-    ]
+    tests = [(too_small, lambda: volumes > floor), ("T <= 0", lambda: temperatures > 0)]
+    if substance.is_tabulated:
+        tests += [
+            ("the fluid is outside its range", lambda: np.isfinite(evaluate(substance.pressure, states)))
+        ]
+    else:
+        tests += [
+            ("the heat capacity is not positive", lambda: evaluate(substance.heat_capacity, states) > 0)
+        ]
     if can_condense(substance):
         tests += [
             (

@@ -2,7 +2,6 @@
 
 import math
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -20,6 +19,7 @@ _DIRECT = {
     frozenset(pair) for pair in ["TV", "TP", "TS", "Tx", "VP", "VU", "VH", "VS", "PU", "PH", "PS", "Px", "HS"]
 }
 _NO_STATE = (math.nan,) * len(PROPERTIES)
+_DILUTE = 1e-6  # kg/m^3
 _LOCK = threading.RLock()  # A CoolProp state is changed by each question.
 
 
@@ -53,7 +53,7 @@ class FluidTable:
 
     def states(self, first: str, x: Any, second: str, y: Any) -> np.ndarray:
         """As `state` for arrays, with the properties along the first axis. NaN where there is no state."""
-        x, y = np.broadcast_arrays(np.float64(x), np.float64(y))
+        x, y = np.broadcast_arrays(np.asarray(x, float), np.asarray(y, float))
         return _rows(self, first, x.tobytes(), second, y.tobytes()).reshape(-1, *x.shape)
 
     def _state(self, first: str, x: float, second: str, y: float) -> Row:
@@ -67,15 +67,8 @@ class FluidTable:
         inputs = [(getattr(library, _KEYS[name]), 1 / z if name == "V" else z) for name, z in given.items()]
         engine.update(*library.generate_update_pair(*inputs[0], *inputs[1]))
         quality = engine.Q() if engine.phase() == library.iphase_twophase else math.nan
-        return (
-            engine.T(),
-            1 / engine.rhomass(),
-            engine.p(),
-            engine.umass(),
-            engine.hmass(),
-            engine.smass(),
-            quality,
-        )
+        thermal = engine.T(), 1 / engine.rhomass(), engine.p()
+        return *thermal, engine.umass(), engine.hmass(), engine.smass(), quality
 
     def _searched(self, given: dict[str, float]) -> Row:
         """Hold one property, and move along its line until the other is met. It must be met just once."""
@@ -98,19 +91,18 @@ class FluidTable:
         )
         return self._state(held, given[held], moved, root)
 
+    def _is_saturated(self, P: float, T: float) -> bool:
+        return abs(self.states("T", T, "x", 0)[PROPERTIES.index("P")] / P - 1) < 1e-4
+
     def _refusal(self, given: dict[str, float]) -> InputError:
         low, high, most = self.limits
         reason = f"Its range is from {low:g} K to {high:g} K, up to {most:g} Pa"
         if "x" in given:
             critical = f"{self.engine.T_critical():.6g} K and {self.engine.p_critical():.6g} Pa"
             reason = f"A quality from 0 to 1 exists from {low:g} K to the critical point, {critical}"
-            reason += ". A blend takes one between 0 and 1 only with P" * (
-                self.engine.fluid_param_string("pure") != "true"
-            )
-        elif (
-            given.keys() == {"P", "T"}
-            and abs(self.states("T", given["T"], "x", 0)[2] / given["P"] - 1) < 1e-4
-        ):
+            if self.engine.fluid_param_string("pure") != "true":
+                reason += ". A blend takes one between 0 and 1 only with P"
+        elif given.keys() == {"P", "T"} and self._is_saturated(given["P"], given["T"]):
             reason = "That is on the saturation line, where they do not fix a state. Give the quality x"
         return InputError(f"{self.name} has no single state with {_listed(given)}. {reason}")
 
@@ -130,28 +122,28 @@ class IdealGasTable(FluidTable):
         return self.engine.gas_constant() / self.engine.molar_mass()
 
     def _state(self, first: str, x: float, second: str, y: float) -> Row:
-        given = {first: x, second: y}
-        (name, value), (other, wanted) = sorted(given.items(), key=lambda item: "xTHUPVS".index(item[0]))
-        if name == "x" or other in "HU":
+        """One of V, P and S is held, and T is the other property or is found from it."""
+        from scipy.optimize import brentq
+
+        (sought, wanted), (held, value) = sorted(
+            [(first, x), (second, y)], key=lambda z: "xTHUSVP".index(z[0])
+        )
+        if sought == "x" or held in "HU":
             raise ValueError("These fix no state of an ideal gas.")
-        at = (lambda T: self._at(T, other, wanted)) if name in "THU" else lambda T: self._at(T, name, value)
-        if name == "T":
-            return at(value)
-        return at(self._temperature(at, *((name, value) if name in "HU" else (other, wanted))))
+
+        def gap(T: float) -> float:
+            return self._at(T, held, value)[PROPERTIES.index(sought)] - wanted
+
+        return self._at(wanted if sought == "T" else brentq(gap, *self.limits[:2], xtol=1e-13), held, value)
 
     def _at(self, T: float, name: str, value: float) -> Row:
         """The state at T and one of V, P and S."""
         engine, R = self.engine, self.gas_constant
         engine.specify_phase(coolprop.library().iphase_gas)
-        engine.update(coolprop.library().DmassT_INPUTS, 1e-6, T)
-        H, at_unit_volume = engine.hmass_idealgas(), engine.smass_idealgas() + R * math.log(1e-6)
+        engine.update(coolprop.library().DmassT_INPUTS, _DILUTE, T)
+        H, at_unit_volume = engine.hmass_idealgas(), engine.smass_idealgas() + R * math.log(_DILUTE)
         V = value if name == "V" else R * T / value if name == "P" else math.exp((value - at_unit_volume) / R)
         return T, V, R * T / V, H - R * T, H, at_unit_volume + R * math.log(V), math.nan
-
-    def _temperature(self, at: Callable[[float], Row], name: str, value: float) -> float:
-        from scipy.optimize import brentq
-
-        return brentq(lambda T: at(T)[PROPERTIES.index(name)] - value, *self.limits[:2], xtol=1e-13)
 
     def _refusal(self, given: dict[str, float]) -> InputError:
         low, high, _ = self.limits

@@ -77,8 +77,15 @@ class Invocation:
         if (resume := self.options["resume"]) is not None and not resume.is_dir():
             raise InputError(f"Cannot resume from {resume}: there is no such folder.")
         with self._folder() as folder:
-            with progress_shown(line) as progress:
-                result = self._invoke(function, arguments, options | {"out": folder, "progress": progress})
+            try:
+                with progress_shown(line) as progress:
+                    result = self._invoke(
+                        function, arguments, options | {"out": folder, "progress": progress}
+                    )
+            except KeyboardInterrupt:
+                if folder and any(folder.iterdir()):
+                    tell(f"\nStopped. To go on, repeat the command with --resume {shlex.quote(str(folder))}")
+                raise
             self._finish(result, folder, {})
 
     @contextmanager

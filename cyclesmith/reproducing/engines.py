@@ -122,6 +122,7 @@ def _fitted_loop(found: EngineFinding) -> "Figure":
     assert found.validation is not None
     found.validation.draw(diagram)
     key.axis("off")
+    key.set_title("From each corner, with P in Pa and V in m³", size="medium", loc="left")
     for number, leg in enumerate(legs := found.validation.fit.legs, 1):
         key.text(0, 1 - (number - 0.5) / len(legs), f"{number}   ${page_latex(leg.equation)}$", size="large")
     return figure

@@ -52,6 +52,11 @@ def save(
 
     Figures are saved as PNG and in `formats`. `command` is recorded as the way to repeat the run.
     `inputs` are the user's files by name, to keep copies of. A search has its own.
+
+    >>> import cycles, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     [path.name for path in save(cycles.derive("carnot"), folder)][-2:]
+    ['cycle.png', 'report.html']
     """
     from matplotlib import rc_context
 

@@ -15,7 +15,7 @@ RESULT_FILES = re.compile(
     r"|working\.tex|(states|legs)(-\d+)?\.(csv|tex)"
     r"|(cycle|fit|sweep|training|lineage|figure-.*)\.(png|svg|pdf)"
 )
-_ROOM_NEEDED = 2**22
+_ROOM_NEEDED = 2**22  # bytes, which a usual result takes at most
 
 
 @contextmanager
@@ -33,19 +33,13 @@ def claimed(out: Path | None, label: str, resumed: Path | None = None) -> Iterat
         except OSError as error:
             cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
             raise InputError(f"Cannot save results in {parent}: {cause}.") from error
-        if not (resumed and folder.samefile(resumed)):
-            refuse_earlier_results(folder)
+        if not (resumed and folder.samefile(resumed)) and (earlier := results_in(folder)):
+            raise InputError(f"{folder} holds earlier results ({earlier[0].name}). Choose another folder.")
         yield folder
     finally:
         with suppress(OSError):
             for each in made:
                 each.rmdir()
-
-
-def refuse_earlier_results(folder: Path) -> None:
-    """Stop if saving here could replace a file."""
-    if earlier := results_in(folder):
-        raise InputError(f"{folder} holds earlier results ({earlier[0].name}). Choose another folder.")
 
 
 def move_results_aside(folder: Path) -> Path | None:
@@ -71,6 +65,7 @@ def keep_copies(folder: Path, inputs: Mapping[str, bytes]) -> list[str]:
 
 
 def results_in(folder: Path) -> list[Path]:
+    """The files there that saving a result could replace."""
     return sorted(path for path in folder.iterdir() if RESULT_FILES.fullmatch(path.name))
 
 

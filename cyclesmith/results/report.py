@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from html import escape
 
 from cycles.account import Account, Heading, Result
-from cycles.account.rendering import to_html
+from cycles.account.blocks import opening_length
 from cycles.account.style import STYLE
+from cycles.account.web import to_html
 from cyclesmith import __version__
 
 _LIBRARIES = ("sympy", "numpy", "scipy", "numba", "gymnasium", "torch")
@@ -26,9 +27,7 @@ pre { background: #f4f4f4; padding: 0.6rem; white-space: pre-wrap }
 def page(result: Result, pictures: Mapping[str, bytes], command: str | None) -> str:
     """The account with its PNG `pictures` after the opening, and what is needed to repeat the run."""
     account = result.full_account()
-    opening = next(
-        (i for i, block in enumerate(account.blocks) if isinstance(block, Heading)), len(account.blocks)
-    )
+    opening = opening_length(account.blocks)
     loaded = [f"{name} {sys.modules[name].__version__}" for name in _LIBRARIES if name in sys.modules]
     made_by = (
         f"Made by cyclesmith {__version__} on Python {platform.python_version()}, with {', '.join(loaded)}."

@@ -15,17 +15,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_ROWS_PRINTED = 100
-_PRINTED = (
-    "efficiency",
-    "cop_cooling",
-    "power",
-    "mean_reward",
-    "work",
-    "optimum",
-    "certified",
-    "valid",
-    "cycle",
-)
+_GOALS = ("efficiency", "cop_cooling", "power", "mean_reward")
+_PRINTED = (*_GOALS, "work", "optimum", "certified", "valid", "cycle")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -72,11 +63,10 @@ class Sweep(Result):
         wanted = dict.fromkeys([*self.swept, self.aim, *_PRINTED, "error"])
         names = [name for name in wanted if any(row.get(name) is not None for row in self.rows)]
         cells = [[row[name] for name in names] for row in self.rows[:_MOST_ROWS_PRINTED]]
-        blocks: list[Block] = [
-            f"{len(self.rows):,} points, in SI units." + f" {failed:,} failed." * bool(failed),
-            Table([self.heading(name) for name in names], cells),
-            *[f"These are the first {len(cells)} rows."] * (len(cells) < len(self.rows)),
-        ]
+        count = f"{len(self.rows):,} points, in SI units." + (f" {failed:,} failed." if failed else "")
+        blocks: list[Block] = [count, Table([self.heading(name) for name in names], cells)]
+        if len(cells) < len(self.rows):
+            blocks.append(f"These are the first {len(cells)} rows.")
         return Account(self.title, blocks)
 
     def to_json(self) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import cycles
 import cyclesmith
 import discovery
 from cycles.errors import InputError
@@ -86,3 +87,12 @@ def test_a_result_past_the_limit_is_refused(tmp_path):
         file.truncate(2**27 + 1)
     with pytest.raises(InputError, match="larger than the limit"):
         cyclesmith.load(tmp_path)
+
+
+def test_a_fitted_trace_is_kept_with_what_the_fitter_was_told(run):
+    trace = cycles.named("otto", gamma=1.4, n=0.04, T_c=300, T_h=1800, r=8, V_max=1e-3).trace(30)
+    Path("otto.csv").write_text(trace.to_csv())
+    assert run("validate otto.csv --gas air --set 'T_h=900 degC' --set V_offset=0 --out here").status == 1
+    saved = cyclesmith.load("here")
+    assert saved.trace.P == pytest.approx(trace.P)
+    assert (saved.validate().valid, saved.validate(T_h=1800).valid) == (False, True)

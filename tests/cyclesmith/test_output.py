@@ -3,6 +3,7 @@ import json
 from html.parser import HTMLParser
 from pathlib import Path
 
+import matplotlib
 import numpy as np
 import pytest
 from PIL import Image
@@ -91,7 +92,8 @@ def test_a_disk_that_fills_later_does_not_lose_the_result(run, monkeypatch):
 
 
 def test_the_piston_moves(tmp_path):
-    save_animation(cycles.named("otto", **OTTO).trace(), tmp_path / "piston.gif")
+    with matplotlib.rc_context({"text.usetex": True, "text.latex.preamble": r"\undefined"}):
+        save_animation(cycles.named("otto", **OTTO).trace(), tmp_path / "piston.gif")
     with Image.open(tmp_path / "piston.gif") as animation:
         assert animation.n_frames == 60
 

@@ -20,10 +20,13 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's de
 PROGRAM = f"{sys.executable} -m cyclesmith"
 
 
-@pytest.mark.parametrize(("redirection", "status"), [("2>&1 | true", 0), ("> /dev/full", 2), (">&- 2>&-", 0)])
+@pytest.mark.parametrize(
+    ("redirection", "status"), [("2>&1 | true", 0), ("> /dev/full", 2), (">&- 2>&- <&-", 0)]
+)
 def test_results_are_saved_whatever_happens_to_the_terminal(tmp_path, redirection, status):
     (tmp_path / "matplotlibrc").write_text("text.usetex: True")
-    line = f"set -o pipefail; {PROGRAM} derive otto --sweep r=4,8 --set gamma=1.4 --out here {redirection}"
+    steam = "rankine --sweep T_h=700,800 --set P_min=10kPa --set P_max=10MPa"
+    line = f"set -o pipefail; {PROGRAM} derive {steam} --out here {redirection}"
     notebook = os.environ | {"MPLBACKEND": "module://absent.backend_inline"}
     done = subprocess.run(["bash", "-c", line], cwd=tmp_path, env=notebook, capture_output=True, text=True)
     assert (done.returncode, "Traceback" in done.stderr) == (status, False)
