@@ -6,7 +6,7 @@ import numpy as np
 
 from discovery.engines import laws
 
-MOST_PIECES = 10_000  # of one stroke: a path that needs more is too steep to follow
+MOST_PIECES = 2000  # of one stroke: a path that needs more is too steep to follow
 BISECTIONS = 26  # at a turning point the error is of second order in the volume's
 
 # The five-point Gauss rule on [0, 1], and the Runge-Kutta method of order ten that shares it.

@@ -56,12 +56,14 @@ class _Problem:
         return np.array([low, high])
 
     def of(self, stack: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
-        polygon, time = self.polygon, self.units[-1]
+        polygon = self.polygon
         sides = sides_of(stack.reshape(len(stack), *polygon.points.shape) * self.units)
         measured = polygon.measure(sides)
         totals = Flows(*measured[..., : len(FLOWS)].sum(axis=1).T)
-        heats = measured[..., HEATS:] / polygon.flows.heat_in
-        times = measured[..., SPARE_TIMES:HEATS] / time if polygon.engine.has("max_speed") else heats[..., :0]
+        # Rules are shares of the loop's own heat and time, or a loop could shrink until none of them counts.
+        heats = measured[..., HEATS:] / abs(totals.heat_in)[:, None, None]
+        times = measured[..., SPARE_TIMES:HEATS] / totals.duration[:, None, None] * 2
+        times = times if polygon.engine.has("max_speed") else times[..., :0]
         changes = (sides[..., 2:6] - np.tile(sides[..., :2], 2)) / np.tile(self.units[:2], 2)
         held = {"T": changes[..., ::2], "V": changes[..., 3:]}
         kept = [held.get(path.holds or "", heats[..., [0, -2]])[:, i] for i, path in enumerate(polygon.paths)]

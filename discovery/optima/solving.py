@@ -118,12 +118,12 @@ def _gains_by_waiting(engine: Engine) -> bool:
     """Whether time is free, and an ever slower loop loses ever less."""
     slow = engine.span * SPEEDS[0]
     rubbing = engine.law_at("friction", *engine.grid, slow).max() / slow * engine.span / engine.energy_scale
-    return engine.goal != POWER and not engine.has("bypass") and rubbing < 1e-6
+    return engine.goal != POWER and not engine.law_at("bypass", *engine.grid).any() and rubbing < 1e-6
 
 
 def _slowest(engine: Engine) -> Refined | None:
     moves = [name for name in engine.moves if name in engines.MOVES]
-    refined, _ = stepped_limit(engines.engine(engine, moves=moves, **dict.fromkeys(TIMING, "none")), [])
+    refined, _ = stepped_limit(engines.engine(engine, moves=moves, **dict.fromkeys((*TIMING, "bypass"), "none")), [])
     note = "That is reached only as the period grows without end, and the power falls to zero."
     return refined and replace(refined, notes=(note, *refined.notes))
 

@@ -81,9 +81,9 @@ def test_a_loss_of_any_strength(goal, factor):
     assert_lawful_or_refused("carnot", goal=goal, loss="c*(T - T_c)", c=1000 * factor, dV=2e-4)
 
 
-@pytest.mark.parametrize("c", [1e5, 1e7])
-def test_a_strong_loss_holds_a_compressed_gas_just_above_the_sink(c):
+def test_a_strong_loss_holds_a_compressed_gas_just_above_the_sink():
     """Against a stiff solver. The gas settles within a small part of the stroke."""
+    c = 1.5e5
     env = discovery.engine("carnot", loss="c*(T - T_c)", c=c, dV=2e-4).make()
     env.reset()
     capacity = 1.5 * 8.31446261815324 / 22.4
@@ -91,6 +91,12 @@ def test_a_strong_loss_holds_a_compressed_gas_just_above_the_sink(c):
         lambda V, T: c * (T - 300) / capacity - T / (1.5 * V), (1e-3, 8e-4), [300.0], "Radau", rtol=1e-11
     )
     assert env.step(0)[4]["T"] == pytest.approx(walk.y[0, -1], rel=1e-8)
+
+
+@pytest.mark.parametrize("loss", ["1e7*(T - T_c)", "1e-3*(T - T_c)/(V - 5.001e-4)**2"])
+def test_a_loss_that_is_too_stiff_is_refused(loss):
+    with pytest.raises(InputError, match="too strong to follow"):
+        discovery.engine("carnot", loss=loss)
 
 
 @pytest.mark.parametrize(
