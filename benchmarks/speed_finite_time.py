@@ -1,18 +1,19 @@
 """The continuous optimum of timed engines, beside direct collocation in CasADi with IPOPT.
 
-Our time covers the whole call, warm, at numbers that it has not seen: the lattice, its certificate, the
-refinement and the upper bound. The peer is told that the loop is one hot leg and one cold leg, starts from a
-good guess, and gives no bound. Its time covers building the problem and solving it.
+Our times are of warm calls. The peer is told that the loop is one hot leg and one cold leg, starts from a
+good guess and gives no bound. Its time covers building the problem and solving it.
+It is set beside our refinement of a known loop, which is the same work, and beside our whole search.
 """
 
-import statistics
 from functools import partial
 
 import casadi
 import numpy as np
-from measuring import report, seconds
+from measuring import compare, report, seconds
 
 import discovery
+from discovery.optima.timed.aims import Aim
+from discovery.optima.timed.limit import timed_limit
 
 NR, NODES = 8.31446261815324 / 22.4, 90  # J/K; nodes a leg, about the fewest that come within 0.05 %
 ROWS = {
@@ -62,13 +63,25 @@ def collocation(fastest=np.inf, drag=0.0):
     return -float(solver(x0=guess, lbx=low, ubx=high, lbg=0, ubg=0)["f"])
 
 
+def timed_search(solve, T_h):
+    """The seconds that the loop takes, and then its bound."""
+    found = []
+    return seconds(lambda: found.append(solve(T_h=T_h))), seconds(lambda: found[0].upper_bound)
+
+
 if __name__ == "__main__":
     for label, (name, laws) in ROWS.items():
         solve = partial(discovery.optimum, name, continuous=True, **laws)
         best = solve()
-        times = [seconds(partial(solve, T_h=best.engine.T_h * (1 + i / 1000))) for i in (1, 2, 3)]
         detail = f"score {best.score:.9g}, bound {best.upper_bound:.7g}"
+        loops, bounds = np.transpose(
+            [timed_search(solve, best.engine.T_h * (1 + i / 1000)) for i in (1, 2, 3)]
+        )
+        detail += f" in {np.median(bounds):.2g} s more"
+        report(f"Continuous optimum, {label}", loops, "s", detail=detail)
         if label in PEERS:
             peer = partial(collocation, **PEERS[label])
-            detail += f"; CasADi {peer():.7g} in {statistics.median(seconds(peer) for _ in range(3)):.3g} s"
-        report(f"Continuous optimum, {label}", times, "s", detail=detail)
+            print(f"  CasADi's score: {peer():.7g}")
+            refine = partial(timed_limit, best.loop, Aim(best.engine.goal))
+            compare("  Refining a known loop, against CasADi", refine, peer, repeats=3)
+            compare("  The whole search, against CasADi", solve, peer, repeats=3)

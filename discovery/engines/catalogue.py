@@ -132,29 +132,37 @@ def _in_usual_names(settings: Mapping[str, Any], gas: Substance) -> dict[str, An
 
 
 def _with_settings(base: Engine, own: Mapping[str, Any], overrides: Mapping[str, Any]) -> Engine:
-    """`own` are the settings of a preset or a file, and may hold numbers for laws that are overridden."""
-    settings, of_gas = {**own, **overrides}, base.substance.declared
-    if clashes := of_gas.keys() & set(SETTINGS):
+    """The engine with the `own` settings of its preset or file, and then the user's `overrides`."""
+    if clashes := base.substance.declared.keys() & set(SETTINGS):
         raise InputError(f"The substance's symbol {min(clashes)} is also an engine setting. Rename it.")
+    settings = {**own, **overrides}
     changed = _with_formulas(base, settings)
-    of_laws, spare = _symbols_of_laws(changed), _symbols_of_laws(_with_formulas(base, own)).keys() - overrides
-    declared, values, changes = of_gas | of_laws, dict(base.values + base.law_values), {}
-    for name, given in settings.items():
-        if name in declared:
-            values[name] = declared[name].read(name, given)
-        elif name not in SETTINGS and name not in spare:
-            raise unknown_name("engine setting", name, [*SETTINGS, *declared])
-        elif name not in (*LAWS, *spare, "moves", "price"):
-            changes["sizes" if name == "dV" else name] = _read(name, given, base.substance)
-    for owner, names in ((f"The {base.substance.name} substance", of_gas), ("The engine", of_laws)):
-        if missing := [name for name in names if name not in values]:
-            raise InputError(f"{owner} needs a value for {', '.join(missing)}.")
-    gas_values, law_values = (tuple(sorted((x, values[x]) for x in names)) for names in (of_gas, of_laws))
-    changed = replace(changed, values=gas_values, law_values=law_values, **changes)
-    if "price" in settings:  # the goal's gain over its cost
-        price = replace(Engine.declared()["price"], dimension=POWER if changed.goal.unit else PURE)
-        changed = replace(changed, price=price.read("price", settings["price"]))
+    of_laws = _symbols_of_laws(changed)
+    # A preset's number for a law that the user has replaced is no mistake.
+    spare = _symbols_of_laws(_with_formulas(base, own)).keys() - overrides
+    names = [*SETTINGS, *base.substance.declared, *of_laws]
+    if unknown := [name for name in settings if name not in (*names, *spare)]:
+        raise unknown_name("engine setting", unknown[0], names)
+    plain = [name for name in settings if name in SETTINGS and name not in (*LAWS, "moves")]
+    for name in sorted(plain, key=lambda name: name != "goal"):  # which gives the price its unit
+        changed = replace(
+            changed, **{"sizes" if name == "dV" else name: _read(name, settings[name], changed)}
+        )
+    gas_name = f"The {base.substance.name} substance"
+    values = _values(gas_name, base.substance.declared, settings, base)
+    changed = replace(changed, values=values, law_values=_values("The engine", of_laws, settings, base))
     return _with_timed_defaults(base, changed, settings)
+
+
+def _values(
+    owner: str, declared: Mapping[str, Parameter], settings: Mapping[str, Any], base: Engine
+) -> tuple[tuple[str, float], ...]:
+    """The number for each declared symbol: the one that is set, or else the one that `base` has."""
+    given = {name: meant.read(name, settings[name]) for name, meant in declared.items() if name in settings}
+    values = dict(base.values + base.law_values) | given
+    if missing := [name for name in declared if name not in values]:
+        raise InputError(f"{owner} needs a value for {', '.join(missing)}.")
+    return tuple(sorted((name, values[name]) for name in declared))
 
 
 def _with_formulas(base: Engine, settings: Mapping[str, Any]) -> Engine:
@@ -171,10 +179,11 @@ def _with_formulas(base: Engine, settings: Mapping[str, Any]) -> Engine:
     for item in _listed("moves", settings["moves"]):
         if isinstance(item, Mapping):
             name, own[name] = own_move(item)
-        names += [name] if isinstance(item, Mapping) else [word.strip() for word in str(item).split(",")]
-    return replace(
-        changed, moves=tuple(names), own_moves=tuple(sorted(x for x in own.items() if x[0] in names))
-    )
+            names.append(name)
+        else:
+            names += [word.strip() for word in str(item).split(",")]
+    used = sorted((name, entries) for name, entries in own.items() if name in names)
+    return replace(changed, moves=tuple(names), own_moves=tuple(used))
 
 
 def _symbols_of_laws(engine: Engine) -> dict[str, Parameter]:
@@ -209,12 +218,16 @@ def _usual_moves(engine: Engine) -> tuple[str, ...]:
     return tuple(_moves_without("heating", "cooling") if engine.is_timed else MOVES)
 
 
-def _read(name: str, given: Any, gas: Substance) -> Any:
+def _read(name: str, given: Any, engine: Engine) -> Any:
     if name == "steps":
         return typed(name, given, int)
-    length = gas.coordinate.parameter
+    length = engine.substance.coordinate.parameter
+    if name in ("V_min", "V_max"):
+        return length.read(name, given)
     if declared := Engine.declared().get(name):
-        return (length if name in ("V_min", "V_max") else declared).read(name, given)
+        if name == "price":
+            declared = replace(declared, dimension=POWER if engine.goal.unit else PURE)
+        return declared.read(name, given)
     if name == "dV":
         return () if str(given) == "any" else tuple(length.read(name, size) for size in _listed(name, given))
     if name == "goal":

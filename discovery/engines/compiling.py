@@ -17,6 +17,7 @@ from discovery.engines.moves import Move
 from discovery.engines.pacing import pace_of
 
 LEAST_COST = 1e-6  # of the energy scale: below it, rounding could pass for work
+IDLE_COST = 0.01  # of C_v (T_h - T_c), by default
 # These kernels allocate nothing, and counting references to `numbers` would slow every call.
 OPTIONS = {"_nrt": False, "forceinline": True}
 
@@ -78,7 +79,7 @@ def touched_by(engine: Engine, move: Move) -> int:
 
 
 def _numbers(engine: Engine) -> np.ndarray:
-    goal, idling = engine.goal, 0.01 * engine.carnot_efficiency * engine.energy_scale
+    goal, idling = engine.goal, IDLE_COST * engine.carnot_efficiency * engine.energy_scale
     reals = {
         **{name: getattr(engine, name) for name in ("T_c", "T_h", "V_min", "V_max")},
         **(fluid_tables(engine) if engine.substance.is_tabulated else engine.constants),

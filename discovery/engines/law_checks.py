@@ -37,7 +37,9 @@ def _check_law(engine: Engine, name: str, T: np.ndarray, V: np.ndarray) -> None:
     values = engine.law_at(name, T, V, speeds)
     for fault, is_wrong in _faults(engine, name, values, T):
         if is_wrong.any():
-            value, t, v, speed = (x.flat[is_wrong.argmax()] for x in np.broadcast_arrays(values, T, V, speeds))
+            value, t, v, speed = (
+                x.flat[is_wrong.argmax()] for x in np.broadcast_arrays(values, T, V, speeds)
+            )
             moving = f", speed = {speed:.4g} m^3/s" * (name == "friction")
             raise InputError(f"{name} {fault}: it is {value:.4g} at T = {t:.6g} K, V = {v:.4g} m^3{moving}.")
 

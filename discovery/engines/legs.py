@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cycles.processes import Path
-from discovery.engines import timing
 from discovery.engines.compiling import compiled, touched_by
 from discovery.engines.fluid_states import states_of
 from discovery.engines.goals import Flows
 from discovery.engines.model import Engine
-from discovery.engines.moves import CONTACT, Oblique
+from discovery.engines.moves import CONTACT, Move, Oblique
 
 Action = tuple[int, float]  # the number of a move, and its size in m^3
 Point = tuple[float, float]  # T and V
@@ -23,12 +22,18 @@ MOST_SAMPLES = 4000
 
 
 class Piece(NamedTuple):
-    """One straight stroke of a timed engine."""
+    """One straight stroke of a timed engine. `touches` is one of the contacts that `timing` numbers."""
 
     touches: int
     start: Point
     end: Point
     duration: float
+
+    def heat_needed(self, engine: Engine) -> float:
+        """The rate of heat from a reservoir, taken off the middle, where one that changes sign may be 0."""
+        kernels = compiled(engine)
+        *_, heat, leak = kernels.stepping.element(kernels.numbers, *self.start, *self.end, 0.3)
+        return heat + leak
 
     def samples(self, engine: Engine, count: int) -> np.ndarray:
         """Rows of V, P, T and the time since its start."""
@@ -94,9 +99,8 @@ class LoopLeg:
         T, V = np.linspace(self.start, self.end, min(per_step * self.steps, MOST_SAMPLES) + 1).T
         if engine.substance.is_tabulated:
             entropy = states_of(engine, "T", *self.start)["S"]
-            found = (
-                states_of(engine, "S", entropy, V) if self.path.holds == "S" else states_of(engine, "T", T, V)
-            )
+            name, values = ("S", entropy) if self.path.holds == "S" else ("T", T)
+            found = states_of(engine, name, values, V)
             return np.column_stack([V, found["P"], found["T"]])
         rows, kernels = np.column_stack([V, np.empty_like(V), T]), compiled(engine)
         kernels.strokes.sample_path(kernels.numbers, engine.paths.index(self.path), rows)
@@ -104,13 +108,8 @@ class LoopLeg:
 
     def to_json(self) -> dict[str, Any]:
         start, end = ({"T": T, "V": V} for T, V in (self.start, self.end))
-        return {
-            "process": self.process,
-            "start": start,
-            "end": end,
-            **self.flows._asdict(),
-            "steps": self.steps,
-        }
+        ends = {"process": self.process, "start": start, "end": end}
+        return ends | self.flows._asdict() | {"steps": self.steps}
 
 
 def added(flows: Iterable[Sequence[float]]) -> Flows:
@@ -132,7 +131,7 @@ def _legs_of_move(engine: Engine, start: Point, number: int, size: float) -> Ite
     if (T, V) == start:
         return
     if engine.is_timed:
-        yield timed_leg(engine, move.path, touched_by(engine, move), start, (T, V), Flows(*flows))
+        yield _timed_leg(engine, move, start, (T, V), Flows(*flows))
         return
     # A stroke of no length is the change of temperature with which a contact begins.
     for path, length in [(CONTACT, 0.0)] * bool(move.starts_at) + [(move.path, size)]:
@@ -142,13 +141,12 @@ def _legs_of_move(engine: Engine, start: Point, number: int, size: float) -> Ite
             start = T, V
 
 
-def timed_leg(engine: Engine, path: Path, touches: int, start: Point, end: Point, flows: Flows) -> LoopLeg:
+def _timed_leg(engine: Engine, move: Move, start: Point, end: Point, flows: Flows) -> LoopLeg:
     """One straight stroke. It is called by what it is: an adiabat if no heat flows, and else in contact."""
-    kernels = compiled(engine)
-    _, _, _, heat, leak = kernels.stepping.element(kernels.numbers, *start, *end, 0.3)
-    if touches in (timing.INSULATED, timing.EITHER) and path.holds != "V":
-        path = engine.insulated if heat + leak == 0 else Oblique()
-    return LoopLeg(path, start, end, flows, 1, (Piece(touches, start, end, flows.duration),))
+    path, piece = move.path, Piece(touched_by(engine, move), start, end, flows.duration)
+    if not move.reservoir:
+        path = Oblique() if piece.heat_needed(engine) else engine.insulated
+    return LoopLeg(path, start, end, flows, 1, (piece,))
 
 
 def drawable(engine: Engine, legs: Iterable[LoopLeg]) -> list[tuple[str, np.ndarray, np.ndarray]]:

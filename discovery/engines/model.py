@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from operator import index
 from typing import Any, ClassVar, cast
@@ -28,7 +28,7 @@ from discovery.engines import own_laws
 from discovery.engines.goals import COOLING, EFFICIENCY, GOALS, Goal
 from discovery.engines.lattice import Lattice, fitted_lattice, refrigerator_margin
 from discovery.engines.moves import CONTACT, INSULATED, MOVES, Move, OwnMove, move_called
-from discovery.engines.own_laws import LAWS, SPEED_OF_PISTON, TIMING, without_numbers
+from discovery.engines.own_laws import LAWS, SPEED_OF_PISTON, TIMING, path_without_numbers, without_numbers
 from discovery.engines.saving import exact_text, substance_from, substance_json
 
 FORMAT_VERSION = 1
@@ -139,10 +139,16 @@ class Engine:
         """Whether strokes take time. Such an engine moves on its `lattice`."""
         return self.has(*TIMING)
 
+    @property
+    def middle(self) -> tuple[float, float]:
+        """The geometric means of the limits of T and of V."""
+        return math.sqrt(self.T_c * self.T_h), math.sqrt(self.V_min * self.V_max)
+
     @cached_property
     def lattice(self) -> Lattice:
-        gas, middle = self.substance, (math.sqrt(self.T_c * self.T_h), math.sqrt(self.V_min * self.V_max))
-        exponent = self.at((V - gas.excluded_volume) * gas.pressure.diff(T) / gas.heat_capacity, *middle)
+        """A timed engine's states, fitted to the adiabat through the middle of its range."""
+        gas = self.substance
+        exponent = self.at((V - gas.excluded_volume) * gas.pressure.diff(T) / gas.heat_capacity, *self.middle)
         floor = self.excluded_volume
         ratios = self.T_h / self.T_c, (self.V_max - floor) / (self.V_min - floor)
         return fitted_lattice(*ratios, float(exponent), self.divisions, self._T_margin)
@@ -166,9 +172,8 @@ class Engine:
     def energy_scale(self) -> float:
         """The largest C_v T that the gas can have, in J. A real fluid's C_v is its mean over the range."""
         if self.substance.is_tabulated:
-            return (
-                float(np.ptp(self.everywhere(self.substance.energy), axis=0).max()) / self.carnot_efficiency
-            )
+            heats = np.ptp(self.everywhere(self.substance.energy), axis=0)
+            return float(heats.max()) / self.carnot_efficiency
         return float(self.everywhere(self.substance.heat_capacity * T).max())
 
     @property
@@ -245,14 +250,7 @@ class Engine:
     def _generated(self) -> tuple[Source, dict[str, float]]:
         """The source, and the numbers that were taken out of its formulas."""
         found: dict[str, float] = {}
-        paths = [
-            path
-            if path == INSULATED
-            else replace(
-                path, **{x.name: without_numbers(getattr(path, x.name), found) for x in fields(path)}
-            )
-            for path in self.paths
-        ]
+        paths = [path if path == INSULATED else path_without_numbers(path, found) for path in self.paths]
         laws = {name: without_numbers(self.law(name), found) for name in (*TIMING, "bypass") if self.is_timed}
         more = own_laws.timed_functions(self.substance, laws) if laws else ()
         return laws_source(self.substance, tuple(paths), more), found
@@ -275,11 +273,12 @@ class Engine:
     def labels(self) -> tuple[str, str]:
         """The substance's coordinate and its force, each with its unit, for a table or an axis."""
         own = self.substance.coordinate
-        units = (own.state[name].unit.replace("^3", "³") for name in "VP")
-        first, second = (
-            f"{name} ({x})" if x else name for name, x in zip((own.symbol, own.force), units, strict=True)
-        )
-        return first, second
+
+        def label(name: str, role: str) -> str:
+            unit = own.state[role].unit.replace("^3", "³")
+            return f"{name} ({unit})" if unit else name
+
+        return label(own.symbol, "V"), label(own.force, "P")
 
     @property
     def env_id(self) -> str:
@@ -287,6 +286,7 @@ class Engine:
         return ENGINE_IDS.get(self.name, ENGINE_IDS["carnot"])
 
     def make(self, **options: Any) -> gymnasium.Env:
+        """This engine as a Gymnasium environment. `options` are as for `gymnasium.make`."""
         return gymnasium.make(self.env_id, engine=self, **options)
 
     @property

@@ -1,5 +1,6 @@
 """The laws that an engine may be given as expressions, and their form for the compiler."""
 
+from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 import sympy
@@ -8,6 +9,7 @@ from sympy import Expr
 from cycles.algebra.symbols import P, T, V, symbol
 from cycles.inputs import dimensions as si
 from cycles.inputs.parameters import Parameter
+from cycles.processes import Path
 from cycles.source import SPEED
 from cycles.substances import Substance
 
@@ -51,10 +53,15 @@ def timed_functions(gas: Substance, laws: dict[str, Expr]) -> tuple[tuple[str, E
     return (*heads.items(), ("friction(numbers, T, V, speed)", rubbing))
 
 
+def path_without_numbers(path: Path, found: dict[str, float]) -> Path:
+    """`without_numbers`, for each of a path's parameters."""
+    return replace(path, **{x.name: without_numbers(getattr(path, x.name), found) for x in fields(path)})
+
+
 def without_numbers(expression: Any, found: dict[str, float], is_whole: bool = True) -> Expr:
     """The expression with a symbol for each number, which goes into `found`, so that none is compiled.
 
-    Signs and whole exponents stay.
+    Signs and whole exponents stay. So does a 1 that is part of a larger expression, and not `is_whole`.
     """
     if expression.is_Number and (is_whole or abs(expression) != 1):
         name = f"number {len(found)}"

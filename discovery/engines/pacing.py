@@ -24,12 +24,12 @@ class Pace(NamedTuple):
 @lru_cache(maxsize=64)
 def pace_of(engine: Engine) -> Pace:
     """The cruise is the speed at which a stroke costs least, in friction and in time at its price."""
-    middle = math.sqrt(engine.T_c * engine.T_h), math.sqrt(engine.V_min * engine.V_max)
-    speeds = engine.span * SPEEDS
+    middle, speeds = engine.middle, engine.span * SPEEDS
     friction = engine.law_at("friction", *middle, speeds)
     allowed = np.minimum(speeds, engine.law_at("max_speed", *middle))
     per_volume = abs(engine.at(engine.substance.pressure.diff(T), *middle)) * (engine.T_h - engine.T_c) / 2
-    with np.errstate(divide="ignore"):  # A law may carry no heat at some states.
+    # A unit of work takes the time of two strokes and that of its heat. A law may carry none at some states.
+    with np.errstate(divide="ignore"):
         powers = 1 / (2 / (per_volume * allowed) + 1 / _carnot_power(engine, middle[1])) - friction
     power = max(float(powers.max()), float(per_volume * speeds[0]))
     leaking = engine.carnot_efficiency * float(engine.law_at("bypass", *middle))

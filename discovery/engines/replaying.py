@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from discovery.engines.compiling import compiled
-from discovery.engines.loops import Action, Loop
+from discovery.engines.legs import Action
+from discovery.engines.loops import Loop
 from discovery.engines.model import Engine
 from discovery.engines.physics import same_state
 

@@ -117,6 +117,5 @@ def sample_stroke(numbers: np.ndarray, touches: int, rows: np.ndarray) -> None:
         T, V = rows[row, 2], rows[row, 0]
         rows[row, 1] = laws.pressure(numbers, T, V)
         if row > 0:
-            rows[row, 3] = (
-                rows[row - 1, 3] + straight(numbers, touches, rows[row - 1, 2], rows[row - 1, 0], T, V)[2]
-            )
+            time = straight(numbers, touches, rows[row - 1, 2], rows[row - 1, 0], T, V)[2]
+            rows[row, 3] = rows[row - 1, 3] + time

@@ -37,6 +37,7 @@ class Boards:
         self.squares = np.zeros((count, rules.cells), np.float32)
         self.players = np.zeros(count, np.int64)
         self.every = np.arange(count)
+        self._slipping = rules.chances[0].cumsum()
 
     def observe(self) -> np.ndarray:
         return self.squares.reshape(-1, self.rules.rows, self.rules.columns).copy()
@@ -47,7 +48,8 @@ class Boards:
         self.players = self.rules.neighbours[self.players, self._moves_made(actions, random)]
         found = self.squares[self.every, self.players]
         self.squares[self.every, self.players] = PLAYER
-        self.deal(np.flatnonzero(found == GOAL), random)
+        if len(won := (found == GOAL).nonzero()[0]):
+            self.deal(won, random)
         return np.sign(found, dtype=float)
 
     def _moves_made(self, actions: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -56,10 +58,11 @@ class Boards:
             raise InputError(
                 f"A Grid-World action is a whole number from 0 to 4, not {shown(actions.tolist())}."
             )
-        slips = self.rules.chances[0].cumsum().searchsorted(random.random(len(actions)))
+        slips = self._slipping.searchsorted(random.random(len(actions)))
         return (actions.astype(np.int64) + slips) % len(MOVES)
 
     def deal(self, boards: np.ndarray, random: np.random.Generator) -> None:
+        """Put the pieces on different random cells of the boards with these numbers."""
         pieces = [PLAYER, GOAL] + [OBSTACLE] * self.rules.obstacles
         places = random.random((len(boards), self.rules.cells)).argsort(axis=1)
         self.squares[boards] = 0

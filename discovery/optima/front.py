@@ -8,10 +8,10 @@ from discovery.engines import Loop
 from discovery.engines.goals import EFFICIENCY, POWER
 from discovery.engines.loops import Totals
 from discovery.engines.pacing import pace_of
-from discovery.optima.aims import Aim
 from discovery.optima.graph import StateGraph
 from discovery.optima.howard import best_ratio
-from discovery.optima.timed import has_free_adiabats, timed_limit
+from discovery.optima.timed.aims import Aim
+from discovery.optima.timed.limit import has_free_adiabats, timed_limit
 
 SIGNIFICANT = 1e-9  # a relative gain below this is rounding
 PRICES = 30  # of heat, for a timed engine's front

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from cycles.account import Account, Block, Heading, Result, Table
+from cycles.account import Account, Block, Result, Table
 from cycles.diagrams import new_figure
 from cycles.trace import Trace
 from discovery.engines import Engine, Loop
 from discovery.engines.goals import COOLING, EFFICIENCY, POWER
 from discovery.engines.legs import LoopLeg
 from discovery.engines.loops import Totals, trace_of
-from discovery.optima.bounds import Bound, upper_bound
 from discovery.optima.certificate import Certificate
+from discovery.optima.front_views import draw_front, front_blocks
+from discovery.optima.timed.bounds import Bound, upper_bound
 from discovery.shapes import draw_loop
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from cycles import Cycle
@@ -28,7 +28,9 @@ if TYPE_CHECKING:
 class Optimum(Totals, Result):
     """The best loop known. No loop's `score`, the value of the goal, is above `upper_bound`.
 
-    `work` and `heat_in` are in J for one turn. With a `certificate`, the loop is proved to be the best.
+    `work`, done by the gas, and `heat_in` are in J for one turn, `power` is in W and `period` in s.
+    A figure that has no meaning is None. With a `certificate`, the loop is proved to be the best.
+    `front` holds the best trade-offs, if they were asked for.
 
     >>> import discovery
     >>> round(discovery.optimum("stirling").efficiency, 4)
@@ -92,13 +94,15 @@ class Optimum(Totals, Result):
     def headline(self, digits: int) -> str:
         """The score to so many digits, and the loop's other figures."""
         goal = self.engine.goal
-        score = f"{goal.words} {self.score:.{digits + (self.score >= 1)}g} {goal.unit}".strip()
-        others = [f"efficiency {self.efficiency:.{digits}f}"] if goal == POWER else []
-        others += [f"power {self.power:.6g} W"] if self.power and goal == EFFICIENCY else []
-        work = f"with {abs(self.work):.6g} J of work{' put in' * (self.work < 0)}"
-        period = f" and a period of {self.period:.6g} s" if self.period else ""
-        score = f"efficiency {self.score:.{digits}f}" if goal == EFFICIENCY else score
-        return ", ".join([score, *others, *[work + period] * bool(self.work)])
+        parts = [] if goal == COOLING else [f"efficiency {self.efficiency:.{digits}f}"]
+        if goal != EFFICIENCY:
+            parts.insert(0, f"{goal.words} {self.score:.{digits + (self.score >= 1)}g} {goal.unit}".strip())
+        elif self.power:
+            parts.append(f"power {self.power:.6g} W")
+        if self.work:
+            period = f" and a period of {self.period:.6g} s" if self.period else ""
+            parts.append(f"with {abs(self.work):.6g} J of work{' put in' * (self.work < 0)}{period}")
+        return ", ".join(parts)
 
     def account(self) -> Account:
         return Account(f"Best cycle of the {self.engine.name} engine", [*self._summary(), *self._details()])
@@ -121,7 +125,7 @@ class Optimum(Totals, Result):
         panels[0].set(xlabel=self.engine.labels[0], ylabel=self.engine.labels[1])
         panels[0].set_title(textwrap.fill(self.headline(6), 60), fontsize="medium")
         if self.front:
-            self._draw_front(panels[1])
+            draw_front(panels[1], self.front)
         return figure
 
     def _summary(self) -> list[Block]:
@@ -154,40 +158,10 @@ class Optimum(Totals, Result):
             [number, leg.process, *leg.end[::-1], *(getattr(leg.flows, name) for name in flows.values())]
             for number, leg in enumerate(self.legs, 1)
         ]
-        blocks: list[Block] = [*self.notes, Table(["Leg", "Process", *ends, *flows], legs)]
-        if self.front and self.engine.is_timed:
-            rows = [[x.efficiency, x.power, x.work, x.period, len(x.legs)] for x in self.front]
-            header = ["Efficiency", "Power (W)", "Work (J)", "Period (s)", "Legs"]
-            blocks += [Heading("Power against efficiency"), Table(header, rows)]
-        elif self.front:
-            rows = [[x.efficiency, x.work_per_step, x.work, len(x.strokes), len(x.legs)] for x in self.front]
-            header = ["Efficiency", "Work per step (J)", "Work (J)", "Steps", "Legs"]
-            blocks += [Heading("The price of work"), Table(header, rows)]
-        return blocks
-
-    def _draw_front(self, axes: "Axes") -> None:
-        efficiencies, carnot = [loop.efficiency for loop in self.front], self.engine.carnot_efficiency
-        dashed: dict[str, Any] = {"color": "#888888", "linestyle": "--", "label": "Carnot's bound"}
-        dots: dict[str, Any] = {"marker": "o", "markersize": 4, "color": "#0072B2", "label": "best loops"}
-        if self.engine.is_timed:
-            axes.plot(efficiencies, [loop.power for loop in self.front], **dots)
-            axes.axvline(carnot, **dashed)
-            axes.set(xlabel="efficiency", ylabel="power (W)", xlim=(0, None), ylim=(0, None))
-        else:
-            axes.plot([loop.work_per_step for loop in self.front], efficiencies, **dots)
-            axes.axhline(carnot, **dashed)
-            axes.set(xlabel="work per step (J)", ylabel="efficiency")
-        axes.set_title(
-            "power against efficiency" if self.engine.is_timed else "the price of work", fontsize="medium"
-        )
-        axes.legend(
-            frameon=False, fontsize="small", loc="upper left" if self.engine.is_timed else "lower left"
-        )
+        table = Table(["Leg", "Process", *ends, *flows], legs)
+        return [*self.notes, table, *(front_blocks(self.front) if self.front else ())]
 
 
 def _loop_json(loop: Totals) -> dict[str, Any]:
-    figures = {
-        name: getattr(loop, name)
-        for name in ("efficiency", "work", "heat_in", "power", "period", "cop_cooling")
-    }
-    return figures | {"legs": [leg.to_json() for leg in loop.legs]}
+    names = "efficiency", "work", "heat_in", "power", "period", "cop_cooling"
+    return {name: getattr(loop, name) for name in names} | {"legs": [leg.to_json() for leg in loop.legs]}

@@ -13,18 +13,18 @@ from discovery.engines.checks import need_formula
 from discovery.engines.goals import COOLING, POWER
 from discovery.engines.own_laws import TIMING
 from discovery.engines.pacing import SPEEDS
-from discovery.optima.aims import Aim
 from discovery.optima.budget import best_episode
 from discovery.optima.certificate import Certificate, verify
 from discovery.optima.continuous import ContinuousOptimum
 from discovery.optima.front import convex_front, lattice_front, smooth_front
 from discovery.optima.graph import StateGraph, finest_graph, partial_graph, too_many_states, whole_graph
 from discovery.optima.howard import solved
-from discovery.optima.limits import stepped_limit
 from discovery.optima.refined import TIE, Refined
 from discovery.optima.results import Optimum
 from discovery.optima.ties import most_work
-from discovery.optima.timed import timed_limit
+from discovery.optima.timed.aims import Aim
+from discovery.optima.timed.limit import timed_limit
+from discovery.optima.untimed.limit import stepped_limit
 
 MAX_FRONT_STATES = 200_000
 BUDGET_PARTS = 40
@@ -123,7 +123,9 @@ def _gains_by_waiting(engine: Engine) -> bool:
 
 def _slowest(engine: Engine) -> Refined | None:
     moves = [name for name in engine.moves if name in engines.MOVES]
-    refined, _ = stepped_limit(engines.engine(engine, moves=moves, **dict.fromkeys((*TIMING, "bypass"), "none")), [])
+    refined, _ = stepped_limit(
+        engines.engine(engine, moves=moves, **dict.fromkeys((*TIMING, "bypass"), "none")), []
+    )
     note = "That is reached only as the period grows without end, and the power falls to zero."
     return refined and replace(refined, notes=(note, *refined.notes))
 

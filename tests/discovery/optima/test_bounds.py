@@ -5,7 +5,7 @@ import json
 import pytest
 
 import discovery
-from discovery.optima import bounds
+from discovery.optima.timed import bounds
 
 NARROW = "(1 + 30*exp(-((V - 4.567e-4)/1e-6)**2))"
 CURZON_AHLBORN = 2 / (1 + 2**0.5) ** 2 * (500**0.5 - 300**0.5) ** 2

@@ -10,9 +10,9 @@ import numpy as np
 from discovery.engines import Engine
 from discovery.engines.goals import POWER
 from discovery.engines.probing import resolving, states_at
-from discovery.optima.aims import Aim
-from discovery.optima.isotherms import thin_loops
-from discovery.optima.potentials import potential_bound
+from discovery.optima.timed.aims import Aim
+from discovery.optima.timed.isotherms import thin_loops
+from discovery.optima.timed.potentials import potential_bound
 
 POLISHED = 1e-6  # the share by which a bound that is itself an optimum is raised
 GRIDDED = 2e-3  # and one that is the greatest value on a grid

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from discovery.engines.goals import FLOWS, Flows
-from discovery.optima.aims import Aim
-from discovery.optima.polygons import Polygon, sides_of
-from discovery.optima.programming import minimised
-from discovery.optima.segments import HEATS, SPARE_TIMES
+from discovery.optima.minimising import minimised
+from discovery.optima.timed.aims import Aim
+from discovery.optima.timed.polygons import Polygon, sides_of
+from discovery.optima.timed.segments import HEATS, SPARE_TIMES
 
 DURATIONS = (1e-4, 2)  # the least and the most for a side, as multiples of the mean
 # How far a control point may leave the middle of its stroke. Against friction the piston must start gently.
@@ -59,7 +59,7 @@ class _Problem:
         polygon = self.polygon
         sides = sides_of(stack.reshape(len(stack), *polygon.points.shape) * self.units)
         measured = polygon.measure(sides)
-        totals = Flows(*measured[..., : len(FLOWS)].sum(axis=1).T)
+        totals: Any = Flows(*measured[..., : len(FLOWS)].sum(axis=1).T)
         # Rules are shares of the loop's own heat and time, or a loop could shrink until none of them counts.
         heats = measured[..., HEATS:] / abs(totals.heat_in)[:, None, None]
         times = measured[..., SPARE_TIMES:HEATS] / totals.duration[:, None, None] * 2

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from discovery.engines import Engine, Loop
 from discovery.engines.moves import MOVES
-from discovery.optima.aims import Aim
-from discovery.optima.collocation import optimised
-from discovery.optima.isotherms import thin_loops
-from discovery.optima.polygons import Polygon
 from discovery.optima.refined import Refined
+from discovery.optima.timed.aims import Aim
+from discovery.optima.timed.collocation import optimised
+from discovery.optima.timed.isotherms import thin_loops
+from discovery.optima.timed.polygons import Polygon
 
 SIDES = (26, 34)  # of a polygon, after its first
 SETTLED = 6e-3  # a change of the score that calls for no more sides
@@ -30,13 +30,14 @@ def timed_limit(loop: Loop, aim: Aim, sides: Sequence[int] = SIDES) -> Refined |
         return replace(best, notes=(escape,)) if best and engine.leak != 0 else best
     if (start := Polygon.near(loop)) is None:
         return None
-    (polygon, _), found = optimised(start, aim), None
+    (polygon, _), found = optimised(start, aim), []
     for count in sides:
         before = aim.goal.score(polygon.flows)
         polygon, is_sound = optimised(polygon.divided(count), aim)
         change = abs(aim.goal.score(polygon.flows) / before - 1)
         note = f"The loop has {count} free sides. The last step to so many changed its score by {change:.3%}."
-        found = replace(polygon.refined(), notes=(note,)) if is_sound else found
-        if is_sound and change < SETTLED:
-            break
-    return found
+        if is_sound:
+            found.append(replace(polygon.refined(), notes=(note,)))
+            if change < SETTLED:
+                break
+    return max(found, key=lambda each: aim.goal.score(each.proportions), default=None)

@@ -8,9 +8,9 @@ import numpy as np
 
 from discovery.engines import Loop
 from discovery.engines.goals import Flows
-from discovery.optima.programming import minimised
+from discovery.optima.minimising import minimised
 from discovery.optima.refined import NEGLIGIBLE, TIE, Refined
-from discovery.optima.shapes import Corners, LoopShape, shapes_of
+from discovery.optima.untimed.shapes import Corners, LoopShape, shapes_of
 
 MAX_LEGS = 10
 ATTEMPTS = 2

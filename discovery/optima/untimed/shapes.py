@@ -16,9 +16,9 @@ from discovery.engines.goals import Flows
 from discovery.engines.legs import LoopLeg, merged
 from discovery.engines.loops import from_coldest_corner
 from discovery.engines.moves import CONTACT
-from discovery.optima import reaching
-from discovery.optima.programming import STEP
+from discovery.optima.minimising import STEP
 from discovery.optima.refined import TIE, Refined
+from discovery.optima.untimed import reaching
 
 Corners = tuple[float, ...]
 

@@ -18,9 +18,9 @@ from discovery.engines.compiling import compiled
 from discovery.engines.goals import COOLING, Flows
 from discovery.engines.legs import LoopLeg, Piece, Point, added
 from discovery.engines.probing import resolving, states_at
-from discovery.optima.aims import Aim
-from discovery.optima.programming import minimised
+from discovery.optima.minimising import minimised
 from discovery.optima.refined import NEGLIGIBLE, Refined
+from discovery.optima.timed.aims import Aim
 
 GRID = (33, 129)  # temperatures and volumes from which the search starts
 BANDS = 64  # of entropy

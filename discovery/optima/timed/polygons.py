@@ -19,11 +19,11 @@ from discovery.engines.goals import FLOWS, Flows
 from discovery.engines.legs import LoopLeg, Piece, added, merged
 from discovery.engines.moves import CONTACT, OBLIQUES, Oblique
 from discovery.engines.strokes import NODES, WEIGHTS
-from discovery.optima import segments
 from discovery.optima.refined import Refined
+from discovery.optima.timed import segments
 
 FIRST_SIDES = 12
-MOST_SIDES = 16
+MOST_SIDES = 16  # at first: a loop that changes its kind of stroke more often is a sawtooth
 FLAT = 1e-4  # a change below this share of the loop's is none
 SHRUNK = 2e-3  # a loop whose stroke is this share of its volume is on its way to none
 PIECES = 4  # in which a side is drawn
@@ -59,9 +59,8 @@ class Polygon:
         durations = np.diff(clock[kept], append=clock[-1] + clock[kept[0]])
         middles = np.c_[(corners[kept, 0] + corners[np.roll(kept, -1), 0]) / 2, np.full(len(kept), 0.5)]
         points, (is_hot, signs) = np.c_[corners[kept], middles, durations], np.transpose(kinds)[:, kept]
-        return cls(
-            engine, points, is_hot > 0, signs * 1.0, () if is_free else tuple(legs[i].path for i in kept)
-        )
+        paths = () if is_free else tuple(legs[i].path for i in kept)
+        return cls(engine, points, is_hot > 0, signs * 1.0, paths)
 
     def divided(self, count: int) -> "Polygon":
         """The same loop with `count` sides, made by halving the longest in time and in the plane."""
@@ -87,37 +86,39 @@ class Polygon:
 
     def measure(self, sides: np.ndarray) -> np.ndarray:
         """The flows and rules of these sides, or of each of a stack of such."""
-        moments = _moments(
-            2 if len(self.points) <= MOST_SIDES or self.engine.insulated != self.engine.adiabat else 1
-        )
+        could_cheat = len(self.points) <= MOST_SIDES or self.engine.insulated != self.engine.adiabat
+        moments = _moments(2 if could_cheat else 1)
         found = np.empty((*sides.shape[:-1], segments.HEATS + 2 * len(moments)))
         stacks = (each.reshape(-1, *each.shape[-2:]) for each in (np.ascontiguousarray(sides), found))
         self._kernel(moments, self.is_hot, self.signs, *stacks)
         return found
 
     def refined(self) -> Refined:
+        """The sides as legs. One that has closed up joins its neighbour."""
         places = np.stack([self._along(share) for share in np.linspace(0, 1, PIECES + 1)], axis=1)
+        changes = np.ptp(places, axis=1) / np.ptp(self.points[:, :2], axis=0)
         legs: list[LoopLeg] = []
-        for states, is_hot, row in zip(places, self.is_hot, self.measure(self.sides), strict=True):
-            flows, points = Flows(*row[: len(FLOWS)].tolist()), [(T, V) for T, V in states.tolist()]
-            touches, time = timing.HOT if is_hot else timing.COLD, flows.duration / PIECES
-            pieces = tuple(Piece(touches, *ends, time) for ends in pairwise(points))
-            rise, swept = np.ptp(states, axis=0) / np.ptp(self.points[:, :2], axis=0)
-            heat = abs(row[segments.HEATS :: 2]).max() / self.flows.heat_in
-            if max(rise, swept) < 10 * FLAT and legs:  # It has closed up, and joins its neighbour.
-                legs[-1] = replace(
-                    legs[-1],
-                    end=points[-1],
-                    flows=added([legs[-1].flows, flows]),
-                    pieces=legs[-1].pieces + pieces,
-                )
-                continue
-            flat = [(swept, CONTACT), (rise, Isothermal()), (heat, self.engine.insulated)]
-            path = next((path for change, path in flat if change < FLAT), Oblique())
-            flows = flows._replace(work=0.0) if abs(flows.work) < 1e-9 * self.flows.heat_in else flows
-            legs.append(LoopLeg(path, points[0], points[-1], flows, PIECES, pieces))
+        for side in zip(places, changes, self.is_hot, self.measure(self.sides), strict=True):
+            leg = self._leg(*side)
+            if legs and side[1].max() < 10 * FLAT:
+                last = legs.pop()
+                flows = added([last.flows, leg.flows])
+                leg = replace(last, end=leg.end, flows=flows, pieces=last.pieces + leg.pieces)
+            legs.append(leg)
         has_shrunk = np.ptp(self.points[:, 1]) < SHRUNK * self.points[:, 1].mean()
         return Refined(self.engine, tuple(merged(legs)), self.flows if has_shrunk else None)
+
+    def _leg(self, states: np.ndarray, changes: np.ndarray, is_hot: bool, row: np.ndarray) -> LoopLeg:
+        """One side, which is named by what stays flat along it: V, T or the heat."""
+        flows, points = Flows(*row[: len(FLOWS)].tolist()), [(T, V) for T, V in states.tolist()]
+        if abs(flows.work) < 1e-9 * self.flows.heat_in:
+            flows = flows._replace(work=0.0)
+        touches, time = timing.HOT if is_hot else timing.COLD, flows.duration / PIECES
+        pieces = tuple(Piece(touches, *ends, time) for ends in pairwise(points))
+        heat = abs(row[segments.HEATS :: 2]).max() / self.flows.heat_in
+        flat = [(changes[1], CONTACT), (changes[0], Isothermal()), (heat, self.engine.insulated)]
+        path = next((path for change, path in flat if change < FLAT), Oblique())
+        return LoopLeg(path, points[0], points[-1], flows, PIECES, pieces)
 
     def _along(self, share: float) -> np.ndarray:
         """T and V at this share of each side's duration."""
@@ -155,13 +156,13 @@ def _kind(engine: Engine, piece: Piece) -> tuple[bool, int]:
 
     One with no heat is counted with the reservoir that could take it the way that it goes.
     """
-    kernels, (low, high) = compiled(engine), sorted((piece.start[0], piece.end[0]))
-    _, _, _, heat, leak = kernels.stepping.element(kernels.numbers, *piece.start, *piece.end, 0.5)
-    takes = (
-        heat + leak > 0 if heat + leak else low >= engine.T_c and high <= engine.T_h and piece.end[0] == high
-    )
-    if not heat + leak and not engine.T_c <= low <= high <= engine.T_h:
-        return high <= engine.T_h, 1 if high <= engine.T_h else -1
+    (low, high), heat = sorted((piece.start[0], piece.end[0])), piece.heat_needed(engine)
+    if heat:
+        takes = heat > 0
+    elif engine.T_c <= low and high <= engine.T_h:
+        takes = piece.end[0] == high
+    else:
+        return (True, 1) if high <= engine.T_h else (False, -1)
     return (high > engine.T_c, 1) if takes else (low >= engine.T_h, -1)
 
 

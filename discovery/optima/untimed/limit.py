@@ -12,7 +12,7 @@ from discovery.engines.legs import LoopLeg
 from discovery.optima.graph import StateGraph, explored, partial_graph
 from discovery.optima.howard import best_ratio, solved
 from discovery.optima.refined import Refined
-from discovery.optima.refining import refine
+from discovery.optima.untimed.corners import refine
 
 PARTS = (8, 16, 48, 120)  # of the span, for the stepped loops that are refined
 WHOLE_STATES = 50_000

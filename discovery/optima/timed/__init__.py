@@ -1,0 +1,1 @@
+"""The continuous optimum of an engine whose strokes take time, and the bounds on it."""

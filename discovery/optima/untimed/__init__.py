@@ -1,0 +1,1 @@
+"""The continuous optimum of an engine in which nothing takes time."""
