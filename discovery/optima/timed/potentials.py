@@ -30,7 +30,7 @@ FAR_SPEEDS = np.r_[np.geomspace(1e-4, 0.125, 8), np.geomspace(8, 1e5, 8)]
 NARROWINGS = 6
 # Each round of the fit minimises a soft maximum, whose softness is a share of the score.
 MOST_ROUNDS, HARDENING, HARDEST = 10, 5, 2e-3
-NEWTON_STEPS, CONVERGED = 20, 0.01  # in a round, which ends once a step gains this share of the softness
+NEWTON_STEPS, CONVERGED = 30, 0.01  # in a round, which ends once a step gains this share of the softness
 MARGIN = 1e-4  # by which the bound is raised, as a share
 
 
@@ -167,17 +167,18 @@ def _fitted(rates: _Rates, slopes: np.ndarray, weights: np.ndarray, softness: fl
         shares = np.exp(np.maximum(values - values.max(), -50))
         return softness * (values.max() + math.log(shares.sum())), shares / shares.sum()
 
-    damping, (value, shares) = 1.0, soft(weights)
+    damping, (value, shares) = 0.01, soft(weights)
+    gradient, curvature = _derivatives(rates.moving, slopes, shares)
     for _ in range(NEWTON_STEPS):
-        gradient, curvature = _derivatives(rates.moving, slopes, shares)
-        while damping < 1e9:
-            step = np.linalg.solve(curvature / softness + damping * np.eye(len(weights)), -gradient)
-            if (trial := soft(weights + step))[0] < value + gradient @ step / 4:
-                weights, (value, shares), damping = weights + step, trial, damping / 4
-                break
+        step = np.linalg.solve(curvature / softness + damping * np.eye(len(weights)), -gradient)
+        promised, (trial, shares) = -gradient @ step, soft(weights + step)
+        if not trial < value - promised / 4:
             damping *= 4
-        if not -gradient @ step > CONVERGED * softness or damping >= 1e9:
-            break
+        elif 4 * damping * step @ step < promised < CONVERGED * softness:
+            return weights + step  # It gains little, and not because the damping held it back.
+        else:
+            weights, value, damping = weights + step, trial, max(damping / 8, 1e-12)
+            gradient, curvature = _derivatives(rates.moving, slopes, shares)
     return weights
 
 
