@@ -13,8 +13,8 @@ from discovery.engines import laws, timing
 from discovery.engines.strokes import NODES, WEIGHTS
 
 UNKNOWNS = 7  # of a side: T and V at its start, control point and end, and its duration
-# After the flows come rules that may not be negative: four in s, and then two in J for each moment.
-SPARE_TIMES, HEATS = 5, 9
+# After the flows come rules that may not be negative: two in s, and then two in J for each moment.
+SPARE_TIMES, HEATS = 5, 7
 
 
 def measure(
@@ -66,8 +66,7 @@ def measure_side(
     row[3], row[4] = hot, heat - hot
     for end in range(2):
         T, V, swept, _, _ = element(numbers, side, float(end))
-        needed = swept / laws.max_speed(numbers, T, V)
-        row[SPARE_TIMES + 2 * end], row[SPARE_TIMES + 2 * end + 1] = time - needed, time + needed
+        row[SPARE_TIMES + end] = time - abs(swept) / laws.max_speed(numbers, T, V)
 
 
 def element(numbers: np.ndarray, side: np.ndarray, place: float) -> tuple[float, float, float, float, float]:
