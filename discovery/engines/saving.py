@@ -35,7 +35,7 @@ def substance_from(saved: Mapping[str, Any]) -> Substance:
     own = saved.get("coordinate")
     coordinate = Coordinate(**own | {"parameter": _declared_from(own["parameter"])}) if own else Coordinate()
     constants = tuple(saved["constants"].items())
-    return Substance(saved["name"], helmholtz, excluded_volume, constants, entries, coordinate)
+    return Substance(str(saved["name"]), helmholtz, excluded_volume, constants, entries, coordinate)
 
 
 def exact_text(expression: Expr) -> str:
