@@ -16,10 +16,10 @@ from cycles.trace import Array
 from fitting.reading import clocks, numerals
 from fitting.reading.grid import cell_at, is_blank, is_comment, numeric_columns
 from fitting.reading.layout import Layout
+from fitting.reading.lines import BLOCK_ROWS
 from fitting.reading.tables import Column
 
 Rows = NDArray[np.intp]
-_BLOCK_ROWS = 5000
 _SWAP_MARKS = str.maketrans(".,", ",.")
 _unit_of = lru_cache(column_unit)
 
@@ -42,8 +42,8 @@ class BlockReader:
         """Each column's numbers, the rows that they are from, and the rows of comments and headers."""
         numbers, kept = np.empty((len(self.columns), len(rows))), np.empty(len(rows), np.intp)
         skipped, count = list[int](), 0
-        for first in range(0, len(rows), _BLOCK_ROWS):
-            block, places = self._block(rows[first : first + _BLOCK_ROWS], skipped)
+        for first in range(0, len(rows), BLOCK_ROWS):
+            block, places = self._block(rows[first : first + BLOCK_ROWS], skipped)
             numbers[:, count : count + len(places)], kept[count : count + len(places)] = block, places
             count += len(places)
         return numbers[:, :count], kept[:count], skipped

@@ -13,7 +13,7 @@ from fitting.reading.grid import Grid, cell_at
 from fitting.reading.header_rows import HeaderRows, find_header_rows
 from fitting.reading.headers import looks_garbled, parse_header
 from fitting.reading.layout import Layout, find_layout
-from fitting.reading.tables import FIRST_ROWS, LEFT_OUT, Column, Readings
+from fitting.reading.tables import FIRST_ROWS, Column, Readings, left_out
 from fitting.reading.truncation import is_cut_off
 
 
@@ -130,6 +130,5 @@ class GridTable:
     def _left_out(self, rows: Sequence[int], where: str) -> list[str]:
         if not rows:
             return []
-        more = f" and {len(rows) - 1} more" if len(rows) > 1 else ""
         text = " ".join(self.layout.grid.lines[rows[0]].split())
-        return [f"{LEFT_OUT} {where}: row {rows[0] + 1} ({shown(text)}){more}."]
+        return [left_out(where, f"row {rows[0] + 1} ({shown(text)})", len(rows))]

@@ -65,24 +65,31 @@ def choose(columns: Sequence[Column], asked: Mapping[str, str]) -> tuple[dict[st
         chosen[source] = _required(source, free, columns)
     if "pressure" not in chosen:
         chosen["pressure"] = _required("pressure", free, columns)
-    free = [column for column in free if column not in [choice.column for choice in chosen.values()]]
-    notes = []
-    for quantity in OPTIONAL:
-        candidates = _candidates(quantity, free)
-        if quantity == "time":
-            candidates = [*own_times(columns, [chosen["pressure"].column]).values()] or candidates
-        if quantity not in asked and candidates:
+    extras, notes = _optional([each for each in OPTIONAL if each not in asked], chosen, columns)
+    return chosen | extras, notes
+
+
+def _optional(
+    quantities: Sequence[str], chosen: Mapping[str, Choice], columns: Sequence[Column]
+) -> tuple[dict[str, Choice], list[str]]:
+    """The columns that headers offer for these quantities, and for an angle. One in doubt gets a note."""
+    taken = [choice.column for choice in chosen.values()]
+    free = [column for column in columns if column.header.quantities and column not in taken]
+    found, notes = {}, []
+    for quantity in quantities:
+        own = own_times(columns, [chosen["pressure"].column]) if quantity == "time" else {}
+        if candidates := [*own.values()] or _candidates(quantity, free):
             try:
-                chosen[quantity] = _only(quantity, candidates)
+                found[quantity] = _only(quantity, candidates)
             except InputError as error:
                 notes.append(f"No {quantity} was taken. {error}")
     if "volume" in chosen and len(angles := _candidates("angle", free)) == 1 and angles[0].header.unit:
-        chosen["angle"] = _as_headed("angle", angles[0])
-    return chosen, notes
+        found["angle"] = _as_headed("angle", angles[0])
+    return found, notes
 
 
 def own_times(columns: Sequence[Column], sensors: Collection[Column]) -> dict[Column, Column]:
-    """Each sensor's time column, where several divide the table into groups that they lead or close."""
+    """Each sensor's own time column, in a table such as `t, V, t, P` or `V, t, P, t`. Else nothing."""
     times = _candidates("time", columns)
     if len(times) < 2 or times[-1].index - times[0].index < len(times):
         return {}
@@ -111,19 +118,16 @@ def _candidates(quantity: str, columns: Sequence[Column]) -> list[Column]:
 
 
 def _required(quantity: str, free: Sequence[Column], columns: Sequence[Column]) -> Choice:
-    candidates = _candidates(quantity, free)
-    if not candidates:
-        changes = [
-            x for x in free if is_change(x.header.name) and quantity in named_quantities(x.header.name)
-        ]
-        if changes:
+    if candidates := _candidates(quantity, free):
+        return _only(quantity, candidates)
+    for column in free:
+        if is_change(column.header.name) and quantity in named_quantities(column.header.name):
             raise InputError(
-                f"There is no {quantity}, and {changes[0]} is only its change. Take it with "
-                f"--{quantity} {changes[0].index + 1}, and add the {quantity} from which it is counted with "
+                f"There is no {quantity}, and {column} is only its change. Take it with --{quantity} "
+                f"{column.index + 1}, and add the {quantity} from which it is counted with "
                 f"--set {quantity[0].upper()}_offset=VALUE."
             )
-        raise InputError(f"No {quantity} was found among {_listed(columns)}. {_HOW_TO_GIVE[quantity]}")
-    return _only(quantity, candidates)
+    raise InputError(f"No {quantity} was found among {_listed(columns)}. {_HOW_TO_GIVE[quantity]}")
 
 
 def _only(quantity: str, candidates: Sequence[Column]) -> Choice:

@@ -57,8 +57,10 @@ def _may_be_days_or_milliseconds(times: Array) -> bool:
     return bool(np.ptp(times) >= 2 * (len(times) - 1) and (times == np.rint(times)).all())
 
 
-def to_trace(choices: Mapping[str, Choice], numbers: Mapping[str, Array], settings: Settings) -> Trace:
-    """Convert the units and build the volume. The notes say which columns were taken."""
+def to_trace(
+    choices: Mapping[str, Choice], numbers: Mapping[str, Array], settings: Settings, remarks: Sequence[str]
+) -> Trace:
+    """Convert the units and build the volume. The notes say which columns were taken, then `remarks`."""
     source = next(each for each in VOLUME_SOURCES if each in choices)
     settings.check_sizes_are_used(DIMENSIONS_NEEDED[source])
     known = (choices[source].unit is not None, choices["pressure"].unit is not None)
@@ -72,7 +74,13 @@ def to_trace(choices: Mapping[str, Choice], numbers: Mapping[str, Array], settin
         notes.append("The pressure is a gauge pressure, so 1 atm was added. Set P_offset to add another.")
     V = si[source] if source == "volume" else cylinder_volume(source, si[source], settings.values)
     return Trace(
-        V, si["pressure"], si.get("temperature"), si.get("time"), si.get("angle"), all(known), (*notes,)
+        V,
+        si["pressure"],
+        si.get("temperature"),
+        si.get("time"),
+        si.get("angle"),
+        all(known),
+        (*notes, *remarks),
     )
 
 

@@ -9,7 +9,7 @@ from cycles.errors import InputError
 from cycles.trace import Array
 from fitting.reading import clocks
 from fitting.reading.limits import LONG_RECORD, MIN_SAMPLES
-from fitting.reading.tables import LEFT_OUT, Column, Readings
+from fitting.reading.tables import Column, Readings, left_out
 
 
 def without_gaps(
@@ -27,14 +27,23 @@ def without_gaps(
     if all(mask.all() for mask in present.values()):
         return numbers, notes
     slowest = min(present[each].sum() for each in present if columns[each] not in optional)
-    for quantity, mask in list(present.items()):
+    for quantity, mask in present.items():
         fault = _fault(mask, columns[quantity], readings)
         if columns[quantity] in optional and (fault or mask.sum() < 0.9 * slowest):
             advice = fault or f"It has fewer readings. To keep only their rows, give --{quantity} COL."
             notes.append(f"No {quantity} was taken from {columns[quantity]}. {advice}")
-            del numbers[quantity], present[quantity]
+            del numbers[quantity]
         elif fault:
             raise InputError(fault)
+    numbers, on_rows = _whole_rows(numbers, columns, readings)
+    return numbers, notes + on_rows
+
+
+def _whole_rows(
+    numbers: dict[str, Array], columns: Mapping[str, Column], readings: Readings
+) -> tuple[dict[str, Array], list[str]]:
+    """The rows that have every reading or, if those are few, the rows of the slowest sensor."""
+    present, notes = {quantity: ~np.isnan(values) for quantity, values in numbers.items()}, []
     keep, sparsest = np.logical_and.reduce([*present.values()]), min(present.values(), key=np.sum)
     if 2 * keep.sum() < sparsest.sum():
         numbers = _interpolated(numbers)
@@ -42,12 +51,15 @@ def without_gaps(
         notes.append(
             "The sensors were not read together, so the faster ones were interpolated to the slowest."
         )
-    if not keep.all():
-        first, count = np.argmin(keep), int((~keep).sum())
-        column = next((columns[each] for each, mask in present.items() if not mask[first]), "a column")
-        place = f"{readings.row_word.lower()} {readings.rows[first]}"
-        more = f" and {count - 1} more" if count > 1 else ""
-        notes.append(f"{LEFT_OUT} for a missing reading: {place} ({column}){more}.")
+    if len(lost := np.flatnonzero(~keep)):
+        column = next((columns[each] for each, mask in present.items() if not mask[lost[0]]), "a column")
+        notes.append(
+            left_out(
+                "for a missing reading",
+                f"{readings.row_word.lower()} {readings.rows[lost[0]]} ({column})",
+                len(lost),
+            )
+        )
     return {quantity: values[keep] for quantity, values in numbers.items()}, notes
 
 

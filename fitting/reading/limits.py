@@ -12,6 +12,12 @@ MIN_SAMPLES = 3
 LONG_RECORD = 10  # Rows. In a shorter table each may be a corner of the path.
 
 
+def check_length(samples: int) -> None:
+    check_limit("samples", samples, MAX_ROWS)
+    if samples < MIN_SAMPLES:
+        raise InputError(f"Too few points: there are {samples}, and at least {MIN_SAMPLES} are needed.")
+
+
 def check_limit(what: str, count: int, limit: int) -> None:
     if count > limit:
         raise InputError(f"Too many {what}: {count:,}, and the limit is {limit:,}.")

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from fitting.reading.limits import MAX_LINE_LENGTH, MAX_ROWS, check_limit
 from fitting.reading.numerals import form_of
 
+BLOCK_ROWS = 5000
 _SAMPLE_ROWS = (15, 150)  # The fewest and the most, from the top and again from the rest.
 _SAMPLE_BYTES = 20_000
 _QUOTED_CELL = re.compile(rb'"(?<![^,;\t\n]")(?:[^"]|""){0,1000}+"(?![^,;\t\n])')
@@ -53,6 +55,12 @@ class TextLines:
             line_of = dict(zip(forms, text.split("\n"), strict=True))
             self._samples[rows] = [(line_of[form], count) for form, count in Counter(forms).items()]
         return self._samples[rows]
+
+    def rewritten(self, change: Callable[[str], str]) -> "TextLines":
+        """With a change made to every line. It is made to a block of lines at a time, to save memory."""
+        rows = range(len(self))
+        blocks = (self.text(rows[first : first + BLOCK_ROWS]) for first in rows[::BLOCK_ROWS])
+        return TextLines("\n".join(map(change, blocks)))
 
     def matching(self, pattern: str) -> list[int]:
         """The rows after the first that start with a regular expression."""

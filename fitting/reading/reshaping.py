@@ -15,10 +15,10 @@ _LETTER = re.compile(r"[^\W\d]")
 _READING = re.compile(r"[:=] *([-+]?(?:\d++(?:[.,]\d++)?(?:[eE][-+]?\d++)?|(?i:nan)))")
 
 
-def labelled_readings(text: str, top: str) -> Grid | None:
+def labelled_readings(lines: TextLines, top: str) -> Grid | None:
     """A table of the lines such as `V = 59 mL, P = 120 kPa`, if most of the `top` lines are worded alike."""
-    lines = top.split("\n") if _READING.search(top) else []
-    wordings = Counter(tuple(_READING.split(STAMP.sub("", line))[::2]) for line in lines if line)
+    first = top.split("\n") if _READING.search(top) else []
+    wordings = Counter(tuple(_READING.split(STAMP.sub("", line))[::2]) for line in first if line)
     words, count = max(wordings.items(), key=lambda each: each[1], default=((), 0))
     if len(words) < 3 or 2 * count <= wordings.total() or not all(map(_LETTER.search, words[:-1])):
         return None
@@ -27,23 +27,18 @@ def labelled_readings(text: str, top: str) -> Grid | None:
     labels = [words[0], *(parts[-1] for parts in between)]
     units = [*("".join(parts[:-1]) for parts in between), words[-1].strip(" ,;|\t")]
     names = [f"{label} ({unit})" if unit else label for label, unit in zip(labels, units, strict=True)]
-    line = _READING.pattern.join(map(re.escape, words))
-    glue = ["", *["\t"] * (len(names) - 1), ""]
+    line, glue = _READING.pattern.join(map(re.escape, words)), ["", *["\t"] * (len(names) - 1), ""]
     if STAMP.search(top):
-        text, line, glue, names = (
-            with_stamp_column(text, "\t"),
-            rf"([^\t\n]*+\t){line}",
-            ["", *glue],
-            ["", *names],
-        )
-    table = TextLines(_rejoined(re.split(f"(?m)^{line}$", text), glue))
+        lines, line = with_stamp_column(lines, "\t"), rf"([^\t\n]*+\t){line}"
+        glue, names = ["", *glue], ["", *names]
+    table = lines.rewritten(lambda text: _rejoined(re.split(f"(?m)^{line}$", text), glue))
     grid = Grid(table, "\t", range(len(table)), (*names,))
     return grid if grid.sample else None
 
 
-def with_stamp_column(text: str, separator: str) -> str:
+def with_stamp_column(lines: TextLines, separator: str) -> TextLines:
     """With each line's stamp as its first cell, which has no space in it."""
-    return _rejoined(STAMP.split(text), ["", "_", separator])
+    return lines.rewritten(lambda text: _rejoined(STAMP.split(text), ["", "_", separator]))
 
 
 def _rejoined(parts: list[str], glue: list[str]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from cycles.errors import InputError, shown
 from fitting.reading.cells import GridTable, first_table
@@ -19,47 +20,50 @@ from fitting.reading.numerals import is_missing
 from fitting.reading.tables import LEFT_OUT, Column, Readings
 from fitting.reading.timing import restarts
 
+_HEADING_ROWS = 20
+
+
+class _Part(NamedTuple):
+    """The `rows` from the end of the part above, and the `body` among them, from the first row of data."""
+
+    rows: range
+    body: range
+
 
 def table_of_run(whole: GridTable, run: int | None) -> tuple[GridTable, str]:
     """The chosen run and a note that names it, or the whole grid if no heading divides it.
 
     A mere repeat of the header may be a page break, so it divides only if a run is asked for.
     """
-    grid, key = whole.layout.grid, _fullest_column(whole.layout)
-    headings = _headings(whole.layout, key)
-    if run is None and whole.layout.lines_above.issuperset(grid.lines[row] for row in headings):
+    grid, parts = whole.layout.grid, _parts(whole.layout, is_run_asked=run is not None)
+    if len(parts) < 2:
         return whole, ""
-    edges = pairwise([whole.layout.start - 1, *headings, grid.rows.stop])
-    bodies = [
-        rows for above, below in edges if (rows := _from_data(whole.layout, range(above + 1, below), key))
-    ]
-    if len(bodies) < 2:
-        return whole, ""
-    check_limit("runs", len(bodies), MAX_RUNS)
-    spans = [range(*ends) for ends in pairwise([0, *(rows.stop for rows in bodies[:-1]), grid.rows.stop])]
-    first, *later = zip(spans, bodies, strict=True)
-    runs = dict([first, *(part for part in later if not _is_other_table(whole, *part, len(bodies[0])))])
-    titles = _titles(grid, [range(span.start, body.start) for span, body in runs.items()])
-    labels = [f"{title}from row {body.start + 1}" for title, body in zip(titles, runs.values(), strict=True)]
-    if len(runs) == 1 and str(run) in ("None", "1"):
-        index, note = 0, f"{LEFT_OUT} as another table: row {next(grid.filled(spans[1])) + 1} and below."
+    check_limit("runs", len(parts), MAX_RUNS)
+    runs = [parts[0], *(part for part in parts[1:] if not _is_other_table(whole, part, parts[0]))]
+    if len(runs) == 1 and _means_the_only(run):
+        index, note = 0, f"{LEFT_OUT} as another table: row {next(grid.filled(parts[1].rows)) + 1} and below."
     else:
-        index, note = _chosen(labels, run)
-    table = first_table(replace(grid, rows=[*runs][index]), whole.decimal)
+        index, note = _chosen(_labels(grid, runs), run)
+    table = first_table(replace(grid, rows=runs[index].rows), whole.decimal)
     return table if _has_own_header(table, whole) else replace(table, header_rows=whole.header_rows), note
 
 
 def timed_run(readings: Readings, time: Column | None, run: int | None) -> Readings:
     """The chosen run, where each begins with the time starting again."""
     starts = [0, *(restarts(readings, time) if time else ())]
-    if len(starts) == 1 and str(run) in ("None", "1"):
+    if len(starts) == 1 and _means_the_only(run):
         return readings
     advice = ", or read them as one with --time none" * (len(starts) > 1)
     index, note = _chosen([f"from row {row}" for row in readings.rows[starts]], run, advice)
     return readings.part(slice(*[*starts, None][index : index + 2]), note)
 
 
+def _means_the_only(run: int | None) -> bool:
+    return run is None or str(run) == "1"
+
+
 def _chosen(labels: Sequence[str], run: int | None, advice: str = "") -> tuple[int, str]:
+    """The index of the run and a note that names it. The refusal lists the runs, and ends in `advice`."""
     numbers = [str(number) for number in range(1, len(labels) + 1)]
     if str(run) in numbers:
         index = numbers.index(str(run))
@@ -70,13 +74,26 @@ def _chosen(labels: Sequence[str], run: int | None, advice: str = "") -> tuple[i
     raise InputError(f"{missing}The file holds {count} ({listed}). Choose one with --run N{advice}.")
 
 
-def _fullest_column(layout: Layout) -> int:
-    sample = layout.grid.sample
-    return max(sorted(layout.numeric), key=lambda index: sum(x.rows for x in sample if index in x.numeric))
+def _parts(layout: Layout, is_run_asked: bool) -> list[_Part]:
+    """The parts into which headings divide the data."""
+    grid = layout.grid
+    key = max(
+        sorted(layout.numeric), key=lambda index: sum(x.rows for x in grid.sample if index in x.numeric)
+    )
+    headings = _headings(layout, key)
+    if not is_run_asked and layout.lines_above.issuperset(grid.lines[row] for row in headings):
+        return []
+    edges = pairwise([layout.start - 1, *headings, grid.rows.stop])
+    bodies = [rows for above, below in edges if (rows := _from_data(layout, range(above + 1, below), key))]
+    ends = pairwise([0, *(body.stop for body in bodies[:-1]), grid.rows.stop])
+    return [_Part(range(*each), body) for each, body in zip(ends, bodies, strict=False)]
 
 
 def _headings(layout: Layout, key: int) -> list[int]:
-    """The rows among the data that hold words and no data. A comment counts if it is a header."""
+    """The rows among the data that hold words and no data. A comment counts if it is a header.
+
+    `key` is the column that most often holds a number.
+    """
     grid, separator = layout.grid, re.escape(layout.grid.separator)
     before = (
         r"[ \t]*+\S++[ \t]" if grid.separator == " " else rf'(?:"[^"\n]*+")?+[^{separator}\n]*+{separator}'
@@ -104,27 +121,25 @@ def _from_data(layout: Layout, rows: range, key: int) -> range:
     return range(first, rows.stop)
 
 
-def _titles(grid: Grid, headings: Sequence[range]) -> list[str]:
-    """For each run, the last line above it that no other run has."""
-    blocks = [
-        [" ".join(filter(None, grid.cells(row))) for row in grid.filled(rows[-20:])] for rows in headings
-    ]
+def _labels(grid: Grid, runs: Sequence[_Part]) -> list[str]:
+    """For each run, the last line above it that no other run has, and its first row."""
+    headings = (grid.filled(range(run.rows.start, run.body.start)[-_HEADING_ROWS:]) for run in runs)
+    blocks = [[" ".join(filter(None, grid.cells(row))) for row in rows] for rows in headings]
     counts = Counter(line for block in blocks for line in set(block))
     own = ([line for line in block if counts[line] == 1] for block in blocks)
-    return [f"{shown(lines[-1])}, " if lines else "" for lines in own]
+    titles = (f"{shown(lines[-1])}, " if lines else "" for lines in own)
+    return [f"{title}from row {run.body.start + 1}" for title, run in zip(titles, runs, strict=True)]
 
 
-def _is_other_table(whole: GridTable, span: range, body: range, usual: int) -> bool:
-    """Whether a later part is unlike the first in shape, and has a header of other things, as results do.
-
-    `usual` is the number of rows in the first part.
-    """
-    table = first_table(replace(whole.layout.grid, rows=range(span.start, body.start + 1)[-20:]))
+def _is_other_table(whole: GridTable, part: _Part, first: _Part) -> bool:
+    """Whether a later part is unlike the first in shape, and has a header of other things, as results do."""
+    top = range(part.rows.start, part.body.start + 1)[-_HEADING_ROWS:]
+    table = first_table(replace(whole.layout.grid, rows=top))
     headers = [column.header for column in table.columns]
     held = {quantity for header in headers for quantity in header.quantities}
     if not all(header.text for header in headers) or ("pressure" in held and held & {*VOLUME_SOURCES}):
         return False
-    is_unlike = table.layout.numeric != whole.layout.numeric or 4 * len(body) < usual
+    is_unlike = table.layout.numeric != whole.layout.numeric or 4 * len(part.body) < len(first.body)
     return is_unlike and len({*table.header_rows.texts} & {*whole.header_rows.texts}) < 2
 
 

@@ -43,6 +43,8 @@ class Settings:
 
     def applied_to(self, trace: Trace) -> Trace:
         """The trace with the offsets added and the constant temperature set."""
+        if not self.values:
+            return trace
         T, notes = trace.T, trace.notes
         if "T" in self.values:
             notes += () if T is None else ("The setting T replaces the measured temperature.",)

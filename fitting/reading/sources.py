@@ -1,41 +1,27 @@
 """Read a trace from wherever it is."""
 
 import os
-from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
 
 from cycles.errors import InputError
 from cycles.trace import Trace
+from fitting.reading.assembly import Wish, finished, has_trace, trace_of
 from fitting.reading.cells import first_table
-from fitting.reading.choices import OPTIONAL, choose, is_unwanted, side_by_side
-from fitting.reading.conversion import joined, settle_units, to_trace
-from fitting.reading.gaps import without_gaps
+from fitting.reading.choices import OPTIONAL, is_unwanted
 from fitting.reading.grid import Grid
-from fitting.reading.limits import MAX_BYTES, MAX_ROWS, MIN_SAMPLES, check_limit
+from fitting.reading.limits import MAX_BYTES, check_limit
 from fitting.reading.reshaping import turned
-from fitting.reading.runs import table_of_run, timed_run
-from fitting.reading.settings import Settings, parse_settings
-from fitting.reading.tables import LEFT_OUT, ColumnSource, table_of_arrays
+from fitting.reading.runs import table_of_run
+from fitting.reading.settings import parse_settings
+from fitting.reading.tables import LEFT_OUT, table_of_arrays
 from fitting.reading.text import read_grid, split
-from fitting.reading.timing import read_in_order
 
 Selector = str | int | None
 _HEAD_BYTES = 2**18
 # How a zip archive (xlsx, ods) and an xls file begin. Instruments also give the name .xls to plain text.
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-
-
-@dataclass(frozen=True)
-class _Wish:
-    """What the user asked for: columns by quantity, a run, and settings."""
-
-    columns: Mapping[str, object]
-    run: int | None
-    settings: Settings
 
 
 def read(
@@ -75,49 +61,48 @@ def read(
     columns = {"volume": volume, "pressure": pressure, "temperature": temperature, "time": time}
     columns |= {"angle": angle, "length": length, "travel": travel}
     asked = {quantity: column for quantity, column in columns.items() if column is not None}
-    parsed = parse_settings(settings)
+    wish = Wish(asked, run, parse_settings(settings))
     if isinstance(source, str | os.PathLike):
-        return _read_file(Path(source), sheet, _Wish(asked, run, parsed))
+        try:
+            return _read_file(Path(source), sheet, wish)
+        except OSError as error:
+            raise InputError(f"{Path(source)}: {error.strerror or error}.") from error
+        except InputError as error:
+            raise InputError(f"{Path(source)}: {error}") from error
     if sheet is not None:
         raise InputError("Only a workbook has sheets.")
-    if not isinstance(source, Trace):
-        return _read_table(table_of_arrays(source), _Wish(asked, run, parsed))
+    return _read_trace(source, wish) if isinstance(source, Trace) else trace_of(table_of_arrays(source), wish)
+
+
+def _read_trace(trace: Trace, wish: Wish) -> Trace:
+    asked = wish.columns
     if chosen := [each for each in asked if each not in OPTIONAL or not is_unwanted(asked[each])]:
         raise InputError(f"A Trace has no columns to choose the {', '.join(chosen)} from.")
-    if run is not None:
+    if wish.run is not None:
         raise InputError("A Trace has no runs.")
-    source = replace(source, T=None if temperature else source.T, time=None if time else source.time)
-    parsed.check_sizes_are_used(())
-    parsed.check_offsets(source.has_units, source.has_units)
-    return _checked(parsed.applied_to(source))
+    wish.settings.check_sizes_are_used(())
+    wish.settings.check_offsets(trace.has_units, trace.has_units)
+    T, time = None if "temperature" in asked else trace.T, None if "time" in asked else trace.time
+    return finished(replace(trace, T=T, time=time), wish.settings)
 
 
-def _read_file(path: Path, sheet: Selector, wish: _Wish) -> Trace:
-    try:
-        _check_file(path)
-        with path.open("rb") as file:
-            head = file.read(_HEAD_BYTES)
-        if head.startswith(_WORKBOOK_STARTS):
-            return _read_workbook(path.read_bytes(), sheet, wish)
-        if sheet is not None:
-            raise InputError("Only a workbook has sheets.")
-        return _read_grid(read_grid(path, head), wish)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}.") from error
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-
-
-def _check_file(path: Path) -> None:
+def _read_file(path: Path, sheet: Selector, wish: Wish) -> Trace:
     size = path.stat().st_size
     if not path.is_file():
         raise InputError("This is not a file.")
     if size == 0:
         raise InputError("The file is empty.")
     check_limit("bytes", size, MAX_BYTES)
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    if head.startswith(_WORKBOOK_STARTS):
+        return _read_workbook(path.read_bytes(), sheet, wish)
+    if sheet is not None:
+        raise InputError("Only a workbook has sheets.")
+    return _read_grid(read_grid(path, head), wish)
 
 
-def _read_workbook(content: bytes, sheet: Selector, wish: _Wish) -> Trace:
+def _read_workbook(content: bytes, sheet: Selector, wish: Wish) -> Trace:
     """Read the one sheet that holds a trace, or failing that the one with numbers, to say what it lacks."""
     from fitting.reading.workbook import read_sheets
 
@@ -125,7 +110,7 @@ def _read_workbook(content: bytes, sheet: Selector, wish: _Wish) -> Trace:
     grids = {name: grid for name, grid in sheets.items() if grid.sample}
     # Text that was pasted in may have each line in one cell.
     grids = grids or {name: cells for name, grid in sheets.items() if (cells := split(grid.lines))}
-    names = [name for name, grid in grids.items() if _has_trace(first_table(grid), wish)] or list(grids)
+    names = [name for name, grid in grids.items() if has_trace(first_table(grid), wish)] or list(grids)
     if not names:
         raise InputError(
             "No row of a sheet holds two or more numbers. If the cells are formulas, open the workbook in "
@@ -140,59 +125,17 @@ def _noted(note: str, trace: Trace) -> Trace:
     return replace(trace, notes=(note, *trace.notes))
 
 
-def _has_trace(table: ColumnSource, wish: _Wish) -> bool:
-    try:
-        choose(table.columns, side_by_side(table.columns, wish.columns)[0])
-    except InputError:
-        return False
-    return True
-
-
-def _read_grid(grid: Grid, wish: _Wish) -> Trace:
+def _read_grid(grid: Grid, wish: Wish) -> Trace:
     """Runs are looked for only if need be: a heading among the rows is either left out or refused."""
     if upright := turned(grid):
         return _noted("The table runs across, so its rows are called columns.", _read_grid(upright, wish))
     whole, trace = first_table(grid, wish.settings.decimal), None
     if wish.run is None:
         with suppress(InputError):
-            trace = _read_table(whole, wish)
+            trace = trace_of(whole, wish)
     if trace and not any(note.startswith(LEFT_OUT) for note in trace.notes):
         return trace
     table, note = table_of_run(whole, wish.run)
     if not note:
-        return trace or _read_table(whole, wish)
-    return _noted(note, _read_table(table, replace(wish, run=None)))
-
-
-def _read_table(table: ColumnSource, wish: _Wish) -> Trace:
-    cycles = [choose(table.columns, asked) for asked in side_by_side(table.columns, wish.columns)]
-    columns = [{quantity: choice.column for quantity, choice in choices.items()} for choices, _ in cycles]
-    unasked = {*OPTIONAL, *["angle"] * ("volume" in columns[0])} - wish.columns.keys()
-    optional = {column for each in columns for quantity, column in each.items() if quantity in unasked}
-    readings = timed_run(read_in_order(table, columns, optional), columns[0].get("time"), wish.run)
-    _check_length(len(readings.rows))
-    traces = []
-    for (choices, passed_over), each in zip(cycles, columns, strict=True):
-        numbers, on_gaps = without_gaps(readings, each, optional)
-        _check_length(len(numbers["pressure"]))
-        choices, in_doubt = settle_units({name: choices[name] for name in numbers}, numbers, wish.columns)
-        trace = to_trace(choices, numbers, wish.settings)
-        traces.append(
-            replace(trace, notes=(*trace.notes, *passed_over, *in_doubt, *on_gaps, *readings.notes))
-        )
-    return _checked(wish.settings.applied_to(joined(traces)))
-
-
-def _check_length(samples: int) -> None:
-    check_limit("samples", samples, MAX_ROWS)
-    if samples < MIN_SAMPLES:
-        raise InputError(f"Too few points: there are {samples}, and at least {MIN_SAMPLES} are needed.")
-
-
-def _checked(trace: Trace) -> Trace:
-    _check_length(len(trace))
-    if trace.T is not None and trace.T.min() <= 0 and np.median(trace.T) <= 0:
-        raise InputError(f"A temperature of {trace.T.min():g} K is not above absolute zero. Check its unit.")
-    if np.ptp(trace.V) == 0 and np.ptp(trace.P) == 0:
-        raise InputError("Neither the volume nor the pressure changes.")
-    return trace
+        return trace or trace_of(whole, wish)
+    return _noted(note, trace_of(table, replace(wish, run=None)))

@@ -20,6 +20,11 @@ LEFT_OUT = "Left out"
 FIRST_ROWS = 50  # Enough to show how a column runs.
 
 
+def left_out(why: str, first: str, count: int) -> str:
+    """The note on `count` rows that were not used, of which it names the `first`."""
+    return f"{LEFT_OUT} {why}: {first}{f' and {count - 1} more' if count > 1 else ''}."
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """`cells` are all that stand above its numbers, top first, and `beside` is the unit beside each number.

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import chardet
@@ -12,9 +13,11 @@ from fitting.reading.lines import TextLines
 from fitting.reading.reshaping import STAMP, labelled_readings, with_stamp_column
 
 # A header has too few letters to tell the one-byte code pages apart: cm³ in one is cmł in another.
+# A file that starts in ASCII may go on in UTF-8.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030", "cp932")
 _TOP_CHARACTERS = 4000
 _DOCUMENT = re.compile(r"\s*(<.*>|\{.*\}|\[\s*[\[{].*\])\s*", re.DOTALL)
+_QUOTED_LINE = re.compile(r'(?m)^"(.*)"$')  # As a spreadsheet saves one that it had in a single cell.
 _NO_TABLE = "Export the data as CSV, as text columns or as a workbook."
 
 
@@ -26,17 +29,16 @@ def read_grid(path: Path, head: bytes) -> Grid:
         raise InputError(f"This is a binary file, not a table. {_NO_TABLE}")
     if _DOCUMENT.fullmatch(text[:100] + text[-100:]):
         raise InputError(f"This is a document such as XML or JSON, not a table. {_NO_TABLE}")
-    return replace(_grid_of(text), code_page=not str(encoding).lower().startswith(("ascii", "utf")))
+    grid = _grid_of(TextLines(text), text[:_TOP_CHARACTERS])
+    return replace(grid, code_page=not str(encoding).lower().startswith(("ascii", "utf")))
 
 
-def _grid_of(text: str) -> Grid:
-    top = text[:_TOP_CHARACTERS]
-    if grid := labelled_readings(text, top):
+def _grid_of(lines: TextLines, top: str) -> Grid:
+    if grid := labelled_readings(lines, top):
         return grid
     if STAMP.search(top) and (grid := split(TextLines(STAMP.sub("", top)))):
-        text = with_stamp_column(text, grid.separator)
-    # A spreadsheet that had each line in one cell saves it in quotes.
-    if grid := split(TextLines(text)) or split(TextLines(re.sub(r'(?m)^"(.*)"$', r"\1", text))):
+        lines = with_stamp_column(lines, grid.separator)
+    if grid := split(lines) or split(lines.rewritten(partial(_QUOTED_LINE.sub, r"\1"))):
         return grid
     raise InputError(f"No row holds two or more numbers, so this is not a table. {_NO_TABLE}")
 
