@@ -28,10 +28,11 @@ def fluid_tables(engine: "Engine") -> dict[str, np.ndarray]:
     tables = {name: np.full(_SHAPE, np.inf) for name in "TPU"}
     for row, V in enumerate(volumes):
         first, last = np.searchsorted(entropies, [end["S"][row] for end in ends])
-        between = states_of(engine, "S", entropies[first + 1 : last], V)
         tables["T"][row, :first] = 0
+        between = states_of(engine, "S", entropies[first + 1 : last], V) if last > first + 1 else None
         for name, table in tables.items():
-            table[row, first : last + 1] = [ends[0][name][row], *between[name], ends[1][name][row]]
+            table[row, [first, last]] = [end[name][row] for end in ends]
+            table[row, first + 1 : last] = between[name] if between else []
     return {f"table_{name}": x for name, x in tables.items()} | {"entropies": np.resize(entropies, _SHAPE[1])}
 
 

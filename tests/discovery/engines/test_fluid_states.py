@@ -45,3 +45,8 @@ def test_the_amount_is_the_usual_moles_unless_it_is_set():
 def test_what_needs_a_formula_names_the_cubic(settings):
     with pytest.raises(InputError, match="water:peng-robinson"):
         discovery.optimum("carnot", gas="water", **settings)
+
+
+def test_a_volume_with_no_state_between_the_two_reservoirs():
+    best = discovery.optimum("carnot", gas="water", mass="200 g", T_c=640, T_h=650)
+    assert best.certified and 0 < best.efficiency < 1 - 640 / 650

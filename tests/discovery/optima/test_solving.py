@@ -12,6 +12,7 @@ from scipy.optimize import linprog
 import discovery
 from cycles.errors import InputError
 from discovery.engines import MOVES
+from discovery.optima import howard
 
 TABLE = [
     ("carnot", 2e-4, 0.3972041936, 22),
@@ -167,3 +168,11 @@ def test_with_isobars_the_best_loops_are_diesels_and_braytons(closing):
     diesel = 1 - (cutoff ** (5 / 3) - 1) / (5 ** (2 / 3) * 5 / 3 * (cutoff - 1))
     expected = diesel if closing == "cooling" else 1 - (cutoff / 5) ** (2 / 3)
     assert (best.efficiency, best.certified, len(best.legs)) == (pytest.approx(expected), True, 4)
+
+
+def test_howards_method_does_not_creep_across_a_fine_lattice(monkeypatch):
+    """One step of the lattice a round would take about 300 rounds."""
+    rounds, improve = [], howard._improve
+    monkeypatch.setattr(howard, "_improve", lambda *arguments: rounds.append(1) or improve(*arguments))
+    best = discovery.optimum("two-level", dV=1.75 / 160)
+    assert best.certified and best.power == pytest.approx(0.0092884339, rel=1e-4) and len(rounds) < 120

@@ -115,3 +115,8 @@ def test_a_leaky_engines_front_turns_back():
     assert 0 < np.argmax(e) < np.argmax(power) < len(e) - 1
     assert (max(e), max(power)) == pytest.approx((0.27063449, CURZON_AHLBORN), rel=5e-3)
     assert best.certified and discovery.verify(best.certificate)
+
+
+@pytest.mark.parametrize("bypass", [0, 1e-3])
+def test_a_nearly_reversible_loop_stays_below_carnot_as_it_shrinks(bypass):
+    assert 0.39 < limit(goal="efficiency", max_speed=5e-4, bypass=bypass, dV=1e-4).score < 0.4 + 1e-9
