@@ -40,10 +40,19 @@ def fit(source: object, *, gas: str | Substance | None = None, law: object = Non
     for_reading = {name: told.pop(name) for name in told.keys() & {*OPTION_NAMES, *SETTING_NAMES} - to_fit}
     request, trace = request_of(gas, law, told), read(source, **for_reading)
     with np.errstate(all="ignore"):  # A process that cannot apply gets an infinite or undefined cost.
-        found = _fit_offsets(trace, request) if request.offsets else _fit_signed(trace, request)
+        found = _fit_signed(trace, request)
     is_unused = request.law is not None and all(leg.process != CUSTOM for leg in found.legs)
     unused = [f"No leg follows the law {request.law} better than it does another."] * is_unused
     return replace(found, remarks=(*found.remarks, *unused), told={"gas": gas, "law": law, **told})
+
+
+def _fit_signed(trace: Trace, request: Request) -> Fit:
+    """Where the force pulls inwards, P is negative. Its size is fitted, whichever sign the trace gives it."""
+    fitted = _fit_offsets if request.offsets else _fit
+    if request.named is None or request.named.coordinate.sign > 0:
+        return fitted(trace, request)
+    found = fitted(replace(trace, P=trace.P * np.copysign(1, trace.P.sum())), request)
+    return replace(found, trace=replace(found.trace, P=-found.trace.P))
 
 
 def _fit(trace: Trace, request: Request) -> Fit:
@@ -56,15 +65,6 @@ def _fit(trace: Trace, request: Request) -> Fit:
 def _result(trace: Trace, loops: Sequence[range], portions: Sequence[Portion]) -> Fit:
     legs = sorted((leg for each in portions for leg in legs_of(each)), key=lambda leg: leg.start)
     return Fit(trace, tuple(legs), tuple(portions), tuple(loops))
-
-
-def _fit_signed(trace: Trace, request: Request) -> Fit:
-    """A force other than a pressure may truly be negative. It is lifted by an offset that the gas undoes."""
-    if request.named is None or request.named.coordinate.is_volume or trace.P.min() > 0:
-        return _fit(trace, request)
-    lift = float(abs(trace.P).max() - trace.P.min())
-    known = {**request.known, "P_offset": -lift}
-    return replace(_fit(_shifted(trace, {"P_offset": lift}), replace(request, known=known)), trace=trace)
 
 
 def _fit_offsets(trace: Trace, request: Request) -> Fit:

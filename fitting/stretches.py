@@ -76,7 +76,7 @@ def _by_phases(whole: Portion, request: Request) -> list[Portion]:
 def _phases(whole: Portion) -> list[range] | None:
     """The stretches of vapour, of coexistence and of liquid, if there is a plateau."""
     logs, stretch = whole.record.logs, whole.stretch
-    if len(logs) < 3 or whole.gas.follows_T or np.ptp(logs[2, stretch]) > CONSTANT_T:
+    if len(logs) < 3 or whole.gas.follows_T or whole.gas.sign < 0 or np.ptp(logs[2, stretch]) > CONSTANT_T:
         return None
     plane = whole.course.plane(65)
     (run, rise), heights = abs(np.diff(plane)), plane[1, 1:]

@@ -63,6 +63,11 @@ class Gas:
         """What to add to V and to P."""
         return self.values.get(OFFSETS[0], 0.0), self.values.get(OFFSETS[1], 0.0)
 
+    @property
+    def sign(self) -> int:
+        """That of P, which is -1 where the force pulls inwards, as a tension does."""
+        return self.substance.coordinate.sign
+
     @cached_property
     def gamma_name(self) -> str | None:
         """The symbol that stands for gamma, if gamma is not known."""
@@ -93,9 +98,13 @@ class Gas:
         """A property of the substance in these states."""
         return evaluate(expression, self.numbers | {T: temperature, V: volume})
 
+    def in_units(self, plane: Array) -> tuple[Array, Array]:
+        """V and P, for measured values of ln V and ln |P|."""
+        return np.exp(plane[0]) + self.offsets[0], self.sign * (np.exp(plane[1]) + self.offsets[1])
+
     def state(self, plane: Array) -> tuple[Array, Array, Array]:
         """V, P and T, for measured values of ln V and ln P."""
-        volume, pressure = np.exp(plane[0]) + self.offsets[0], np.exp(plane[1]) + self.offsets[1]
+        volume, pressure = self.in_units(plane)
         return volume, pressure, self.temperature(volume, pressure)
 
     def temperature(self, volume: Array, pressure: Array) -> Array:

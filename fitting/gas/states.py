@@ -92,7 +92,7 @@ def states_of(points: Points, gas: Gas) -> States:
     pulls = sigma * blame
     moved = points.logs - pulls * misfit
     errors = errors - pulls[:2, None] * blame
-    V, P = np.exp(moved[:2, None] + _NUDGES) + np.array(gas.offsets)[:, None, None]
+    V, P = gas.in_units(moved[:2, None] + _NUDGES)
     T = nudged[2] * (np.exp(moved[2]) / nudged[2, 0])
     return States(points, gas, moved[:2], errors, np.array([V, P, T]), misfit, blame)
 

@@ -92,7 +92,8 @@ class Course:
         """dQ = dU + P dV on each small step, in J. Round a loop they add up to the work."""
         gas, plane = self.states.gas, self.plane(count)
         V, _, T = gas.state(plane)
-        return np.diff(gas.at(gas.substance.energy, T, V)) + step_works(plane) + gas.offsets[1] * np.diff(V)
+        works = gas.sign * (step_works(plane) + gas.offsets[1] * np.diff(V))
+        return np.diff(gas.at(gas.substance.energy, T, V)) + works
 
     def ends(self, index: int) -> tuple[Array, Array]:
         """Where a leg starts and stops. A rounded corner counts as sharp."""

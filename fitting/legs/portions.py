@@ -58,10 +58,11 @@ class Portion:
     def is_approximate(self) -> bool:
         return self.states.points.tolerance > CLEAN
 
-    @property
-    def shifts(self) -> Array:
-        """What turns the V and P whose logarithms were fitted into the true ones, when added."""
-        return self.states.gas.offsets - self.record.lifts[:2]
+    def in_units(self, plane: Array) -> Array:
+        """Rows of the true V and P at places in the plane."""
+        return (
+            np.array(self.states.gas.in_units(plane)) - (self.record.lifts[:2] * [1, self.gas.sign])[:, None]
+        )
 
     @cached_property
     def gas(self) -> Gas:

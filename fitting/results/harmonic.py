@@ -13,6 +13,7 @@ from sympy import Eq, Expr, Symbol, cos
 from cycles.algebra.evaluation import Numerical
 from cycles.trace import Array
 from fitting.gas.model import Estimate
+from fitting.legs.portions import Portion
 from fitting.legs.smooth import SmoothCurve
 from fitting.thresholds import EXACT, PARAMETER
 
@@ -34,28 +35,25 @@ def is_harmonic(curve: object) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Harmonics:
-    """Of a `curve`, to whose V and P the `offsets` are added. Errors are multiplied by `widening`."""
+    """Of the `curve` that is the whole of a `portion`."""
 
     curve: SmoothCurve
-    offsets: Array
-    widening: float
+    portion: Portion
 
     @cached_property
     def parameters(self) -> dict[str, Estimate]:
         """V_0, V_1, P_0, each harmonic that stands out of the noise, and the work. Angles are in radians."""
-        own = _series(self.curve)
-        changes = np.array([_series(each) for each in self.curve.deviations()]) - own
+        curves, widening = (self.curve, *self.curve.deviations()), self.portion.widening
+        series = np.array([_series(*self.portion.in_units(each.at(_PLACES))) for each in curves])
+        own, changes = series[0], (series[1:] - series[0]) * widening
 
         def error(change: Array) -> float:
-            return float(np.linalg.norm(change)) * self.widening
+            return float(np.linalg.norm(change))
 
-        levels = own[:3].real + np.insert(self.offsets, 1, 0)
-        found = {
-            name: Estimate(float(value), error(change))
-            for name, value, change in zip(("V_0", "V_1", "P_0"), levels, changes.T.real, strict=False)
-        }
+        means = zip(("V_0", "V_1", "P_0"), own.real.tolist(), changes.T.real, strict=False)
+        found = {name: Estimate(value, error(change)) for name, value, change in means}
         least = np.maximum(
-            np.linalg.norm(changes[:, 3:], axis=0) * self.widening * (PARAMETER / 2) ** 0.5,
+            np.linalg.norm(changes[:, 3:], axis=0) * (PARAMETER / 2) ** 0.5,
             EXACT / 10 * abs(own[3]),
         )
         count = np.max(_ORDERS[abs(own[3:]) > least], initial=1)
@@ -102,9 +100,8 @@ class Harmonics:
         return type(name, (Numerical,), {"numbers": staticmethod(numbers), "_imp_": staticmethod(numbers)})
 
 
-def _series(curve: SmoothCurve) -> Array:
-    """V_0, V_1, P_0, and P_k exp(i phi_k) for each order."""
-    V, P = np.exp(curve.at(_PLACES))
+def _series(V: Array, P: Array) -> Array:
+    """V_0, V_1, P_0, and P_k exp(i phi_k) for each order, from states round a loop."""
     (top, most), (bottom, least) = _peak(V), _peak(-V)
     mean, size = (most - least) / 2, (most + least) / 2
     is_shrinking = (np.arange(len(V)) - top) % len(V) < (bottom - top) % len(V)

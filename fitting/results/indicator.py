@@ -8,6 +8,7 @@ import numpy as np
 
 from cycles.account import Block, Formula
 from cycles.trace import Array
+from fitting.legs.course import Course
 from fitting.legs.curves import Curve
 from fitting.legs.portions import Portion
 from fitting.results.four_stroke import FourStroke, firing_of, measure_four_stroke
@@ -76,7 +77,7 @@ def measure(record: Record, loops: Sequence[range], portions: Sequence[Portion])
         return Indicator(
             0, np.array([work]), has_units, None, firing and measure_four_stroke(record, [firing], None)
         )
-    works = _loop_works(record, loops, portions[0])
+    works = portions[0].gas.sign * _loop_works(record, loops, portions[0])
     is_engine = firing_of(record, loops[len(loops) // 2], closed=True)
     firings = [each for loop in loops if (each := firing_of(record, loop, closed=True))] if is_engine else []
     engine = measure_four_stroke(record, firings, float(works.mean())) if firings else None
@@ -84,8 +85,18 @@ def measure(record: Record, loops: Sequence[range], portions: Sequence[Portion])
 
 
 def _open_work(record: Record, portion: Portion) -> float:
-    plane = record.logs[:2, portion.stretch] if portion.is_approximate else portion.course.plane(_TRACED)
-    return float(step_works(plane).sum() + portion.shifts[1] * np.diff(np.exp(plane[0, [0, -1]]))[0])
+    is_raw, gas = portion.is_approximate, portion.gas
+    plane = record.logs[:2, portion.stretch] if is_raw else portion.course.plane(2)
+    work = step_works(plane).sum() if is_raw else _along(portion.course)
+    return float(
+        gas.sign * (work + (gas.offsets[1] - record.lifts[1]) * np.diff(np.exp(plane[0, [0, -1]]))[0])
+    )
+
+
+def _along(course: Course) -> float:
+    """The work along a course. Chords miss by the square of their length, so two sums extrapolate to none."""
+    fine, coarse = (step_works(course.plane(count)).sum() for count in (_TRACED, (_TRACED + 1) // 2))
+    return float(fine + (fine - coarse) / 3)
 
 
 def _loop_works(record: Record, loops: Sequence[range], portion: Portion) -> Array:
@@ -98,7 +109,7 @@ def _loop_works(record: Record, loops: Sequence[range], portion: Portion) -> Arr
         len(course.sections) == 1 and course.sections[0].curve
     )
     if len(loops) == 1 and not portion.is_approximate and is_known:
-        return np.array([step_works(course.plane(_TRACED)).sum()])
+        return np.array([_along(course)])
     noise = (record.sigma(points.positions)[:2] / points.ranges[:2, None]).mean(axis=1).min()
     plane = running_mean(record.logs[:2], min(int(noise * len(loops[0]) / 3), len(loops[0]) // MOST_POINTS))
     if portion.is_approximate or portion.stretch not in loops or len(portion.stretch) > 5 * MOST_POINTS:
@@ -107,9 +118,7 @@ def _loop_works(record: Record, loops: Sequence[range], portion: Portion) -> Arr
         return so_far[last] - so_far[first] + step_works(plane[:, np.column_stack([last, first])])[:, 0]
     corners = np.reshape([each.corner for each in course.sections if each.corner is not None], (-1, 2)).T
     fitted = np.hstack([each.plane for each in course.sections])
-    bow = (step_works(course.plane(_TRACED)).sum() - loop_work(fitted, corners)) * min(
-        len(points) / len(portion.stretch), 1
-    ) ** 2
+    bow = (_along(course) - loop_work(fitted, corners)) * min(len(points) / len(portion.stretch), 1) ** 2
     return np.array([loop_work(plane[:, loop.start : loop.stop], corners) for loop in loops]) + bow
 
 

@@ -57,7 +57,7 @@ class FittedLeg:
     def harmonics(self) -> Harmonics | None:
         """Those of a smooth loop. They need no zero of P or V."""
         curve: Any = self.portion.course.sections[self.sections[0]].curve
-        return Harmonics(curve, self.portion.shifts, self.portion.widening) if is_harmonic(curve) else None
+        return Harmonics(curve, self.portion) if is_harmonic(curve) else None
 
     @property
     def own_law(self) -> OwnLaw | None:
@@ -92,7 +92,7 @@ class FittedLeg:
 
     @cached_property
     def ends(self) -> tuple[tuple[float, float], tuple[float, float]]:
-        (V_0, V_1), (P_0, P_1) = self._in_units(self._ends).tolist()
+        (V_0, V_1), (P_0, P_1) = self.portion.in_units(self._ends).tolist()
         return (V_0, P_0), (V_1, P_1)
 
     @property
@@ -155,7 +155,9 @@ class FittedLeg:
     @cached_property
     def residuals(self) -> Array | None:
         return (
-            (self._in_units(self._measured) - self._fitted)[int(not self.is_upright)] if self.curve else None
+            (self.portion.in_units(self._measured) - self._fitted)[int(not self.is_upright)]
+            if self.curve
+            else None
         )
 
     @cached_property
@@ -171,9 +173,9 @@ class FittedLeg:
     def drawn(self) -> Array:
         """Rows of V and P along the fitted curve, from corner to corner."""
         if self.curve:
-            return self._in_units(along(self.curve, self._ends[:, 0], self._ends[:, 1], 65))
+            return self.portion.in_units(along(self.curve, self._ends[:, 0], self._ends[:, 1], 65))
         traced = self.portion.course.traced(65)
-        return self._in_units(
+        return self.portion.in_units(
             np.hstack([self._ends[:, :1], *(traced[x] for x in self.sections), self._ends[:, 1:]])
         )
 
@@ -219,10 +221,7 @@ class FittedLeg:
             for _ in range(4 * bool(self.curve)):
                 miss = self.curve.miss(plane)  # type: ignore[union-attr]
                 plane[axis] -= np.nan_to_num(miss[0] / miss[1 + axis]).clip(-1, 1)
-        return self._in_units(plane)
-
-    def _in_units(self, plane: Array) -> Array:
-        return np.exp(plane) + self.portion.shifts[:, None]
+        return self.portion.in_units(plane)
 
 
 def equation_text(equation: Eq) -> str:

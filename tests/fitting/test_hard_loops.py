@@ -103,3 +103,16 @@ def test_a_negative_force_is_fitted_where_the_substance_has_one(noise):
     assert found.valid and found.efficiency == pytest.approx(0.5, abs=1e-7 + noise)
     assert found.fit.legs[0].P == pytest.approx(columns[1, :31], rel=1e-9 + 5 * noise)
     assert "Pa" not in str(found.fit).replace("Parameters", "")
+
+
+def test_a_tension_may_be_logged_with_either_sign():
+    """A rubber band round a smooth loop, whose work is minus the integral of F dL."""
+    angle = np.linspace(0, 2 * np.pi, 201)
+    L, T = 0.2 + 0.05 * np.cos(angle), 320 + 20 * np.sin(angle)
+    F = 0.01 * T * (L / 0.1 - 0.01 / L**2)
+    band = cycles.substance("rubber-band", k=0.01, L_0=0.1, C=2)
+    for sign in (1, -1):
+        found = fitting.fit(Trace(L, sign * F, T), gas=band)
+        assert found.gas.follows_T and found.trace.P.tolist() == (-F).tolist()
+        assert found.work == pytest.approx(-np.trapezoid(F, L), rel=1e-3)
+        assert found.legs[0].parameters["work"].value == pytest.approx(found.work, rel=1e-6)
