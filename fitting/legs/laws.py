@@ -87,11 +87,13 @@ class Law:
         return self.substance.is_tabulated and bool(self.uses)
 
     def start(self, volumes: Array) -> dict[str, float]:
-        """Values to start from: a volume's is the range of the volumes, and any other is at its bound."""
+        """Values to start from: a volume's is the range of the volumes, and most others are at a bound."""
         values = {}
         for name, each in self.declared.items():
             if each.dimension == VOLUME.dimension:
                 values[name] = float(np.ptp(volumes) or volumes.max())
+            elif each.dimension is None and self.is_straight and each.allows(0):
+                values[name] = 0.0  # Any other might, in the trace's units, drown the rest of the law.
             else:
                 values[name] = each.typical if each.at_least is None else each.at_least
         return values

@@ -46,7 +46,8 @@ class _Sums:
             chosen = [(law, states) for law, states in candidates if len(law.free) == free]
             if chosen:
                 jets = np.array([_unkinked(law, states) for law, states in chosen])
-                terms = _terms(np.where(np.isfinite(jets), jets, 1e3), errors)
+                # Where a law has no value it gets one that leaps to and fro, and so fits nothing.
+                terms = _terms(np.where(np.isfinite(jets), jets, np.resize([1e3, 2e3], self.count)), errors)
                 sums = np.cumsum(np.concatenate([0 * terms[..., :1], terms], axis=-1), axis=-1)
                 prices = np.array([(1 + free) * each + LEG + law.rank for law, _ in chosen])
                 self.groups.append((sums, prices[:, None, None]))

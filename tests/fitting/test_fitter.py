@@ -89,10 +89,10 @@ def test_rounded_digits_keep_the_legs_and_K(digits):
     assert fit.legs[3].parameters["K"].value == pytest.approx(0.4, abs=max(100 * 10.0**-digits, 1e-9))
 
 
-@pytest.mark.parametrize("scale", [1e-12, 1e12])
+@pytest.mark.parametrize("scale", [1e-24, 1e-12, 1e12])
 def test_the_size_of_the_numbers_changes_nothing_without_T(scale):
-    trace = sampled(OTTO, [20] * 4)
-    assert names(fitting.fit(Trace(trace.V, trace.P * scale))) == OTTO_NAMES
+    for trace in (sampled(OTTO, [20] * 4), noisy(sampled(OTTO, [40] * 4), 1e-3)):
+        assert is_same_loop(names(fitting.fit(Trace(trace.V, trace.P * scale))), OTTO_NAMES)
 
 
 def test_K_refers_to_the_span():
