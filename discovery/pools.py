@@ -229,4 +229,5 @@ def _is_worth_logging(record: logging.LogRecord) -> bool:
     """Dask logs a traceback for each task of a lost scheduler, where one message says it all."""
     from asyncio import CancelledError  # Slow to import, and Dask has done so by now.
 
-    return not (record.exc_info and isinstance(record.exc_info[1], OSError | CancelledError))
+    is_loss = record.exc_info and isinstance(record.exc_info[1], OSError | CancelledError)
+    return not (is_loss or "Failed to reconnect" in str(record.msg))
