@@ -7,7 +7,7 @@ from functools import lru_cache
 import sympy
 from sympy import Expr, LambertW, Symbol, exp, log
 
-from cycles.algebra.symbols import T, symbols_in
+from cycles.algebra.symbols import symbols_in
 
 ONE = sympy.S.One
 
@@ -28,17 +28,6 @@ def parts(expression: Expr, marker: Symbol | type) -> Mapping[Expr, Expr]:
         for factor, inner in parts(sums[0], marker).items():
             found[factor * others] += coefficient * inner
     return {factor: coefficient for factor, coefficient in found.items() if coefficient != 0}
-
-
-def term_by_term(expression: Expr) -> Expr:
-    """Multiply out the sums that hold T, so that like terms cancel. Denominators stay as they are."""
-    terms = []
-    for term in sympy.Add.make_args(expression):
-        factors = sympy.Mul.make_args(term)
-        inner = next((each for each in factors if each.is_Add and T in symbols_in(each)), None)
-        others = [each for each in factors if each is not inner]
-        terms += [term] if inner is None else [term_by_term(sympy.Mul(*others, x)) for x in inner.args]
-    return sympy.Add(*terms)
 
 
 @lru_cache(maxsize=2**12)

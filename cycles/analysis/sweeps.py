@@ -42,13 +42,12 @@ class _Sweep:
         self.own = self._case_of(cycle)
         # A symbol that the formula holds, though its value does not matter, keeps that of the example.
         idle = (held - self.own.needs).intersection(cycle.free)
-        self._defaults = {x: cycle.numbers[x] for x in idle} | cycle.given
+        self._defaults = {x: cycle.solution.values[x] for x in idle} | cycle.given
 
     def at(self, may_solve: bool, /, **values: Any) -> Any:
         """The total at these values, which broadcast."""
         arrays = {name: np.asarray(x, dtype=float) for name, x in (self._defaults | values).items()}
-        for name in arrays.keys() - self.cycle.symbols.keys():
-            raise self.cycle.no_such_symbol(name)
+        self.cycle.require_symbols(arrays)
         self.cycle.require_values(self.own.needs - set(arrays))
         shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
         points = {name: np.broadcast_to(x, shape).ravel() if x.ndim else x[()] for name, x in arrays.items()}
@@ -98,7 +97,7 @@ class _Case:
     def __init__(self, cycle: Problem, quantity: str) -> None:
         self.cycle, formulas = cycle, cycle.formulas
         self.formula = formulas.short(cycle.derived(quantity))
-        self.needs = cycle.needed_by(self.formula) - (cycle.known.keys() - cycle.given.keys())
+        self.needs = cycle.needed_by(self.formula) - cycle.fixed.keys()
         self.conditions = conditions(formulas, quantity)
         self.guards = guards(formulas)
         corners = [formulas.corners.state(path.start) for path in formulas.solution.paths]

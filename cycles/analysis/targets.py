@@ -8,6 +8,7 @@ import numpy as np
 from cycles.algebra.evaluation import evaluate
 from cycles.algebra.symbols import KILOGRAMS
 from cycles.analysis.optima import as_function, range_of
+from cycles.analysis.sweeps import function
 from cycles.errors import InputError
 from cycles.inputs import dimensions as si
 from cycles.inputs.parameters import ENERGY, NUMBER, PRESSURE, STATE, Parameter
@@ -20,21 +21,17 @@ DECLARED = dict.fromkeys(("work", "heat_in", "heat_out"), ENERGY) | {
     "entropy_generated": STATE["S"],
     "power": Parameter(si.POWER),
 }
-_REACH = np.sinh(np.linspace(-4.4, 4.4, 353))  # Logarithms about the example: close together near it.
+_REACH = np.sinh(np.linspace(-4.4, 4.4, 67))  # Logarithms about the example: close together near it.
 
 
 def solve_for(cycle: AnyProblem, quantity: str, wanted: object) -> AnyProblem:
     """The cycle with the one free symbol that `quantity` depends on set so that it is `wanted`."""
     gas, needed = cycle.substance, cycle.needed_by(cycle.derived(quantity))
     amount = {gas.amount_symbol.name} - cycle.values.keys() if gas.amount_symbol is not None else set()
-    if (
-        amount & set(cycle.free)
-        and gas.mass is not None
-        and DECLARED.get(quantity, NUMBER).per_amount(wanted)[1] == KILOGRAMS
-    ):
-        return solve_for(
-            cycle.with_values(**{min(amount): float(gas.amount_symbol / gas.mass)}), quantity, wanted
-        )
+    is_per_kilogram = DECLARED.get(quantity, NUMBER).per_amount(wanted)[1] == KILOGRAMS
+    if is_per_kilogram and amount & set(cycle.free) and gas.mass is not None:
+        one_kilogram = {min(amount): float(gas.amount_symbol / gas.mass)}
+        return solve_for(cycle.with_values(**one_kilogram), quantity, wanted)
     names = sorted(needed & set(cycle.free) or needed & amount)
     if len(names) != 1:
         found = f"on {', '.join(names)}. Set all but one" if names else "on none. Leave one out"
@@ -42,10 +39,12 @@ def solve_for(cycle: AnyProblem, quantity: str, wanted: object) -> AnyProblem:
             f"To set the {quantity}, it must depend on one symbol with no value, but it depends {found}."
         )
     (name,), target = names, _read(cycle, quantity, wanted)
-    example = cycle.numbers[name]
+    example = cycle.solution.values[name]
     curve = _curve(cycle, name, quantity)
     with np.errstate(all="ignore"):
-        candidates = example * np.exp(roots(lambda x: curve(example * np.exp(x)) - target, _REACH))
+        candidates = example * np.exp(
+            roots(lambda x: curve(example * np.exp(x)) - target, _REACH, to_edges=True)
+        )
     values = _distinct(
         [x for x in candidates if np.isclose(_value(cycle, name, x, quantity), target, 1e-6, 1e-12)]
     )
@@ -77,7 +76,9 @@ def crossing(
     curves = [_curve(cycle, name, quantity) for cycle in cycles]
     level = 0.0 if isinstance(second, Problem) else _read(first, quantity, second)
     with np.errstate(all="ignore"):
-        found = roots(lambda x: curves[0](x) - sum(curve(x) for curve in curves[1:]) - level, grid)
+        found = roots(
+            lambda x: curves[0](x) - sum(curve(x) for curve in curves[1:]) - level, grid, to_edges=True
+        )
     found = _distinct(
         [x for x in found if all(np.isfinite(_value(each, name, x, quantity)) for each in holders)]
     )
@@ -108,7 +109,10 @@ def _curve(cycle: Problem, name: str, quantity: str) -> Callable[[Any], Any]:
     cycle.require_values(cycle.needed_by(formula) - {name})
     if name not in cycle.symbols:
         return lambda x: cycle.value(quantity) + 0 * x
-    if set(cycle.free) - {name} and cycle.known == cycle.given and not cycle.formulas.has_unknowns(formula):
+    if not set(cycle.free) - {name}:
+        swept = function(cycle, quantity)
+        return lambda x: swept(**{name: x})
+    if not cycle.fixed and not cycle.formulas.has_unknowns(formula):
         numbers = {each: cycle.solution.numbers[each] for each in cycle.solver_symbols.values()}
         return lambda x: evaluate(formula, numbers | {cycle.solver_symbols[name]: x}) + 0 * x
     solved = as_function(cycle, [name], quantity)

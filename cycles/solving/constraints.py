@@ -96,6 +96,11 @@ class Step(NamedTuple):
     substance: Substance
     place: str
 
+    @property
+    def is_looked_up(self) -> bool:
+        """Whether the constraints are two properties of a real fluid, whose table gives the rest."""
+        return self.substance.is_tabulated and all(each.holds for each in self.constraints)
+
 
 class OutletSearch(NamedTuple):
     """`steps` that need a `pressure`, which is varied until the last one's corner meets `goal`."""

@@ -18,7 +18,7 @@ from cycles.inputs.parameters import Parameter
 from cycles.inputs.quantities import to_si
 from cycles.processes import Exchanger, Leg, Regenerator, Reservoirs
 from cycles.solving.description import MAX_LEGS, Circuit, Description
-from cycles.solving.numeric.closing import closing_values
+from cycles.solving.numeric.closing import closing_values, meets_all
 from cycles.solving.numeric.examples import check_names, find_example, is_chosen, oddness
 from cycles.solving.numeric.limits import approach, moved
 from cycles.solving.numeric.solution import Solution
@@ -91,13 +91,16 @@ class Problem:
     @cached_property
     def known(self) -> dict[str, float]:
         """The numbers that are given, and those that the description then fixes."""
-        try:
-            return self.given | self._closing
-        except InputError:
-            return self.given
+        return self.given | self.fixed
+
+    @property
+    def fixed(self) -> dict[str, float]:
+        """The numbers of the symbols that surplus constraints fix."""
+        return {} if isinstance(self._closing, InputError) else self._closing
 
     @cached_property
-    def _closing(self) -> dict[str, float]:
+    def _closing(self) -> dict[str, float] | InputError:
+        """What is `fixed`, or a refusal, which waits until the cycle is solved."""
         unset = {name: self.declared[name] for name in self.solver_symbols if name not in self.given}
         if not (unset and self._has_surplus):
             return {}
@@ -105,13 +108,16 @@ class Problem:
         def leniently(values: Mapping[str, float]) -> Solution:
             return self._exactly_at(self.given | dict(values), is_strict=False)
 
-        numbers = self._example(leniently, unset).numbers
-        return closing_values(leniently, {name: numbers[self.solver_symbols[name]] for name in unset})
+        try:
+            start = find_example(leniently, unset, self.example, self._narrow, meets_all)
+            return {} if meets_all(start) else closing_values(leniently, {x: start.values[x] for x in unset})
+        except InputError as error:
+            return error
 
-    def _example(
-        self, solve: Callable[[Mapping[str, float]], Solution], unset: Mapping[str, Parameter]
-    ) -> Solution:
-        return find_example(solve, unset, self.example, self.substance.declared.keys() - {"n"})
+    @property
+    def _narrow(self) -> set[str]:
+        """The symbols whose examples stay near their typical values."""
+        return self.substance.declared.keys() - {"n"}
 
     @cached_property
     def symbols(self) -> dict[str, Symbol]:
@@ -125,13 +131,14 @@ class Problem:
 
     def read(self, name: str, given: object) -> float:
         """A value for the symbol `name` in SI. A unit of another dimension is refused."""
-        if name not in self.solver_symbols:
-            raise self.no_such_symbol(name)
+        self.require_symbols([name])
         return to_si(name, given, self.declared[name].dimension)
 
-    def no_such_symbol(self, name: str) -> InputError:
-        """The error for a name that is not one of `symbols`."""
-        return unknown_name(f"symbol of the {self.name} cycle:", name, sorted(self.solver_symbols))
+    def require_symbols(self, names: Iterable[str]) -> None:
+        """Refuse a name that is not one of `symbols`."""
+        for name in names:
+            if name not in self.solver_symbols:
+                raise unknown_name(f"symbol of the {self.name} cycle:", name, sorted(self.solver_symbols))
 
     @cached_property
     def free(self) -> list[str]:
@@ -174,17 +181,19 @@ class Problem:
 
     def solve_at(self, values: Mapping[str, float]) -> Solution:
         """The numbers of the loop with `values` (SI) added to its own; together they set every symbol."""
-        solution = self._exactly_at(everything := self.known | dict(values))
+        solution = self._exactly_at(self.known | dict(values))
         if solution.is_empty:
-            approach(solution, self._exactly_at, everything)
+            approach(solution, self._exactly_at)
         return solution
 
     @cached_property
     def solution(self) -> Solution:
         """The numbers of the loop, with example values for the free symbols."""
-        if not (unset := {name: self.declared[name] for name in self.free if name not in self._closing}):
+        if isinstance(self._closing, InputError):
+            raise self._closing
+        if not (unset := {name: self.declared[name] for name in self.free}):
             return self.solve_at({})
-        found = [self._example(self.solve_at, unset)]
+        found = [find_example(self.solve_at, unset, self.example, self._narrow)]
         if not is_chosen(found[0], unset, self.example) and any(oddness(found[0])):
             with suppress(TooManyCases):
                 for case in explored([Formulas(found[0])], self.solve_at, self._varied(unset), "efficiency"):
@@ -196,12 +205,7 @@ class Problem:
     @cached_property
     def full_solution(self) -> Solution:
         """The `solution`, or one close by in which a leg that the values shrink to nothing has a length."""
-        return moved(self.solution, self._exactly_at, self.numbers)[0]
-
-    @cached_property
-    def numbers(self) -> dict[str, float]:
-        """The number of every symbol in `solution`: the known ones, and examples for the free ones."""
-        return {name: self.solution.numbers[each] for name, each in self.solver_symbols.items()}
+        return moved(self.solution, self._exactly_at)[0]
 
     @cached_property
     def formulas(self) -> Formulas:
@@ -275,12 +279,9 @@ class Problem:
 
     def formula(self, quantity: str = "efficiency") -> Expr | None:
         """The closed form of a total in the user's own symbols, or None if there is none."""
-        is_closed = self.formulas.is_closed(self.derived(quantity))
-        return (
-            self.expression(quantity)
-            if is_closed and all(x.is_closed for x in self.cases(quantity))
-            else None
-        )
+        if not self.formulas.is_closed(self.derived(quantity)):
+            return None
+        return self.expression(quantity) if all(each.is_closed for each in self.cases(quantity)) else None
 
     def value(self, quantity: str = "efficiency") -> float | None:
         """The number of a total, or None while it depends on a symbol that has no value."""
@@ -300,7 +301,9 @@ class Problem:
         """The loop with each free symbol smaller than in `solution`, and no two by a like factor."""
         factors = np.random.default_rng(0).uniform(0.8, 0.95, len(self.free))
         with suppress(InputError):
-            return self.solve_at({x: self.numbers[x] * y for x, y in zip(self.free, factors, strict=True)})
+            return self.solve_at(
+                {x: self.solution.values[x] * y for x, y in zip(self.free, factors, strict=True)}
+            )
         return None
 
     def determines(self, expression: Expr) -> bool:

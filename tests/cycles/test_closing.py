@@ -122,3 +122,11 @@ def test_a_real_fluids_formula_holds_no_look_up():
     found = Cycle("otto", "air:variable-cp", {"P": 1e5, "V": 1e-3, "T": 300}, legs).to_json()
     work = cycles.read_formula(found["work"]["formula"]).subs(found["properties"])
     assert float(work) == pytest.approx(found["work"]["value"])
+
+
+@pytest.mark.parametrize(("name", "value", "total"), [("eta_t", 0.999, "work"), ("r", 24.9, "heat_in")])
+def test_a_target_is_found_just_short_of_where_the_cycle_ends(name, value, total):
+    plant = {"T_c": 300, "T_h": 866, "gamma": 1.4, "n": 1, "P_min": 1e5, "r": 8, "eta_c": 0.8, "eta_t": 0.9}
+    wanted = named("brayton-losses", **plant | {name: value}).value(total)
+    del plant[name]
+    assert named("brayton-losses", **plant).solve(**{total: wanted}).values[name] == pytest.approx(value)

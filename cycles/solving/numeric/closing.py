@@ -5,25 +5,27 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from cycles.errors import InputError
-from cycles.solving.numeric.solution import Solution
+from cycles.solving.numeric.solution import Solution, Solver
 from cycles.trace import Array
 
 _MET, _STEP, _STARTS = 1e-9, 1e-4, 6
 
 
-def closing_values(
-    solve: Callable[[Mapping[str, float]], Solution], start: Mapping[str, float]
-) -> dict[str, float]:
+def meets_all(solution: Solution) -> bool:
+    """Whether a lenient solution meets every surplus constraint."""
+    return all(abs(each) < 100 * _MET for each in solution.misses)
+
+
+def closing_values(solve: Solver, start: Mapping[str, float]) -> dict[str, float]:
     """Values for those symbols of `start` on which the misses depend. `solve` is lenient."""
     names, first = list(start), np.array(solve(start).misses)
-    if np.all(abs(first) < 100 * _MET):
-        return {}
+
+    def scaled(logs: Array, moved: list[str]) -> dict[str, float]:
+        return {name: float(start[name] * np.exp(x)) for name, x in zip(moved, logs, strict=True)}
 
     def misses(logs: Array, moved: list[str]) -> Array:
         try:
-            return np.array(
-                solve({**start, **{x: start[x] * np.exp(y) for x, y in zip(moved, logs, strict=True)}}).misses
-            )
+            return np.array(solve({**start, **scaled(logs, moved)}).misses)
         except InputError:
             return np.full_like(first, 1e3)
 
@@ -39,15 +41,12 @@ def closing_values(
             f"The description gives more than its corners need, which ties {', '.join(names)} together. "
             f"Set all but {count} of them, and the rest is solved for."
         )
-    roots = [
-        dict(zip(names, (start[x] * np.exp(y) for x, y in zip(names, root, strict=True)), strict=True))
-        for root in _roots(misses, names)
-    ]
+    roots = [scaled(root, names) for root in _roots(misses, names)]
     if len(roots) != 1:
         listed = " or ".join(", ".join(f"{name} = {x:.8g}" for name, x in root.items()) for root in roots)
         found = f"Both {listed} do. Set the one that you mean." if roots else "None was found that does."
         raise InputError(f"The description needs a value of {', '.join(names)} that closes the loop. {found}")
-    return {name: float(value) for name, value in roots[0].items()}
+    return roots[0]
 
 
 def _roots(misses: Callable[[Array, list[str]], Array], names: list[str]) -> list[Array]:

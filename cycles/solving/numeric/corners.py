@@ -1,5 +1,6 @@
 """Solving a plan's corners in numbers."""
 
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -8,12 +9,13 @@ import numpy as np
 from cycles.algebra.evaluation import Numbers, evaluate
 from cycles.errors import InputError
 from cycles.solving.constraints import Constraint, Corner, OutletSearch, Sense, Step
-from cycles.solving.numeric.curves import curve, meetings, roots
+from cycles.solving.numeric.curves import FAR, NEAR, awkwardness, curve, roots, shortfall
 from cycles.solving.plan import Plan
 from cycles.substances import Fluid
 from cycles.substances.fluids import lookup
 from cycles.substances.stability import fault
 from cycles.substances.tables import PROPERTIES
+from cycles.trace import Array
 
 TOLERANCE = 1e-8
 Found = dict[Any, Any]  # Numbers to add: a corner's T and V, and a fluid's properties there.
@@ -23,22 +25,33 @@ def solve_step(step: Step | OutletSearch, numbers: Found) -> None:
     """Add the corner's T and V to `numbers`. Of several roots, it takes the nearest stable one."""
     if isinstance(step, OutletSearch):
         return _search(step, numbers)
+    has_neighbour = any(each.origin for each in step.constraints)
+    option, problem = _nearest(step, numbers, NEAR) if has_neighbour else (None, None)
+    if option is None or _distance(step, option) == np.inf:
+        option, problem = _nearest(step, numbers, FAR)
+    if option is None:
+        raise InputError(_refusal(step, problem))
+    return numbers.update(option)
+
+
+def _nearest(step: Step, numbers: Numbers, grid: Array) -> tuple[Found | None, str | None]:
+    """The numbers with the nearest stable root on a grid of volumes, or else what is wrong there."""
     senses = list({each.sense for each in step.constraints if each.sense and each.sense.sign not in numbers})
-    origins = [numbers[each.origin.V] for each in step.constraints if each.origin]
     options, problems = [], []
     for signs in product((1, -1), repeat=len(senses)):
         trial = {**numbers, **{way.sign: sign for way, sign in zip(senses, signs, strict=True)}}
         try:
-            found = [trial | state for state in _states(step, trial, origins)]
+            found = [trial | state for state in _states(step, trial, grid)]
         except InputError as error:
             problems.append(str(error))
             continue
         options += [option for option in found if all(_agrees(way, option) for way in senses)]
-    options.sort(key=lambda option: _distance(step, option))
-    faults = [_fault(step, option) for option in options]
-    if None not in faults:
-        raise InputError(_refusal(step, next(iter(faults + problems), None)))
-    return numbers.update(options[faults.index(None)])
+    faults = []
+    for option in sorted(options, key=lambda option: _distance(step, option)):
+        if (problem := _fault(step, option)) is None:
+            return option, None
+        faults.append(problem)
+    return None, next(iter(faults + problems), None)
 
 
 def _distance(step: Step, numbers: Numbers) -> float:
@@ -48,23 +61,28 @@ def _distance(step: Step, numbers: Numbers) -> float:
     return np.inf if len(origins) == 2 and origins[0] == origins[1] and distance < TOLERANCE else distance
 
 
-def _states(step: Step, numbers: Numbers, origins: list[float]) -> list[Found]:
+def _states(step: Step, numbers: Numbers, grid: Array) -> list[Found]:
     here, gas = step.corner, step.substance
-    first, second = sorted(step.constraints, key=lambda each: (each.holds != "V", each.holds != "T"))
-    if isinstance(gas, Fluid) and first.holds and second.holds:
+    if isinstance(gas, Fluid) and step.is_looked_up:
         return [_looked_up(gas, step, numbers)]
+    first, second = sorted(step.constraints, key=awkwardness)
     floor = evaluate(gas.excluded_volume, numbers)
     if first.holds == "V":
         volume = first.number(numbers)
         temperature = curve(second, numbers, floor)(volume)
-        return (
-            [{here.T: temperature, here.V: volume}] if np.isfinite(temperature) or not volume > floor else []
-        )
-    one, other = curve(first, numbers, floor), curve(second, numbers, floor)
-    reference = origins[0] if origins else 10 * floor or gas.coordinate.parameter.typical
+        is_missed = volume > floor and not np.isfinite(temperature)  # Too small a volume has its own refusal.
+        return [] if is_missed else [{here.T: temperature, here.V: volume}]
+    one, other = curve(first, numbers, floor), shortfall(second, numbers, floor)
+    origins = (numbers[each.origin.V] for each in step.constraints if each.origin)
+    reference = next(origins, 10 * floor or gas.coordinate.parameter.typical)
     if first.holds == "T" and not one(reference) > 0:
         return [{here.T: one(reference), here.V: reference}]
-    return [{here.T: one(volume), here.V: volume} for volume in meetings(one, other, floor, reference)]
+
+    def volume_at(log_ratio: Any) -> Any:
+        return floor + (reference - floor) * np.exp(log_ratio)
+
+    found = roots(lambda x: other(one(volume := volume_at(x)), volume), grid)
+    return [{here.T: one(volume), here.V: volume} for volume in map(volume_at, found)]
 
 
 def _looked_up(gas: Fluid, step: Step, numbers: Numbers) -> Found:
@@ -80,6 +98,7 @@ def _looked_up(gas: Fluid, step: Step, numbers: Numbers) -> Found:
 
 
 def _search(search: OutletSearch, numbers: Found) -> None:
+    """Add the corners of a machine whose outlet pressure is whichever gives the goal."""
     last, goal = search.steps[-1], search.goal
     inlet = search.inlet.number(last.substance.pressure, numbers)
 
@@ -89,6 +108,7 @@ def _search(search: OutletSearch, numbers: Found) -> None:
             search.pressure, goal.value
         )
 
+    @cache
     def solved(log_ratio: float) -> Found:
         trial = numbers | {search.pressure: inlet * np.exp(log_ratio)}
         for step in search.steps:
@@ -97,7 +117,7 @@ def _search(search: OutletSearch, numbers: Found) -> None:
 
     def gap(log_ratio: float) -> float:
         try:
-            return evaluate(excess, solved(log_ratio))
+            return evaluate(excess, solved(float(log_ratio)))
         except InputError:
             return np.nan
 
@@ -121,7 +141,7 @@ def _agrees(way: Sense, numbers: Numbers) -> bool:
 
 
 def _fault(step: Step, numbers: Numbers) -> str | None:
-    if step.substance.is_tabulated and all(each.holds for each in step.constraints):
+    if step.is_looked_up:
         return None
     return fault(step.substance, numbers, *(np.array([numbers[x]]) for x in (step.corner.T, step.corner.V)))
 
@@ -153,30 +173,24 @@ def miss(plan: Plan, here: Corner, constraint: Constraint, numbers: Found) -> tu
             raise InputError(
                 f"The loop cannot close: {constraint.reason} never reaches the volume of its end."
             )
-    # A table is itself solved by iteration, and holds fewer digits than a formula.
-    share, tolerance = (
-        (found - needed) / (1 if name == "x" else abs(found)),
-        TOLERANCE * (100 if gas.is_tabulated else 1),
-    )
+    share = (found - needed) / (1 if name == "x" else abs(found))
+    tolerance = TOLERANCE * (100 if gas.is_tabulated else 1)  # A table is itself solved by iteration.
     if abs(share) <= tolerance:
         return share, tolerance, ""
     if constraint.leg is None:
-        needed, found = found, needed
-    digits = max(4, 2 - int(np.log10(abs(found / needed - 1)))) if np.isfinite(found / needed) else 4
-    opening = (
-        "The loop cannot close" if constraint.leg == len(plan.legs) - 1 else "The cycle is over-specified"
-    )
-    place = plan.place(here) if constraint.leg is None else f"the end of {plan.name(constraint.leg)}"
-    unit, sign = (
-        gas.coordinate.state.get(name, gas.coordinate.state["H"]).unit,
-        gas.coordinate.sign ** (name == "P"),
-    )
-    needed_text, found_text = (f"{sign * each:.{digits}g} {unit}".strip() for each in (needed, found))
+        return share, tolerance, _clash(plan, name, plan.place(here), found, needed)
+    place, is_last = f"the end of {plan.name(constraint.leg)}", constraint.leg == len(plan.legs) - 1
+    return share, tolerance, _clash(plan, name, place, needed, found, is_last)
+
+
+def _clash(plan: Plan, name: str, place: str, needed: float, demanded: float, is_last: bool = False) -> str:
+    """The refusal of two values for one property, each with enough digits to show that they differ."""
+    own, gap = plan.substance.coordinate, abs(demanded / needed - 1)
+    digits = max(4, 2 - int(np.log10(gap))) if np.isfinite(gap) else 4
+    unit, sign = own.state.get(name, own.state["H"]).unit, own.sign if name == "P" else 1
+    first, second = (f"{sign * each:.{digits}g} {unit}".strip() for each in (needed, demanded))
+    opening = "The loop cannot close" if is_last else "The cycle is over-specified"
     return (
-        share,
-        tolerance,
-        (
-            f"{opening}: {gas.coordinate.name_of(name)} at {place} must be {needed_text}, "
-            f"which clashes with the {found_text} that the description also demands."
-        ),
+        f"{opening}: {own.name_of(name)} at {place} must be {first}, "
+        f"which clashes with the {second} that the description also demands."
     )

@@ -4,12 +4,13 @@ import random
 import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 
 from cycles.errors import InputError
 from cycles.inputs.parameters import LIMITS, Parameter
-from cycles.solving.numeric.solution import Solution
+from cycles.solving.numeric.solution import Solution, Solver
 
 _TRIES, _TRIES_FOR_A_BETTER_ONE = 150, 60
 
@@ -22,47 +23,47 @@ def check_names(values: Mapping[str, float]) -> None:
 
 
 def find_example(
-    solve: Callable[[Mapping[str, float]], Solution],
+    solve: Solver,
     unset: Mapping[str, Parameter],
     hints: Mapping[str, float],
     narrow: Collection[str],
+    will_do: Callable[[Solution], bool] = lambda _: False,
 ) -> Solution:
     """The most ordinary solution found: true to its symbols' names, without crossings, and an engine.
 
     The search starts from `hints` or else typical values, and keeps the `narrow` symbols near them.
+    It also ends at one that `will_do`.
     """
     found: list[Solution] = []
-    refusals: list[tuple[str, dict[str, float]]] = []
-    for attempt, guess in enumerate(_guesses(unset, hints, narrow)):
+    refusals = Counter[str]()
+    guesses = _guesses(unset, hints, narrow)
+    for attempt, guess in enumerate(chain([first := next(guesses)], guesses)):
         if found and attempt > _TRIES_FOR_A_BETTER_ONE:
             break
         try:
-            found.append(solve(guess))
+            found.append(solution := solve(guess))
         except InputError as error:
-            refusals.append((str(error), guess))
+            refusals[str(error)] += 1
             continue
-        odd = oddness(found[-1])
-        if not any(odd[:1] if is_chosen(found[-1], unset, hints) else odd):
-            return found[-1]
+        if will_do(solution) or not any(
+            oddness(solution)[: 1 if is_chosen(solution, unset, hints) else None]
+        ):
+            return solution
     if found:
         return min(found, key=oddness)
-    message, guess = refusals[0]
-    if len({other for other, _ in refusals}) > 1:  # Its numbers may come from the guess.
-        taken = ", ".join(f"{name} = {value:.4g}" for name, value in guess.items())
-        common = Counter(other for other, _ in refusals).most_common(1)[0]
-        trial = (
-            f"No values of {', '.join(unset)} were found that give this cycle. With the trial values {taken}:"
-        )
-        message = common[0] if common[1] > _TRIES / 2 else f"{trial} {message}"
-    raise InputError(message)
+    message, count = refusals.most_common(1)[0]
+    if count > _TRIES / 2:  # Its numbers, if it has any, do not come from the guess.
+        raise InputError(message)
+    taken = ", ".join(f"{name} = {value:.4g}" for name, value in first.items())
+    raise InputError(
+        f"No values of {', '.join(unset)} were found that give this cycle. "
+        f"With the trial values {taken}: {next(iter(refusals))}"
+    )
 
 
 def is_chosen(solution: Solution, unset: Collection[str], hints: Mapping[str, float]) -> bool:
     """Whether the legs' directions or the user's example settle the case, however odd it is."""
-    numbers = {
-        each.name: value for each, value in solution.numbers.items() if each.is_Symbol and not each.is_Dummy
-    }
-    followed = [numbers[name] == hints[name] for name in unset if name in hints]
+    followed = [solution.values[name] == hints[name] for name in unset if name in hints]
     return all(leg.direction for leg in solution.description.legs) or (bool(followed) and all(followed))
 
 
@@ -88,12 +89,8 @@ def _typical(name: str, declared: Parameter) -> float:
 
 def oddness(solution: Solution) -> tuple[bool, int, int, bool]:
     """Whether it has no COP, how many symbols belie their names, its doubling back, and if it takes work."""
-    named = {
-        name.name: value for name, value in solution.numbers.items() if name.is_Symbol and not name.is_Dummy
-    }
-    temperatures, volumes = (
-        [solution.numbers[getattr(x, y)] for x in solution.plans[0].corners] for y in "TV"
-    )
+    named, corners = solution.values, solution.plans[0].corners
+    temperatures, volumes = ([solution.numbers[getattr(x, name)] for x in corners] for name in "TV")
     extremes = dict(zip((*LIMITS["T"], *LIMITS["V"]), (*_range(temperatures), *_range(volumes)), strict=True))
     misnamed = sum(abs(named[name] / value - 1) > 1e-9 for name, value in extremes.items() if name in named)
     misnamed += named.get("r", 2) < 1

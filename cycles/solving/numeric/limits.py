@@ -1,22 +1,19 @@
 """Values at which a leg has no length, as Diesel's heating has at a cut-off ratio of 1."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 
 from cycles.errors import InputError
-from cycles.solving.numeric.solution import Solution
+from cycles.solving.numeric.solution import Solution, Solver
 
 _STEP = 1e-5
-Solver = Callable[[Mapping[str, float]], Solution]
 
 
-def moved(
-    solution: Solution, solve: Solver, values: Mapping[str, float]
-) -> tuple[Solution, dict[str, float]]:
+def moved(solution: Solution, solve: Solver) -> tuple[Solution, dict[str, float]]:
     """A solution close by in which as many legs as can be have a length, and the steps that lead to it."""
     if solution.beside:
         return solution.beside[0], {}
-    steps: dict[str, float] = {}
+    values, steps = solution.values, dict[str, float]()
     for name, value in values.items():
         for step in (_STEP * value, -_STEP * value) if _lack(solution) else ():
             with suppress(InputError):
@@ -27,14 +24,12 @@ def moved(
     return solution, steps
 
 
-def approach(empty: Solution, solve: Solver, values: Mapping[str, float]) -> None:
+def approach(empty: Solution, solve: Solver) -> None:
     """Give an empty loop the solutions beside it, whose limit it is, or refuse it."""
-    near, steps = moved(empty, solve, values)
+    near, steps = moved(empty, solve)
     with suppress(InputError):
-        if (
-            not near.is_empty
-            and abs((far := solve(_stepped(values, steps, 2))).efficiency - near.efficiency) < 1e-3
-        ):
+        far = solve(_stepped(empty.values, steps, 2))
+        if not near.is_empty and abs(far.efficiency - near.efficiency) < 1e-3:
             empty.beside = near, far
             return
     if all(path.is_vertical for path in empty.paths):

@@ -22,7 +22,7 @@ SINGULAR = 1e-8  # How near a singularity the formulas of a process give way to 
 
 
 class Loops:
-    """`numbers` hold the symbols and every corner. There is one of `paths` for each leg.
+    """`values` hold the symbols by name, and `numbers` the corners too. There is one of `paths` a leg.
 
     Unless it `is_strict`, surplus constraints need not hold, and `misses` says how far each is off.
     """
@@ -30,6 +30,7 @@ class Loops:
     def __init__(self, description: Description, values: Numbers, is_strict: bool) -> None:
         self.is_strict, self.misses = is_strict, list[float]()
         self.description, self.numbers = description, dict[Any, Any](values)
+        self.values: dict[str, float] = {each.name: value for each, value in values.items()}
         self.plans: list[Plan] = []
         self.steps: dict[object, Step | OutletSearch] = {}  # By corner, in order. A search goes by itself.
         self.paths: list[LegCourse] = []

@@ -1,6 +1,6 @@
 """A cycle solved in numbers, by root finding and quadrature. No closed form is used."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -250,3 +250,6 @@ class Solution(Loops):
             exchange
             and (exchange.limiting, exchange.exhausted and exchange.exhausted.whole.sign, self.is_reversed),
         )
+
+
+Solver = Callable[[Mapping[str, float]], Solution]  # From the values of symbols, by name.

@@ -16,7 +16,7 @@ from cycles.algebra.evaluation import evaluate
 from cycles.algebra.symbols import Abbreviation
 from cycles.errors import InputError
 from cycles.inputs.parameters import LIMITS, Parameter
-from cycles.solving.numeric.solution import Solution
+from cycles.solving.numeric.solution import Solution, Solver
 from cycles.solving.symbolic.conditions import Condition, conditions, is_plainly_one_case
 from cycles.solving.symbolic.formulas import AT_RESERVOIRS, Formulas
 
@@ -24,7 +24,6 @@ MAX_CASES, _MAX_LEGS = 16, 12
 _LESSER = 4  # A total other than the efficiency or the COP gets this much less of a search.
 _POINTS, _POINTS_ON_A_TABLE = 4000, 200
 _MAX_TRIES, _TRIES_OF_A_KIND = 150, 4
-Solver = Callable[[Mapping[str, float]], Solution]
 
 
 class TooManyCases(Exception):

@@ -8,7 +8,7 @@ import sympy
 from sympy import Add, Expr
 
 from cycles.algebra.canonical_form import MINUS, plain_exponent
-from cycles.algebra.symbols import Abbreviation, V, gamma
+from cycles.algebra.symbols import Abbreviation, R, V, gamma
 from cycles.processes import Path
 from cycles.solving.numeric.courses import heat_rate
 from cycles.solving.numeric.loops import SINGULAR
@@ -113,7 +113,7 @@ def _conditions(formulas: Formulas, margins: list[_Margin]) -> list[Condition]:
 def _factors(formulas: Formulas, expression: Expr) -> list[Expr]:
     """The factors whose sign the user's symbols could change."""
     powers = formulas.algebra.powers(expression).items()
-    return [x for x, power in powers if not x.is_positive and not power.is_even and formulas.depends_on(x)]
+    return [x for x, power in powers if formulas.depends_on(x) - {R} and not (x.is_positive or power.is_even)]
 
 
 def _condition(formulas: Formulas, margin: _Margin, factor: Expr) -> Condition:
@@ -178,19 +178,13 @@ def _at_reservoirs(formulas: Formulas, is_asked: bool) -> Iterator[_Margin]:
     is_stated = None not in (contact.stated.hot, contact.stated.cold)
     yield _Margin(hot - cold, is_stated, 1)
     for stretch in contact.at_hot + contact.at_cold:
-        (limit, stated), other = (
-            ((hot, contact.stated.hot), cold) if stretch.sign > 0 else ((cold, contact.stated.cold), hot)
-        )
-        for level in (formulas.corners.state(each).T for each in (stretch.path.start, stretch.path.end)):
+        path, way = stretch.path, stretch.sign
+        (limit, other), stated = (hot, cold)[::way], contact.stated.hot if way > 0 else contact.stated.cold
+        is_whole = (path.start, path.end) == path.plan.ends(path.index)
+        is_required = stated is not None and is_whole and bool(path.plan.legs[path.index].direction)
+        for level in (formulas.corners.state(each).T for each in (path.start, path.end)):
             if stated is not None or is_asked:
-                is_corner = stretch.path.start.label.isdigit() and stretch.path.end.label.isdigit()
-                yield _Margin(
-                    limit - level,
-                    stated is not None
-                    and is_corner
-                    and bool(stretch.path.plan.legs[stretch.path.index].direction),
-                    stretch.sign,
-                )
+                yield _Margin(limit - level, is_required, way)
             if is_asked:
                 yield _Margin(level - other, False, 1 if stretch in contact.at_hot else -1)
 
@@ -218,9 +212,6 @@ def _zeros(formulas: Formulas) -> Iterator[tuple[Expr, bool]]:
             yield singular[0], False
     for here, constraint in (check for plan in solution.plans for check in plan.checks):
         if constraint.quantity is not None:
-            left = (
-                corners.state(here).P
-                if constraint.holds == "P"
-                else corners.known(here.at(constraint.quantity))
-            )
+            is_pressure = constraint.holds == "P"
+            left = corners.state(here).P if is_pressure else corners.known(here.at(constraint.quantity))
             yield formulas.algebra.gather_logs(left - corners.value_of(constraint)), True

@@ -13,7 +13,7 @@ from cycles.algebra.symbols import Abbreviation, T, Tabulated, V, symbol
 from cycles.processes import State, Stroke
 from cycles.solving.constraints import Constraint, Corner, OutletSearch, Step, corner, sense
 from cycles.solving.numeric.courses import LegCourse
-from cycles.solving.numeric.curves import explicit_temperature
+from cycles.solving.numeric.curves import awkwardness
 from cycles.solving.numeric.solution import Solution
 from cycles.substances import Fluid, Substance
 from cycles.substances.fluids import EXTENSIVE, lookup, specific_name
@@ -123,10 +123,10 @@ class ClosedCorners:
     def _solve(self, step: Step) -> None:
         here, gas = step.corner, step.substance
         self.algebra.example = self.solution.numbers | self.algebra.example
-        if isinstance(gas, Fluid) and all(each.holds for each in step.constraints):
+        if isinstance(gas, Fluid) and step.is_looked_up:
             given = {str(x.holds): self.value_of(x) / gas.scale(str(x.holds)) for x in step.constraints}
             return self._look_up(here, gas, given)
-        first, second = sorted(step.constraints, key=self._awkwardness)
+        first, second = sorted(step.constraints, key=awkwardness)
         if first.holds == "V":
             volume, source = self.algebra.tidy(self.value_of(first)), second
         else:
@@ -171,25 +171,9 @@ class ClosedCorners:
         self._states[here] = state = State(gas, found["T"], gas.mass * found["V"])
         vars(state).update({name: gas.scale(name) * found[name] for name in PROPERTIES[2:]})
 
-    def _awkwardness(self, constraint: Constraint) -> tuple[bool, ...]:
-        is_explicit = (
-            constraint.quantity is not None and explicit_temperature(constraint.quantity) is not None
-        )
-        is_differential = constraint.quantity is None
-        return (
-            constraint.holds != "V",
-            constraint.holds != "T",
-            is_differential,
-            not is_explicit,
-            constraint.scale == 0,
-        )
-
     def _volume(self, here: Corner, gas: Substance, first: Constraint, second: Constraint) -> Expr:
-        value, floor, label = (
-            self.solution.numbers[here.V],
-            gas.excluded_volume,
-            f"{gas.coordinate.symbol}_{here.label}",
-        )
+        value, floor = self.solution.numbers[here.V], gas.excluded_volume
+        label = f"{gas.coordinate.symbol}_{here.label}"
         if second.quantity is None:
             along, equations = self.curve(second)
             if first.quantity is None:
