@@ -18,7 +18,7 @@ import cycles
 from cycles import Cycle, Leg
 from cycles.catalogue import summaries
 
-LOADED_ONCE = ("_registry", "_engine", "fluid_names")  # pint and CoolProp, which are imports
+LOADED_ONCE = ("_registry", "library", "fluid_names", "state_of", "_loaded_lean")  # pint and CoolProp
 STEAM = {"P_min": 1e4, "T_h": 873.15}
 BRAYTON = {"T_c": 298.15, "T_h": 1573.15, "eta_c": 0.85, "eta_t": 0.85, "gamma": 1.4}
 ENGINE = {"T_c": 300, "T_h": 500, "V_min": 2e-4, "V_max": 1e-3, "gamma": 5 / 3}
@@ -95,56 +95,50 @@ def sweeps():
     )
 
 
+def one_point(label, name, values, peer):
+    """Each thing that a user asks of one point, first with nothing remembered and then at other values."""
+    works = {
+        "its value": lambda **x: cycles.named(name, **x).value(),
+        "its formula and value": lambda **x: ((cycle := cycles.named(name, **x)).efficiency, cycle.value()),
+        "its printed page": lambda **x: str(cycles.derive(name, **x)),
+        "all its JSON": lambda **x: cycles.derive(name, **x).to_json(),
+    }
+    for asked, work in works.items():
+        for when, prepare in (("from scratch", forget), ("at other values", lambda: None)):
+            pairs = []
+            for run in range(9):
+                point = values | {"T_h": values["T_h"] + run + 10 * (prepare is forget)}
+                prepare()
+                pairs.append((1 / seconds(partial(work, **point)), 1 / seconds(peer)))
+            report_rates(f"one {label} point {when}, {asked}, against TESPy", *zip(*pairs, strict=True))
+
+
 def against_tespy():
-    ratios = np.linspace(4, 20, 1000)
-    one = from_scratch(lambda: cycles.named("brayton-losses", r=12, **BRAYTON).value())
-    print(f"Brayton: ours {one():.4f} (constant gamma), TESPy's {tespy_brayton([12])[0]:.4f} (real air)")
-    compare("one Brayton point, derived from scratch, against TESPy", one, lambda: tespy_brayton([12]))
-    compare(
-        "another point in the same process, against TESPy",
-        lambda: cycles.named("brayton-losses", r=13, **BRAYTON).value(),
-        lambda: tespy_brayton([13]),
+    ratios, plant = np.linspace(4, 20, 1000), cycles.named("brayton-losses", r=12, n=1, P_min=1e5, **BRAYTON)
+    print(
+        f"Brayton: ours {plant.value():.4f} (constant gamma), TESPy's {tespy_brayton([12])[0]:.4f} (real air)"
     )
+    one_point("Brayton", "brayton-losses", BRAYTON | {"r": 12}, lambda: tespy_brayton([12]))
     ours = in_new_process(f"import cycles; cycles.named('brayton-losses', r=12, **{BRAYTON}).value()")
-    peer = in_new_process("from tespy_plant import tespy_brayton, tespy_rankine; tespy_brayton([12])")
-    compare("the same, as whole processes", ours, peer, repeats=3)
+    peer = in_new_process("from tespy_plant import tespy_brayton; tespy_brayton([12])")
+    compare("one Brayton point, as whole processes", ours, peer, repeats=3)
+    peer = {"peer": lambda: tespy_brayton(ratios[:100]), "peer_units": 100, "repeats": 3}
+    looped = from_scratch(lambda: [plant.with_values(r=r).value() for r in ratios[:100]])
+    compare("100 Brayton points by with_values, against one TESPy network", looped, ours_units=100, **peer)
     derived = from_scratch(lambda: cycles.named("brayton-losses", **BRAYTON).function()(r=ratios))
-    peer = {"peer": lambda: tespy_brayton(ratios[:100]), "ours_units": 1000, "peer_units": 100, "repeats": 3}
-    compare("1,000 Brayton points, derived from scratch, against TESPy", derived, **peer)
-    function = cycles.named("brayton-losses", **BRAYTON).function()
-    function(r=ratios)
-    compare(
-        "1,000 Brayton points, once derived, against TESPy",
-        lambda: function(r=ratios),
-        **peer,
-    )
+    compare("1,000 Brayton points, derived from scratch, against TESPy", derived, ours_units=1000, **peer)
+    swept = partial(cycles.named("brayton-losses", **BRAYTON).function(), r=ratios)
+    swept()
+    compare("1,000 Brayton points, once derived, against TESPy", swept, ours_units=1000, **peer)
 
 
 def steam_against_tespy():
     pressures = np.linspace(2e6, 18e6, 1000)
-
-    def point():
-        cycle = cycles.named("rankine", P_max=15e6, **STEAM)
-        return cycle.efficiency, cycle.value()
-
     swept = from_scratch(lambda: cycles.named("rankine", **STEAM).function()(P_max=pressures))
     assert np.allclose(swept()[:3], tespy_rankine(pressures[:3]))
-    print(f"Rankine: ours {point()}, TESPy's {tespy_rankine([15e6])[0]}")
-    works = {
-        "its formula and value": point,
-        "all its JSON": lambda: cycles.derive("rankine", P_max=15e6, **STEAM).to_json(),
-    }
-    for label, work in works.items():
-        pairs = [
-            (forget() or 1 / seconds(work), 1 / seconds(lambda: tespy_rankine([15e6]))) for _ in range(7)
-        ]
-        report_rates(f"one Rankine point from scratch, {label}, against TESPy", *zip(*pairs, strict=True))
-    compare(
-        "1,000 Rankine points, derived from scratch, against TESPy",
-        swept,
-        lambda: tespy_rankine(pressures),
-        repeats=3,
-    )
+    one_point("Rankine", "rankine", STEAM | {"P_max": 15e6}, lambda: tespy_rankine([15e6]))
+    peer = {"peer": lambda: tespy_rankine(pressures[:100]), "peer_units": 100, "repeats": 3}
+    compare("1,000 Rankine points, derived from scratch, against TESPy", swept, ours_units=1000, **peer)
 
 
 if __name__ == "__main__":

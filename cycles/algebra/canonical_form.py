@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import product
 
+import numpy as np
 import sympy
 from sympy import Add, Basic, Expr, Mul, Symbol, exp, log
 
@@ -55,7 +56,8 @@ class Algebra:
             return _pow(self.value(expression.base), self.value(expression.exp))
         if isinstance(expression, log):
             return math.log(argument) if (argument := self.value(expression.args[0])) > 0 else math.nan
-        return float(evaluate(expression, self.example))
+        with np.errstate(all="ignore"):
+            return float(evaluate(expression, self.example))
 
     def forget(self, name: Symbol) -> None:
         """Take a symbol out of the example, so that it can be given another value."""
@@ -110,8 +112,8 @@ class Algebra:
     def _exact(self, expression: Expr) -> Expr:
         """Decimals would not cancel, so a symbol stands in for each until `present`."""
         decimals = expression.atoms(sympy.Float)
-        for decimal in sorted({abs(x) for x in decimals} - set(self._decimals)):
-            self._decimals[decimal] = sympy.Dummy(positive=True)
+        for decimal in {abs(x) for x in decimals} - set(self._decimals):
+            self._decimals[decimal] = _stand_in(decimal)
             self.example[self._decimals[decimal]] = float(decimal)
         return expression.xreplace({x: sympy.sign(x) * self._decimals[abs(x)] for x in decimals})
 
@@ -204,6 +206,12 @@ class Algebra:
         taken = {factor for group in shared.values() for factor, _ in group}
         joined = (Mul(*(base for _, base in group)) ** exponent for exponent, group in shared.items())
         return _with_tanh(Mul(*(factor for factor in term.args if factor not in taken), *joined))
+
+
+@lru_cache(maxsize=2**12)
+def _stand_in(decimal: Expr) -> Symbol:
+    """Named by its value, so that the order of a formula's terms owes nothing to earlier derivations."""
+    return sympy.Dummy(repr(float(decimal)), positive=True)
 
 
 def _with_tanh(term: Expr) -> Expr:

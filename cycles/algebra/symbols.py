@@ -79,6 +79,12 @@ class Tabulated(SignedAbbreviation):
     """A real fluid's property at a corner, such as h_2. It stays in a formula, as it does in a book's."""
 
 
+class PositiveTabulated(Tabulated):
+    """A real fluid's P, v or T."""
+
+    facts: ClassVar[dict[str, bool]] = {"positive": True}
+
+
 @lru_cache(maxsize=2**15)
 def spelled_out(expression: Basic) -> Any:
     """The expression with every abbreviation replaced by its meaning."""

@@ -99,6 +99,8 @@ class _Case:
         self.formula = formulas.short(cycle.derived(quantity))
         self.needs = cycle.needed_by(self.formula) - cycle.fixed.keys()
         self.conditions = conditions(formulas, quantity)
+        # Two temperatures that are equal under a dome stay so, and the formula holds there.
+        self.touching = [x for x in self.conditions if formulas.algebra.value(x.expression) == 0]
         self.guards = guards(formulas)
         corners = [formulas.corners.state(path.start) for path in formulas.solution.paths]
         self.temperatures = [formulas.short(each.T) for each in corners]
@@ -130,7 +132,7 @@ class _Case:
             elif condition.is_equation:
                 doubtful.append(margin != 0)
             elif not np.min(margin) > 0:
-                doubtful.append(~(margin > 0))
+                doubtful.append(~(margin >= 0 if condition in self.touching else margin > 0))
                 impossible += [margin < 0] if condition.is_required else []
         refused = _any(impossible)
         return (np.where(refused, np.nan, values) if impossible else values), _any(doubtful) & ~refused

@@ -15,7 +15,7 @@ from cycles.processes.exchange import EFFECTIVENESS
 from cycles.processes.legs import Levels, levels
 from cycles.substances import Substance, substance
 
-MAX_LEGS = 200
+MAX_LEGS, MAX_LOOPS = 200, 20
 
 
 @dataclass(frozen=True)
@@ -147,6 +147,8 @@ class Description:
         named = [x for each in (self.regenerator, *self.joints) if each for x in each.legs]
         if len(self.legs) > MAX_LEGS:
             raise InputError(f"A cycle needs from 2 to {MAX_LEGS} legs, not {len(self.legs)}.")
+        if len(self.circuits) > MAX_LOOPS:
+            raise InputError(f"A cycle may have {MAX_LOOPS} loops at most, not {len(self.circuits)}.")
         if not all(1 <= number <= len(self.legs) for number in named) or len(set(named)) < len(named):
             raise InputError(
                 f"Legs that exchange heat must be numbers from 1 to {len(self.legs)}, each used once."

@@ -82,9 +82,7 @@ class Plan:
         if (index, origin) not in self._paths:
             law, stroke = self.legs[index].law, self.stroke(index)
             quantity = self._conserved(law, index)
-            if (
-                quantity is None and not law.is_path
-            ):  # Inside a duct, the pressure is taken to be that at an end.
+            if quantity is None and not law.is_path:  # Inside a duct, P is taken to be that at an end.
                 return self.level("P", _ONE, origin, index)
             slope = law.slope(stroke) if isinstance(law, Path) and quantity is None else None
             turns = any(each is not None and each.has(stroke.sense) for each in (quantity, slope))
@@ -116,6 +114,7 @@ class Plan:
         return conserved
 
     def _solve(self, index: int) -> bool:
+        """Add the step to a corner if two independent constraints on it are known, and say if so."""
         known = self._known(index)
         if self.substance.is_tabulated and {"P", "T"} < {each.holds for each in known}:
             known.sort(key=lambda each: each.holds == "T")  # On the saturation line, P and T fix nothing.
@@ -154,14 +153,12 @@ class Plan:
     def _carried(self, index: int) -> list[Constraint]:
         """Given values that reach this corner along legs that hold them constant."""
         count, found = len(self.legs), []
-        for way in (-1, 1):
-            crossed = [self.legs[(index + way * step + min(way, 0)) % count] for step in range(count - 1)]
-            for step, leg in enumerate(crossed, 1):
-                if leg.law.holds != crossed[0].law.holds:
+        for way, leg in ((-1, index - 1), (1, index)):
+            held = self.legs[leg].law.holds
+            for step in range(count - 1):
+                if held is None or self.legs[(leg + way * step) % count].law.holds != held:
                     break
-                found += [
-                    each for each in self._given[(index + way * step) % count] if each.holds == leg.law.holds
-                ]
+                found += [x for x in self._given[(index + way * (step + 1)) % count] if x.holds == held]
         return found
 
     def _of_leg(self, index: int, origin: Corner, way: int) -> list[Constraint]:
@@ -180,11 +177,8 @@ class Plan:
         if (number := self.legs[index].drives) is None:
             return self.legs[index].work
         driven = number - 1 - self.first
-        if not (
-            0 <= driven < len(self.legs)
-            and driven != index
-            and self.legs[driven].law.heat(self.stroke(driven)) == 0
-        ):
+        is_other = 0 <= driven < len(self.legs) and driven != index
+        if not (is_other and self.legs[driven].law.heat(self.stroke(driven)) == 0):
             raise InputError(
                 f"{self.name(index).capitalize()} can drive only another adiabatic leg of its loop."
             )
@@ -241,6 +235,7 @@ class Plan:
         self._given[index].append(self.level(name, free))
 
     def _left_over(self) -> list[tuple[Corner, Constraint]]:
+        """The constraints that no step has used, each with the corner at which it is checked."""
         used = [
             (step.corner, each) for step in self.steps if isinstance(step, Step) for each in step.constraints
         ]

@@ -81,3 +81,9 @@ def test_by_formula_leaves_the_points_of_another_case_open():
     box = cycles.Cycle("box", "monatomic", {"P": 1e5, "V": 1e-3}, legs, {"p": 2})
     assert by_formula(box, "work", p=[3, 0.5]) == pytest.approx([200, np.nan], nan_ok=True)
     assert box.function("work")(p=[3, 0.5]) == pytest.approx([200, -50])
+
+
+def test_a_refrigerants_formula_serves_though_two_corners_have_one_temperature():
+    pressures, plant = [6e5, 8e5], cycles.named("vapour-compression", P_min=1.4e5)
+    expected = [plant.with_values(P_max=each).value("cop_cooling") for each in pressures]
+    assert by_formula(plant, "cop_cooling", P_max=pressures) == pytest.approx(expected)

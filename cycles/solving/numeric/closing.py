@@ -8,7 +8,8 @@ from cycles.errors import InputError
 from cycles.solving.numeric.solution import Solution, Solver
 from cycles.trace import Array
 
-_MET, _STEP, _STARTS = 1e-9, 1e-4, 6
+_MET, _FAR = 1e-9, 1e3  # A miss that counts as none, and the one that stands for a refusal.
+_STEP, _STARTS = 1e-4, 6  # In the logarithms, for the slopes; and how many searches look for a second root.
 
 
 def meets_all(solution: Solution) -> bool:
@@ -16,18 +17,21 @@ def meets_all(solution: Solution) -> bool:
     return all(abs(each) < 100 * _MET for each in solution.misses)
 
 
+@np.errstate(all="ignore")
 def closing_values(solve: Solver, start: Mapping[str, float]) -> dict[str, float]:
     """Values for those symbols of `start` on which the misses depend. `solve` is lenient."""
-    names, first = list(start), np.array(solve(start).misses)
+    names, first = list(start), np.nan_to_num(solve(start).misses)
 
     def scaled(logs: Array, moved: list[str]) -> dict[str, float]:
         return {name: float(start[name] * np.exp(x)) for name, x in zip(moved, logs, strict=True)}
 
     def misses(logs: Array, moved: list[str]) -> Array:
         try:
-            return np.array(solve({**start, **scaled(logs, moved)}).misses)
+            return np.nan_to_num(
+                solve({**start, **scaled(logs, moved)}).misses, nan=_FAR, posinf=_FAR, neginf=-_FAR
+            )
         except InputError:
-            return np.full_like(first, 1e3)
+            return np.full(len(first), _FAR)
 
     slopes = {
         x: min((misses(np.array([y]), [x]) - first for y in (_STEP, -_STEP)), key=np.linalg.norm)

@@ -45,7 +45,7 @@ def heat_rate(plan: Plan, index: int) -> Expr:
 @lru_cache(maxsize=1024)
 def is_insulated(law: Process, substance: Substance) -> bool:
     """Whether the process says that no heat flows."""
-    return law.heat(Stroke.anywhere(substance, 1)) == 0
+    return not law.absorbs and law.heat(Stroke.anywhere(substance, 1)) == 0
 
 
 @lru_cache(maxsize=1024)

@@ -87,6 +87,7 @@ def _typical(name: str, declared: Parameter) -> float:
     return declared.typical * (1 + zlib.crc32(name.encode()) % 997 / 2e4)
 
 
+@np.errstate(all="ignore")
 def oddness(solution: Solution) -> tuple[bool, int, int, bool]:
     """Whether it has no COP, how many symbols belie their names, its doubling back, and if it takes work."""
     named, corners = solution.values, solution.plans[0].corners

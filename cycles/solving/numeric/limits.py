@@ -26,12 +26,13 @@ def moved(solution: Solution, solve: Solver) -> tuple[Solution, dict[str, float]
 
 def approach(empty: Solution, solve: Solver) -> None:
     """Give an empty loop the solutions beside it, whose limit it is, or refuse it."""
-    near, steps = moved(empty, solve)
-    with suppress(InputError):
-        far = solve(_stepped(empty.values, steps, 2))
-        if not near.is_empty and abs(far.efficiency - near.efficiency) < 1e-3:
-            empty.beside = near, far
-            return
+    if not empty.heat_out > 1e-9 * empty.scale:  # Where heat only leaves, W/Q_in has no limit.
+        near, steps = moved(empty, solve)
+        with suppress(InputError):
+            far = solve(_stepped(empty.values, steps, 2))
+            if not near.is_empty and abs(far.efficiency - near.efficiency) < 1e-3:
+                empty.beside = near, far
+                return
     if all(path.is_vertical for path in empty.paths):
         raise InputError("The volume never changes in this loop, so it does no work.")
     raise InputError("No heat enters this loop, so it is neither an engine nor a heat pump.")

@@ -50,8 +50,8 @@ def _ratio(compute: Callable[["Solution"], float]) -> Any:
         if not solution.beside:
             with np.errstate(all="ignore"):
                 return float(compute(solution))
-        near, further = map(compute, solution.beside)
-        return float(2 * near - further)
+        near, further = map(limited, solution.beside)
+        return 2 * near - further
 
     return property(limited, doc=compute.__doc__)
 
@@ -170,12 +170,11 @@ class Solution(Loops):
             return self.cop_cooling * (T_h - T_c) / T_c
         return self.work / (self.total(self.contact.at_hot) * (1 - T_c / T_h))
 
-    @property
+    @_ratio
     def power(self) -> float:
         """The work over the time that the heat takes to pass, in W."""
-        return float(
-            self.work / sum(each.heat / evaluate(rate, self.numbers) for each, rate in self.contact.rates())
-        )
+        time = sum(each.heat / evaluate(rate, self.numbers) for each, rate in self.contact.rates())
+        return self.work / time
 
     @property
     def entropy_generated(self) -> float:

@@ -113,7 +113,9 @@ def _conditions(formulas: Formulas, margins: list[_Margin]) -> list[Condition]:
 def _factors(formulas: Formulas, expression: Expr) -> list[Expr]:
     """The factors whose sign the user's symbols could change."""
     powers = formulas.algebra.powers(expression).items()
-    return [x for x, power in powers if formulas.depends_on(x) - {R} and not (x.is_positive or power.is_even)]
+    return [
+        x for x, power in powers if formulas.depends_on(x) - {R} and not (x.is_nonnegative or power.is_even)
+    ]
 
 
 def _condition(formulas: Formulas, margin: _Margin, factor: Expr) -> Condition:

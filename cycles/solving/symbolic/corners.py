@@ -9,7 +9,7 @@ from sympy import Eq, Expr, Symbol
 from cycles.algebra.canonical_form import Algebra, size
 from cycles.algebra.equations import isolate
 from cycles.algebra.evaluation import evaluate
-from cycles.algebra.symbols import Abbreviation, T, Tabulated, V, symbol
+from cycles.algebra.symbols import Abbreviation, PositiveTabulated, T, Tabulated, V, symbol
 from cycles.processes import State, Stroke
 from cycles.solving.constraints import Constraint, Corner, OutletSearch, Step, corner, sense
 from cycles.solving.numeric.courses import LegCourse
@@ -162,7 +162,9 @@ class ClosedCorners:
             if isinstance(meaning, Tabulated) or (name in given and name not in EXTENSIVE):
                 found[name] = meaning
                 continue
-            made = Tabulated(self.unused(f"{specific_name(name)}_{here.label}").name, meaning)
+            made = (PositiveTabulated if name in "PVT" else Tabulated)(
+                self.unused(f"{specific_name(name)}_{here.label}").name, meaning
+            )
             found[name] = self.tabulated.setdefault(meaning, made)
             number = evaluate(here.at(gas.quantity(name) / gas.scale(name)), self.solution.numbers)
             self.algebra.example.setdefault(found[name], number)
@@ -185,7 +187,9 @@ class ClosedCorners:
         curves = isolate(self.known(first.quantity) - self.value_of(first), T)
         if len(curves) == 1:
             left = left.xreplace({T: curves[0]})
-            free = sympy.Dummy(positive=True)
+            free = corner(
+                f"{here.label}_free"
+            ).V  # The same each time, so that the algebra on it is remembered.
             self.algebra.example[free] = value - self.algebra.value(floor)
             split = self.algebra.split_logs(left.xreplace({V: free + floor}))
             zero = sympy.Add(*(part * weight for part, weight in split.items())) - right
