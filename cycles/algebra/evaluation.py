@@ -56,12 +56,12 @@ def _closure(node: Basic) -> _Closure:
         value = np.float64(node if node.is_extended_real else np.nan)
         return lambda _: value
     if node.is_Add:
-        return reduce(_joined(operator.add), map(_closure, node.args))
+        taken = [each for each in node.args if each.is_Mul and each.args[0] is sympy.S.NegativeOne]
+        added = [each for each in node.args if each not in taken] or [sympy.S.Zero]
+        total = reduce(_joined(operator.add), map(_closure, added))
+        return reduce(_joined(operator.sub), (_product(each.args[1:]) for each in taken), total)
     if node.is_Mul:
-        below = [each for each in node.args if each.is_Pow and each.exp == -1]
-        above = [each for each in node.args if each not in below] or [sympy.S.One]
-        product = reduce(_joined(operator.mul), map(_closure, above))
-        return reduce(_joined(operator.truediv), (_closure(each.base) for each in below), product)
+        return _product(node.args)
     if node.is_Pow:
         return _joined(operator.pow)(*map(_closure, node.args))
     if isinstance(node, sympy.Integral):
@@ -75,6 +75,14 @@ def _closure(node: Basic) -> _Closure:
         return _called(_FUNCTIONS[type(node)], node.args)
     arguments = list(node.free_symbols)  # `dummify` keeps users' names out of the generated code.
     return _called(sympy.lambdify(arguments, node, ["scipy", "numpy"], dummify=True), arguments)
+
+
+def _product(factors: tuple[Any, ...]) -> _Closure:
+    """A division or a subtraction is one pass over an array, where SymPy's x**-1 and -1*x would make two."""
+    below = [each for each in factors if each.is_Pow and each.exp is sympy.S.NegativeOne]
+    above = [each for each in factors if each not in below] or [sympy.S.One]
+    product = reduce(_joined(operator.mul), map(_closure, above))
+    return reduce(_joined(operator.truediv), (_closure(each.base) for each in below), product)
 
 
 def _joined(operation: Callable[[Any, Any], Any]) -> Callable[[_Closure, _Closure], _Closure]:

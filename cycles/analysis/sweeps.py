@@ -119,7 +119,7 @@ class _Case:
         if values is None:
             return np.nan, np.True_
         # Reductions come first, so that the usual sweep, in which all is well, builds no masks.
-        doubtful = [] if np.isfinite(np.vdot(values, values)) else [~np.isfinite(values)]
+        doubtful = [] if np.isfinite(np.sum(values)) else [~np.isfinite(values)]
         doubtful += [~self._is_one_phase(numbers)] if can_condense(self.cycle.substance) else []
         # The algebra takes every symbol to be positive.
         margins = [*(self._at(each, numbers) for each in self.guards), *points.values()]

@@ -194,6 +194,8 @@ class LegCourse:
         """The shares of the way at which the heat changes sign."""
         if self.is_vertical or self.chart or not (isinstance(self.law, Path) and self.law.heat_can_turn):
             return []
+        if self.law.absorbs and self.plan.substance.coordinate.is_volume:  # A stable fluid's C_p is positive.
+            return []
         rate, grid = heat_rate(self.plan, self.index), np.linspace(0, 1, 65)
         # A polytrope that is an adiabat has a rate of pure rounding error.
         rates = self.along(rate, grid) / np.max(abs(self.along(self.plan.substance.pressure, grid)))
