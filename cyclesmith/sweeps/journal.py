@@ -1,7 +1,7 @@
 """The finished points of a sweep, written down as they come, so that a killed sweep can go on."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -39,12 +39,11 @@ class Journal:
     def get(self, point: Point) -> Row | None:
         return self.rows.get(_key(point))
 
-    def add(self, entries: Iterable[tuple[Point, Row]]) -> None:
-        entries = list(entries)
-        self.rows |= {_key(point): row for point, row in entries}
+    def add(self, point: Point, row: Row) -> None:
+        self.rows[_key(point)] = row
         if self.path:
             with self.path.open("a", encoding="utf-8") as file:
-                file.writelines(map(_line, entries))
+                file.write(_line([point, row]))
 
     def drop_if_fruitless(self) -> None:
         """Remove a file in which no point has a result."""

@@ -2,19 +2,19 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from cycles.errors import InputError, unknown_name
-from cyclesmith.sweeps.formulas import rows_by_formula
-from cyclesmith.sweeps.grid import points_of
+from cyclesmith.sweeps.grid import Point, points_of
 from cyclesmith.sweeps.journal import Journal
 from cyclesmith.sweeps.points import COMMANDS, row_at
 from cyclesmith.sweeps.result import Sweep
 from cyclesmith.sweeps.rows import Row, tabled, units_of
+from cyclesmith.sweeps.shortcut import quick_rows
 from discovery.inputs import inputs_of
 from discovery.pools import pool_for
 
@@ -53,18 +53,14 @@ def sweep(
     points, inputs = points_of(over), inputs_of(subject)
     identity = {"command": command, "cycle or engine": _fingerprint(subject, inputs), **settings}
     journal = Journal(identity, *(None if folder is None else Path(folder) for folder in (resume, out)))
+    missing = [point for point in points if journal.get(point) is None]
+    finished = _run(command, subject, inputs, settings, missing, workers, scheduler)
     try:
-        missing = [point for point in points if journal.get(point) is None]
-        quick = rows_by_formula(subject, settings, missing) if command == "derive" else {}
-        journal.add((missing[number], row) for number, row in quick.items())
-        missing = [point for number, point in enumerate(missing) if number not in quick]
-        calls = [partial(row_at, command, subject, inputs, settings | point) for point in missing]
-        if quick:
-            progress(len(points) - len(missing), len(points))
-        for count, (number, row) in enumerate(_results(calls, workers, scheduler), 1):
-            journal.add([(missing[number], row)])
-            progress(len(points) - len(missing) + count, len(points))
+        for count, (point, row) in enumerate(finished, len(points) - len(missing) + 1):
+            journal.add(point, row)
+            progress(count, len(points))
     finally:
+        finished.close()
         journal.drop_if_fruitless()
     rows = [journal.get(point) or {} for point in points]
     if all("error" in row for row in rows):
@@ -87,11 +83,25 @@ def _fingerprint(subject: Any, inputs: Mapping[str, bytes]) -> Any:
     return subject.to_json() if hasattr(subject, "to_json") else _name_of(subject, inputs)
 
 
-def _results(
-    calls: Sequence[Callable[[], Row]], workers: int | None, scheduler: str | None
-) -> Iterator[tuple[int, Row]]:
+def _run(
+    command: str,
+    subject: Any,
+    inputs: Mapping[str, bytes],
+    settings: dict[str, Any],
+    points: Sequence[Point],
+    workers: int | None,
+    scheduler: str | None,
+) -> Generator[tuple[Point, Row], None, None]:
+    """Each point with its row, as they end."""
+    if command == "derive":
+        done = set()
+        for point, row in quick_rows(subject, settings, points, may_solve=not (workers or scheduler)):
+            done.add(id(point))
+            yield point, row
+        points = [point for point in points if id(point) not in done]
+    calls = [partial(row_at, command, subject, inputs, settings | point) for point in points]
     if (pool := pool_for(workers, scheduler)) is None:
-        yield from enumerate(call() for call in calls)
+        yield from zip(points, (call() for call in calls), strict=True)
         return
     with closing(pool):
-        yield from pool.results(calls)
+        yield from ((points[number], row) for number, row in pool.results(calls))

@@ -137,18 +137,19 @@ def test_a_bad_sweep_gets_one_message_and_leaves_nothing(run, line, cause):
         (
             "brayton-losses",
             {"r": "2:30:6", "eta_c": "0.5:1:4"},
-            {"T_c": 300, "T_h": 1000, "eta_t": 0.7},
+            {"T_c": 300, "T_h": 1000, "eta_t": 0.7, "gas": "air"},
             True,
         ),
-        ("otto", {"T_c": "200:400:5", "T_h": "1000:2000:5"}, {"greatest": "work:r"}, False),
+        ("rankine", {"T_h": "500:900:20"}, {"P_min": 1e4, "P_max": 1e7}, True),
+        ("otto", {"T_c": "200:400:5", "T_h": "1000:2000:5"}, {"greatest": "work:r", "gamma": 1.4}, False),
     ],
 )
-def test_the_formulas_give_the_rows_of_full_derivations(monkeypatch, cycle, over, settings, saves):
-    settings, derive, calls = {"gamma": 1.4, **settings}, cycles.derive, []
+def test_the_shortcut_gives_the_rows_of_full_derivations(monkeypatch, cycle, over, settings, saves):
+    derive, calls = cycles.derive, []
     monkeypatch.setattr(cycles, "derive", lambda *x, **named: calls.append(x) or derive(*x, **named))
     quick = cyclesmith.sweep("derive", cycle, over, **settings).rows
     assert (len(calls) < len(quick)) == saves
-    monkeypatch.setattr("cyclesmith.sweeps.running.rows_by_formula", lambda *_: {})
+    monkeypatch.setattr("cyclesmith.sweeps.running.quick_rows", lambda *_, **__: [])
     assert quick == [pytest.approx(row) for row in cyclesmith.sweep("derive", cycle, over, **settings).rows]
 
 
