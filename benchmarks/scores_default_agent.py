@@ -30,8 +30,9 @@ def random_engine(random):
 
 
 def timed(engine, seed):
-    """The search, and its CPU seconds with the optimum that stops it. A first, short one compiles."""
+    """The search, and its CPU seconds with the optimum that stops it. Two short ones compile first."""
     discovery.discover(engine, agent="planner")
+    discovery.discover(engine, handover=400)
     start = time.process_time()
     return discovery.discover(engine, seed=seed), time.process_time() - start
 
