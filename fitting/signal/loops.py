@@ -16,7 +16,8 @@ from fitting.signal.record import Record, running_mean
 from fitting.signal.strokes import Strokes, find_strokes
 from fitting.thresholds import DRIFT, GAP, LEAP, MOST_REVOLUTIONS, PARAMETER, SHORTFALL, SIGNIFICANT
 
-_STRETCHES = 100  # Of a noisy record, whose means are compared.
+_STRETCHES = (100, 50, 25)  # Into which a noisy record is cut, to compare their means.
+_NARROWEST = 3  # Samples in a stretch. The mean of fewer hides the width of a thin loop.
 _SKETCH = 500  # Samples, which are enough for an average.
 _SAME = 1e-9  # Logarithms that differ by round-off.
 
@@ -49,18 +50,24 @@ def _exact_repeats(record: Record, noise: Noise) -> Pairs:
 def _ends_meet(record: Record, noise: Noise) -> bool:
     """Whether a record is one loop, though its strokes are too tangled, abrupt or noisy to show that.
 
-    Its ends must lie within the noise of each other, and no further apart than neighbours do elsewhere.
+    Its ends must lie within the noise of each other. They must also be close, or else, in a long record,
+    their means must be no further apart than those of neighbouring stretches are elsewhere.
     """
-    logs, width = record.logs[:2], 1 + len(record) // _STRETCHES
-    gap = abs(logs[:, -width:].mean(axis=1) - logs[:, :width].mean(axis=1))
-    nearest = np.minimum(abs(logs[:, -1] - logs[:, 0]), gap)
-    if (nearest >= SIGNIFICANT * record.sigma(slice(1), noise)[:2, 0]).any():
+    gap = abs(record.logs[:2, -1] - record.logs[:2, 0])
+    if (gap >= SIGNIFICANT * record.sigma(slice(1), noise)[:2, 0]).any():
         return False
-    usual = GAP * record.ranges[:2]
-    if width > 1:
-        means = np.add.reduceat(logs, np.arange(0, len(record), width), axis=1)[:, :-1] / width
-        usual = SHORTFALL * abs(np.diff(means)).max(axis=1)
-    return bool((gap < usual).all()) and _is_wide(record, noise, range(len(record)))
+    widths = [len(record) // count for count in _STRETCHES]
+    is_close = (gap < GAP * record.ranges[:2]).all() or (
+        min(widths) >= _NARROWEST and all(_is_seamless(record.logs, width) for width in widths)
+    )
+    return bool(is_close) and _is_wide(record, noise, range(len(record)))
+
+
+def _is_seamless(logs: Array, width: int) -> bool:
+    """Whether the means of the first and last `width` samples differ no more than neighbours' means may."""
+    means = np.add.reduceat(logs, np.arange(0, logs.shape[1], width), axis=1)[:, :-1] / width
+    seam = abs(logs[:, -width:].mean(axis=1) - means[:, 0])
+    return bool((seam < SHORTFALL * abs(np.diff(means)).max(axis=1)).all())
 
 
 def _is_wide(record: Record, noise: Noise, part: range) -> bool:

@@ -164,6 +164,14 @@ def test_a_very_noisy_loop_counts_though_it_begins_beside_a_corner():
         assert not find_loops(record("triangle, reversed", 0.85, start, 600, 0.03, seed))
 
 
+def test_the_temperature_shows_that_a_noisy_thin_oval_is_only_a_part():
+    turns = 2 * np.pi * (0.05 + np.arange(180) / 200)
+    V, T = 1 + 0.12 * np.cos(turns), 1 + 0.06 * np.sin(turns)
+    for seed in range(10):
+        scatter = 1 + 0.007 * np.random.default_rng(seed).standard_normal((3, 180))
+        assert not find_loops(Trace(*(np.array([V, T / V, T]) * scatter)))
+
+
 @pytest.mark.parametrize("noise", [0, 0.002])
 def test_a_negative_pressure_is_cleaned_and_has_loops_and_work(noise):
     pulled = record("rectangle", 3.2, noise=noise)
