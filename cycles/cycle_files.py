@@ -31,7 +31,6 @@ _KEYS = (
     "example",
     "greatest",
 )
-MAX_LOOPS = 20
 MAX_OPTIMISED = 6
 
 
@@ -72,10 +71,8 @@ def _described(tables: Mapping[str, Any], filling: Substance, path: Path) -> Cyc
     """The cycle on this substance, with no values yet."""
     for name in (name for name in _SWITCHES if not isinstance(tables.get(name, False), bool)):
         raise InputError(f"Write `{name}` as true or false.")
-    if len(further := _listed(tables, "loop")) >= MAX_LOOPS:
-        raise InputError(f"A cycle may have {MAX_LOOPS} loops at most, not {len(further) + 1}.")
     circuits = [_circuit(tables, filling, path.name, 0)]
-    for number, table in enumerate(further, 2):
+    for number, table in enumerate(_listed(tables, "loop"), 2):
         own = check_keys(table, _LOOP_KEYS, f"loop {number}").get("substance")
         gas = filling if own is None else substance_from_table(own)
         circuits.append(_circuit(table, gas, f"Loop {number}", sum(len(each.legs) for each in circuits)))

@@ -1,5 +1,6 @@
 """What a sweep keeps of one point, and how those rows become a table."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,9 +20,13 @@ def is_sound(row: Mapping[str, Any]) -> bool:
     words = [row[name] for name in _WORDS if name in row]
     return (
         bool(row.get("error") or numbers)
-        and all(isinstance(x, int | float) for x in [*numbers, *row.get("values", {}).values()])
+        and all(map(_is_number, [*numbers, *row.get("values", {}).values()]))
         and all(isinstance(x, str) for x in [*words, *row.get("units", {}).values()])
     )
+
+
+def _is_number(entry: object) -> bool:
+    return isinstance(entry, float) or (isinstance(entry, int) and abs(entry) <= sys.float_info.max)
 
 
 def tabled(points: Sequence[Point], rows: Sequence[Row]) -> list[Row]:

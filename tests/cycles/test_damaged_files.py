@@ -197,6 +197,7 @@ def test_a_damaged_file_gives_a_result_or_our_error(path, name, data):
 
 
 OWN_LAWS = FILES["own laws"]
+LOOP = '{ start = { V = 1, T = 300 }, leg = [{ process = "isothermal" }, { process = "isobaric" }] },'
 
 
 @pytest.mark.parametrize(
@@ -212,7 +213,7 @@ OWN_LAWS = FILES["own laws"]
         ("name", "name" + ".a" * 30, "nested too deeply"),
         ("name", "name" + ".a" * 30_000, "2,000 dots"),
         ("name", 'greatest = "work:a,b,c,d,e,f,g"\nname', "At most 6"),
-        ("name", f"loop = [{'{},' * 20}]\nname", "20 loops at most"),
+        ("name", f"loop = [{LOOP * 20}]\nname", "20 loops"),
         ("name", 'reservoirs = { hot = 900, cold = 300, q_hot = "V*(900 - T)" }\nname', "not on P or V"),
     ],
     ids=range(12),
