@@ -52,16 +52,14 @@ class Outline:
 
     def _begun_at(self, first: int, name: str, uses_limits: bool) -> Cycle:
         corners = [*self.corners[first:], *self.corners[:first]]
-        legs = list(
-            map(_directed, [*self.legs[first:], *self.legs[:first]], corners, corners[1:] + corners[:1])
-        )
+        turned = [*self.legs[first:], *self.legs[:first]]
+        legs = list(map(_directed, turned, corners, corners[1:] + corners[:1]))
         given: list[_Level] = []
         free = plan(Circuit(self.substance, *_described(legs, given))).free
-        for level in self._at_limits(legs, corners)[: _LIMITS_TRIED * uses_limits]:
+        for level in self._at_limits(legs, corners)[:_LIMITS_TRIED] if uses_limits else ():
+            fewer = plan(Circuit(self.substance, *_described(legs, [*given, level]))).free
             # A level that frees no symbol is implied by the others, and would have to agree exactly.
-            if len(fewer := plan(Circuit(self.substance, *_described(legs, [*given, level]))).free) < len(
-                free
-            ):
+            if len(fewer) < len(free):
                 given, free = [*given, level], fewer
         cycle = Cycle(name, self.substance, *_described(legs, given), example=self.example)
         values = {name: value for name, value in self.values.items() if name in cycle.symbols}
@@ -92,6 +90,8 @@ def _directed(leg: Leg, start: Point, end: Point) -> Leg:
 
 
 def _described(legs: Sequence[Leg], given: Sequence[_Level]) -> tuple[Levels, tuple[Leg, ...]]:
+    """The start and the legs of a description that gives these levels."""
+
     def at(corner: int) -> Levels:
         own = {quantity: symbol(name) for index, quantity, name in given if index == corner}
         return tuple((quantity, own[quantity]) for quantity in "VTP" if quantity in own)

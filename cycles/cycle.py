@@ -43,6 +43,10 @@ class Cycle(Problem, Result):
 
         Besides a symbol, a name may be `hot` or `cold` for a reservoir, a corner's property such as `P_1`,
         or a total such as `efficiency`, as for `solve`.
+
+        >>> from cycles import named
+        >>> round(named("carnot").with_values(T_c="27 degC", T_h=600.3).value("efficiency"), 6)
+        0.5
         """
         others = {name: values.pop(name) for name in list(values) if name not in self.symbols}
         cycle = super().with_values(**values)
@@ -72,7 +76,12 @@ class Cycle(Problem, Result):
         return reversal.reverse(self)
 
     def function(self, quantity: str = "efficiency") -> Callable[..., Any]:
-        """A NumPy function that takes the symbols as keywords. It is NaN where there is no such cycle."""
+        """A total as a NumPy function, whose keywords are symbols in SI. It is NaN where there is no cycle.
+
+        >>> from cycles import named
+        >>> named("otto", gamma=1.5).function("efficiency")(r=[0.5, 4, 16]).tolist()
+        [nan, 0.5, 0.75]
+        """
         return sweeps.function(self, quantity)
 
     def optimise(
@@ -83,6 +92,7 @@ class Cycle(Problem, Result):
     ) -> "Cycle":
         """The cycle with the values of `names` that give the most of `goal`, such as "work".
 
+        `bounds` gives any of them a (low, high), in SI or as text with units.
         If the goal depends on other free symbols, those values are formulas, which stand in `optima`.
 
         >>> from cycles import named

@@ -8,6 +8,7 @@ from sympy import Expr, Symbol, log
 from sympy.printing.codeprinter import PrintMethodNotImplementedError
 from sympy.printing.pycode import PythonCodePrinter
 
+from cycles.algebra.equations import derivative
 from cycles.algebra.symbols import T, V
 from cycles.errors import InputError
 from cycles.processes import Path, State, Stroke
@@ -70,7 +71,9 @@ def _path_laws(substance: Substance, path: Path) -> dict[str, Expr]:
         if fall.has(_T0, _V0, _T1, _V1):
             raise InputError(f"The {path.name} path depends on its ends, so it cannot be followed in steps.")
         capacity = substance.heat_capacity
-        heat_rate = T * capacity * (substance.pressure.diff(T) / capacity - fall) * int(path.holds != "S")
+        heat_rate = (
+            T * capacity * (derivative(substance.pressure, T) / capacity - fall) * int(path.holds != "S")
+        )
     has_heat = not heat.has(sympy.nan, sympy.hyper)
     return {
         "fall(numbers, path, sense, T, V)": fall,

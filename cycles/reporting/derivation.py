@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from cycles.account import Account, Block, Result, quantity_json
 from cycles.account.notation import as_text
 from cycles.account.tables import DataTable
-from cycles.reporting.quantities import Quantities, Row
+from cycles.reporting.quantities import Quantities, Quantity, Row
 from cycles.reporting.sheet import Sheet
 from cycles.saving import write_atomically
 from cycles.solving.problem import Problem
@@ -51,7 +51,7 @@ class Derivation(Quantities, Result):
             "reservoirs": self._json(self.reservoirs_worked) or None,
             "regenerator": self._json(regenerator) | {k: self._state_json(x) for k, x in its_states.items()}
             or None,
-            "shares": list(self._json(dict(enumerate(self.shares_worked))).values()),  # type: ignore[arg-type]
+            "shares": list(map(self._one_json, self.shares_worked)),
             "properties": self.properties,
             "optima": {x: quantity_json(each, cycle.implied.get(x)) for x, each in cycle_optima.items()},
             "conditions": list(map(as_text, self.conditions)),
@@ -59,10 +59,11 @@ class Derivation(Quantities, Result):
             "free": list(cycle.free),
         }
 
+    def _one_json(self, quantity: Quantity) -> dict[str, Any]:
+        return quantity_json(self.cycle.formulas.closed(quantity.expression), quantity.value)
+
     def _json(self, row: Row) -> dict[str, Any]:
-        return {
-            name: quantity_json(self.cycle.formulas.closed(x.expression), x.value) for name, x in row.items()
-        }
+        return {name: self._one_json(each) for name, each in row.items()}
 
     def _state_json(self, state: Row) -> dict[str, Any]:
         return self._json(state) | ({} if "x" in state else {"x": quantity_json(None, None)})

@@ -13,9 +13,10 @@ from cycles.account.units import shown_unit
 from cycles.algebra.canonical_form import Algebra
 from cycles.algebra.evaluation import Numerical
 from cycles.algebra.symbols import Abbreviation, Tabulated
-from cycles.inputs.dimensions import KILOGRAM, MOLE, si_unit
+from cycles.inputs.parameters import Parameter
 from cycles.reporting.wording import Wording, as_powers
 from cycles.solving.problem import Problem
+from cycles.substances import Substance
 from cycles.substances.fluids import Lookup
 
 DIGITS = 6
@@ -180,9 +181,8 @@ class Glossary:
         if not isinstance(name, Abbreviation):
             return []
         unit, form = self.units_of_letters.get(name.name), self.cycle.substance.coordinate.shown(name.meaning)
-        value = (
-            self.algebra.value(name) if form.is_number or (unit is not None and self.is_known(name)) else None
-        )
+        has_value = form.is_number or (unit is not None and self.is_known(name))
+        value = self.algebra.value(name) if has_value else None
         return [GlossaryEntry(name, "defined", (form,), None, value, unit or "")]
 
     def solved_from(self, name: Any, reason: str) -> GlossaryEntry:
@@ -218,12 +218,8 @@ class Glossary:
             found |= {"M" if role == "molar_mass" else role: meant.unit for role, (_, meant) in gas.entries}
             for entry, meant in circuit.uses:
                 for letter in entry.atoms(Abbreviation):
-                    rest = abs(entry / letter)
-                    per = {1: 1, gas.mass: KILOGRAM, gas.moles: MOLE}.get(
-                        rest, 1 if entry * letter == 1 else None
-                    )
-                    if per is not None and meant.dimension is not None and not isinstance(letter, Tabulated):
-                        found[letter.name] = meant.unit if per == 1 else _per(meant.unit, si_unit(per))
+                    if (unit := _unit_of(letter, entry, meant, gas)) is not None:
+                        found[letter.name] = unit
         found |= {each.name: "K" for each in self._reservoirs}
         return found | {name: each.unit for name, each in cycle.declared.items()} | {"R": "J/(mol K)"}
 
@@ -234,8 +230,14 @@ def meaning_of(closed: Expr | None, name: Expr) -> Expr | None:
     return getattr(closed, "meaning", None) if is_namesake else closed
 
 
-def _per(unit: str, amount: str) -> str:
-    return f"J/({amount} K)" if unit == "J/K" else f"{unit}/{amount}"
+def _unit_of(letter: Expr, entry: Expr, meant: Parameter, gas: Substance) -> str | None:
+    """The unit of a letter that is a whole entry, its inverse, or the entry per kilogram or per mole."""
+    if meant.dimension is None or isinstance(letter, Tabulated):
+        return None
+    if (rest := abs(entry / letter)) in (gas.mass, gas.moles):
+        amount = "mol" if rest == gas.moles else "kg"
+        return f"J/({amount} K)" if meant.unit == "J/K" else f"{meant.unit}/{amount}"
+    return meant.unit if 1 in (rest, entry * letter) else None
 
 
 def _key(name: Expr) -> str:

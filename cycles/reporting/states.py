@@ -65,9 +65,8 @@ class StateSteps:
         own, sign, numbers = gas.coordinate, scale_of(gas, name), self.solution.numbers
         at = staticmethod(lambda x, y: evaluate(sign * formula, {**numbers, T: x, V: y}))
         earlier = sum(str(x.name).startswith(own.name_of(name)) for x in self.glossary.entries.values())
-        call = type(own.name_of(name) + f"_{earlier + 1}" * bool(earlier), (Numerical,), {"numbers": at})(
-            T, V
-        )
+        label = own.name_of(name) + (f"_{earlier + 1}" if earlier else "")
+        call = type(label, (Numerical,), {"numbers": at})(T, V)
         self.glossary.add(GlossaryEntry(own.shown(call), "defined", (own.shown(sign * formula),)))
         return sign * call
 

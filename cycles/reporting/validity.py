@@ -38,12 +38,10 @@ def requirements(glossary: Glossary, total: str) -> list[Block]:
     listed = [x for x in dict.fromkeys(limited) if _can_fail(x.expression)]
     short = [x for x in listed if width(x.expression) <= _WIDEST and _has_short_names(glossary, x.expression)]
     blocks: list[Block] = [Formula(glossary.distinct(x.relation()), None, reason="holds for") for x in short]
-    passing = ", and the regenerator has heat to spare" * bool(
-        cycle.regenerator and cycle.solution.exchange and not cycle.solution.exchange.exhausted
-    )
-    return blocks + [f"These formulas hold while each leg and its heat run as in the table{passing}."] * (
-        short != listed
-    )
+    exchange = cycle.solution.exchange
+    passing = ", and the regenerator has heat to spare" if exchange and not exchange.exhausted else ""
+    words = f"These formulas hold while each leg and its heat run as in the table{passing}."
+    return blocks if short == listed else [*blocks, words]
 
 
 def _can_fail(margin: Expr) -> bool:

@@ -76,8 +76,8 @@ class Problem(Statement):
         return self._once(("cases", quantity), lambda: self._cases(quantity))
 
     def _cases(self, quantity: str) -> list[Case]:
-        kind = kind_of(quantity) if kind_of(quantity) in self.solution.quantities else quantity
-        found, is_complete = self._explored(kind)
+        kind = kind_of(self.full_solution, quantity)
+        found, is_complete = self._explored(kind if kind in self.solution.quantities else quantity)
         having = [each for each in found if quantity in each.solution.quantities]
         own, *others = cases_of(having, is_complete, quantity)
         return [own._replace(expression=self.derived(quantity)), *others]

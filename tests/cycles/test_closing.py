@@ -130,3 +130,26 @@ def test_a_target_is_found_just_short_of_where_the_cycle_ends(name, value, total
     wanted = named("brayton-losses", **plant | {name: value}).value(total)
     del plant[name]
     assert named("brayton-losses", **plant).solve(**{total: wanted}).values[name] == pytest.approx(value)
+
+
+def test_a_ducts_pressure_falls_whichever_way_the_cycle_runs():
+    legs = [
+        Leg("isentropic", ratio={"P": 4}),
+        Leg("duct", {"T": 500}, {"P": "q"}),
+        Leg("isentropic"),
+        Leg("isobaric"),
+    ]
+    plant = Cycle("plant", "air", {"P": 1e5, "T": 300}, legs, {"n": 1, "q": 0.9}, flow=True)
+    assert [each.P for each in plant.reversed().evaluate().states[2:]] == pytest.approx([4e5 / 0.9, 4e5])
+    assert math.isnan(plant.function()(q=1.1))
+    with pytest.raises(InputError, match="pressure rises along leg 2"):
+        plant.with_values(q=1.1).evaluate()
+
+
+@pytest.mark.parametrize("p", [2.5, 1.5])
+def test_a_straight_leg_may_be_a_compressor_or_a_turbine(p):
+    legs = [Leg("isochoric", {"P": 2}), Leg("linear", {"V": 2, "P": "p"}), Leg("isochoric"), Leg("isobaric")]
+    loop = Cycle("trapezium", "monatomic", {"P": 1, "V": 1}, legs, {"n": 0.001, "p": 3}, flow=True)
+    taken, given = 1 + 1.5 * max(p - 2, 0), 2 * (p - 1) + 1.5 * max(2 - p, 0)
+    assert loop.function("back_work_ratio")(p=p) == pytest.approx(taken / given)
+    assert float(loop.formula("back_work_ratio").subs(loop.known | {"p": p})) == pytest.approx(taken / given)

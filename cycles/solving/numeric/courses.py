@@ -48,6 +48,11 @@ def is_insulated(law: Process, substance: Substance) -> bool:
     return not law.absorbs and law.heat(Stroke.anywhere(substance, 1)) == 0
 
 
+def is_duct(law: Process) -> bool:
+    """Whether heat passes with no shaft and out of equilibrium. Friction can then only lower the pressure."""
+    return not law.is_path and law.absorbs == "H"
+
+
 @lru_cache(maxsize=1024)
 def _stated_heat(plan: Plan, index: int, start: Corner, end: Corner) -> Expr:
     return plan.legs[index].law.heat(plan.stroke(index, start, end))

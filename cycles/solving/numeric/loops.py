@@ -14,7 +14,7 @@ from cycles.processes import Leg
 from cycles.solving.constraints import Constraint, OutletSearch, Step, corner, sense
 from cycles.solving.description import Circuit, Description
 from cycles.solving.numeric.corners import miss, solve_step
-from cycles.solving.numeric.courses import SAMPLES, LegCourse, Stretch, heat_rate, is_insulated
+from cycles.solving.numeric.courses import SAMPLES, LegCourse, Stretch, heat_rate, is_duct, is_insulated
 from cycles.solving.plan import Plan, plan
 from cycles.substances.stability import fault
 
@@ -109,6 +109,8 @@ def _check_course(path: LegCourse) -> None:
         before, after = path.at_ends(gas.entropy)
         if is_insulated(leg.law, gas) and after < before - 1e-6 * max(abs(before), abs(after)):
             raise InputError(f"With these values entropy falls along {name}, which passes no heat.")
+    if is_duct(leg.law) and path.change(gas.pressure) > 1e-6 * abs(path.at_ends(gas.pressure)[0]):
+        raise InputError(f"With these values the pressure rises along {name}, where nothing drives it.")
     is_checked = gas.is_tabulated and path.chart and not leg.law.straight_in  # By its corners.
     if not is_checked and (problem := fault(gas, path.numbers, *path.states(SAMPLES))):
         raise InputError(f"Impossible state on {name}: {problem}.")

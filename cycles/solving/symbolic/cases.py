@@ -17,7 +17,7 @@ from cycles.algebra.symbols import Abbreviation
 from cycles.errors import InputError
 from cycles.inputs.parameters import LIMITS, Parameter
 from cycles.solving.numeric.solution import Solution, Solver
-from cycles.solving.symbolic.conditions import Condition, conditions, is_plainly_one_case
+from cycles.solving.symbolic.conditions import Condition, conditions, is_plainly_one_case, loose_shafts
 from cycles.solving.symbolic.formulas import AT_RESERVOIRS, Formulas
 
 MAX_CASES, _MAX_LEGS = 16, 12
@@ -128,10 +128,8 @@ def cases_of(found: list[Formulas], is_complete: bool, quantity: str) -> list[Ca
     cases: list[Case] = []
     for formulas in found:
         value, numbers = getattr(formulas.solution, quantity), formulas.solution.numbers
-        same = next(
-            (x for x in cases if _agrees(x, {name: numbers[name] for name in formulas.corners.given}, value)),
-            None,
-        )
+        point = {name: numbers[name] for name in formulas.corners.given}
+        same = next((each for each in cases if _agrees(each, point, value)), None)
         if same is None:
             cases.append(same := Case(formulas, getattr(formulas, quantity), []))
         same.regions.append(_open(formulas, quantity))
@@ -150,22 +148,18 @@ def regime_of(solution: Solution, quantity: str) -> object:
     if quantity == "mean_effective_pressure":
         volumes = [solution.numbers[each.start.V] for each in solution.paths]
         return solution.regime, *(tuple(np.isclose(volumes, x(volumes), 1e-12, 0)) for x in (min, max))
+    if quantity == "back_work_ratio":
+        return solution.regime, *(solution.legs[index].shaft_work > 0 for index in loose_shafts(solution))
     if quantity not in AT_RESERVOIRS:
         return solution.regime
-    contact = solution.contact
-    levels = tuple(
-        each if each in {path.start.T for path in solution.paths} else None
-        for each in (contact.hot, contact.cold)
-    )
-    return (
-        solution.regime,
-        solution.is_reversed,
-        levels,
-        *(tuple(x.path.start for x in side) for side in (contact.at_hot, contact.at_cold)),
-    )
+    contact, corners = solution.contact, {path.start.T for path in solution.paths}
+    levels = [each if each in corners else None for each in (contact.hot, contact.cold)]
+    sides = (tuple(each.path.start for each in side) for side in (contact.at_hot, contact.at_cold))
+    return solution.regime, solution.is_reversed, *levels, *sides
 
 
 def _open(formulas: Formulas, quantity: str) -> list[Condition]:
+    """The conditions beyond which there may be another case, rather than no cycle."""
     if is_plainly_one_case(formulas, quantity):
         return []
     return [each for each in conditions(formulas, quantity) if not each.is_required]
@@ -176,23 +170,18 @@ def _scattered(
 ) -> dict[Symbol, Any]:
     """Points near and far, the nearest first. Symbols that a surplus constraint ties together stay."""
     count = _POINTS_ON_A_TABLE if case.solution.is_tabulated else _POINTS
-    tied = case.depends_on(
-        sympy.Tuple(*(x.expression for x in conditions(case) if x.is_equation and x.is_required))
-    )
-    points = {}
+    equations = (each.expression for each in conditions(case) if each.is_equation and each.is_required)
+    tied, points = case.depends_on(sympy.Tuple(*equations)), {}
     for name in sorted(case.corners.given, key=str):
-        value = case.solution.numbers[name]
+        points[name] = np.full(count, value := case.solution.numbers[name])
         steps = chance.normal(0, np.geomspace(0.2, 4, count)) * (chance.random(count) < 0.6)
-        moves = name in varied and name not in tied
-        points[name] = (
-            np.where(steps == 0, value, (value or varied[name].typical) * np.exp(steps))
-            if moves
-            else np.full(count, value)
-        )
+        if name in varied and name not in tied:
+            points[name] = np.where(steps == 0, value, (value or varied[name].typical) * np.exp(steps))
     return points
 
 
 def _allowed(points: dict[Symbol, Any], varied: Mapping[Symbol, Parameter]) -> Any:
+    """Which points keep each symbol within its bounds, and T_c below T_h and the like."""
     named = {name.name: values for name, values in points.items()}
     ordered = (named[low] < named[high] for low, high in LIMITS.values() if {low, high} <= named.keys())
     bounded = (

@@ -10,8 +10,9 @@ from sympy import Add, Expr
 from cycles.algebra.canonical_form import MINUS, plain_exponent
 from cycles.algebra.symbols import Abbreviation, R, V, gamma
 from cycles.processes import Path
-from cycles.solving.numeric.courses import heat_rate
+from cycles.solving.numeric.courses import heat_rate, is_duct
 from cycles.solving.numeric.loops import SINGULAR
+from cycles.solving.numeric.solution import Solution
 from cycles.solving.symbolic.formulas import AT_RESERVOIRS, Formulas
 
 
@@ -39,16 +40,24 @@ class _Margin(NamedTuple):
     sign: int = 0
 
 
-def kind_of(quantity: str) -> str:
+def kind_of(solution: Solution, quantity: str) -> str:
     """The total whose cases are also this one's."""
     if quantity in AT_RESERVOIRS:
         return "entropy_generated"
-    return quantity if quantity == "mean_effective_pressure" else "efficiency"
+    has_own = quantity == "mean_effective_pressure" or (
+        quantity == "back_work_ratio" and loose_shafts(solution)
+    )
+    return quantity if has_own else "efficiency"
+
+
+def loose_shafts(solution: Solution) -> list[int]:
+    """The legs, from 0, that may give or take shaft work whichever way they run, as a straight line may."""
+    return [i for i, x in enumerate(solution.paths) if x.law.has_shaft and not (x.law.holds or x.law.ideal)]
 
 
 def conditions(formulas: Formulas, quantity: str = "efficiency") -> list[Condition]:
     """What keeps each leg running the same way, and its heat flowing the same way, as in the example."""
-    if (kind := kind_of(quantity)) not in formulas.conditions:
+    if (kind := kind_of(formulas.solution, quantity)) not in formulas.conditions:
         with np.errstate(all="ignore"):
             formulas.conditions[kind] = _conditions(formulas, list(_all_margins(formulas, quantity)))
     return formulas.conditions[kind]
@@ -61,6 +70,10 @@ def _all_margins(formulas: Formulas, quantity: str) -> Iterator[_Margin]:
         yield _Margin(formulas.work, False)
     if quantity == "mean_effective_pressure":
         yield from _sweep_margins(formulas)
+    if quantity == "back_work_ratio":
+        yield from (
+            _Margin(formulas.leg_shaft_work(index), False) for index in loose_shafts(formulas.solution)
+        )
 
 
 def _sweep_margins(formulas: Formulas) -> Iterator[_Margin]:
@@ -90,6 +103,7 @@ def _has_fixed_corners(formulas: Formulas) -> bool:
 
 
 def _conditions(formulas: Formulas, margins: list[_Margin]) -> list[Condition]:
+    """The margins without the factors whose sign an earlier one settles, and what the closed forms need."""
     is_fixed = _has_fixed_corners(formulas)
     split = [(margin, _factors(formulas, margin.expression)) for margin in margins]
     settled: set[Expr] = set()
@@ -97,9 +111,8 @@ def _conditions(formulas: Formulas, margins: list[_Margin]) -> list[Condition]:
     for margin, factors in sorted(split, key=lambda each: (not each[0].is_required, len(each[1]))):
         if left := [each for each in factors if each not in settled]:
             condition = _condition(formulas, margin, sympy.Mul(*left))
-            found.setdefault(
-                condition.expression, condition._replace(is_required=margin.is_required and is_fixed)
-            )
+            is_required = margin.is_required and is_fixed
+            found.setdefault(condition.expression, condition._replace(is_required=is_required))
             settled.update(left if len(left) == 1 and not condition.is_equation else [])
     used = formulas.closure(sympy.Tuple(*(margin.expression for margin in margins)))
     for name in sorted((name for name in used if isinstance(name, Abbreviation)), key=str):
@@ -122,9 +135,8 @@ def _condition(formulas: Formulas, margin: _Margin, factor: Expr) -> Condition:
     algebra = formulas.algebra
     is_zero = abs(algebra.value(factor)) <= 1e-12 * max(abs(algebra.value(x)) for x in Add.make_args(factor))
     if is_zero and margin.sign:
-        return Condition(
-            formulas.short(margin.sign * (-1) ** (MINUS in algebra.powers(margin.expression)) * factor)
-        )
+        is_negated = MINUS in algebra.powers(margin.expression)
+        return Condition(formulas.short(margin.sign * (-factor if is_negated else factor)))
     positive = _without_roots(formulas, factor if algebra.value(factor) >= 0 else -factor)
     return Condition(formulas.short(positive), is_zero)
 
@@ -148,6 +160,7 @@ def guards(formulas: Formulas) -> list[Expr]:
 
 
 def _margins(formulas: Formulas) -> Iterator[_Margin]:
+    """What keeps each corner possible, and each leg, its heat and the regenerator's running as they do."""
     solution, corners = formulas.solution, formulas.corners
     for path in solution.paths:
         (before, after), law, gas = path.progress(), path.law, path.plan.substance
@@ -155,6 +168,8 @@ def _margins(formulas: Formulas) -> Iterator[_Margin]:
         if isinstance(law, Path) and law.heat_can_turn and not law.holds and not path.is_vertical:
             for end in (path.start, path.end):
                 yield _Margin(corners.known(end.at(heat_rate(path.plan, path.index))), False)
+        if is_duct(law):
+            yield _Margin(1 - corners.state(path.end).P / corners.state(path.start).P, True, 1)
         if not gas.is_tabulated:
             yield _Margin(corners.state(path.start).V - gas.excluded_volume, True)
             yield _Margin(corners.state(path.start).T, True)
