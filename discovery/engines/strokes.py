@@ -31,8 +31,8 @@ def follow(
         fall = laws.fall(numbers, path, sense, T, V)
         V_next = piece_end(numbers, path, sense, T, V, V_end, fall)
         T_next, heat = across(numbers, path, sense, T, V, V_next)
-        T_turn, early = T_next, heat
-        if fall * laws.fall(numbers, path, sense, T_next, V_next) < 0:
+        T_turn = T_next
+        if fall and fall * laws.fall(numbers, path, sense, T_next, V_next) < 0:
             T_turn, _ = turning_point(numbers, path, sense, T, V, V_next, False)
         if not (T_low <= T_next <= T_high and T_low <= T_turn <= T_high):
             break
@@ -40,8 +40,8 @@ def follow(
             rate = laws.heat_rate(numbers, path, sense, T, V)
             if rate * laws.heat_rate(numbers, path, sense, T_next, V_next) < 0:
                 _, early = turning_point(numbers, path, sense, T, V, V_next, True)
-        heat_in += max(early, 0.0) + max(heat - early, 0.0)
-        heat_out += max(-early, 0.0) + max(early - heat, 0.0)
+                heat_in, heat_out, heat = heat_in + max(early, 0.0), heat_out + max(-early, 0.0), heat - early
+        heat_in, heat_out = heat_in + max(heat, 0.0), heat_out + max(-heat, 0.0)
         T, V = T_next, V_next
     return math.nan, 0.0, 0.0
 

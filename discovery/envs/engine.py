@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import gymnasium
@@ -63,7 +62,7 @@ class EngineEnv(PlainSpec, gymnasium.Env):
         self.action_space = box_of(self.engine) if box_actions else self.engine.action_space
         self.observation_space: gymnasium.spaces.Box = self.engine.observation_space
         self._decode = self._unboxed if box_actions else self.engine.decode
-        self._numbers = compiled(self.engine).numbers
+        self._advance, self._numbers = _advance_of(self.engine), compiled(self.engine).numbers
         self._first = first_info(self.engine)
         self._state: Any = None
         self._elapsed = 0
@@ -99,13 +98,12 @@ class EngineEnv(PlainSpec, gymnasium.Env):
         }
         return np.array(sensed(self, state)), reward, False, self._elapsed >= self.engine.steps, info
 
-    @cached_property
-    def _advance(self) -> Callable[..., Any]:
-        return compiled(self.engine).rewards.advance.specialised(self._numbers, (0.0,) * 4, 0, 0.0)
-
     def __getstate__(self) -> dict[str, Any]:
         """Machine code cannot be pickled, so a copy looks it up again."""
-        return {name: value for name, value in vars(self).items() if name != "_advance"}
+        return vars(self) | {"_advance": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _advance=_advance_of(state["engine"]))
 
     def _unboxed(self, action: Any) -> Action:
         try:
@@ -116,6 +114,11 @@ class EngineEnv(PlainSpec, gymnasium.Env):
 
     def render(self) -> Any:
         return frame(self.engine, self._strokes) if self.render_mode else None
+
+
+def _advance_of(engine: engines.Engine) -> Callable[..., Any]:
+    kernels = compiled(engine)
+    return kernels.rewards.advance.specialised(kernels.numbers, (0.0,) * 4, 0, 0.0)
 
 
 def first_info(engine: engines.Engine) -> dict[str, float]:
