@@ -85,12 +85,17 @@ def measure(record: Record, loops: Sequence[range], portions: Sequence[Portion])
 
 
 def _open_work(record: Record, portion: Portion) -> float:
-    is_raw, gas = portion.is_approximate, portion.gas
-    plane = record.logs[:2, portion.stretch] if is_raw else portion.course.plane(2)
-    work = step_works(plane).sum() if is_raw else _along(portion.course)
-    return float(
-        gas.sign * (work + (gas.offsets[1] - record.lifts[1]) * np.diff(np.exp(plane[0, [0, -1]]))[0])
-    )
+    """From the first sample's volume to the last's."""
+    gas, rows = portion.gas, np.array([portion.stretch[0], portion.stretch[-1]])
+    volumes = np.exp(record.logs[0, rows])
+    if portion.is_approximate:
+        work = step_works(record.logs[:2, portion.stretch]).sum()
+    else:
+        # A course ends on the mean of a bin, or slides along a smooth curve, so the samples may show more.
+        ends, pressures = np.exp(portion.course.plane(2)[:, [0, -1]])
+        volumes = np.where(abs(volumes / ends - 1) > 2 * record.sigma(rows)[0], volumes, ends)
+        work = _along(portion.course) + np.diff(pressures * (volumes - ends))[0]
+    return float(gas.sign * (work + (gas.offsets[1] - record.lifts[1]) * np.diff(volumes)[0]))
 
 
 def _along(course: Course) -> float:

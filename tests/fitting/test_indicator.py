@@ -116,3 +116,10 @@ def test_measured_rapid_compression(measured):
 def test_measured_files_that_need_a_column_named(measured, name, message):
     with pytest.raises(InputError, match=message):
         read(measured / name)
+
+
+@pytest.mark.parametrize(("samples", "sign"), [(40, -1), (200, -1), (2000, 1), (20_000, 1)])
+def test_an_open_path_does_work_from_its_first_volume_to_its_last(samples, sign):
+    V = np.linspace(1e-3, 3e-3, samples)
+    P = sign * (1e5 + 3e7 * V) * np.random.default_rng(1).normal(1, 0.002, samples)
+    assert fitting.fit((V, P)).work == pytest.approx(sign * 320, rel=0.008 / samples**0.5)
