@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -47,9 +47,9 @@ class Totals:
         return self.engine.goal.score(self.proportions)
 
     @property
-    def efficiency(self) -> Any:
-        """W/Q_in, or None for a refrigerator."""
-        return None if self.engine.goal == COOLING else EFFICIENCY.score(self.proportions)
+    def efficiency(self) -> float:
+        """W/Q_in, which is negative for a refrigerator."""
+        return EFFICIENCY.score(self.proportions)
 
     @property
     def period(self) -> float | None:

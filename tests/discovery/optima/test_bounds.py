@@ -41,6 +41,7 @@ def test_the_bound_is_worked_out_only_when_it_is_asked_for(monkeypatch):
     assert json.dumps(best.to_json()["upper_bound"]) == "null" and "No bound was found" in str(best)
 
 
-def test_a_refrigerator_has_no_efficiency(run):
+def test_a_refrigerators_efficiency_is_w_over_q_in_as_in_a_derivation(run):
     saved = run("optimum carnot --set goal=cop_cooling --set dV=200mL --json").json()
-    assert (saved["efficiency"], saved["cop_cooling"]) == (None, pytest.approx(1.4786997696))
+    assert saved["cop_cooling"] == pytest.approx(1.4786997696)
+    assert saved["efficiency"] == pytest.approx(saved["work"] / saved["heat_in"])
