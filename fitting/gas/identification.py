@@ -15,7 +15,7 @@ from fitting.gas.states import states_of
 from fitting.signal.noise import memory_of
 from fitting.signal.points import Points
 from fitting.signal.record import Record
-from fitting.thresholds import CLEAN, LARGEST_VIRIAL, PARAMETER
+from fitting.thresholds import CLEAN, LARGEST_VIRIAL, LIKELY, PARAMETER
 
 RIVALS = ("van-der-waals", "photon", "redlich-kwong")
 _TESTED = 1000  # samples
@@ -36,9 +36,8 @@ def identify(
     gas, misfit = _fitted(points, _with_offsets_of_ideal_gas(points.levels, gas) if offsets else gas)
     simplest = misfit @ misfit
     for name in () if named or offsets else RIVALS:
-        if not (
-            _has_trend(points, misfit) if gas.substance.name == "ideal" else misfit @ misfit > 2 * len(misfit)
-        ):
+        is_ideal = gas.substance.name == "ideal"
+        if not (_has_trend(points, misfit) if is_ideal else misfit @ misfit > 2 * len(misfit)):
             break
         rival, left = _fitted(points, first_guess(points.levels, substance(name), known, (), False))
         if _repays(misfit, left) and _is_plausible(points, rival):
@@ -52,6 +51,7 @@ def identify(
 
 
 def _fitted(points: Points, gas: Gas) -> tuple[Gas, Array]:
+    """The gas that best gives the measured T, and its misfit in standard deviations."""
     names = [name for name in gas.unknowns if name != gas.gamma_name]
     gas = replace(gas, follows_T=True)
     # An isotherm fits -b as well as b, so the others are first fitted to a b that is on the right side.
@@ -84,13 +84,13 @@ def _has_trend(points: Points, misfit: Array) -> bool:
 def _repays(before: Array, after: Array) -> bool:
     """Whether two more parameters repay their price, at no less noise than the model's."""
     freedom = len(after) - 4
-    variance = max(
-        float(after @ after) / max(freedom, 1) * min(memory_of(after, 2, 3).length, _LONGEST_MEMORY), 1.0
-    )
+    memory = min(memory_of(after, LIKELY, 3).length, _LONGEST_MEMORY)
+    variance = max(float(after @ after) / max(freedom, 1) * memory, 1.0)
     return bool(freedom > 3 and before @ before - after @ after > 2 * PARAMETER * variance)
 
 
 def _is_plausible(points: Points, gas: Gas) -> bool:
+    """Whether a real gas can be so far from ideal. A dead volume can look like one that is further."""
     if "n" not in gas.values or points.level < CLEAN:
         return True
     V, P, T = points.levels

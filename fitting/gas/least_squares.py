@@ -21,9 +21,8 @@ def refined(gas: Gas, names: Sequence[str], residuals: Callable[[Gas], Array]) -
     sizes = np.array([gas.unknowns[name] for name in names])
     damping, now, declared = 0.0, residuals(gas), gas.substance.declared
     for _ in range(_MOST_STEPS):
-        slopes = (
-            np.array([residuals(moved(gas, names, row)) - now for row in np.diag(_NUDGE * sizes)]) / _NUDGE
-        )
+        nudged = np.array([residuals(moved(gas, names, row)) for row in np.diag(_NUDGE * sizes)])
+        slopes = (nudged - now) / _NUDGE
         if not np.isfinite(slopes).all():
             return gas, np.diag(sizes * np.inf)
         left, singular, right = np.linalg.svd(slopes.T, full_matrices=False)
@@ -47,6 +46,7 @@ def refined(gas: Gas, names: Sequence[str], residuals: Callable[[Gas], Array]) -
 
 
 def moved(gas: Gas, names: Sequence[str], changes: Array) -> Gas:
+    """With each change added to the value of that name."""
     return gas.with_values(
         {name: gas.values[name] + x for name, x in zip(names, changes.tolist(), strict=True)}
     )

@@ -27,9 +27,8 @@ def legs_among(states: States, pieces: Sequence[Piece]) -> list[Piece]:
         while index < len(legs) - is_open * (count + 1) and len(legs) > count + 1:
             before, *inside, after = (legs[(index + each) % len(legs)] for each in range(count + 2))
             if _is_bend(before, inside, after):
-                legs = [
-                    x if _is_speck(inside) else _trimmed(x, before, after) for x in legs if x not in inside
-                ]
+                legs = [each for each in legs if each not in inside]
+                legs = legs if _is_speck(inside) else [_trimmed(each, before, after) for each in legs]
             index += 1
     for index in range(is_open, len(legs) if len(legs) > 1 else 0):
         legs[index - 1], legs[index] = _parted(legs[index - 1], legs[index])
@@ -105,11 +104,8 @@ def _parted(before: Piece, after: Piece) -> tuple[Piece, Piece]:
     if abs(peak + 0.5 - cut) < 2:
         return before, after
     parted = before.on(states, members[:peak]), after.on(states, members[peak:])
-    return (
-        parted
-        if sum(each.cost for each in parted) < before.cost + after.cost + PARAMETER
-        else (before, after)
-    )
+    is_as_good = sum(each.cost for each in parted) < before.cost + after.cost + PARAMETER
+    return parted if is_as_good else (before, after)
 
 
 def _one_way(piece: Piece) -> Iterator[Piece]:

@@ -133,11 +133,8 @@ class Curve:
         _, singular, axes = np.linalg.svd((design / sizes[:, None]).T, full_matrices=False)
         moved = [replace(self, level=self.level + weights.sum() ** -0.5)]
         for change in axes / np.maximum(singular, 1e-9)[:, None] / sizes:
-            values = (
-                _stepped(self.law, self.values, change)
-                or _stepped(self.law, self.values, -change)
-                or self.values
-            )
+            either = (_stepped(self.law, self.values, sign * change) for sign in (1, -1))
+            values = next(filter(None, either), self.values)
             jets = self.law.jets(self.states.gas, values, self.states.nudged[:, :, self.members])
             shift = (jets[0, 0] - self.jets[0, 0]) @ weights / weights.sum()
             moved.append(replace(self, values=values, level=self.level + shift, jets=jets))

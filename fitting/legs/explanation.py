@@ -86,6 +86,7 @@ class Explanation:
 
     @cached_property
     def cost(self) -> float:
+        """With the variance of the residuals fitted, but no less than that of the rounding."""
         points, freedom = self.states.points, max(len(self.states) - self.size, 0)
         least = float(np.exp(np.log(points.floor[:2].sum(axis=0) / points.variances[:2].sum(axis=0)).mean()))
         variance = max(self.variance * self.memory.fresh, least)
@@ -128,13 +129,10 @@ class Explanation:
         blame = np.hstack([*(each.blame / each.sigma for each in self.pieces), states.blame])
         series = [self.residuals * (len(self.residuals) / freedom) ** 0.5, states.misfit]
         squares, weights = np.concatenate(series) ** 2, blame**2 / points.variances[:, members]
-        start = (
-            np.exp(np.log(replace(points, T_memory=1).variances * points.counts).mean(axis=1))
-            * squares.mean()
-        )
+        typical = np.exp(np.log(replace(points, T_memory=1).variances * points.counts).mean(axis=1))
         fixed = (weights * points.floor[:, members]).sum(axis=0)
         weights /= points.counts[members]
-        scatter = fit_scatter(squares, weights, points.levels[:, members], start, fixed)
+        scatter = fit_scatter(squares, weights, points.levels[:, members], typical * squares.mean(), fixed)
         scores = np.concatenate([each / (each.std() or 1) for each in series if len(each)])
         memory = memory_of(scores, LIKELY, sum(each.size for each in self.pieces))
         return replace(points.noise, scatter=scatter, memory=memory.length)
@@ -150,9 +148,8 @@ class Explanation:
         gas, tried = self.gas, {self.gas: self}
         shown = set().union(OFFSETS, *(each.law.uses for each in self.curves))
         if len(self.states.points.logs) > 2:  # Then only T shows the others, and only if it fits.
-            shown = (shown & {gas.gamma_name}) | (
-                gas.unknowns.keys() - {gas.gamma_name} if gas.follows_T else set()
-            )
+            by_T = gas.unknowns.keys() - {gas.gamma_name} if gas.follows_T else set()
+            shown = (shown & {gas.gamma_name}) | by_T
 
         def residuals(each: Gas) -> Array:
             trial = tried[each] = tried.get(each) or self.under(each)

@@ -30,11 +30,8 @@ def merged(states: States, pieces: Sequence[Curve]) -> list[Piece]:
             gain, joined = gains[place]
             inner = [x for x in (place, place + 1) if closed or 0 < x < count - 1]
             if joined and all(rounding(*(chain[(x + y) % count] for y in (-1, 0, 1))) < gain for x in inner):
-                chain = (
-                    [*chain[:place], joined, *chain[place + 2 :]]
-                    if place + 1 < count
-                    else [*chain[1:-1], joined]
-                )
+                is_seam = place + 1 == count
+                chain = [*chain[1:-1], joined] if is_seam else [*chain[:place], joined, *chain[place + 2 :]]
                 break
         else:
             break
@@ -49,7 +46,8 @@ def _smoothed(states: States, members: Indices) -> Iterator[Piece]:
     if smooth and is_within_noise(smooth) and smooth.cost < each * len(members):
         yield cheapest(laws_of(states.gas), states, members, smooth.cost) or smooth
         return
-    bends = abs(np.diff(np.angle(np.diff(states.scaled[members])[1:] / np.diff(states.scaled[members])[:-1])))
+    steps = np.diff(states.scaled[members])
+    bends = abs(np.diff(np.angle(steps[1:] / steps[:-1])))
     cut = 2 + int(np.nan_to_num(bends).argmax())
     cut = cut if bends.max() > 4 * np.median(bends) else len(members) // 2
     yield from _smoothed(states, members[:cut])

@@ -82,34 +82,27 @@ def _as_loop(states: States, named: Explanation) -> SmoothCurve | None:
 
 def _named(cuts: Sequence[Indices], variants: Sequence[States]) -> Explanation:
     """Each cut with its cheapest law, under the best of some gases. The first lacks only laws with gamma."""
-    plain = [_renamed([None] * len(cuts), cuts, each, laws_of(each.gas), free=False) for each in variants]
-    best = _likeliest(variants, plain)
+
+    def simplest(states: States) -> list[Curve | None]:
+        laws = [law for law in laws_of(states.gas) if not law.free]
+        return [cheapest(laws, states, cut) for cut in cuts]
+
+    def renamed(states: States, laws: list[Law], curves: list[Curve | None]) -> list[Curve | None]:
+        rivals = (curve and replace(curve, states=states) for curve in curves)
+        return [cheapest(laws, states, cut, rival=rival) for cut, rival in zip(cuts, rivals, strict=True)]
+
+    simple = list(map(simplest, variants))
+    best = _likeliest(variants, simple)
     if len(best.curves) == len(cuts) and all(curve.is_level for curve in best.curves):
         return best
     shared = laws_of(variants[0].gas)
-    first = _renamed(plain[0], cuts, variants[0], shared, free=True)
-    options = [first]
-    for states, curves in zip(variants[1:], plain[1:], strict=True):
-        kept = [
-            x and (y if y and y.cost < x.cost else replace(x, states=states))
-            for x, y in zip(first, curves, strict=True)
-        ]
-        options.append(
-            _renamed(kept, cuts, states, [x for x in laws_of(states.gas) if x not in shared], free=True)
-        )
-    return _likeliest(variants, options)
-
-
-def _renamed(
-    curves: Sequence[Curve | None], cuts: Sequence[Indices], states: States, laws: Sequence[Law], free: bool
-) -> list[Curve | None]:
-    """Each curve, or a cheaper one by the laws that have `free` parameters, or by those that have none."""
-    laws = [law for law in laws if bool(law.free) == free]
-    return [cheapest(laws, states, cut, rival=curve) for curve, cut in zip(curves, cuts, strict=True)]
+    first = renamed(variants[0], [law for law in shared if law.free], simple[0])
+    others = [renamed(x, [law for law in laws_of(x.gas) if law not in shared], first) for x in variants[1:]]
+    return _likeliest(variants, [first, *others])
 
 
 def _likeliest(variants: Sequence[States], options: Sequence[Sequence[Curve | None]]) -> Explanation:
-    """A scrap of a rounded corner fits some gamma by chance, and has no say."""
+    """The gas whose curves cost least. A scrap of a corner fits some gamma by chance, and has no say."""
     found = [Explanation(x, list(filter(None, curves))) for x, curves in zip(variants, options, strict=True)]
     least = max((len(each.members) for each in found[0].pieces), default=0) / 10
 
@@ -121,7 +114,7 @@ def _likeliest(variants: Sequence[States], options: Sequence[Sequence[Curve | No
 
 
 def _at_best_noise(points: Points, gas: Gas) -> Explanation:
-    """Differences understate a filtered sensor's noise, and take a sparse path's corners for noise."""
+    """The cheapest explanation over several noises. The first estimate understates a filtered sensor's."""
     best = last = at_noise(points, gas)
     if best.is_settled:
         return best
@@ -130,10 +123,11 @@ def _at_best_noise(points: Points, gas: Gas) -> Explanation:
     while last.size > 2 and last.states.points.level < MOST_NOISE and failures <= bool(best.memory.order):
         last = at_noise(replace(points, inflation=NOISE_STEP * last.states.points.inflation), gas)
         best, failures = (last, 0) if last.cost < best.cost - 1 else (best, failures + 1)
+    # In a sparse path with many legs, what passed for noise may be only its corners.
     if points.level > 2 * EXACT and len(points) < min(10 * best.size, MOST_POINTS / 2):
         exact = at_noise(points.with_noise(points.noise.scaled(0)), gas)
         best = min(best, exact, key=lambda each: each.cost)
-    for _ in range(2 * (not best.is_exact)):
+    for _ in range(2 * (not best.is_exact)):  # Last, with the noise that the residuals show.
         before, best = best, at_noise(points.with_noise(best.noise), gas)
         if best.naming == before.naming:
             break

@@ -53,9 +53,8 @@ def _filled(side: Expr, numbers: dict[sympy.Symbol, Float]) -> Expr:
 
 def _listed_equation(curve: Curve) -> Eq:
     gas = curve.states.gas
-    numbers = {
-        x: Float(y) for x, y in (gas.numbers | {symbol(x): y for x, y in curve.values.items()}).items()
-    }
+    values = gas.numbers | {symbol(name): value for name, value in curve.values.items()}
+    numbers = {x: Float(value) for x, value in values.items()}
     constant = curve.law.constant.xreplace(numbers)
     if curve.law.is_slope:
         return Eq(sympy.Derivative(T, V), T * constant, evaluate=False)

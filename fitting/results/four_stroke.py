@@ -72,10 +72,8 @@ class Firing(NamedTuple):
 
 def firing_of(record: Record, stretch: range, closed: bool) -> Firing | None:
     """None unless compression and expansion lie beside strokes at low pressure: two, on a loop."""
-    positions, (V, P) = (
-        np.arange(stretch.start, stretch.stop),
-        record.values[:2, stretch.start : stretch.stop],
-    )
+    positions = np.arange(stretch.start, stretch.stop)
+    V, P = record.values[:2, stretch.start : stretch.stop]
     if not (np.ptp(V) and np.ptp(P)):
         return None
     if closed:  # From the peak round to it again, with the compression also put first.
@@ -93,14 +91,11 @@ def firing_of(record: Record, stretch: range, closed: bool) -> Firing | None:
     exchange = np.arange(before[0], start + 1) if closed else np.r_[: start + 1, stop + 1 : len(x)]
     height = np.log1p((P - P.min()) / max(P.min(), np.ptp(P) / 20))
     is_low = np.quantile(height[exchange], 0.8) < _GAS_EXCHANGE_CEILING * height.max()
-    if not (
-        is_low
-        and (
-            x[exchange].min() < 0.1
-            if closed
-            else np.ptp(x[exchange]) > 0.5 or (record.trace.angle is not None and x[-1] > 0.5)
-        )
-    ):
+    if closed:  # The piston goes to the top again, or else the open path shows enough of such a stroke.
+        is_stroke = x[exchange].min() < 0.1
+    else:
+        is_stroke = np.ptp(x[exchange]) > 0.5 or (record.trace.angle is not None and x[-1] > 0.5)
+    if not (is_low and is_stroke):
         return None
     top = start + int(x[start : stop + 1].argmin())
     return Firing(positions[start:top], positions[top : stop + 1], positions[exchange])

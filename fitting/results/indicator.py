@@ -17,6 +17,7 @@ from fitting.signal.record import Record, running_mean
 from fitting.signal.work import loop_work, step_works
 from fitting.thresholds import LEAP, MOST_POINTS
 
+_PAUSED = 1.25  # times the usual period: a loop that takes longer held a rest
 _TRACED = 129  # places on each leg
 
 
@@ -110,13 +111,13 @@ def _loop_works(record: Record, loops: Sequence[range], portion: Portion) -> Arr
     Dense noisy samples are averaged first, since their jitter encloses areas that grow with their number.
     """
     course, points = portion.course, portion.states.points
-    is_known = all(isinstance(x.curve, Curve) for x in course.sections) or (
-        len(course.sections) == 1 and course.sections[0].curve
-    )
+    curves = [each.curve for each in course.sections]
+    is_known = all(isinstance(each, Curve) for each in curves) or (len(curves) == 1 and curves[0])
     if len(loops) == 1 and not portion.is_approximate and is_known:
         return np.array([_along(course)])
     noise = (record.sigma(points.positions)[:2] / points.ranges[:2, None]).mean(axis=1).min()
     plane = running_mean(record.logs[:2], min(int(noise * len(loops[0]) / 3), len(loops[0]) // MOST_POINTS))
+    # Chords will do where the fitted curves are rough, are not those of one loop, or lie among dense samples.
     if portion.is_approximate or portion.stretch not in loops or len(portion.stretch) > 5 * MOST_POINTS:
         so_far = np.append(0, np.cumsum(step_works(plane)))
         first, last = np.array([(loop[0], loop[-1]) for loop in loops]).T
@@ -146,4 +147,4 @@ def _frequency(record: Record, loops: Sequence[range]) -> float | None:
         closing = np.clip(((plane[loop[0]] - plane[loop[-1]]) / (steps[-1] or 1)).real, -1, 1)
         periods.append(ticks.sum() + closing * ticks[-1])
     steady = np.sort(periods)[(len(periods) - 1) // 2]
-    return float(1 / np.mean([each for each in periods if each < 1.25 * steady]))
+    return float(1 / np.mean([each for each in periods if each < _PAUSED * steady]))
