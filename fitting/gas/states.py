@@ -36,7 +36,7 @@ class States:
     nudged: Array
     misfit: Array
     blame: Array
-    jets: dict[Any, Array] = field(default_factory=dict)  # Of each law, as far as they were asked for.
+    jets: dict[Any, Array] = field(default_factory=dict)  # What `curves` has worked out for each law.
 
     def __len__(self) -> int:
         return self.plane.shape[1]

@@ -14,10 +14,8 @@ from fitting.signal.leaps import Indices
 from fitting.thresholds import LEG, PARAMETER
 
 _MOST_STEPS = 40
-_SETTLED, _FOR_CHOOSING = (
-    1e-12,
-    0.01,
-)  # In chi-square: for a curve that is kept, and for one that only competes.
+_SETTLED = 1e-12  # The gain in chi-square at which a fit stops.
+_FOR_CHOOSING = 0.01  # The same, for a curve that only competes and will be fitted again.
 _NEAR = 9.0  # The mean square of residuals that are still near the curve.
 _BLOCKS = 6  # into which residuals are summed, to show a trend
 
@@ -169,9 +167,8 @@ def sense_of(V: Array) -> int:
 def curve_at(law: Law, states: States, members: Indices, values: Mapping[str, float]) -> Curve:
     """With these values, and only the level fitted."""
     jets = law.jets(states.gas, values, states.nudged.take(members, -1))
-    return Curve(
-        law, states, members, values, _regression(jets[:1], states.errors.take(members, -1))[1], jets
-    )
+    _, level, _ = _regression(jets[:1], states.errors.take(members, -1))
+    return Curve(law, states, members, values, level, jets)
 
 
 def cheapest(
@@ -222,12 +219,10 @@ def fit_curve(
 ) -> Curve:
     """By Gauss and Newton's steps from `values`, within their bounds, until one would gain only `settled`."""
     errors, nudged = states.errors.take(members, -1), states.nudged.take(members, -1)
+    values = values or law.start(nudged[0, 0])
     if law.is_fixed:
         jets = start_jets(law, states).take(members, -1)
-        return Curve(
-            law, states, members, values or law.start(nudged[0, 0]), _regression(jets, errors)[1], jets
-        )
-    values = values or law.start(nudged[0, 0])
+        return Curve(law, states, members, values, _regression(jets, errors)[1], jets)
     for _ in range(_MOST_STEPS):
         jets = law.jets(states.gas, values, nudged)
         change, level, gain = _regression(jets, errors)

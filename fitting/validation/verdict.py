@@ -101,6 +101,7 @@ class Validation(Result):
 
     def to_json(self) -> dict[str, Any]:
         made, of_fit = [check for check in self.checks if check.passed is not None], self.fit.to_json()
+        reservoirs = {name: T for name, T in zip(("T_c", "T_h"), self.reservoirs, strict=True) if T}
         return {
             "valid": self.valid,
             "cycle": self.cycle,
@@ -119,8 +120,7 @@ class Validation(Result):
                 {"name": each.name, "detail": each.detail} for each in self.checks if each not in made
             ],
             **of_fit,
-            "told": of_fit["told"]
-            | {name: T for name, T in zip(("T_c", "T_h"), self.reservoirs, strict=True) if T},
+            "told": of_fit["told"] | reservoirs,
         }
 
     def attachments(self) -> dict[str, Callable[[Path], None]]:
@@ -192,11 +192,9 @@ def _figures(
 
 def _digits(value: float | None, error: float | None) -> int:
     """All of them, if the error is only that of round-off."""
-    return (
-        Estimate(value, error).digits
-        if value and error and error > EXACT * max(abs(value), 1)
-        else _ALL_DIGITS
-    )
+    if value and error and error > EXACT * max(abs(value), 1):
+        return Estimate(value, error).digits
+    return _ALL_DIGITS
 
 
 def _draw_entropy(axes: "Axes", gas: Gas, legs: Sequence[FittedLeg]) -> None:
