@@ -38,6 +38,10 @@ class FluidTable:
         """The lowest and highest temperature, and the highest pressure."""
         return self.engine.Tmin(), self.engine.Tmax(), self.engine.pmax()
 
+    @cached_property
+    def is_blend(self) -> bool:
+        return self.engine.fluid_param_string("pure") != "true"
+
     def state(self, first: str, x: float, second: str, y: float) -> Row:
         """The state at which `first` and `second` have these values, which it keeps exactly."""
         try:
@@ -58,6 +62,8 @@ class FluidTable:
 
     def _state(self, first: str, x: float, second: str, y: float) -> Row:
         given = {first: x, second: y}
+        if self.is_blend and not given.keys() & {"P", "x"} and (wet := self._wet_blend(given)):
+            return wet
         if frozenset(given) not in _DIRECT:
             return self._searched(given)
         library, engine = coolprop.library(), self.engine
@@ -69,6 +75,40 @@ class FluidTable:
         quality = engine.Q() if engine.phase() == library.iphase_twophase else math.nan
         thermal = engine.T(), 1 / engine.rhomass(), engine.p()
         return *thermal, engine.umass(), engine.hmass(), engine.smass(), quality
+
+    def _wet_blend(self, given: dict[str, float]) -> Row | None:
+        """A blend's wet state, if it has one. It warms as it boils, which CoolProp follows only from P.
+
+        So this finds the pressure at which both properties give the same quality.
+        """
+        from scipy.optimize import brentq
+
+        pair = sorted((PROPERTIES.index(name), name) for name in given)  # T, which may hardly vary, is first.
+
+        def compared(liquid: Any, vapour: Any) -> tuple[Any, Any]:
+            """A measure of how the two qualities differ, and the second one."""
+            a, b = (given[name] - liquid[i] for i, name in pair)
+            whole_a, whole_b = (vapour[i] - liquid[i] for i, _ in pair)
+            return a * whole_b - b * whole_a, b / whole_b
+
+        def at(P: float) -> tuple[float, float]:
+            return compared(*(self._state("P", P, "x", x) for x in (0, 1)))
+
+        gaps, pressures = compared(*self._dome)[0], self._dome[0][PROPERTIES.index("P")]
+        for index in np.flatnonzero(gaps[:-1] * gaps[1:] <= 0):
+            P = brentq(lambda P: at(P)[0], *pressures[index : index + 2], rtol=1e-13)
+            if 0 < (quality := at(P)[1]) < 1:
+                return self._state("P", P, "x", quality)
+        return None
+
+    @cached_property
+    def _dome(self) -> tuple[np.ndarray, np.ndarray]:
+        """The saturated liquid and vapour, up to the critical pressure."""
+        lowest = self.state("T", self.limits[0], "x", 0)[PROPERTIES.index("P")]
+        pressures = (
+            self.engine.p_critical() * (lowest / self.engine.p_critical()) ** np.linspace(1, 0.02, 60) ** 2
+        )
+        return self.states("P", pressures, "x", 0), self.states("P", pressures, "x", 1)
 
     def _searched(self, given: dict[str, float]) -> Row:
         """Hold one property, and move along its line until the other is met. It must be met just once."""
@@ -100,7 +140,7 @@ class FluidTable:
         if "x" in given:
             critical = f"{self.engine.T_critical():.6g} K and {self.engine.p_critical():.6g} Pa"
             reason = f"A quality from 0 to 1 exists from {low:g} K to the critical point, {critical}"
-            if self.engine.fluid_param_string("pure") != "true":
+            if self.is_blend:
                 reason += ". A blend takes one between 0 and 1 only with P"
         elif given.keys() == {"P", "T"} and self._is_saturated(given["P"], given["T"]):
             reason = "That is on the saturation line, where they do not fix a state. Give the quality x"

@@ -220,3 +220,13 @@ def test_random_vapour_cycles_keep_both_laws(fluid, cold, pressure, hot, efficie
     )
     assert found.efficiency == pytest.approx(work / (h_3 - h_2), abs=1e-7)
     assert found.efficiency < 1 - cold * T_crit / T_3 and found.entropy_generated >= 0
+
+
+@pytest.mark.parametrize("blend", ["R407C", "R410A"])
+def test_a_blend_keeps_its_pressure_while_it_warms_as_it_boils(blend):
+    trace = named("vapour-compression", blend, P_min=4e5, P_max=1.6e6).trace(20)
+    assert trace.P[20:40] == pytest.approx(1.6e6, rel=1e-7)
+    assert trace.P[60:] == pytest.approx(4e5, rel=1e-7)
+    liquid, vapour = (1 / PropsSI("D", "P", 4e5, "Q", x, blend) for x in (0, 1))
+    quality = (trace.V[70] - liquid) / (vapour - liquid)
+    assert trace.T[70] == pytest.approx(PropsSI("T", "P", 4e5, "Q", quality, blend))
