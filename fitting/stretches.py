@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from fitting.legs.portions import Portion, fit_plateau, fit_portion
+from fitting.legs.portions import UNEXPLAINED, Portion, fit_plateau, fit_portion
 from fitting.legs.request import Request
 from fitting.results.four_stroke import firing_of
-from fitting.results.leg import UNEXPLAINED
 from fitting.signal.loops import find_loops
 from fitting.signal.record import Record
 from fitting.signal.work import step_works

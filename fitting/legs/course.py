@@ -12,6 +12,7 @@ from fitting.legs.curves import Curve
 from fitting.legs.pieces import Piece
 from fitting.signal.leaps import Indices
 from fitting.signal.work import step_works
+from fitting.thresholds import MOST_LEGS
 
 _NEWTON_STEPS = 8
 _LAST_STEP = 1e-7  # in ln V and ln P. Newton's next would be lost in round-off.
@@ -72,6 +73,11 @@ class Course:
     def doubted(self) -> int:
         """The number of sections whose way the samples leave open."""
         return sum(bool(each.doubts) for each in self.sections)
+
+    @property
+    def is_too_long(self) -> bool:
+        """Whether it has more legs than a fit may have, so that some were thinned out before it."""
+        return sum(each.is_leg for each in self.sections) > MOST_LEGS
 
     @cached_property
     def span(self) -> float:

@@ -28,7 +28,7 @@ from fitting.signal.points import Points, points_of
 from fitting.signal.record import Record
 from fitting.thresholds import CLEAN, EXACT, MOST_NOISE, NOISE_STEP, NOISY, PARAMETER, USUAL_GAMMAS
 
-COEXISTENCE = "coexistence"
+COEXISTENCE, UNEXPLAINED = "coexistence", "unexplained"
 _ROUND_OFF = 1e-3  # of the least noise: the errors that an exact trace is given
 
 
@@ -142,7 +142,8 @@ def _finished(record: Record, stretch: range, found: Explanation, noise: Noise, 
     freedom = max(len(states) / points.noise.memory - final.size / points.noise.memory**0.5, 3)
     # The noise is itself estimated, and so is its memory, and few independent points show both poorly.
     widening = _ROUND_OFF if final.variance < _ROUND_OFF**2 and points.level < 2 * EXACT else 1 + 3 / freedom
-    return Portion(record, stretch, course, noise, names, errors, widening)
+    label = UNEXPLAINED if course.is_too_long else None
+    return Portion(record, stretch, course, noise, names, errors, widening, label)
 
 
 def _refitted(piece: Piece, states: States) -> Piece:

@@ -16,13 +16,12 @@ from fitting.legs.course import along
 from fitting.legs.curves import Curve, cheapest, price
 from fitting.legs.laws import laws_of
 from fitting.legs.own.law import OwnLaw
-from fitting.legs.portions import Portion
+from fitting.legs.portions import UNEXPLAINED, Portion
 from fitting.results.equations import equation_of, form_of, parameters_of
 from fitting.results.harmonic import HARMONIC, WORK, Harmonics, is_harmonic
 from fitting.signal.leaps import Indices
 from fitting.thresholds import PARAMETER
 
-UNEXPLAINED = "unexplained"
 _SHOWN = 2000  # samples of one leg
 
 

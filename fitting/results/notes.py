@@ -6,9 +6,9 @@ import numpy as np
 
 from fitting.gas.misfit import Misfit
 from fitting.gas.model import Gas
-from fitting.legs.portions import COEXISTENCE, Portion
+from fitting.legs.portions import COEXISTENCE, UNEXPLAINED, Portion
 from fitting.results.indicator import Indicator
-from fitting.results.leg import UNEXPLAINED, FittedLeg, equation_text
+from fitting.results.leg import FittedLeg, equation_text
 from fitting.signal.record import Record
 
 _LISTED = 8

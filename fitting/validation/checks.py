@@ -12,11 +12,12 @@ from fitting.gas.model import Estimate
 from fitting.legs.portions import Portion
 from fitting.results.fit import Fit
 from fitting.signal.leaps import Indices
-from fitting.thresholds import EXACT, SIGNIFICANT, SUSPECT
+from fitting.thresholds import EXACT, MOST_LEGS, SIGNIFICANT, SUSPECT
 from fitting.validation.efficiency import efficiency_of, temperatures_of
 
 _NO_ZERO = "It needs an absolute pressure and volume: set P_offset or V_offset."
 _NO_CHARGE = "It needs one fixed charge of gas, and a four-stroke engine exchanges its gas."
+_NO_PATH = f"It needs a path of at most {MOST_LEGS} legs."
 _NO_LOOP = "It needs a whole loop."
 _NO_GAS = "It needs a gas that fits P, V and T: name the gas."
 _NO_GAMMA = "It needs the heat capacity, which no leg shows: name the gas or set gamma."
@@ -88,6 +89,7 @@ class Evidence:
             (not self.fit.closed, _NO_LOOP),
             (self._why_no_gas, self._why_no_gas),
             (not gas.holds, _NO_GAS),
+            (self.main.course.is_too_long, _NO_PATH),
         ]
         return next((why for is_so, why in reasons if is_so), None if gas.gamma_basis else _NO_GAMMA)
 
@@ -120,7 +122,8 @@ class Evidence:
     def _fitted_extremes(self) -> tuple[Estimate, Estimate] | None:
         """Those of the fitted legs, which see a peak between samples, if their T can be trusted."""
         is_trusted = self.main.gas.follows_T or len(self.main.record.logs) == 2
-        return temperatures_of(self.main) if is_trusted and len(self.fit.portions) == 1 else None
+        is_one_path = len(self.fit.portions) == 1 and not self.main.course.is_too_long
+        return temperatures_of(self.main) if is_trusted and is_one_path else None
 
     @property
     def _extremes(self) -> tuple[float, float]:

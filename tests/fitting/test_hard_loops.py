@@ -116,3 +116,13 @@ def test_a_tension_may_be_logged_with_either_sign():
         assert found.gas.follows_T and found.trace.P.tolist() == (-F).tolist()
         assert found.work == pytest.approx(-np.trapezoid(F, L), rel=1e-3)
         assert found.legs[0].parameters["work"].value == pytest.approx(found.work, rel=1e-6)
+
+
+def test_a_loop_of_too_many_legs_gets_no_efficiency():
+    stairs = np.repeat(np.geomspace(1, 7, 500), 2)
+    V, P = np.r_[stairs[1:], 1, 1], 1 / np.r_[stairs[:-1], 7, 1]
+    fine = np.arange(0, len(V) - 0.99, 0.125)
+    V, P = (np.interp(fine, range(len(V)), x) for x in (1e-3 * np.r_[1, V[1:]], 1e6 * P))
+    found = fitting.validate(Trace(V, P, P * V / nR), gas="air")
+    assert [leg.process for leg in found.fit.legs] == ["unexplained"] and found.efficiency is None
+    assert any("at most 500 legs" in check.detail for check in found.checks)
