@@ -231,9 +231,9 @@ def _read(name: str, given: Any, engine: Engine) -> Any:
     if name == "dV":
         return () if str(given) == "any" else tuple(length.read(name, size) for size in _listed(name, given))
     if name == "goal":
-        if str(given) not in GOALS:
+        if str(given).lower() not in GOALS:
             raise unknown_name("goal", given, GOALS)
-        return GOALS[given]
+        return GOALS[given.lower()]
     return str(given)
 
 

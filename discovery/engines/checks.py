@@ -28,8 +28,8 @@ def check_engine(engine: Engine) -> None:
         if (value := getattr(engine, name)) is not None:
             declared.check(name, value)
     for name in (engine.name, *engine.moves):
-        if not (name.isprintable() and 0 < len(name) <= MAX_NAME):
-            raise InputError(f"A name must be 1 to {MAX_NAME} printable characters, not {shown(name)}.")
+        if len(name) > MAX_NAME or "\0" in name:
+            raise InputError(f"A name must be at most {MAX_NAME} printable characters, not {shown(name)}.")
     _check_interval("T_c", engine.T_c, "T_h", engine.T_h, "K")
     _check_interval("V_min", engine.V_min, "V_max", engine.V_max, engine.substance.coordinate.parameter.unit)
     _check_moves(engine)

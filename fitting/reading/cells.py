@@ -73,7 +73,12 @@ class GridTable:
     def _clock(self, index: int) -> Column:
         """A clock that has no date of its own takes one from another column."""
         usual = max(self.layout.grid.sample, key=lambda each: each.rows).cells[: self.layout.width]
-        beside = [each for each, cell in enumerate(usual) if clocks.is_beside_clock(cell)]
+        headers = (self.header_rows.header(each).text for each in range(len(usual)))
+        beside = [
+            each
+            for each, both in enumerate(zip(usual, headers, strict=True))
+            if clocks.is_beside_clock(*both)
+        ]
         column = Column.clock(index, self.header_rows.header(index), self.header_rows.cells(index))
         return replace(column, clock_cells=(index, *beside))
 

@@ -22,7 +22,9 @@ _CLOCK = re.compile(
 _HALF_DAY = re.compile(
     r"(?P<late>(?<![a-z])p\.? ?m\b|午後|下午|오후)|(?<![a-z])a\.? ?m\b|午前|上午|오전", re.I
 )
-_DATE = re.compile(r"\d{1,4}([-./])(\d\d?|[^\W\d]{3,9})\1\d{1,4}")
+_DATE = re.compile(r"\d{1,4}([-./])\d\d?\1\d{1,4}")
+_WORDED_DATE = re.compile(r"(\d{1,4}[-./ ]+[^\W\d]{3,9}|[^\W\d]{3,9}\.? \d\d?,)[-./ ]+\d{1,4}")
+_DATE_HEADER = re.compile(r"date|datum|fecha|日期|日付", re.IGNORECASE)
 _DATE_PART = re.compile(r"\d+|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 # For `strptime`, of a date's parts. The last two serve a month's name in another language.
 _DATE_FORMS = (
@@ -67,9 +69,10 @@ def all_seconds(cells: NDArray[np.str_], calendar: Calendar | None) -> Array:
     return within + rest[is_new.cumsum() - 1]
 
 
-def is_beside_clock(cell: str) -> bool:
+def is_beside_clock(cell: str, header: str) -> bool:
     """Whether a cell is a date, or `AM` or `PM`, and so belongs to a clock time in another column."""
-    return bool(_DATE.fullmatch(cell) or _HALF_DAY.fullmatch(cell))
+    is_date = _DATE_HEADER.fullmatch(header) or _DATE.fullmatch(cell) or _WORDED_DATE.fullmatch(cell)
+    return ":" not in cell and bool(is_date or _HALF_DAY.fullmatch(cell))
 
 
 def calendar_of(cells: Iterable[str]) -> Calendar | None:
@@ -111,6 +114,8 @@ def _date_in(cell: str) -> str:
 @lru_cache(maxsize=1024)
 def _day(date: str, form: str) -> float:
     """The number of the day, or NaN if the date has another form. One without a year may be 29 February."""
+    if date.isdecimal() and len(date) == 5:  # A spreadsheet's count of days.
+        return int(date)
     year = ("", "") if "%y" in form.lower() else ("2000 ", "%Y ")
     try:
         return datetime.strptime(year[0] + date, year[1] + form).toordinal()

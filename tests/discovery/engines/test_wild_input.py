@@ -110,3 +110,9 @@ def test_a_loss_that_is_too_stiff_is_refused(loss):
 def test_refused(changes, message):
     with pytest.raises(InputError, match=message):
         discovery.engine("endoreversible", **changes)
+
+
+@pytest.mark.parametrize("name", ["", "leaky\N{NO-BREAK SPACE}nitrogen", "two\nlines"])
+def test_a_name_is_free_text_and_a_goal_has_any_case(name):
+    engine = discovery.engine("carnot", name=name, goal="COP_cooling")
+    assert (engine.name, engine.goal.name) == (name, "cop_cooling")

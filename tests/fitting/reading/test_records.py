@@ -167,6 +167,16 @@ def test_whole_days_between_rows_are_counted(saved, form, missing):
     assert trace.time.tolist() == np.delete(seconds, 30).tolist()
 
 
+@pytest.mark.parametrize(
+    ("header", "date"),
+    [("Day", "{} Jan 2030"), ("Day", '"Jan {}, 2030"'), ("Date", "475{}"), ("Date", "203001{}")],
+)
+def test_a_date_in_its_own_column_counts_however_it_is_written(saved, header, date):
+    lines = [f"{date.format(day)},10:00:15,{60 - day},{100 + day}" for day in (14, 15, 17)]
+    trace = read(saved("\n".join([f"{header},Time,V (mL),P (kPa)", *lines, ""])))
+    assert trace.time.tolist() == [0, 86400, 259200]
+
+
 def test_dates_that_may_be_either_way_round(saved):
     def times(*days):
         return read(saved(HEADER + rows([f"{day}/2030 10:00:00" for day in days], V[:3], P[:3]))).time
