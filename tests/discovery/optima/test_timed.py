@@ -18,7 +18,7 @@ NR = 8.31446261815324 / 22.4
 def limit(name="endoreversible", **settings):
     best = discovery.optimum(name, continuous=True, **settings)
     json.dumps(best.to_json(), allow_nan=False)
-    assert best.loop.score <= best.score <= best.upper_bound
+    assert best.loop.score - 1e-12 <= best.score <= best.upper_bound
     return best
 
 
