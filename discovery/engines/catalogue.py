@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from cycles.algebra.symbols import symbol
 from cycles.errors import InputError, unknown_name
 from cycles.inputs.dimensions import POWER, PURE
@@ -14,7 +16,7 @@ from cycles.inputs.toml_files import check_keys, read_toml
 from cycles.source import parameters_of
 from cycles.substances import Fluid, Substance, substance, substance_from_table
 from discovery.engines.checks import check_engine
-from discovery.engines.goals import GOALS
+from discovery.engines.goals import COOLING, GOALS
 from discovery.engines.model import Engine
 from discovery.engines.moves import MOVES, OBLIQUES, own_move
 from discovery.engines.own_laws import LAWS, SPEED_OF_PISTON, declaration, in_state
@@ -212,10 +214,20 @@ def _with_timed_defaults(base: Engine, changed: Engine, settings: Mapping[str, A
 
 
 def _usual_moves(engine: Engine) -> tuple[str, ...]:
-    """Where speed is free, isotherms and adiabats make the best loop. Where it is not, any stroke may."""
-    if engine.has("friction", "max_speed"):
+    """Where speed is free, isotherms and adiabats make the best loop. Where it is not, any stroke may.
+
+    Heat keeps an insulated stroke on the lattice's diagonal. But gas at T_c or below has nowhere to shed it,
+    and gas at T_h or above nowhere to get it, so an engine that needs such heat has other moves too.
+    """
+    if not engine.is_timed or engine.substance.is_tabulated:
+        return tuple(MOVES)
+    corners = np.meshgrid([engine.T_c, engine.T_h], [engine.V_min, engine.V_max])
+    if engine.has("friction", "max_speed") or (
+        engine.goal == COOLING and engine.off_diagonal(*corners).any()
+    ):
         return (*MOVES, *OBLIQUES)
-    return tuple(_moves_without("heating", "cooling") if engine.is_timed else MOVES)
+    is_stuck_at_start = engine.has("q_cold") and engine.off_diagonal(*engine.start[:2]) > 0
+    return tuple(MOVES if is_stuck_at_start else _moves_without("heating", "cooling"))
 
 
 def _read(name: str, given: Any, engine: Engine) -> Any:

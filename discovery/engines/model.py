@@ -33,6 +33,7 @@ from discovery.engines.saving import exact_text, substance_from, substance_json
 
 FORMAT_VERSION = 1
 MAX_MOVES = 40
+ROUNDING = 1e-10  # of an adiabat's steepness
 NOISE_MARGIN = 6  # standard deviations of room for a noisy reading, which is clipped beyond
 
 
@@ -147,11 +148,22 @@ class Engine:
     @cached_property
     def lattice(self) -> Lattice:
         """A timed engine's states, fitted to the adiabat through the middle of its range."""
-        gas = self.substance
-        exponent = self.at((V - gas.excluded_volume) * gas.pressure.diff(T) / gas.heat_capacity, *self.middle)
-        floor = self.excluded_volume
+        exponent, floor = self.at(self._steepness, *self.middle), self.excluded_volume
         ratios = self.T_h / self.T_c, (self.V_max - floor) / (self.V_min - floor)
         return fitted_lattice(*ratios, float(exponent), self.divisions, self._T_margin)
+
+    @cached_property
+    def _steepness(self) -> Expr:
+        """-d ln T / d ln(free volume) on an adiabat."""
+        gas = self.substance
+        return (V - gas.excluded_volume) * gas.pressure.diff(T) / gas.heat_capacity
+
+    def off_diagonal(self, temperatures: Any, volumes: Any) -> np.ndarray:
+        """How much steeper an insulated compression is than the lattice's diagonal; 0 if only by rounding."""
+        gas = self.substance
+        insulated = self._steepness - (V - gas.excluded_volume) * self.leak / (T * gas.heat_capacity)
+        excess = self.at(insulated, temperatures, volumes) - self.at(self._steepness, *self.middle)
+        return np.where(abs(excess) > ROUNDING, excess, 0.0)
 
     @cached_property
     def T_range(self) -> tuple[float, float]:

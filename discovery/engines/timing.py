@@ -13,7 +13,7 @@ from discovery.engines.goals import NO_FLOWS, FlowTuple
 from discovery.engines.strokes import NODES, WEIGHTS
 
 INSTANT = 1e200  # W, for a contact with no law: finite, so that no time at that rate is no heat
-ROUNDING = 1e-10  # of the two terms of dQ, which cancel on an adiabat
+ROUNDING = 1e-10  # of the two terms of dQ, which cancel on an adiabat, and where a loss vanishes
 INSULATED, HOT, COLD, EITHER = range(4)  # what a move touches
 # The ends have no weight. They are there because a stroke that reaches a rate of zero never ends.
 PLACES, SHARES = np.array([0, *NODES, 1]), np.array([0, *WEIGHTS, 0])
@@ -65,7 +65,8 @@ def element(
     warming = T * rise * laws.heat_capacity(numbers, T, V)
     heat = warming + T * dV * laws.pressure_rise(numbers, T, V)
     leak = -dV * laws.heat_rate(numbers, numbers[0].insulated, math.copysign(1.0, dV), T, V)
-    return T, V, abs(dV), heat if abs(heat) > ROUNDING * abs(warming) else 0.0, leak
+    noise = ROUNDING * abs(warming)
+    return T, V, abs(dV), heat if abs(heat) > noise else 0.0, leak if abs(leak) > noise else 0.0
 
 
 def pace(

@@ -120,3 +120,31 @@ def test_a_leaky_engines_front_turns_back():
 @pytest.mark.parametrize("bypass", [0, 1e-3])
 def test_a_nearly_reversible_loop_stays_below_carnot_as_it_shrinks(bypass):
     assert 0.39 < limit(goal="efficiency", max_speed=5e-4, bypass=bypass, dV=1e-4).score < 0.4 + 1e-9
+
+
+@pytest.fixture
+def warming_gas(tmp_path):
+    """An engine whose C_v rises with T, so that no lattice fits its adiabats."""
+    path = tmp_path / "warming.toml"
+    path.write_text(
+        'goal = "power"\nq_hot = "T_h - T"\nq_cold = "2*(T_c - T)"\nbypass = "leak"\n[values]\nleak = 1\n'
+        '[substance]\nhelmholtz = "-n*R*T*(log(V/n) + 1.5*log(T)) - 1e-3*n*T**2"\n'
+    )
+    return path
+
+
+def test_an_engine_leaves_its_start_whatever_its_adiabats(warming_gas):
+    lossy = discovery.optimum("endoreversible", loss="c*(T - T_c)", c=50)
+    for best in (lossy, discovery.optimum(warming_gas)):
+        assert best.certified
+        assert 0.99 * CURZON_AHLBORN < best.power < CURZON_AHLBORN
+
+
+def test_a_refrigerator_passes_its_reservoirs_whatever_its_adiabats(warming_gas):
+    hot, cold = np.meshgrid(np.linspace(321, 360, 500), np.linspace(240, 269, 500))
+    period = hot / (hot - 320) + cold / (2 * (270 - cold))  # of two isotherms, for each J/K of entropy
+    two_isotherms = ((cold - period) / (hot - cold)).max()
+    settings = {"goal": "cop_cooling", "T_h": 320, "T_c": 270}
+    assert limit(warming_gas, **settings).score == pytest.approx(two_isotherms, rel=1e-5)
+    lossy = discovery.optimum("endoreversible", loss="c*(T - T_c)", c=50, **settings, **BYPASS)
+    assert 0.95 * two_isotherms < lossy.score < two_isotherms
