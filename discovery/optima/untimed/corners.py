@@ -17,6 +17,8 @@ ATTEMPTS = 2
 SIZES = (1e-2, 4e-3, 1e-3, 2.5e-4)  # the least gain, as a share of a large loop's; the last three even
 SLACK = 1e-3  # by which the least gain may be missed
 AT_BOUND = 1e-6  # an extrapolated score this close to Carnot's is Carnot's
+OVERSHOOT = 0.1  # of the way by which corners are extrapolated
+NO_LIMIT = "The score may go on rising as this loop shrinks. Its limit was not found."
 
 
 def refine(loops: Sequence[Loop], large_gain: float) -> Refined | None:
@@ -27,6 +29,11 @@ def refine(loops: Sequence[Loop], large_gain: float) -> Refined | None:
     results = [
         found for shape in shapes.values() if (found := _CornerSearch(shape, SIZES[0] * large_gain).best())
     ]
+    # Extrapolated scores are only good to AT_BOUND, so more legs must gain more than that.
+    limits = sorted((each for each in results if each.shares), key=lambda each: len(each.legs))
+    furthest = max((each.score for each in limits), default=0)
+    plainest = [each for each in limits if each.score > furthest * (1 - AT_BOUND)][:1]
+    results = [each for each in results if not each.shares] + plainest
     best = max((result.score for result in results), default=0)
     tied = [each for each in results if each.score > best - TIE]
     smooth = [each for each in tied if not each.shares and not any(leg.teeth for leg in each.legs)]
@@ -62,21 +69,24 @@ class _CornerSearch:
             search = replace(self, least=self.least * size / SIZES[0], tolerance=AT_BOUND)
             steps.append(search.optimised(steps[-1]))
             if search.score(steps[-1]) == -math.inf:
-                note = "The score may go on rising as this loop shrinks. Its limit was not found."
-                return replace(self.drawn(steps[-2]), notes=(note,))
+                return replace(self.drawn(steps[-2]), notes=(NO_LIMIT,))
             if search.score(steps[-1]) < self.score(start) * (1 + TIE) or search.spare(steps[-1]) > 1:
                 return self.drawn(max(steps, key=search.score))
         engine, (first, second, third) = self.shape.engine, map(search.score, steps[1:])
         if not second - first > third - second > 0:
             return self.drawn(steps[-1])
         onward = (third - second) / ((second - first) - (third - second))
+        leap = onward * np.subtract(steps[-1], steps[-2])
+        limit = tuple(np.clip(steps[-1] + leap, 0, 1))
+        # A true limit keeps the rules but for terms of higher order. This one came from unfinished steps.
+        if self.shape.margins(limit).min(initial=0) < -max(AT_BOUND, OVERSHOOT * abs(leap).max()):
+            return replace(self.drawn(steps[-1]), notes=(NO_LIMIT,))
         score = third + onward * (third - second)
         score = engine.carnot_bound if score > engine.carnot_bound * (1 - AT_BOUND) else score
         last = self.shape.drawn(steps[-1]).flows
         shares = last._replace(**{engine.goal.gain: score * engine.goal.terms(last)[1]})
-        limit = np.clip(steps[-1] + onward * np.subtract(steps[-1], steps[-2]), 0, 1)
         kept = self.shape.gaps(steps[-1]) > NEGLIGIBLE
-        legs = (leg for leg, stays in zip(self.shape.drawn(tuple(limit)).legs, kept, strict=False) if stays)
+        legs = (leg for leg, stays in zip(self.shape.drawn(limit).legs, kept, strict=False) if stays)
         return Refined(engine, tuple(legs), Flows(*shares))
 
     def drawn(self, corners: Corners) -> Refined:

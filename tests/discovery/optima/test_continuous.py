@@ -134,3 +134,12 @@ def test_the_limit_lies_between_a_certified_loop_and_carnot(substance, K, T_h, V
     best = discovery.optimum(engine, continuous=True)
     assert discovery.optimum(engine).efficiency - 1e-9 <= best.efficiency <= engine.carnot_efficiency + 1e-9
     assert best.cycle.value("efficiency") == pytest.approx(best.efficiency, abs=1e-7)
+
+
+@pytest.mark.parametrize("rejection", ["isobaric-compression", "cooling"])
+def test_a_shrinking_loop_stays_within_its_longest_adiabat(rejection):
+    moves = ["insulated-compression", "insulated-expansion", "isobaric-expansion", rejection]
+    best = discovery.optimum("carnot", moves=moves, T_h=1200, gamma=1.4, dV=1e-4, continuous=True)
+    assert best.efficiency == pytest.approx(1 - 5**-0.4, abs=2e-7)
+    assert len(best.legs) == 4
+    assert best.trace.T.max() < 1200.001
