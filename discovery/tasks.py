@@ -55,12 +55,13 @@ def is_engine(source: Source) -> bool:
     A misspelt name counts as what it is nearest to, so that its error message gives the right hint.
     """
     if isinstance(source, gymnasium.Env):
-        return source is source.unwrapped and engine_within(source) is not None
+        inner = engine_within(source)  # Wrappers and `box_actions` change what a policy sees or does.
+        return source is source.unwrapped and inner is not None and source.action_space == inner.action_space
     if not isinstance(source, str):
         return not callable(source)
     if source in _ENGINE_NAMES or source in ENGINE_IDS or source.lower().endswith(".toml"):
         return True
-    if ":" in source or source.rpartition("-v")[2].isdigit():
+    if ":" in source or source.endswith(".py") or source.rpartition("-v")[2].isdigit():
         return False
     nearest = get_close_matches(source[:80], [*ENGINE_IDS, *gymnasium.registry], n=1)
     return set(nearest) <= set(ENGINE_IDS)
@@ -82,6 +83,8 @@ def task_for(source: Source, settings: Mapping[str, Any]) -> Task:
         if names := given.keys() - {"max_episode_steps"}:
             raise InputError(f"{min(names)!r} cannot be set on an environment that is already made.")
         return Task(type(source.unwrapped).__name__, given, maker=partial(_copy_of, _copy_of(source)))
+    if isinstance(source, str) and source.endswith(".py"):
+        raise InputError(f"Name the environment's class or function in {shown(source)} too, as FILE.py:NAME.")
     if isinstance(source, str) and ".py:" not in source:
         return Task(source, given)
     maker: Any = _maker_in_file(source) if isinstance(source, str) else source

@@ -144,6 +144,7 @@ def test_without_v_and_p_the_search_is_still_reported(run):
     [
         (lambda: 3, "must return a gymnasium.Env"),
         ("absent.py:Env", "no file"),
+        ("mine.py", "FILE.py:NAME"),
         ("mine.py:Rectangel", "'Rectangle'"),
     ],
 )

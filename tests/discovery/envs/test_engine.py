@@ -73,6 +73,14 @@ def test_box_actions_are_a_move_and_a_step():
         boxed.step(4 * action)
 
 
+def test_a_policy_with_box_actions_is_replayed_with_them():
+    def stirling(seen):
+        return np.float32([*(np.arange(8) == (3 if seen[1] < 5e-4 else 4)), 1])
+
+    loop = discovery.replay(gymnasium.make("cyclesmith/ContinuousCarnot-v0", box_actions=True), stirling)
+    assert loop.efficiency == pytest.approx(200 * math.log(5) / (500 * math.log(5) + 300))
+
+
 def test_stable_baselines_trains_on_the_continuous_engine():
     baselines = pytest.importorskip("stable_baselines3")
     env = gymnasium.make("cyclesmith/ContinuousCarnot-v0", box_actions=True)
