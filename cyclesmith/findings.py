@@ -232,6 +232,10 @@ def _agreement(search: Discovery | OrbitSearch, validation: Validation) -> Check
         return check(None, "The engine counted the whole episode, and one of its loops was fitted.")
     if search.engine and search.engine.has("friction", "bypass"):
         return check(None, "The engine counted friction or a bypass, which the gas's trace does not show.")
+    if search.engine and search.engine.is_timed and search.engine.insulated != search.engine.adiabat:
+        return check(
+            None, "A timed stroke takes in heat while it loses some, and a trace shows only the net."
+        )
     gap = abs(validation.efficiency - counted)
     tolerance = _SAME_EFFICIENCY + SIGNIFICANT * (validation.efficiency_stderr or 0)
     detail = f"Its efficiency and the trace's differ by {gap:.2g}; the tolerance is {tolerance:.2g}."

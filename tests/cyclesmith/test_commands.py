@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 import sympy
 
+import cyclesmith
+
 ENGINE = "--set T_c=300 --set 'T_h=226.85 degC' --set V_min=200mL --set V_max=1e-3 --set gamma=5/3"
 
 
@@ -164,3 +166,9 @@ def test_reproduce_notices_a_published_figure_above_the_optimum(run):
 def test_a_trace_too_noisy_to_fit_does_not_convict_the_engine(run):
     found = run("discover heat-loss --set noise=0.1 --set dV=100mL --json").json()
     assert found["valid"] and "first law" in [check["name"] for check in found["unchecked"]]
+
+
+def test_a_timed_engine_that_loses_heat_is_valid():
+    found = cyclesmith.discover("endoreversible", loss="c*(T - T_c)", c=50, dV=1e-4, agent="planner")
+    assert found.valid
+    assert found.efficiency < found.validation.efficiency  # The trace hides heat that came in and was lost.
