@@ -8,8 +8,7 @@ from gymnasium.spaces import Box, Discrete
 from gymnasium.vector import AutoresetMode
 
 from cycles.errors import InputError, shown
-from discovery.envs.batches import checked_render_mode
-from discovery.envs.boards import BoardsEnv
+from discovery.envs.batches import BatchEnv, checked_render_mode
 from discovery.envs.grid_world_rules import MOVES, GridRules, rules_from
 
 PLAYER, GOAL, OBSTACLE = 1.0, 0.5, -0.5
@@ -104,7 +103,7 @@ class GridWorldEnv(gymnasium.Env):
         return _picture(self.boards.observe()[0])
 
 
-class GridWorldVectorEnv(BoardsEnv):
+class GridWorldVectorEnv(BatchEnv):
     """The settings are those of `GridWorldEnv`."""
 
     def __init__(
@@ -123,8 +122,8 @@ class GridWorldVectorEnv(BoardsEnv):
     def deal(self, lanes: np.ndarray) -> None:
         self.boards.deal(lanes, self.np_random)
 
-    def play(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.boards.move(actions, self.np_random), np.zeros(self.num_envs, bool)
+    def play(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
+        return self.boards.move(np.asarray(actions), self.np_random), np.zeros(self.num_envs, bool)
 
     def observe(self) -> np.ndarray:
         return self.boards.observe()

@@ -6,13 +6,13 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode
 
-from discovery.envs.boards import BoardsEnv
+from discovery.envs.batches import BatchEnv
 from discovery.envs.pipes.drawing import RENDERING, render
 from discovery.envs.pipes.observing import observation_space
 from discovery.envs.pipes.rules import new_games, read_rules
 
 
-class PipesVectorEnv(BoardsEnv):
+class PipesVectorEnv(BatchEnv):
     """The settings are those of `PipesEnv`."""
 
     metadata = RENDERING
@@ -37,8 +37,8 @@ class PipesVectorEnv(BoardsEnv):
     def deal(self, lanes: np.ndarray) -> None:
         self._games.deal(lanes, self.np_random)
 
-    def play(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self._games.turn(actions)
+    def play(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
+        return self._games.turn(np.asarray(actions))
 
     def observe(self) -> np.ndarray:
         return self._games.observe()
