@@ -238,8 +238,13 @@ class Joint:
                 continue
             reach, pace = self.reaches(corner)[1 - side], self._paces[1 - side]
             extent, corners[:, 1 - side] = abs(self._states.in_shares(corner - self._ends[:, side])), corner
-            if abs(reach - pace) < 2 * ON_PACE * pace + self._noise and extent > self._noise:
-                cost = abs(reach / pace - 1) + side * law.rank / 10 + (law.path.holds != "V")
+            is_upright, volumes = law.path.holds == "V", self._states.plane[0]
+            # One step is no pace, and nothing shows that the piston went further than in any sample.
+            is_shown = len((self.after, self.before)[side].members) > 2 and (
+                is_upright or volumes.min() <= corner[0] <= volumes.max()
+            )
+            if is_shown and abs(reach - pace) < 2 * ON_PACE * pace + self._noise and extent > self._noise:
+                cost = abs(reach / pace - 1) + side * law.rank / 10 + (not is_upright)
                 options.append(_Hidden(cost, curve, corners))
         return min(options, key=lambda option: option.cost, default=None)
 
@@ -252,8 +257,12 @@ class Joint:
 
 
 def by_steps(states: States, chain: Indices) -> list[Section]:
-    """Each step as a leg: that of a law without parameters if one fits, or else one that is unknown."""
-    laws, sections = [law for law in laws_of(states.gas) if not law.free], []
+    """Each step as a leg: that of a law without parameters if one fits, or else one that is unknown.
+
+    Steps along one curve are one leg.
+    """
+    laws = [law for law in laws_of(states.gas) if not law.free]
+    sections: list[Section] = []
     for pair in map(np.array, pairwise(chain)):
         # Among several short steps, one would fit some law by chance.
         is_long = (
@@ -261,6 +270,11 @@ def by_steps(states: States, chain: Indices) -> list[Section]:
         )
         curve, plane = cheapest(laws, states, pair) if is_long else None, states.plane[:, pair]
         if curve and curve.chi_square < PARAMETER:
+            if sections and isinstance(last := sections[-1].curve, Curve) and last.law is curve.law:
+                whole = last.on(states, np.append(last.members, pair[1]))
+                if whole.chi_square < PARAMETER:
+                    sections[-1] = Section(whole, whole.members)
+                    continue
             sections.append(Section(curve, pair))
         else:
             stairs = tuple(np.insert(plane, 1, [plane[0, x], plane[1, 1 - x]], axis=1) for x in (0, 1))

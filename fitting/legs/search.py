@@ -32,6 +32,8 @@ from fitting.thresholds import (
     USUAL_GAMMAS,
 )
 
+_USUAL_LEGS = 4  # Of a loop. Too much noise hides some of them.
+
 
 def explain(points: Points, gas: Gas) -> Explanation:
     """The cheapest explanation over the noises, and the unknowns of the gas, that the points allow."""
@@ -123,10 +125,11 @@ def _at_best_noise(points: Points, gas: Gas) -> Explanation:
     while last.size > 2 and last.states.points.level < MOST_NOISE and failures <= bool(best.memory.order):
         last = at_noise(replace(points, inflation=NOISE_STEP * last.states.points.inflation), gas)
         best, failures = (last, 0) if last.cost < best.cost - 1 else (best, failures + 1)
-    # In a sparse path with many legs, what passed for noise may be only its corners.
-    if points.level > 2 * EXACT and len(points) < min(10 * best.size, MOST_POINTS / 2):
-        exact = at_noise(points.with_noise(points.noise.scaled(0)), gas)
-        best = min(best, exact, key=lambda each: each.cost)
+    # In a sparse path with many legs, some or all of what passed for noise may be only its corners.
+    if points.level > 2 * EXACT and len(points) < min(10 * max(best.size, _USUAL_LEGS), MOST_POINTS / 2):
+        steps = np.arange(1, 1 + 2 * np.log(points.level / TOLERANCE) / np.log(NOISE_STEP))
+        quieter = (points.with_noise(points.noise.scaled(share)) for share in (*NOISE_STEP**-steps, 0))
+        best = min(best, *(at_noise(each, gas) for each in quieter), key=lambda each: each.cost)
     for _ in range(2 * (not best.is_exact)):  # Last, with the noise that the residuals show.
         before, best = best, at_noise(points.with_noise(best.noise), gas)
         if best.naming == before.naming:

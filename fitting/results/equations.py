@@ -82,7 +82,8 @@ def parameters_of(curve: Curve, for_other_gases: Sequence[Curve], widening: floa
     found = _estimates(curve, for_other_gases, widening)
     if isinstance(curve.law, OwnLaw):
         return {name.removesuffix(MARK): estimate for name, estimate in found.items()}
-    if curve.law.uses and not curve.law.free and not curve.law.substance.is_tabulated:
+    is_checked = curve.law.uses and not curve.law.free and len(curve.members) > 1
+    if is_checked and not curve.law.substance.is_tabulated:
         # Where a law in P and V alone includes this one, its parameter is a check on the name.
         for law in (each for each in laws_of(curve.states.gas) if each.free and not each.uses):
             check = fit_curve(law, curve.states, curve.members)

@@ -104,14 +104,15 @@ def memory_of(series: Array, price: float = PARAMETER / 2, fitted: int = 0) -> M
 def estimate_noise(values: Array) -> Noise:
     """The noise of the rows V, P and perhaps T, taken to have no memory."""
     columns, count = len(values), max(values.shape[1] - 3, 0)
-    if count < 2:
-        return Noise(np.zeros((2, columns)), (Rounding(),) * columns)
     windows = values.take(np.arange(0, count, 1 + count // _WINDOWS) + np.arange(4)[:, None], axis=1)
+    rounding = tuple(map(rounding_of, values, windows))
+    if count < 2:
+        return Noise(np.zeros((2, columns)), rounding)
     # A column that is not positive is lifted far from zero, as in a `Record`, and its noise is absolute.
     lifts = np.where(windows.min(axis=(1, 2)) > 0, 0, LIFT * abs(windows).max(axis=(1, 2)) + 1e-9)
     scatter = _scatter(windows + lifts[:, None, None])
     scatter = np.array([scatter[0] * (lifts == 0), scatter[1] + scatter[0] * lifts**2])
-    noise = Noise(scatter, tuple(map(rounding_of, values, windows)))
+    noise = Noise(scatter, rounding)
     levels = _MEAN @ abs(windows)
     variances = scatter[0, :, None] * levels**2 + scatter[1, :, None] + _TINY
     rounded = (noise.of_rounding(levels) / variances).mean(axis=1)

@@ -32,7 +32,8 @@ def rounding_of(column: Array, windows: Array) -> Rounding:
     Round values that step evenly were chosen, as the marks of a syringe are, and have no error.
     """
     values = np.unique(column[:: 1 + len(column) // _PLENTY])
-    found, moving = Rounding(_step(values), _digits(values)), windows[:, (windows != windows[0]).any(axis=0)]
+    found = Rounding(_step(values) or _decimal_step(values), _digits(values))
+    moving = windows[:, (windows != windows[0]).any(axis=0)]
     if found == Rounding() or not moving.size:
         return Rounding()
     places, span = found.last_place(moving[1]), values[-1] - values[0]
@@ -57,6 +58,17 @@ def _step(values: Array) -> float:
     counts = gaps / gaps[0] * _DIVISORS
     is_whole = (abs(counts - np.rint(counts)) < 0.02 / _DIVISORS).all(axis=0)
     return float(gaps[0, 0] / _DIVISORS[is_whole.argmax()]) if is_whole.any() else 0.0
+
+
+def _decimal_step(values: Array) -> float:
+    """The last decimal place of values that lie far apart, as in a table typed by hand.
+
+    Their gaps show it, whatever zero was added. Values of one or two digits were chosen, and have none.
+    """
+    steps = 10 * _first_place(np.median(abs(values))) / np.append(10, _SCALES)
+    counts = np.diff(values) / steps[:, None]
+    is_whole = (abs(counts - np.rint(counts)) < 1e-6).all(axis=1)
+    return float(steps[is_whole.argmax()]) if is_whole.argmax() > 1 else 0.0
 
 
 def _digits(values: Array) -> int | None:

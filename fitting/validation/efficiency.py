@@ -8,6 +8,7 @@ import numpy as np
 from cycles.trace import Array
 from fitting.gas.model import Estimate
 from fitting.legs.course import Course
+from fitting.legs.curves import Curve
 from fitting.legs.portions import Portion
 from fitting.thresholds import EXACT
 
@@ -16,7 +17,10 @@ _FROM_A_TABLE = 257  # A real fluid's states are solved one by one, and these le
 
 
 def efficiency_of(portion: Portion) -> Estimate | None:
-    """W/Q_in, or None if the loop takes in no heat."""
+    """W/Q_in, or None if the loop takes in no heat, or if noise leaves of it only one process."""
+    curves = [each.curve for each in portion.course.sections if each.is_leg]
+    if len(curves) == 1 and isinstance(curves[0], Curve):
+        return None
 
     def efficiency(course: Course, count: int) -> float:
         heats = course.heats(count)

@@ -1,0 +1,71 @@
+"""Tables that were typed by hand, and loops of a dozen samples. The gas is 0.02 mol of air."""
+
+import numpy as np
+import pytest
+
+import fitting
+from cycles import Trace
+
+NR = 0.02 * 8.31446261815324
+CORNERS = {  # V in m^3 and T in K. T is a power of V from each to the next, or V is constant.
+    "otto": [(5e-4, 300), (1e-4, 300 * 5**0.4), (1e-4, 1200), (5e-4, 1200 / 5**0.4)],
+    "stirling": [(5e-4, 300), (2e-4, 300), (2e-4, 500), (5e-4, 500)],
+    "brayton": [
+        (5e-4, 300),
+        (5e-4 / 4 ** (5 / 7), 300 * 4 ** (2 / 7)),
+        (3.75e-4, 900),
+        (15e-4 / 4 ** (2 / 7), 900 / 4 ** (2 / 7)),
+    ],
+}
+
+
+def states(name, turns):
+    """V, P and T after so many turns of the loop."""
+    corners, (leg, share) = np.array(CORNERS[name] * 2), np.divmod(turns % 1 * 4, 1)
+    (V_0, T_0), (V_1, T_1) = corners[leg.astype(int)].T, corners[leg.astype(int) + 1].T
+    V = V_0 + (V_1 - V_0) * share
+    share = np.divide(np.log(V / V_0), np.log(V_1 / V_0), out=share, where=V_0 != V_1)
+    T = T_0 * (T_1 / T_0) ** share
+    return V, NR * T / V, T
+
+
+def work(name):
+    V, P, _ = states(name, np.linspace(0, 1, 40001))
+    return np.trapezoid(P, V)
+
+
+def noisy(name, per_loop, loops, seed):
+    """V and P, with noise of 0.5 % of their ranges."""
+    V, P, _ = states(name, np.arange(int(per_loop * loops) + 1) / per_loop + 0.173 * seed)
+    random = np.random.default_rng(seed)
+    return Trace(*(x + 0.005 * np.ptp(x) * random.normal(size=len(x)) for x in (V, P)))
+
+
+@pytest.mark.parametrize("columns", [2, 3])
+@pytest.mark.parametrize("rows", [4, 8, 12])
+@pytest.mark.parametrize("name", CORNERS)
+def test_a_table_typed_to_one_decimal_is_its_cycle(name, rows, columns):
+    V, P, T = states(name, np.arange(rows + 1) / rows)
+    table = [("V (mL)", V * 1e6), ("P (kPa)", P / 1e3), ("T (degC)", T - 273.15)][:columns]
+    found = fitting.validate({header: values.round(1) for header, values in table}, gas="air")
+    assert (found.valid, found.cycle) == (True, name)
+    assert found.fit.work == pytest.approx(work(name), rel=1e-3)
+
+
+@pytest.mark.parametrize(("name", "seed"), [("stirling", 1), ("stirling", 5), ("brayton", 8)])
+def test_the_corners_of_a_sparse_loop_are_not_taken_for_noise(name, seed):
+    found = fitting.validate(noisy(name, 16, 2, seed), gas="air")
+    assert found.cycle == name and found.fit.work == pytest.approx(work(name), rel=0.03)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_leg_is_inferred_far_beyond_the_samples(seed):
+    trace = noisy("otto", 11.7, 12.4, seed)
+    found = fitting.fit(trace, gas="air")
+    assert max(P for leg in found.legs for _, P in leg.ends) < 1.2 * trace.P.max()
+    assert found.work == pytest.approx(work("otto"), rel=0.1)
+
+
+def test_a_loop_that_passes_for_one_curve_has_no_efficiency():
+    found = fitting.validate(noisy("stirling", 7.3, 12.4, 1), gas="air")
+    assert len(found.fit.legs) == 1 and found.efficiency is None
