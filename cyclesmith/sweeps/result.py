@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -60,7 +61,10 @@ class Sweep(Result):
 
     def account(self) -> Account:
         failed = sum(row["error"] is not None for row in self.rows)
-        wanted = dict.fromkeys([*self.swept, self.aim, *_PRINTED, "error"])
+        # A derivation's row has the symbols that were solved for before its totals.
+        solved = takewhile(lambda name: name not in (*_PRINTED, "error"), next(iter(self.rows), {}))
+        leading = solved if self.command == "derive" else ()
+        wanted = dict.fromkeys([*self.swept, *leading, self.aim, *_PRINTED, "error"])
         names = [name for name in wanted if any(row.get(name) is not None for row in self.rows)]
         cells = [[row[name] for name in names] for row in self.rows[:_MOST_ROWS_PRINTED]]
         count = f"{len(self.rows):,} points, in SI units." + (f" {failed:,} failed." if failed else "")

@@ -67,6 +67,8 @@ def _on_record(record: Record, figures: Indicator) -> Iterator[str]:
             "depend on that, but exponents do, and none is given. Add the atmosphere with "
             "--set P_offset=1atm."
         )
+    elif record.values[1].min() <= 0:
+        yield "Some pressures are zero or below. If they count from the atmosphere, --set P_offset=1atm."
     if record.lifts[0]:
         yield (
             "The volume falls to zero or below, so it is only a change of volume. Work does not depend on "

@@ -65,7 +65,7 @@ def _decimal_step(values: Array) -> float:
 
     Their gaps show it, whatever zero was added. Values of one or two digits were chosen, and have none.
     """
-    steps = 10 * _first_place(np.median(abs(values))) / np.append(10, _SCALES)
+    steps = 10 * _first_place(np.median(abs(values), keepdims=True)) / np.append(10, _SCALES)
     counts = np.diff(values) / steps[:, None]
     is_whole = (abs(counts - np.rint(counts)) < 1e-6).all(axis=1)
     return float(steps[is_whole.argmax()]) if is_whole.argmax() > 1 else 0.0

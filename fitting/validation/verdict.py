@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _ALL_DIGITS = 10
+_UNMEASURED_DIGITS = 4  # For Carnot's figure, where no measured one shows how many hold.
 _VERDICTS = {True: "passed", False: "FAILED", None: "not checked"}
 
 
@@ -184,8 +185,8 @@ def _figures(
 ) -> list[Block]:
     """A label, a value and its standard error, and other figures to as many digits."""
     label, value, error = measured
-    digits = _digits(value, error)
-    first = Formula(label, None, value, f"± {error:.2g}" if digits < _ALL_DIGITS else "", digits)
+    digits = _digits(value, error) if value is not None else _UNMEASURED_DIGITS
+    first = Formula(label, None, value, f"± {error:.2g}" if error and digits < _ALL_DIGITS else "", digits)
     formulas = [first, *(Formula(name, None, figure, "", max(digits, 3)) for name, figure in others)]
     return [each for each in formulas if each.value is not None]
 

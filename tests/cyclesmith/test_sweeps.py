@@ -192,3 +192,8 @@ def test_any_text_gives_points_or_our_error(parts):
         found = plain_values(points_of({"r": "".join(parts)}))
         assert 1 <= len(found) <= 10_000
         assert all(isinstance(point["r"], str) or abs(point["r"]) < 1e300 for point in found)
+
+
+def test_the_printed_table_has_the_symbol_that_was_chosen():
+    found = cyclesmith.sweep("derive", "otto", {"T_h": [1200, 2700]}, greatest="work:r", gamma=1.4, T_c=300)
+    assert all(f"{ratio**1.25:.6g}" in str(found) for ratio in (4, 9))

@@ -69,3 +69,14 @@ def test_no_leg_is_inferred_far_beyond_the_samples(seed):
 def test_a_loop_that_passes_for_one_curve_has_no_efficiency():
     found = fitting.validate(noisy("stirling", 7.3, 12.4, 1), gas="air")
     assert len(found.fit.legs) == 1 and found.efficiency is None
+
+
+def test_a_gauge_pressure_that_only_touches_zero_is_noted():
+    trace = noisy("stirling", 100, 3, 0)
+    assert any("P_offset=1atm" in note for note in fitting.fit(Trace(trace.V, trace.P - 1e5)).notes)
+
+
+def test_carnots_efficiency_from_noisy_temperatures_has_few_digits():
+    V, P, T = states("stirling", np.arange(101) / 100)
+    found = fitting.validate(Trace(V, P, T + np.random.default_rng(0).normal(0, 0.5, len(T))))
+    assert found.efficiency is None and f"Carnot's efficiency = {found.carnot:.4g}\n" in str(found)
