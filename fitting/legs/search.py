@@ -128,8 +128,11 @@ def _at_best_noise(points: Points, gas: Gas) -> Explanation:
     # In a sparse path with many legs, some or all of what passed for noise may be only its corners.
     if points.level > 2 * EXACT and len(points) < min(10 * max(best.size, _USUAL_LEGS), MOST_POINTS / 2):
         steps = np.arange(1, 1 + 2 * np.log(points.level / TOLERANCE) / np.log(NOISE_STEP))
-        quieter = (points.with_noise(points.noise.scaled(share)) for share in (*NOISE_STEP**-steps, 0))
-        best = min(best, *(at_noise(each, gas) for each in quieter), key=lambda each: each.cost)
+        shares = (*NOISE_STEP**-steps, 0)
+        *quieter, exact = (at_noise(points.with_noise(points.noise.scaled(each)), gas) for each in shares)
+        # With under two points to a number, small residuals do not show a small noise.
+        shown = (each for each in quieter if 2 * each.size <= len(points))
+        best = min(best, *shown, exact, key=lambda each: each.cost)
     for _ in range(2 * (not best.is_exact)):  # Last, with the noise that the residuals show.
         before, best = best, at_noise(points.with_noise(best.noise), gas)
         if best.naming == before.naming:

@@ -80,3 +80,8 @@ def test_carnots_efficiency_from_noisy_temperatures_has_few_digits():
     V, P, T = states("stirling", np.arange(101) / 100)
     found = fitting.validate(Trace(V, P, T + np.random.default_rng(0).normal(0, 0.5, len(T))))
     assert found.efficiency is None and f"Carnot's efficiency = {found.carnot:.4g}\n" in str(found)
+
+
+def test_a_series_through_eight_samples_claims_no_precision():
+    found = fitting.validate(noisy("brayton", 7.3, 12.4, 500), gas="air")
+    assert abs(found.efficiency - (1 - 4 ** (-2 / 7))) < 5 * found.efficiency_stderr
