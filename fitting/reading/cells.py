@@ -91,6 +91,7 @@ class GridTable:
             column,
             beside=beside if beside and column_unit(beside) == header.unit else "",
             is_garbled=self.layout.grid.code_page and looks_garbled(header.text),
+            details=self.header_rows.details,
         )
 
     @cached_property

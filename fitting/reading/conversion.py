@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from cycles.errors import InputError
+from cycles.errors import InputError, shown
 from cycles.inputs.units import ATMOSPHERE, column_unit
 from cycles.trace import Array, Trace
 from fitting.reading.choices import OPTIONAL, VOLUME_SOURCES, Choice
 from fitting.reading.cylinder import DIMENSIONS_NEEDED, cylinder_volume
-from fitting.reading.headers import DIMENSIONS, is_gauge, parse_header
+from fitting.reading.headers import DIMENSIONS, is_gauge, parse_header, says_absolute, speaks_of_gauge
 from fitting.reading.settings import Settings
 from fitting.reading.tables import LEFT_OUT
 
@@ -127,7 +127,12 @@ def _is_gauge(pressure: Choice) -> bool:
             return unit.gauge
     # Of the other cells above it, a title such as "Relative humidity 40 %" says nothing of the pressure.
     cells = (cell for cell in column.cells if " " not in cell or "pressure" in parse_header(cell).quantities)
-    said = is_gauge(" ".join([column.header.text, *cells]))
+    said = is_gauge(header := " ".join([column.header.text, *cells]))
+    if not (said or says_absolute(header)) and (line := next(filter(speaks_of_gauge, column.details), None)):
+        raise InputError(
+            f"The line {shown(line.strip())} speaks of a gauge, and the header of {column} does not. "
+            "Say which it is with --set P_offset=0 or --set P_offset=1atm."
+        )
     if said is None or (not said and column.is_garbled):
         advice = 'Its name is in a code page that is not read: save the file as "CSV UTF-8", or say'
         raise InputError(

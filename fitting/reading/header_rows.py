@@ -16,10 +16,14 @@ _SPACED_NAMES = (r"\S+(?: +[(\[][^)\]]*[)\]])?", r"[^\s,]+(?: [^\s,]+)*", r"[^\s
 
 @dataclass(frozen=True)
 class HeaderRows:
-    """`rows` are all that stand above the columns, top first, and `texts` each column's name and unit."""
+    """`rows` are all that stand above the columns, top first, and `texts` each column's name and unit.
+
+    `details` are the lines above that are no part of the header: titles, comments and settings.
+    """
 
     rows: list[list[str]]
     texts: list[str]
+    details: tuple[str, ...] = ()
 
     def header(self, index: int) -> Header:
         return parse_header(cell_at(self.texts, index))
@@ -38,15 +42,19 @@ def find_header_rows(layout: Layout) -> HeaderRows:
     ]
     rows = [cells for line in above[:_ROWS] if (cells := cells_of_header(layout, line))]
     has_names = any(quantities_named(cell for cell in row if not is_signal(cell)) >= 2 for row in rows)
-    names, units = list[str](), list[str]()
+    names, units, unused = list[str](), list[str](), [list[str]()]
     for row in rows:
         if _is_units_row(row, has_names):
             units = units or row
         elif not names or _adds_to(row, names):
             names = _stacked(row, names)
+        else:
+            unused.append(row)
     if not units and not any(parse_header(name).unit_text for name in names):
         units = next(filter(None, map(_labelled_units, map(grid.split, above))), [])
-    return HeaderRows(rows[::-1], _stacked(names, [f"({_bare(cell)})" if cell else "" for cell in units]))
+    texts = _stacked(names, [f"({_bare(cell)})" if cell else "" for cell in units])
+    details = (x for x in above[:_ROWS] if cells_of_header(layout, x) in unused)
+    return HeaderRows(rows[::-1], texts, (*details, *above[_ROWS:]))
 
 
 def _labelled_units(cells: list[str]) -> list[str]:

@@ -109,9 +109,20 @@ def quantities_named(texts: Iterable[str]) -> int:
 def is_gauge(text: str) -> bool | None:
     """Whether a header says that its pressure is counted from the atmosphere's. None if it only may be."""
     words = _words(text)
-    if re.search(r"\babs", words):
+    if says_absolute(text):
         return False
     return True if _GAUGE.search(words) else None if _PERHAPS_GAUGE.search(words) else False
+
+
+def speaks_of_gauge(line: str) -> bool:
+    """Whether a title or a comment has a word on gauge pressures, which may or may not be the column's."""
+    words = _words(line)
+    is_said = "press" in words and re.search(r"\bgau?ge\b", words)
+    return bool(is_said or re.search(r"\b(psi|bar|kpa)g\b|ue?berdruck", words)) and not says_absolute(line)
+
+
+def says_absolute(text: str) -> bool:
+    return bool(re.search(r"\babs", _words(text)))
 
 
 def is_change(name: str) -> bool:

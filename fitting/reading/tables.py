@@ -28,7 +28,7 @@ def left_out(why: str, first: str, count: int) -> str:
 @dataclass(frozen=True, eq=False)
 class Column:
     """`cells` are all that stand above its numbers, top first, and `beside` is the unit beside each number.
-    Its header `is_garbled` if it was saved in a code page that is not read.
+    Its header `is_garbled` if it was saved in a code page that is not read. `details` stand above the header.
 
     `rises` tells a time that runs on from one that is the length of each step. A clock holds times such as
     `12:00:05`, and its `clock_cells` are its own column and any that hold its date or its `PM`.
@@ -40,6 +40,7 @@ class Column:
     beside: str = ""
     rises: bool = False
     is_garbled: bool = False
+    details: tuple[str, ...] = ()
     clock_cells: tuple[int, ...] = ()
 
     @property

@@ -336,3 +336,21 @@ def test_a_damaged_file_gives_a_trace_or_a_message(tmp_path_factory, edits):
         assert np.isfinite(read(path).P).all()
     except InputError as error:
         assert str(error).startswith(str(path))
+
+
+@pytest.mark.parametrize(
+    "title", ["All pressures are gauge", "# Sensor: 0-30 psig", "Run 4\nGauge pressure, bench 2\n"]
+)
+def test_a_gauge_that_only_a_title_speaks_of_is_asked_about(saved, title):
+    path = saved(f"{title}\nV (mL),P (kPa)\n{ROWS}")
+    with pytest.raises(InputError, match=r"speaks of a gauge.*P_offset=1atm"):
+        read(path)
+    assert read(path, P_offset="1 atm").P[0] == pytest.approx(2 * 101325)
+    assert read(saved(f"{title}\nV (mL),Absolute pressure (kPa)\n{ROWS}")).P[0] == pytest.approx(101325)
+
+
+@pytest.mark.parametrize(
+    "title", ["Pressure at different volumes", "Strain gauge lab", "Pressure gauge: absolute"]
+)
+def test_other_titles_leave_a_pressure_absolute(saved, title):
+    assert read(saved(f"{title}\nV (mL),P (kPa)\n{ROWS}")).P[0] == pytest.approx(101325)
