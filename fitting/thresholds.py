@@ -37,6 +37,7 @@ LARGEST_VIRIAL = 1e-3  # m^3/mol. No gas has more, but a dead volume can look li
 FLAT = 0.08  # |d ln P/d ln V| of a fluid that condenses. Air in a real sample tilts the plateau a little.
 LIQUID = 10.0  # |d ln P/d ln V| of an isotherm or an adiabat that no vapour reaches.
 CONSTANT_T = 0.02  # The range of ln T along what a laboratory calls an isotherm.
+SPARSE_LOOP = 12  # Samples. With fewer, one of four legs has too few to test its curve.
 
 # Work and memory
 MOST_POINTS = 400  # A noisy path is averaged down to these.

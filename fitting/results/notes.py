@@ -10,6 +10,7 @@ from fitting.legs.portions import COEXISTENCE, UNEXPLAINED, Portion
 from fitting.results.indicator import Indicator
 from fitting.results.leg import FittedLeg, equation_text
 from fitting.signal.record import Record
+from fitting.thresholds import SPARSE_LOOP
 
 _LISTED = 8
 _SET_GAMMA = "Set gamma, or name the gas, if it is known."
@@ -24,6 +25,11 @@ def notes_on(
     if len(loop) < len(main.record.trace):
         whole = "the loop from " * bool(figures.loops)
         yield f"The legs cover {whole}sample {loop[0]} to {loop[-1]}, of {len(main.record.trace)}."
+    if figures.loops and len(main.stretch) < SPARSE_LOOP:
+        yield (
+            f"A loop has only {len(main.stretch)} samples. Unless its corners are among them, "
+            "they cannot tell its legs, and its work may be far off."
+        )
     yield from _on_corners(portions)
     yield from _on_legs(legs)
     if main.gas.holds:

@@ -123,3 +123,10 @@ def test_an_open_path_does_work_from_its_first_volume_to_its_last(samples, sign)
     V = np.linspace(1e-3, 3e-3, samples)
     P = sign * (1e5 + 3e7 * V) * np.random.default_rng(1).normal(1, 0.002, samples)
     assert fitting.fit((V, P)).work == pytest.approx(sign * 320, rel=0.008 / samples**0.5)
+
+
+@pytest.mark.parametrize(("samples", "is_told"), [(8, True), (40, False)])
+def test_a_loop_too_sparse_to_show_its_corners_says_so(samples, is_told):
+    angle = np.linspace(0, 2 * np.pi, samples + 1)
+    fit = fitting.fit((2e-3 + 5e-4 * np.cos(angle), 1e5 + 2e4 * np.cos(angle + 2.4)))
+    assert (fit.loops, "cannot tell its legs" in " ".join(fit.notes)) == (1, is_told)
