@@ -105,9 +105,8 @@ class FluidTable:
     def _dome(self) -> tuple[np.ndarray, np.ndarray]:
         """The saturated liquid and vapour, up to the critical pressure."""
         lowest = self.state("T", self.limits[0], "x", 0)[PROPERTIES.index("P")]
-        pressures = (
-            self.engine.p_critical() * (lowest / self.engine.p_critical()) ** np.linspace(1, 0.02, 60) ** 2
-        )
+        critical = self.engine.p_critical()
+        pressures = critical * (lowest / critical) ** np.linspace(1, 0.02, 60) ** 2
         return self.states("P", pressures, "x", 0), self.states("P", pressures, "x", 1)
 
     def _searched(self, given: dict[str, float]) -> Row:

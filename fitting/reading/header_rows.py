@@ -40,9 +40,10 @@ def find_header_rows(layout: Layout) -> HeaderRows:
     above = [
         grid.lines[row] for row in islice(grid.filled(range(grid.rows.start, layout.start)[::-1]), _DETAILS)
     ]
-    rows = [cells for line in above[:_ROWS] if (cells := cells_of_header(layout, line))]
+    cells_by_line = [(line, cells_of_header(layout, line)) for line in above[:_ROWS]]
+    rows = [cells for _, cells in cells_by_line if cells]
     has_names = any(quantities_named(cell for cell in row if not is_signal(cell)) >= 2 for row in rows)
-    names, units, unused = list[str](), list[str](), [list[str]()]
+    names, units, unused = list[str](), list[str](), list[list[str]]()
     for row in rows:
         if _is_units_row(row, has_names):
             units = units or row
@@ -53,7 +54,7 @@ def find_header_rows(layout: Layout) -> HeaderRows:
     if not units and not any(parse_header(name).unit_text for name in names):
         units = next(filter(None, map(_labelled_units, map(grid.split, above))), [])
     texts = _stacked(names, [f"({_bare(cell)})" if cell else "" for cell in units])
-    details = (x for x in above[:_ROWS] if cells_of_header(layout, x) in unused)
+    details = (line for line, cells in cells_by_line if not cells or cells in unused)
     return HeaderRows(rows[::-1], texts, (*details, *above[_ROWS:]))
 
 

@@ -33,10 +33,8 @@ def draw_fit(axes: "Axes", trace: Trace, legs: Sequence[FittedLeg]) -> None:
         trace.V[shown], trace.P[shown], ".", color="#999999", markersize=size, alpha=0.6, label="samples"
     )
     curves = [(leg.process, each[0], each[1]) for leg in legs for each in [leg.drawn()]]
-    coordinate, labels = (
-        legs[0].portion.gas.substance.coordinate,
-        PV_LABELS if trace.has_units else ("V", "P"),
-    )
+    coordinate = legs[0].portion.gas.substance.coordinate
+    labels = PV_LABELS if trace.has_units else ("V", "P")
     if not coordinate.is_volume:
         labels = (coordinate.symbol, str(coordinate.shown(P)))
     draw_legs(axes, curves, labels, legend=len(legs) <= _MAX_LEGEND)

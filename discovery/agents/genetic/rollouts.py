@@ -32,8 +32,7 @@ def score_share(
 
     `rigs` holds one record, made by `engine_scorer._rig`. `weights`, `signals`, `path` and `memory` are the
     thread's own, and `path` has a column of `rewards.Ledger` for each step.
-    Two threads may both write
-    one parent's row of the pool, but they write the same bits.
+    Two threads may both write one parent's row of the pool, but they write the same bits.
     """
     rig, row = rigs[0], -1
     for place in range(len(jobs)):
