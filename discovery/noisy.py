@@ -50,7 +50,7 @@ def _episodes(task: Task, engine: Engine, policy: Policy, seed: int) -> np.ndarr
     keys = ("T", "V", *FLOWS)
     rows = np.empty((engine.steps + 1, len(keys), EPISODES))
     with closing(replace(task, engine=engine).make_vector(EPISODES)) as envs:
-        observations, info = envs.reset(seed=FRESH_SEEDS + seed)
+        observations, info = envs.reset(seed=FRESH_SEEDS + seed * EPISODES)
         rows[0] = [info[key] for key in keys]
         for row in rows[1:]:
             observations, _, _, _, info = envs.step(policy.act(observations))

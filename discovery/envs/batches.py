@@ -1,4 +1,4 @@
-"""What every vector environment shares: time limits and resets, lane by lane, as `SyncVectorEnv` has them."""
+"""What every vector environment shares: the seeds, time limits and resets of `SyncVectorEnv`."""
 
 import math
 from abc import ABC, abstractmethod
@@ -13,13 +13,15 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from cycles.errors import InputError, shown, unknown_name
+from discovery.envs.draws import Distribution, LaneDraws
 
 
 class BatchEnv(VectorEnv, ABC):
     """Many copies of one environment, each in a lane. A subclass deals, plays and observes them.
 
     `spaces` are one lane's observations and actions. An episode is truncated after the least of `limits`,
-    of which None and -1 are no limit.
+    of which None and -1 are no limit. `chance` is the distribution that the single environment draws from,
+    and the most numbers that it draws at once.
     """
 
     def __init__(
@@ -27,6 +29,7 @@ class BatchEnv(VectorEnv, ABC):
         num_envs: int,
         spaces: tuple[Space, Space],
         limits: tuple[int | None, ...],
+        chance: tuple[Distribution, int],
         rendering: Mapping[str, Any],
         render_mode: str | None,
         autoreset_mode: AutoresetMode | str,
@@ -40,11 +43,11 @@ class BatchEnv(VectorEnv, ABC):
         self.render_mode = checked_render_mode(render_mode, rendering)
         self._limit = min(map(_checked_limit, limits))
         self._elapsed, self._ended = np.zeros(num_envs, int), np.zeros(num_envs, bool)
-        self._has_begun = False
+        self._draws, self._has_begun = LaneDraws(num_envs, *chance), False
 
     @abstractmethod
-    def deal(self, lanes: np.ndarray) -> None:
-        """Begin an episode in each of the lanes with these numbers."""
+    def deal(self, lanes: np.ndarray, options: Mapping[str, Any]) -> None:
+        """Begin an episode in each of the lanes with these numbers. `options` are those of `reset`."""
 
     @abstractmethod
     def play(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -58,15 +61,26 @@ class BatchEnv(VectorEnv, ABC):
         """Gymnasium's `info` for the lanes that the mask picks, by default all."""
         return {}
 
+    def draw(self, lanes: np.ndarray, count: int) -> np.ndarray:
+        """A row of random numbers for each of these lanes.
+
+        A lane that waits for its reset is played with the rest, to no effect, so it uses none up.
+        """
+        return self._draws.take(lanes, count, paused=self._ended)
+
     def reset(
         self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        """With `options={"reset_mask": mask}`, only the lanes that the mask picks begin again."""
-        super().reset(seed=seed[0] if isinstance(seed, list) else seed)
-        mask = np.array((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        """Lane i is seeded with `seed + i`, or with `seed[i]` of a list.
+
+        With `options={"reset_mask": mask}`, only the lanes that the mask picks begin again.
+        """
+        options = options or {}
+        mask = np.array(options.get("reset_mask", np.ones(self.num_envs, bool)))
         if mask.shape != (self.num_envs,) or mask.dtype != bool:
             raise InputError(f"reset_mask must be {self.num_envs} booleans, not {shown(mask)}.")
-        self._restart(mask)
+        self._draws.seed(seed, mask)
+        self._restart(mask, options)
         self._has_begun = True
         return self.observe(), self.info(mask)
 
@@ -81,18 +95,18 @@ class BatchEnv(VectorEnv, ABC):
         self._elapsed += 1
         if waiting:
             rewards[self._ended], terminated[self._ended] = 0, False
-            self._restart(self._ended)
+            self._restart(self._ended, {})
         truncated, final = self._elapsed >= self._limit, {}
         self._ended = terminated | truncated
         if self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any():
             final = self._final()
-            self._restart(self._ended)
+            self._restart(self._ended, {})
         return self.observe(), rewards, terminated, truncated, self.info() | final
 
-    def _restart(self, mask: np.ndarray) -> None:
+    def _restart(self, mask: np.ndarray, options: Mapping[str, Any]) -> None:
         if len(lanes := np.flatnonzero(mask)):
-            self.deal(lanes)
             self._elapsed[lanes], self._ended[lanes] = 0, False
+            self.deal(lanes, options)
 
     def _final(self) -> dict[str, Any]:
         """The last observation and `info` of the episodes that have just ended."""

@@ -17,6 +17,7 @@ from discovery.engines.legs import Action, drawable, legs_along
 from discovery.envs.batches import checked_render_mode
 
 INFO = ("V", "T", "P", *FLOWS)
+NOISY_SENSORS = 2  # T and V
 _OPTIONS = ("render_mode", "box_actions", "num_envs", "vectorization_mode", "max_episode_steps")
 
 
@@ -73,7 +74,7 @@ class EngineEnv(PlainSpec, gymnasium.Env):
     ) -> tuple[np.ndarray, dict[str, float]]:
         super().reset(seed=seed)
         self._state, self._elapsed, self._strokes = self.engine.start, 0, []
-        return np.array(sensed(self, self._state)), dict(self._first)
+        return self._observed(), dict(self._first)
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, float]]:
         if self._state is None:
@@ -96,7 +97,7 @@ class EngineEnv(PlainSpec, gymnasium.Env):
             "heat_hot": hot,
             "heat_cold": cold,
         }
-        return np.array(sensed(self, state)), reward, False, self._elapsed >= self.engine.steps, info
+        return self._observed(), reward, False, self._elapsed >= self.engine.steps, info
 
     def __getstate__(self) -> dict[str, Any]:
         """Machine code cannot be pickled, so a copy looks it up again."""
@@ -104,6 +105,13 @@ class EngineEnv(PlainSpec, gymnasium.Env):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _advance=_advance_of(state["engine"]))
+
+    def _observed(self) -> np.ndarray:
+        readings = np.array(true_readings(self.engine, self._state))
+        if self.engine.noise:
+            normals = self.np_random.standard_normal(NOISY_SENSORS)
+            add_noise(readings, normals, self.engine.noise, self.observation_space)
+        return readings
 
     def _unboxed(self, action: Any) -> Action:
         try:
@@ -140,15 +148,15 @@ def unboxed(engine: engines.Engine, rows: np.ndarray) -> tuple[np.ndarray, np.nd
     return rows[:, :-1].argmax(axis=1), (rows[:, -1].astype(float) + 1) / 2 * engine.span
 
 
-def sensed(env: Any, state: Any) -> Sequence[Any]:
-    """What each sensor reads, for one episode's `rewards.Ledger` or, a column each, for many."""
-    engine = env.engine
-    readings = (state[0], state[1], engine.Q_budget - state[2], state[3]) if engine.budgeted else state[:2]
-    if engine.noise:
-        readings = np.array(readings)
-        readings[:2] *= env.np_random.normal(1, engine.noise, readings[:2].shape)
-        np.clip(readings.T, env.observation_space.low, env.observation_space.high, out=readings.T)
-    return readings
+def true_readings(engine: engines.Engine, state: Any) -> Sequence[Any]:
+    """What each sensor would read without noise, for one `rewards.Ledger` or, a column each, for many."""
+    return (state[0], state[1], engine.Q_budget - state[2], state[3]) if engine.budgeted else state[:2]
+
+
+def add_noise(readings: np.ndarray, normals: np.ndarray, noise: float, space: Any) -> None:
+    """Multiply T and V by 1 + noise * normal, within the space. Each of many observations is a row."""
+    readings.T[:NOISY_SENSORS] *= 1 + noise * normals.T
+    np.clip(readings, space.low, space.high, out=readings)
 
 
 def frame(engine: engines.Engine, strokes: Sequence[Action]) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Many copies of an engine, stepped by one compiled call."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,18 @@ from discovery.engines.compiling import compiled
 from discovery.engines.legs import Action
 from discovery.engines.rewards import REPORT
 from discovery.envs.batches import BatchEnv
-from discovery.envs.engine import INFO, EngineEnv, PlainSpec, box_of, first_info, frame, sensed, unboxed
+from discovery.envs.engine import (
+    INFO,
+    NOISY_SENSORS,
+    EngineEnv,
+    PlainSpec,
+    add_noise,
+    box_of,
+    first_info,
+    frame,
+    true_readings,
+    unboxed,
+)
 
 _REWARD, _ROWS = REPORT.index("reward"), {key: REPORT.index(key) for key in INFO}
 _MASKS = [f"_{key}" for key in INFO]
@@ -33,16 +45,20 @@ class EngineVectorEnv(PlainSpec, BatchEnv):
         self.engine, self.box_actions = engines.engine(engine, **settings), box_actions
         actions = box_of(self.engine) if box_actions else self.engine.action_space
         spaces, limits = (self.engine.observation_space, actions), (self.engine.steps, max_episode_steps)
-        super().__init__(num_envs, spaces, limits, EngineEnv.metadata, render_mode, autoreset_mode)
+        chance = np.random.Generator.standard_normal, NOISY_SENSORS
+        super().__init__(num_envs, spaces, limits, chance, EngineEnv.metadata, render_mode, autoreset_mode)
         first = first_info(self.engine)
         self._first = np.array([[first.get(row, 0.0)] for row in REPORT])
         self._columns = np.tile(self._first, num_envs)  # one for each lane, with the rows of REPORT
+        self._normals = np.zeros((num_envs, NOISY_SENSORS))  # the noise on each lane's latest readings
         self._one_size = np.full(num_envs, self.engine.sizes[:1] or np.nan)
         self._strokes: list[list[Action]] = [[] for _ in range(num_envs if render_mode else 0)]
 
-    def deal(self, lanes: np.ndarray) -> None:
+    def deal(self, lanes: np.ndarray, options: Mapping[str, Any]) -> None:
         self._columns = self._columns.copy()  # the last step's reward and info hold its rows
         self._columns[:, lanes] = self._first
+        if self.engine.noise:
+            self._normals[lanes] = self.draw(lanes, NOISY_SENSORS)
         for lane in lanes if self.render_mode else ():
             self._strokes[lane] = []
 
@@ -51,12 +67,17 @@ class EngineVectorEnv(PlainSpec, BatchEnv):
         before, self._columns = self._columns, np.empty_like(self._columns)
         kernels = compiled(self.engine)
         kernels.rewards.advance_all(kernels.numbers, before, moves, sizes, self._columns)
+        if self.engine.noise:
+            self._normals = self.draw(np.arange(self.num_envs), NOISY_SENSORS)
         for lane in np.flatnonzero((before != self._columns)[:2].any(axis=0)) if self.render_mode else ():
             self._strokes[lane].append((moves[lane], sizes[lane]))
         return self._columns[_REWARD], np.zeros(self.num_envs, bool)
 
     def observe(self) -> np.ndarray:
-        return np.column_stack(sensed(self, self._columns))
+        readings = np.column_stack(true_readings(self.engine, self._columns))
+        if self.engine.noise:
+            add_noise(readings, self._normals, self.engine.noise, self.single_observation_space)
+        return readings
 
     def info(self, mask: np.ndarray | None = None) -> dict[str, Any]:
         rows = self._columns if mask is None else np.where(mask, self._columns, 0.0)

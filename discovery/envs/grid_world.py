@@ -1,5 +1,6 @@
 """Grid-World as a Gymnasium environment. The single form is a batch of one board."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -9,11 +10,13 @@ from gymnasium.vector import AutoresetMode
 
 from cycles.errors import InputError, shown
 from discovery.envs.batches import BatchEnv, checked_render_mode
+from discovery.envs.draws import Draw, draw_alone
 from discovery.envs.grid_world_rules import MOVES, GridRules, rules_from
 
 PLAYER, GOAL, OBSTACLE = 1.0, 0.5, -0.5
 COLOURS = {PLAYER: (40, 90, 220), GOAL: (40, 170, 70), OBSTACLE: (220, 50, 40)}
 PIXELS_PER_CELL = 32
+UNIFORM = np.random.Generator.random
 RENDERING = {"render_modes": ["rgb_array"], "render_fps": 4}
 
 # Returns vary widely, so telling two policies apart takes many episodes. They are cheap here.
@@ -41,29 +44,29 @@ class Boards:
     def observe(self) -> np.ndarray:
         return self.squares.reshape(-1, self.rules.rows, self.rules.columns).copy()
 
-    def move(self, actions: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    def move(self, actions: np.ndarray, draw: Draw) -> np.ndarray:
         """Take one step on every board, and return the rewards."""
         self.squares[self.every, self.players] = 0
-        self.players = self.rules.neighbours[self.players, self._moves_made(actions, random)]
+        self.players = self.rules.neighbours[self.players, self._moves_made(actions, draw)]
         found = self.squares[self.every, self.players]
         self.squares[self.every, self.players] = PLAYER
         if len(won := (found == GOAL).nonzero()[0]):
-            self.deal(won, random)
+            self.deal(won, draw)
         return np.sign(found, dtype=float)
 
-    def _moves_made(self, actions: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    def _moves_made(self, actions: np.ndarray, draw: Draw) -> np.ndarray:
         is_laid_out = actions.shape == self.every.shape and actions.dtype.kind in "iu"
         if not is_laid_out or actions.min() < 0 or actions.max() >= len(MOVES):
             raise InputError(
                 f"A Grid-World action is a whole number from 0 to 4, not {shown(actions.tolist())}."
             )
-        slips = self._slipping.searchsorted(random.random(len(actions)))
+        slips = self._slipping.searchsorted(draw(self.every, 1)[:, 0])
         return (actions.astype(np.int64) + slips) % len(MOVES)
 
-    def deal(self, boards: np.ndarray, random: np.random.Generator) -> None:
+    def deal(self, boards: np.ndarray, draw: Draw) -> None:
         """Put the pieces on different random cells of the boards with these numbers."""
         pieces = [PLAYER, GOAL] + [OBSTACLE] * self.rules.obstacles
-        places = random.random((len(boards), self.rules.cells)).argsort(axis=1)
+        places = draw(boards, self.rules.cells).argsort(axis=1)
         self.squares[boards] = 0
         self.squares[boards[:, None], places[:, : len(pieces)]] = pieces
         self.players[boards] = places[:, 0]
@@ -91,11 +94,11 @@ class GridWorldEnv(gymnasium.Env):
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
         self.boards, self._steps = Boards(self.rules, 1), 0
-        self.boards.deal(self.boards.every, self.np_random)
+        self.boards.deal(self.boards.every, draw_alone(self.np_random, UNIFORM))
         return self.boards.observe()[0], {}
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        reward = float(self.boards.move(np.array([action]), self.np_random)[0])
+        reward = float(self.boards.move(np.array([action]), draw_alone(self.np_random, UNIFORM))[0])
         self._steps += 1
         return self.boards.observe()[0], reward, False, self._steps >= self.rules.episode_length, {}
 
@@ -115,15 +118,16 @@ class GridWorldVectorEnv(BatchEnv):
         **settings: Any,
     ) -> None:
         self.rules = rules_from(settings)
-        limits = self.rules.episode_length, max_episode_steps
-        super().__init__(num_envs, _spaces(self.rules), limits, RENDERING, render_mode, autoreset_mode)
+        spaces, limits = _spaces(self.rules), (self.rules.episode_length, max_episode_steps)
+        chance = UNIFORM, self.rules.cells
+        super().__init__(num_envs, spaces, limits, chance, RENDERING, render_mode, autoreset_mode)
         self.boards = Boards(self.rules, num_envs)
 
-    def deal(self, lanes: np.ndarray) -> None:
-        self.boards.deal(lanes, self.np_random)
+    def deal(self, lanes: np.ndarray, options: Mapping[str, Any]) -> None:
+        self.boards.deal(lanes, self.draw)
 
     def play(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
-        return self.boards.move(np.asarray(actions), self.np_random), np.zeros(self.num_envs, bool)
+        return self.boards.move(np.asarray(actions), self.draw), np.zeros(self.num_envs, bool)
 
     def observe(self) -> np.ndarray:
         return self.boards.observe()

@@ -9,21 +9,31 @@ WAYPOINTS = 2
 FITS_STRAIGHT, FITS_BEND = STRAIGHT + TEE, ANGLE + TEE
 
 
-def deal(count: int, size: int, random: np.random.Generator) -> np.ndarray:
-    """Boards of random tiles, each with a route from the inlet to the outlet laid over them."""
-    draws = random.random((count, size, size))
-    stops = np.full((count, WAYPOINTS + 1, 2), size - 1)
-    stops[:, :WAYPOINTS] = random.integers(size, size=(count, WAYPOINTS, 2))
-    return _fill(draws, stops)
+def random_words(random: np.random.Generator, count: int) -> np.ndarray:
+    """Words of 64 random bits. Tiles and waypoints are made of the same draws, so these can be made ahead."""
+    return random.integers(2**64, size=count, dtype=np.uint64)
+
+
+def words_per_board(size: int) -> int:
+    return size**2 + WAYPOINTS
 
 
 @kernel
-def _fill(draws: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    boards = np.empty(draws.shape, np.uint8)
-    for index in np.ndindex(draws.shape):
-        boards[index] = _pick(TILES, draws[index])
-    for number in range(len(boards)):
-        _lay(boards[number], _route(stops[number]), draws[number])
+def deal(words: np.ndarray, size: int) -> np.ndarray:
+    """A board for each row of `words`: random tiles, with a route from the inlet to the outlet over them.
+
+    A word gives a tile a fraction of 53 bits, or a waypoint a row and a column of 32 bits each.
+    """
+    boards = np.empty((len(words), size, size), np.uint8)
+    stops = np.full((WAYPOINTS + 1, 2), size - 1)
+    fractions = np.empty((size, size))
+    for number, board in enumerate(boards):
+        for place, tile in enumerate(np.ndindex(size, size)):
+            fractions[tile] = (words[number, place] >> 11) / 2**53
+            board[tile] = _pick(TILES, fractions[tile])
+        for stop, word in enumerate(words[number, size**2 :]):
+            stops[stop] = int(word & 0xFFFFFFFF) * size >> 32, int(word >> 32) * size >> 32
+        _lay(board, _route(stops), fractions)
     return boards
 
 
@@ -47,19 +57,19 @@ def _route(stops: np.ndarray) -> list[tuple[int, int]]:
 
 
 @kernel
-def _lay(board: np.ndarray, route: list[tuple[int, int]], draws: np.ndarray) -> None:
+def _lay(board: np.ndarray, route: list[tuple[int, int]], fractions: np.ndarray) -> None:
     is_laid = np.zeros(board.shape, np.bool_)
     for step in range(1, len(route) - 1):
         before, here, after = route[step - 1], route[step], route[step + 1]
         if is_laid[here]:
             board[here] = CROSS[0]
         elif before[0] == after[0] or before[1] == after[1]:
-            board[here] = _pick(FITS_STRAIGHT, draws[here])
+            board[here] = _pick(FITS_STRAIGHT, fractions[here])
         else:
-            board[here] = _pick(FITS_BEND, draws[here])
+            board[here] = _pick(FITS_BEND, fractions[here])
         is_laid[here] = True
 
 
 @kernel
-def _pick(tiles: tuple[int, ...], draw: float) -> int:
-    return tiles[int(draw * len(tiles))]
+def _pick(tiles: tuple[int, ...], fraction: float) -> int:
+    return tiles[int(fraction * len(tiles))]

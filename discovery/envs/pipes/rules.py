@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from cycles.errors import InputError, unknown_name
-from discovery.envs.pipes.dealing import deal
+from discovery.envs.draws import Draw
+from discovery.envs.pipes.dealing import deal, words_per_board
 from discovery.envs.pipes.flooding import wet_tiles
 from discovery.envs.pipes.observing import FORMS
-from discovery.envs.pipes.tiles import LARGEST_SIZE, SMALLEST_SIZE, turned
+from discovery.envs.pipes.tiles import LARGEST_SIZE, SMALLEST_SIZE, as_board, turned
 from discovery.kernels import kernel
 from discovery.settings import Bounded, from_settings, within
 
@@ -44,8 +45,15 @@ class Games:
         self.boards = np.zeros((count, rules.size, rules.size), np.uint8)
         self.wet = np.zeros(self.boards.shape, bool)
 
-    def deal(self, games: np.ndarray, random: np.random.Generator) -> None:
-        self.start(games, deal(len(games), self.rules.size, random))
+    def deal(self, games: np.ndarray, draw: Draw, options: Mapping[str, Any]) -> None:
+        """Begin these games, each on a random board, or all on `options["board"]`."""
+        size = self.rules.size
+        if "board" not in options:
+            self.start(games, deal(draw(games, words_per_board(size)), size))
+        elif len(board := as_board(options["board"])) == size:
+            self.start(games, board[None])
+        else:
+            raise InputError(f"The board has size {len(board)}, and the environment size {size}.")
 
     def start(self, games: np.ndarray, boards: np.ndarray) -> None:
         self.boards[games] = boards

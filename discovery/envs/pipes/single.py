@@ -6,13 +6,13 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from cycles.errors import InputError
 from discovery.envs.batches import checked_render_mode
+from discovery.envs.draws import draw_alone
+from discovery.envs.pipes.dealing import random_words
 from discovery.envs.pipes.drawing import RENDERING, render
 from discovery.envs.pipes.observing import observation_space
 from discovery.envs.pipes.recommending import recommendations
 from discovery.envs.pipes.rules import new_games, read_rules
-from discovery.envs.pipes.tiles import as_board
 
 ONLY_GAME = np.array([0])
 
@@ -42,10 +42,7 @@ class PipesEnv(gymnasium.Env):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
-        if options and "board" in options:
-            self._start(as_board(options["board"]))
-        else:
-            self._games.deal(ONLY_GAME, self.np_random)
+        self._games.deal(ONLY_GAME, draw_alone(self.np_random, random_words), options or {})
         return self._games.observe()[0], {}
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
@@ -54,8 +51,3 @@ class PipesEnv(gymnasium.Env):
 
     def render(self) -> Any:
         return render(self.board, self.render_mode)
-
-    def _start(self, board: np.ndarray) -> None:
-        if len(board) != self.rules.size:
-            raise InputError(f"The board has size {len(board)}, and the environment size {self.rules.size}.")
-        self._games.start(ONLY_GAME, board[None])

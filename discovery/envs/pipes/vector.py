@@ -1,5 +1,6 @@
 """cyclesmith/Pipes-v0, many boards at a time."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode
 
 from discovery.envs.batches import BatchEnv
+from discovery.envs.pipes.dealing import random_words, words_per_board
 from discovery.envs.pipes.drawing import RENDERING, render
 from discovery.envs.pipes.observing import observation_space
 from discovery.envs.pipes.rules import new_games, read_rules
@@ -27,15 +29,16 @@ class PipesVectorEnv(BatchEnv):
     ) -> None:
         self.rules = read_rules(settings)
         spaces = observation_space(self.rules.observation, self.rules.size), Discrete(self.rules.size**2)
-        super().__init__(num_envs, spaces, (max_episode_steps,), RENDERING, render_mode, autoreset_mode)
+        limits, chance = (max_episode_steps,), (random_words, words_per_board(self.rules.size))
+        super().__init__(num_envs, spaces, limits, chance, RENDERING, render_mode, autoreset_mode)
         self._games = new_games(self.rules, num_envs)
 
     @property
     def boards(self) -> np.ndarray:
         return self._games.boards.copy()
 
-    def deal(self, lanes: np.ndarray) -> None:
-        self._games.deal(lanes, self.np_random)
+    def deal(self, lanes: np.ndarray, options: Mapping[str, Any]) -> None:
+        self._games.deal(lanes, self.draw, options)
 
     def play(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
         return self._games.turn(np.asarray(actions))

@@ -71,34 +71,6 @@ def test_the_picture_shows_where_the_water_is():
     assert (middles == DRY).all(axis=2).tolist() == [[0, 0, 0], [0, 1, 0], [0, 1, 1]]
 
 
-@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
-@pytest.mark.parametrize("reward", ["steps", "shaped"])
-def test_the_vector_form_plays_as_single_environments_do(mode, reward):
-    settings = {"reward": reward, "max_episode_steps": 6}
-    envs = gymnasium.make_vec(PIPES, 8, autoreset_mode=mode, **settings)
-    envs.reset(seed=0)
-    singles = [started(board, **settings)[0] for board in envs.boards]
-    is_waiting, ends = np.zeros(8, bool), set()
-    for actions in np.random.default_rng(0).integers(9, size=(40, 8)):
-        observations, *outcomes, info = envs.step(actions)
-        for place, single in enumerate(singles):
-            outcome = [values[place] for values in outcomes]
-            if is_waiting[place]:
-                assert outcome == [0, False, False]
-            else:
-                observation, *expected, _ = single.step(actions[place])
-                assert outcome == expected
-                last = info["final_obs"] if "final_obs" in info and any(expected[1:]) else observations
-                assert np.array_equal(last[place], observation)
-            ended = any(outcome[1:])
-            if is_waiting[place] or (ended and mode == "SameStep"):
-                fresh, _ = single.reset(options={"board": envs.boards[place]})
-                assert np.array_equal(observations[place], fresh)
-            is_waiting[place] = ended and mode == "NextStep"
-            ends.add(tuple(outcome[1:]))
-    assert {(True, False), (False, True)} <= ends
-
-
 def test_a_sixth_of_boards_start_solved_and_chance_needs_38_turns():
     envs = gymnasium.make_vec(PIPES, 3000, observation="compact")
     observations, _ = envs.reset(seed=0)

@@ -6,11 +6,16 @@ from hypothesis import strategies as st
 
 from cycles.errors import InputError
 from discovery.envs.pipes import as_board, as_text, best_episode, solve
-from discovery.envs.pipes.dealing import deal
+from discovery.envs.pipes.dealing import deal, random_words, words_per_board
 from discovery.envs.pipes.flooding import wet_tiles
 from discovery.envs.pipes.tiles import ANGLE, LARGEST_SIZE, STRAIGHT, TILES, turned
 
 quick = settings(max_examples=100, derandomize=True, deadline=None)
+
+
+def random_boards(count, size, seed):
+    words = random_words(np.random.default_rng(seed), count * words_per_board(size))
+    return deal(words.reshape(count, -1), size)
 
 
 def boards(largest, tiles=TILES):
@@ -67,7 +72,7 @@ def test_water_fills_the_connected_component_of_the_inlet(board):
 @quick
 @given(st.integers(2, 4), st.integers(0, 2**32))
 def test_the_solver_agrees_with_breadth_first_search_on_dealt_boards(size, seed):
-    board = deal(1, size, np.random.default_rng(seed))[0]
+    board = random_boards(1, size, seed)[0]
     actions = solve(board)
     assume(size < 4 or len(actions) < 6)
     assert is_solved(after(board, actions))
@@ -100,12 +105,12 @@ def test_a_board_that_starts_solved_takes_one_harmless_turn():
 
 @pytest.mark.parametrize(("size", "mean"), [(3, 2.2), (4, 2.7), (5, 3.2)])
 def test_the_best_mean_episode_is_as_published(size, mean):
-    dealt = deal(3000, size, np.random.default_rng(0))
+    dealt = random_boards(3000, size, 0)
     assert np.mean([len(best_episode(board)) for board in dealt]) == pytest.approx(mean, abs=0.1)
 
 
 def test_the_largest_boards_are_solved():
-    for board in deal(5, LARGEST_SIZE, np.random.default_rng(0)):
+    for board in random_boards(5, LARGEST_SIZE, 0):
         assert is_solved(after(board, solve(board)))
 
 
