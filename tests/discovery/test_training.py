@@ -22,9 +22,11 @@ REPLAY = """
 import sys, discovery
 from discovery.agents.episodes import FRESH_SEEDS, play
 from discovery.agents.task import Task
+policy = discovery.load_policy(sys.argv[1])  # Loading tries it on one observation.
+assert "numba" not in sys.modules
 task = Task("cyclesmith/GridWorld-v0", {"rows": 3, "columns": 3})
-print(play(task, discovery.load_policy(sys.argv[1]), 100, FRESH_SEEDS).tolist())
-assert not {"torch", "numba"} & set(sys.modules)
+print(play(task, policy, 100, FRESH_SEEDS).tolist())
+assert "torch" not in sys.modules
 """
 
 

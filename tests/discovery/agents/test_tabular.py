@@ -54,6 +54,7 @@ def test_it_takes_the_shortest_way_along_the_cliff():
 
 
 def test_a_full_table_stops_growing(monkeypatch):
-    monkeypatch.setattr(learning_table, "MAX_TABLE_BYTES", 20_000)
-    training = discovery.train("cyclesmith/GridWorld-v0", "q", steps=3000, environments=10, check_episodes=2)
+    monkeypatch.setattr(learning_table, "MAX_TABLE_BYTES", 13_000)
+    grid = {"rows": 3, "columns": 3}  # It has 576 states.
+    training = discovery.train("cyclesmith/GridWorld-v0", "q", steps=3000, environments=10, checks=1, **grid)
     assert 100 < len(training.policy.arrays["states"]) < 130
