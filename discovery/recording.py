@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Readings = Mapping[str, Any]
 
 _SCALARS = (float, int, np.number)
-_NUMBERS = (*_SCALARS, np.ndarray, list, tuple)
+_ARRAYS = (np.ndarray, list, tuple)
 _KEYS = ("V", "P", "T", "duration", "work", "heat_in")
 
 
@@ -83,11 +83,16 @@ def record(env: gymnasium.Env) -> Recorder:
 
 def readings_of(info: Mapping[str, Any]) -> Readings:
     """The numbers under the keys that we know. Arrays are copied, since an environment may use them again."""
-    return {
-        key: x if isinstance(x, _SCALARS) else np.array(x)
-        for key in _KEYS
-        if isinstance(x := info.get(key), _NUMBERS)
-    }
+    readings: dict[str, Any] = {}
+    for key in _KEYS:
+        x: Any = info.get(key)
+        if isinstance(x, _SCALARS):
+            readings[key] = x
+        elif isinstance(x, _ARRAYS):
+            readings[key] = np.array(x)
+        elif hasattr(x, "tolist"):  # a tensor
+            readings[key] = np.array(x.tolist())
+    return readings
 
 
 def samples_of(episode: Sequence[Readings], key: str) -> np.ndarray:

@@ -15,6 +15,7 @@ from gymnasium.vector import SyncVectorEnv
 from gymnasium.wrappers import TimeLimit
 
 from cycles.errors import InputError, shown, unknown_name
+from discovery.agents.outcomes import PlainOutcomes
 
 if TYPE_CHECKING:
     from discovery.engines import Engine
@@ -36,8 +37,9 @@ class Task:
     maker: Callable[..., gymnasium.Env] | None = None
 
     def make(self, disable_env_checker: bool | None = None) -> gymnasium.Env:
-        """A fresh environment, whose episodes end."""
-        return self._made(self._keywords(self.added_time_limit), disable_env_checker)
+        """A fresh environment, whose episodes end, and whose rewards and flags are plain numbers."""
+        env = self._made(self._keywords(self.added_time_limit), disable_env_checker)
+        return env if self.is_ours else PlainOutcomes(env)
 
     def make_vector(self, count: int, **mode: Any) -> gymnasium.vector.VectorEnv:
         """So many copies, in the native vector form if possible. Only ours take an `autoreset_mode`."""

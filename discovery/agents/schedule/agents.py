@@ -9,6 +9,7 @@ import numpy as np
 
 from cycles.errors import unknown_name
 from discovery.agents.interface import MAX_STEPS, Agent, Learned, Options, Tally
+from discovery.agents.outcomes import one_number
 from discovery.agents.schedule.playing import Terms
 from discovery.agents.schedule.search import Search
 from discovery.agents.task import Task
@@ -55,7 +56,8 @@ class ScheduleSearch(Agent):
 
         def terms(reward: float, info: dict[str, Any]) -> tuple[float, float]:
             try:
-                return info[gain] if gain else reward, sign * info[cost] if cost else 1
+                gained = one_number(info[gain], gain) if gain else reward
+                return gained, sign * one_number(info[cost], cost) if cost else 1
             except KeyError as error:
                 raise unknown_name("key of info", error.args[0], info) from error
 
