@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 import numpy as np
-from gymnasium.spaces import Space
+from gymnasium.spaces import Space, flatdim
 from gymnasium.vector.utils import batch_space, iterate
 
 from cycles.errors import require
@@ -121,11 +121,16 @@ class NetworkPolicy(Policy):
 
     def act(self, observations: Any) -> Any:
         values = self.encode(observations)
-        for layer in range(len(self.arrays) // 2):
+        for layer in range((len(self.arrays) + 1) // 2):
             if layer:
                 values = ACTIVATIONS[self.settings["activation"]](values)
             values = values @ self.arrays[f"weights_{layer}"] + self.arrays[f"biases_{layer}"]
-        return self.choose(values)
+        return self.choose(values.reshape(len(values), self._output_count))
+
+    @cached_property
+    def _output_count(self) -> int:
+        """A network that has lost its last layer would otherwise act on its hidden units."""
+        return flatdim(self.action_space)
 
 
 def load_policy(path: str | Path) -> Policy:

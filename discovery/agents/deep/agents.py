@@ -180,7 +180,7 @@ class TorchPolicy(Policy):
         name, width = self.settings["network"], self.settings["width"]
         with torch.random.fork_rng(devices=[]):
             network = q_network(name, self.observation_space, self.action_space, width)
-        network.load_state_dict({key: torch.tensor(array) for key, array in self.arrays.items()})
+        network.load_state_dict({key: torch.tensor(self.arrays[key]) for key in network.state_dict()})
         return network.eval()
 
 

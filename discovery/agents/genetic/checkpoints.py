@@ -4,7 +4,7 @@ import math
 import time
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -123,12 +123,9 @@ def _migrated(settings: dict[str, Any]) -> dict[str, Any]:
 
 def _state(arrays: Mapping[str, np.ndarray]) -> SearchState:
     best, *genomes = (Genome.of(genes.tobytes()) for genes in _unpacked("genomes", arrays))
-    fields: dict[str, Any] = {
-        name.removeprefix("population_"): value if value.ndim else value.item()
-        for name, value in arrays.items()
-        if name.startswith("population_")
-    }
-    population = Population(genomes=tuple(genomes), **fields)
+    stored = {x.name: arrays[f"population_{x.name}"] for x in fields(Population) if x.name != "genomes"}
+    values: dict[str, Any] = {name: x if x.ndim else x.item() for name, x in stored.items()}
+    population = Population(genomes=tuple(genomes), **values)
     return SearchState(population, (best,), arrays["best_score"].item(), arrays["steps"].item())
 
 

@@ -26,7 +26,7 @@ class GeneticPolicy(Policy):
 
     @cached_property
     def _weights(self) -> np.ndarray:
-        weights = np.array(self.arrays.get("weights", ()), np.float32).reshape(1, -1)
+        weights = np.array(self.arrays["weights"], np.float32).reshape(1, -1)
         if weights.size != self.network.size:
             raise InputError(
                 f"The policy has {weights.size:,} weights, and its network {self.network.size:,}."
