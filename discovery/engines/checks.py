@@ -11,7 +11,7 @@ from discovery.engines.goals import COOLING, EFFICIENCY, POWER
 from discovery.engines.law_checks import check_laws
 from discovery.engines.model import MAX_MOVES, Engine
 from discovery.engines.moves import MOVES, OBLIQUES
-from discovery.engines.pacing import SPEEDS, pace_of
+from discovery.engines.pacing import SPEEDS, cruises, rough_score
 
 MAX_NAME = 200
 MAX_SIZES = 32
@@ -111,8 +111,8 @@ def _check_timed(engine: Engine) -> None:
         )
     if engine.K and engine.goal == COOLING:
         raise InputError("K would lose heat from gas that is colder than the sink. Give a `loss` in T - T_c.")
-    is_unbounded = pace_of(engine).cruise >= engine.span * SPEEDS[-1]
-    if engine.goal == POWER and is_unbounded and not engine.has("q_hot", "q_cold", "max_speed"):
+    rests_on_friction = engine.goal == POWER and not engine.has("q_hot", "q_cold", "max_speed")
+    if rests_on_friction and cruises(engine, rough_score(engine)).max() >= engine.span * SPEEDS[-1]:
         raise InputError("This friction does not limit the power. Give max_speed, q_hot or q_cold too.")
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from types import ModuleType
 from typing import Any
@@ -10,14 +10,18 @@ from typing import Any
 import numpy as np
 
 from discovery import kernels
-from discovery.engines import goals, looking_up, physics, rewards, stepping, strokes, timing
+from discovery.engines import exploring, goals, looking_up, physics, rewards, stepping, strokes, timing
 from discovery.engines.fluid_states import fluid_tables
 from discovery.engines.model import MAX_MOVES, Engine
 from discovery.engines.moves import Move
-from discovery.engines.pacing import pace_of
+from discovery.engines.pacing import CELLS, cruises, rough_power, rough_score
+from discovery.howard import best_ratio
 
 LEAST_COST = 1e-6  # of the energy scale: below it, rounding could pass for work
 IDLE_COST = 0.01  # of C_v (T_h - T_c), by default
+# The speed against friction is settled on a lattice of at most these parts, until the score changes by less
+# than this share. An error in the price of time costs only its square.
+PACING_PARTS, PACED, PACING_ROUNDS = 16, 0.1, 10
 # These kernels allocate nothing, and counting references to `numbers` would slow every call.
 OPTIONS = {"_nrt": False, "forceinline": True}
 
@@ -42,6 +46,23 @@ class Compiled:
         own = {name: value for name, value in vars(self).items() if name != "numbers"}
         return kernels.bind(module, own | others, **OPTIONS)
 
+    def explore(
+        self, engine: Engine, size: float, limit: int, is_whole: bool, may_turn: bool = True
+    ) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]] | None:
+        """States, targets and flows by `exploring.explore`; None if a whole graph passes `limit` states."""
+        goal, shape = engine.goal, (limit + 1, len(engine.moves))
+        names = list(
+            dict.fromkeys(["work", "heat_in", goal.gain, goal.cost] + ["duration"] * engine.is_timed)
+        )
+        # Memory is only taken up as rows are written.
+        states, targets = np.empty((limit + 1, 2)), np.empty(shape, np.int32)
+        flows, kept = np.empty((len(names), *shape)), np.array([goals.FLOWS.index(name) for name in names])
+        table, headings = np.zeros(2 << limit.bit_length(), np.int32), np.zeros(limit + 1, np.int8)
+        arrays = table, headings, states, targets, kept, flows
+        if not (count := self.bind(exploring).explore(self.numbers, size, is_whole, may_turn, *arrays)):
+            return None
+        return states[:count], targets[:count], dict(zip(names, flows[:, :count], strict=True))
+
 
 @lru_cache(maxsize=64)
 def compiled(engine: Engine) -> Compiled:
@@ -54,12 +75,28 @@ def compiled(engine: Engine) -> Compiled:
     moving = {"stepping": timing if engine.is_timed else stepping}
     for name, module in (moving | {"physics": physics, "goals": goals, "rewards": rewards}).items():
         modules[name] = kernels.bind(module, modules, **OPTIONS)
-    return Compiled(_numbers(engine), **modules)
+    made = Compiled(_numbers(engine), **modules)
+    if engine.has("friction"):
+        made.numbers["cruises"] = cruises(engine, _paced_score(engine, made))
+    return made
+
+
+def _paced_score(engine: Engine, made: Compiled) -> float:
+    """The score that the best loop attains when time is priced by that same score (Dinkelbach's method)."""
+    coarse = replace(engine, sizes=(engine.span / min(engine.divisions, PACING_PARTS),))
+    trial, score = replace(made, numbers=_numbers(coarse)), rough_score(engine)
+    for _ in range(PACING_ROUNDS):
+        trial.numbers["cruises"] = cruises(engine, score)
+        _, targets, flows = trial.explore(coarse, 0.0, coarse.lattice.states, True)  # type: ignore[misc]
+        last, score = score, best_ratio(targets, *engine.goal.terms(flows), engine.energy_scale).ratio
+        if math.isclose(score, last, rel_tol=PACED):
+            break
+    return score
 
 
 def cost_scale(engine: Engine) -> float:
     """The size of the goal's cost on a large loop, in J or s."""
-    return engine.energy_scale / (pace_of(engine).power if engine.goal == goals.POWER else 1)
+    return engine.energy_scale / (rough_power(engine) if engine.goal == goals.POWER else 1)
 
 
 def price_of(engine: Engine) -> float:
@@ -68,7 +105,7 @@ def price_of(engine: Engine) -> float:
         return given
     if engine.goal == goals.EFFICIENCY:
         return 1 - math.sqrt(engine.T_c / engine.T_h)  # Curzon and Ahlborn's
-    return (pace_of(engine).power if engine.goal == goals.POWER else engine.carnot_bound) / 2
+    return (rough_power(engine) if engine.goal == goals.POWER else engine.carnot_bound) / 2
 
 
 def touched_by(engine: Engine, move: Move) -> int:
@@ -111,10 +148,12 @@ def _stepped_numbers(engine: Engine) -> dict[str, Any]:
 
 def _timed_numbers(engine: Engine) -> dict[str, Any]:
     lattice, moves = engine.lattice, engine.definitions
+    free = np.subtract([engine.V_min, engine.V_max], engine.excluded_volume)
     rises = (x.direction * lattice.slope if x.path == engine.insulated else x.rise for x in moves)
     return lattice._asdict() | {
         "spacing": engine.span / (lattice.columns + 1),
-        "cruise": pace_of(engine).cruise,
+        "cruises": np.full(CELLS, math.inf),
+        "cells": np.divide(CELLS, [math.log(high / low) for low, high in (engine.T_range, free)]),
         "insulated": engine.paths.index(engine.insulated),
         "rises": _per_move(rises),
         "touches": _per_move(touched_by(engine, move) for move in moves),

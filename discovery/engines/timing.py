@@ -39,11 +39,13 @@ def straight(numbers: np.ndarray, touches: int, T0: float, V0: float, T1: float,
     engine = numbers[0]
     heats_cold = touches == COLD or (touches != HOT and max(T0, T1) <= engine.T_c)
     cools_hot = touches == HOT or (touches != COLD and min(T0, T1) >= engine.T_h)
+    cruise = cruise_at(numbers, math.sqrt(T0 * T1), (V0 + V1) / 2)
     heat_in = duration = hot = cold = lost = bypass = 0.0
     for i in range(len(PLACES)):
         T, V, swept, heat, leak = element(numbers, T0, V0, T1, V1, PLACES[i])
         is_hot = cools_hot if heat + leak < 0 else not heats_cold
-        time, leak = pace(numbers, touches, is_hot, T, V, swept, heat, leak)
+        least = swept / min(cruise, laws.max_speed(numbers, T, V))
+        time, leak = pace(numbers, touches, is_hot, T, V, least, heat, leak)
         given = SHARES[i] * (heat + leak)
         heat_in, duration = heat_in + max(given, 0.0), duration + SHARES[i] * time
         hot, cold = hot + given * is_hot, cold + given * (not is_hot) - SHARES[i] * leak
@@ -51,6 +53,15 @@ def straight(numbers: np.ndarray, touches: int, T0: float, V0: float, T1: float,
         bypass += SHARES[i] * time * laws.bypass(numbers, T, V)
     work = hot + cold - (laws.energy(numbers, T1, V1) - laws.energy(numbers, T0, V0)) if V1 != V0 else 0.0
     return work - lost, heat_in + bypass, duration, hot + bypass, cold - bypass
+
+
+def cruise_at(numbers: np.ndarray, T: float, V: float) -> float:
+    """The speed that `pacing.cruises` gives the cell of this state."""
+    engine, floor = numbers[0], laws.excluded_volume(numbers)
+    rows, columns = engine.cruises.shape
+    row = rows / 2 + engine.cells[0] * math.log(T / math.sqrt(engine.T_c * engine.T_h))
+    column = engine.cells[1] * math.log((V - floor) / (engine.V_min - floor))
+    return engine.cruises[min(max(int(row), 0), rows - 1), min(max(int(column), 0), columns - 1)]
 
 
 def element(
@@ -75,12 +86,12 @@ def pace(
     is_hot: bool,
     T: float,
     V: float,
-    swept: float,
+    least: float,
     heat: float,
     leak: float,
 ) -> tuple[float, float]:
-    """The time that an element takes, and how much of its `leak` it suffers."""
-    least, needed = swept / min(numbers[0].cruise, laws.max_speed(numbers, T, V)), heat + leak
+    """The time that an element takes, at `least` the piston's, and how much of its `leak` it suffers."""
+    needed = heat + leak
     if needed == 0:
         return least, leak
     rate = contact(numbers, is_hot, T, V, needed)

@@ -7,9 +7,9 @@ import numpy as np
 from discovery.engines import Loop
 from discovery.engines.goals import EFFICIENCY, POWER
 from discovery.engines.loops import Totals
-from discovery.engines.pacing import pace_of
+from discovery.engines.pacing import rough_power
+from discovery.howard import best_ratio
 from discovery.optima.graph import StateGraph
-from discovery.optima.howard import best_ratio
 from discovery.optima.timed.aims import Aim
 from discovery.optima.timed.limit import has_free_adiabats, timed_limit
 
@@ -57,7 +57,7 @@ def lattice_front(graph: StateGraph) -> tuple[Loop, ...]:
     engine, durations = graph.engine, graph.flows["duration"]
     carnot, scale = engine.carnot_efficiency, engine.energy_scale
     # Howard's method finds only ratios above zero, so every second earns enough to make them so.
-    wage = pace_of(engine).power + engine.law_at("bypass", *engine.grid).max()
+    wage = rough_power(engine) + engine.law_at("bypass", *engine.grid).max()
     prices = sorted([0.0, *carnot * (1 - np.linspace(0, 1.6, PRICES) ** 2)], reverse=True)
     found = [best_ratio(graph.targets, *EFFICIENCY.terms(graph.flows), scale).edges]
     for price in prices:

@@ -13,8 +13,7 @@ from cycles.substances import Substance
 from discovery import engines
 from discovery.engines import Engine, Loop
 from discovery.engines.compiling import compiled
-from discovery.engines.goals import FLOWS
-from discovery.optima import exploring
+from discovery.howard import BestRatio, best_ratio
 
 if TYPE_CHECKING:
     import networkx
@@ -50,6 +49,10 @@ class StateGraph:
     def terms(self) -> tuple[np.ndarray, np.ndarray]:
         """The gain and the cost of each edge, by the engine's goal."""
         return self.engine.goal.terms(self.flows)
+
+    def solved(self) -> BestRatio:
+        """The best cycle by the engine's goal."""
+        return best_ratio(self.targets, *self.terms, self.engine.energy_scale)
 
     def loop(self, edges: np.ndarray) -> Loop:
         states, moves = np.divmod(edges, len(self.engine.moves))
@@ -143,22 +146,9 @@ def explored(
 ) -> StateGraph | None:
     """The graph of moves of this size, or None if it `is_whole` and has more than `limit` states."""
     stepped = engine if engine.sizes else replace(engine, sizes=(size,))
-    goal, shape = engine.goal, (limit + 1, len(engine.moves))
-    names = list(dict.fromkeys(["work", "heat_in", goal.gain, goal.cost] + ["duration"] * engine.is_timed))
-    # Memory is only taken up as rows are written.
-    states, targets = np.empty((limit + 1, 2)), np.empty(shape, np.int32)
-    flows = np.empty((len(names), *shape))
-    table, headings = np.zeros(2 << limit.bit_length(), np.int32), np.zeros(limit + 1, np.int8)
-    kernels, kept = compiled(stepped), np.array([FLOWS.index(name) for name in names])
-    numbers = kernels.numbers.copy()
+    kernels = compiled(stepped)
     if window:
-        numbers["V_min"], numbers["V_max"], numbers["spacing"] = *window, size
-    explore = kernels.bind(exploring).explore
-    may_turn = is_whole or _free_paths(engine) > 1
-    count = explore(numbers, size, is_whole, may_turn, table, headings, states, targets, kept, flows)
-    if not count:
-        return None
-    by_name = dict(zip(names, flows[:, :count], strict=True))
-    return StateGraph(
-        stepped if stepped.V_step else engine, size, is_whole, states[:count], targets[:count], by_name
-    )
+        kernels = replace(kernels, numbers=kernels.numbers.copy())
+        kernels.numbers[["V_min", "V_max", "spacing"]] = (*window, size)
+    found = kernels.explore(stepped, size, limit, is_whole, may_turn=is_whole or _free_paths(engine) > 1)
+    return found and StateGraph(stepped if stepped.V_step else engine, size, is_whole, *found)

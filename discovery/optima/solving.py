@@ -18,7 +18,6 @@ from discovery.optima.certificate import Certificate, verify
 from discovery.optima.continuous import ContinuousOptimum
 from discovery.optima.front import convex_front, lattice_front, smooth_front
 from discovery.optima.graph import StateGraph, finest_graph, partial_graph, too_many_states, whole_graph
-from discovery.optima.howard import solved
 from discovery.optima.refined import TIE, Refined
 from discovery.optima.results import Optimum
 from discovery.optima.ties import most_work
@@ -58,7 +57,7 @@ def optimum(
 
 def certify(graph: StateGraph) -> Certificate:
     """The best loop of this graph, with its proof."""
-    best = solved(graph)
+    best = graph.solved()
     if not len(best.edges):
         raise _no_loop(graph.engine, f" at dV = {graph.size:g} m^3")
     return Certificate(graph, best.ratio, best.potentials, most_work(graph, best))

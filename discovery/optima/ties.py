@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 from scipy.sparse.csgraph import connected_components, min_weight_full_bipartite_matching
 
+from discovery.howard import BestRatio
 from discovery.optima.graph import StateGraph
-from discovery.optima.howard import BestRatio
 
 # The matching gets whole numbers, because near ties take it as many rounds as there are levels.
 LEVELS = 2**22

@@ -15,8 +15,8 @@ from discovery.agents.planner.scouting import scout
 from discovery.agents.task import Task
 from discovery.engines import Engine
 from discovery.engines.replaying import LONGEST_EPISODE
+from discovery.howard import best_ratio
 from discovery.optima.graph import affordable
-from discovery.optima.howard import best_ratio
 from discovery.optima.ties import most_work
 from discovery.settings import within
 

@@ -17,7 +17,7 @@ from numpy.polynomial import chebyshev
 from cycles.algebra.symbols import T as TEMPERATURE
 from discovery.engines import Engine
 from discovery.engines.goals import COOLING, EFFICIENCY
-from discovery.engines.pacing import pace_of
+from discovery.engines.pacing import CELLS, cruises
 from discovery.engines.probing import resolving, states_at
 
 DEGREE = 10
@@ -39,7 +39,7 @@ def potential_bound(engine: Engine, score: float) -> tuple[float, str]:
 
     A refrigerator's rates count its work beyond Carnot's, so they bound 1/(1/COP - 1/Carnot's COP).
     """
-    grid, offset = _Grid(engine), 1 / engine.carnot_bound if engine.goal == COOLING else 0
+    grid, offset = _Grid(engine, score), 1 / engine.carnot_bound if engine.goal == COOLING else 0
     with np.errstate(all="ignore"):  # Where a control costs nothing, the bound comes out as inf or NaN.
         greatest = _greatest(grid, _potential(grid, 1 / (1 / np.float64(score) - offset))) * (1 + MARGIN)
         bound = float(1 / (1 / greatest + offset))
@@ -69,6 +69,7 @@ class _Grid:
     """States in rows of one temperature, and the potential's polynomials on them."""
 
     engine: Engine
+    score: float
 
     @cached_property
     def places(self) -> tuple[np.ndarray, np.ndarray]:
@@ -102,17 +103,25 @@ class _Grid:
         ((of_T, by_T), (of_V, by_V)), table = self.polynomials, np.r_[0, weights].reshape(DEGREE + 1, -1)
         return np.reshape([by_T @ table @ of_V.T, of_T @ table @ by_V.T], (2, -1))
 
+    @cached_property
+    def cruise(self) -> np.ndarray:
+        """At each state, the unit of `speeds` in m^3/s."""
+        cells = (
+            np.minimum(x * count, count - 1).astype(int) for x, count in zip(self.places, CELLS, strict=True)
+        )
+        best = cruises(self.engine, self.score)[np.ix_(*cells)].ravel()
+        return np.minimum(best, self.engine.law_at("max_speed", *self.states))
+
     def speeds(self, multiples: np.ndarray) -> np.ndarray:
         """A column of dV/dt, before the limit holds it. With no friction, only the extremes can be best."""
-        if not self.engine.has("friction"):
-            return np.array([[-math.inf], [0], [math.inf]])
-        cruise = min(pace_of(self.engine).cruise, self.engine.law_at("max_speed", *self.states).max())
-        return cruise * np.r_[-multiples, 0, multiples][:, None]
+        multiples = multiples if self.engine.has("friction") else np.ones(1)
+        return np.r_[-multiples, 0, multiples][:, None]
 
     def rates(self, speeds: np.ndarray) -> _Rates:
         engine, gas, (T, V) = self.engine, self.engine.substance, self.states
         limit, bypass = (engine.law_at(name, T, V) for name in ("max_speed", "bypass"))
-        speed, (is_hot, is_cold, is_apart) = np.clip(speeds, -limit, limit), np.eye(3)[..., None, None]
+        speed = np.clip(speeds * self.cruise, -limit, limit)
+        is_hot, is_cold, is_apart = np.eye(3)[..., None, None]
         hot, cold = is_hot * engine.law_at("q_hot", T, V), is_cold * engine.law_at("q_cold", T, V)
         leak = is_apart * engine.at(engine.leak, T, V) * abs(speed)
         heat, friction = hot + cold - leak, engine.law_at("friction", T, V, abs(speed))

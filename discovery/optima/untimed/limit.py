@@ -9,8 +9,8 @@ import numpy as np
 from discovery.engines import MOVES, Engine, Loop
 from discovery.engines.compiling import compiled
 from discovery.engines.legs import LoopLeg
+from discovery.howard import best_ratio
 from discovery.optima.graph import StateGraph, explored, partial_graph
-from discovery.optima.howard import best_ratio, solved
 from discovery.optima.refined import Refined
 from discovery.optima.untimed.corners import refine
 
@@ -25,7 +25,7 @@ def stepped_limit(engine: Engine, known: list[Loop]) -> tuple[Refined | None, li
     loops, large = list(known), 0.0
     for each in dict.fromkeys([any_step, _with_implied_moves(any_step)]):
         for graph in _graphs(each):
-            if len(edges := solved(graph).edges):
+            if len(edges := graph.solved().edges):
                 loops.append(graph.loop(edges))
                 large = large or _large_gain(graph)
     refined = refine(loops, large) if large else None

@@ -11,8 +11,8 @@ from scipy.optimize import linprog
 
 import discovery
 from cycles.errors import InputError
+from discovery import howard
 from discovery.engines import MOVES
-from discovery.optima import howard
 
 TABLE = [
     ("carnot", 2e-4, 0.3972041936, 22),

@@ -91,6 +91,27 @@ def test_with_instant_contact_the_piston_alone_limits_the_power():
     assert best.upper_bound < 1.01 * best.power and best.work == 0
 
 
+@pytest.mark.parametrize(("grip", "steep"), [(0, 0), (1e5, 0), (0, 4)])
+def test_where_friction_alone_limits_the_power_the_lattice_finds_the_best_speed(grip, steep):
+    """A thin Stirling loop at V gives (swing - grip) v - drag v^2, where the swing is n R (T_h - T_c)/2V."""
+
+    def by_hand(V):
+        return (NR * 200 / (2 * V) - grip) ** 2 / (4 * 1e7 * (1e-3 / V) ** steep)
+
+    friction = "1e7*speed**2*(V_max/V)**steep + grip*speed"
+    best = discovery.optimum("carnot", goal="power", friction=friction, grip=grip, steep=steep)
+    greatest = max(by_hand(2e-4), by_hand(1e-3))
+    assert best.certified and 0.91 * greatest < best.power < greatest
+    assert best.power == pytest.approx(by_hand((best.trace.V.min() + best.trace.V.max()) / 2), rel=0.015)
+
+
+def test_against_a_bypass_a_second_is_worth_the_work_that_its_heat_would_give():
+    """With instant contact, friction costs drag v and the bypass efficiency times bypass/v for each m^3."""
+    best = discovery.optimum("carnot", friction="1e7*speed**2", bypass=10)
+    speed = abs(np.diff(best.trace.V)).sum() / best.period
+    assert speed == pytest.approx(math.sqrt(best.efficiency * 10 / 1e7), rel=0.06)
+
+
 @pytest.mark.parametrize(("T_c", "T_h", "leak"), [(300, 500, 4), (280, 300, 4), (280, 300, 20)])
 def test_a_leaky_refrigerator_against_a_scan_of_its_two_temperatures(T_c, T_h, leak):
     """Between close reservoirs, the gas goes much further beyond them than they are apart."""

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from discovery.kernels import kernel
-from discovery.optima.graph import StateGraph
 
 STOP = -1
 ROUNDING = 1e-13  # of the largest gain or cost: a smaller improvement is not one
@@ -58,11 +57,6 @@ def best_ratio(
         leap = leap if idle < 2 else 0.0
         _evaluate(targets, gain, cost, ratio + leap, policy, order, potentials)
     return BestRatio(ratio, best, potentials, tolerance)
-
-
-def solved(graph: StateGraph) -> BestRatio:
-    """The best cycle by the engine's goal."""
-    return best_ratio(graph.targets, *graph.terms, graph.engine.energy_scale)
 
 
 @kernel
