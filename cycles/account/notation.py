@@ -9,8 +9,7 @@ from sympy.printing.latex import LatexPrinter, greek_letters_set, tex_greek_dict
 from sympy.printing.printer import Printer
 from sympy.printing.str import StrPrinter
 
-from cycles.algebra.canonical_form import size
-from cycles.algebra.symbols import under_one_root
+from cycles.algebra.symbols import size, under_one_root
 
 _LEADING = ("epsilon", "mass", "n", "N", "R", "k_B", "c_v", "c_p")
 

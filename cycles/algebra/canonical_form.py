@@ -12,23 +12,17 @@ from itertools import product
 
 import numpy as np
 import sympy
-from sympy import Add, Basic, Expr, Mul, Symbol, exp, log
+from sympy import Add, Expr, Mul, Symbol, exp, log
 
 from cycles.algebra.equations import ONE, parts
 from cycles.algebra.evaluation import Numbers, evaluate
-from cycles.algebra.symbols import Abbreviation, rebuilt, symbols_in
+from cycles.algebra.symbols import Abbreviation, rebuilt, size, symbols_in
 
 Powers = dict[Expr, Expr]  # {base: exponent}
 
 MINUS = sympy.S.NegativeOne
 _MAX_TERMS = 24
 _MAX_EXPONENT_SIZE = 60
-
-
-@lru_cache(maxsize=2**14)
-def size(expression: Basic) -> int:
-    """The number of nodes in the expression's tree."""
-    return 1 + sum(map(size, expression.args))
 
 
 class Algebra:

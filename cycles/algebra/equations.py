@@ -7,9 +7,11 @@ from functools import lru_cache
 import sympy
 from sympy import Expr, LambertW, Symbol, exp, log
 
-from cycles.algebra.symbols import symbols_in
+from cycles.algebra.symbols import size, symbols_in
+from cycles.errors import InputError
 
 ONE = sympy.S.One
+MAX_DERIVATIVE_SIZE = 50_000  # The time that a law takes goes with this, and not with the length of its text.
 
 
 @lru_cache(maxsize=2**12)
@@ -60,6 +62,14 @@ def _invert(factor: Expr, value: Expr, x: Symbol) -> list[Expr]:
 @lru_cache(maxsize=2**12)
 def derivative(expression: Expr, x: Symbol) -> Expr:
     """As `expression.diff(x)`, which spends most of its time on asking whether each part is zero."""
+    if size(found := _derivative(expression, x)) > MAX_DERIVATIVE_SIZE:
+        raise InputError(
+            f"A law or substance is too long: its derivative has more than {MAX_DERIVATIVE_SIZE:,} nodes."
+        )
+    return found
+
+
+def _derivative(expression: Expr, x: Symbol) -> Expr:
     if x not in symbols_in(expression):
         return sympy.S.Zero
     if expression.is_Add:
@@ -77,6 +87,8 @@ def derivative(expression: Expr, x: Symbol) -> Expr:
         return sympy.Mul(expression, expression.exp * derivative(expression.base, x), 1 / expression.base)
     if isinstance(expression, log):
         return derivative(expression.args[0], x) / expression.args[0]
+    if isinstance(expression, exp | sympy.sinh | sympy.cosh | sympy.tanh):
+        return expression.fdiff() * derivative(expression.args[0], x)
     return ONE if expression == x else expression.diff(x)
 
 

@@ -4,6 +4,7 @@ An expression becomes a tree of closures. Most are evaluated a few times only, a
 them would take a hundred times as long as that.
 """
 
+import math
 import operator
 from collections.abc import Callable, Mapping
 from functools import lru_cache, reduce
@@ -18,6 +19,7 @@ from cycles.algebra.symbols import Abbreviation
 Numbers = Mapping[Any, Any]  # By symbol.
 _Closure = Callable[[Numbers], Any]
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(48)
+_LONGEST_CHAIN = 40  # Each term of a chain of closures takes a frame of Python's stack.
 
 
 class Numerical(sympy.Function):
@@ -55,6 +57,8 @@ def _closure(node: Basic) -> _Closure:
     if node.is_Atom:
         value = np.float64(node if node.is_extended_real else np.nan)
         return lambda _: value
+    if len(node.args) > _LONGEST_CHAIN and (node.is_Add or node.is_Mul):
+        return _called(lambda *values: (sum if node.is_Add else math.prod)(values), node.args)
     if node.is_Add:
         taken = [each for each in node.args if each.is_Mul and each.args[0] is sympy.S.NegativeOne]
         added = [each for each in node.args if each not in taken] or [sympy.S.Zero]

@@ -7,7 +7,7 @@ the derivative falls into factors of low degree.
 import sympy
 from sympy import Dummy, Expr, Symbol
 
-from cycles.algebra.canonical_form import size
+from cycles.algebra.symbols import size
 
 _MAX_SIZE, _MAX_SYMBOLS = 250, 9  # Factoring anything larger can take minutes.
 

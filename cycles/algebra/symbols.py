@@ -25,6 +25,12 @@ def symbols_in(expression: Basic) -> frozenset[Symbol]:
     return frozenset(expression.free_symbols)
 
 
+@lru_cache(maxsize=2**14)
+def size(expression: Basic) -> int:
+    """The number of nodes in the expression's tree."""
+    return 1 + sum(map(size, expression.args))
+
+
 def rebuilt(expression: Any, change: Callable[[Any], Any]) -> Any:
     """The expression with each argument changed. If `change` is cached, no part is worked on twice."""
     arguments = tuple(map(change, expression.args))

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 from sympy import Expr, S
 
-from cycles.algebra.canonical_form import size
 from cycles.algebra.stationary import factored, stationary_points
+from cycles.algebra.symbols import size
 from cycles.errors import InputError
 from cycles.solving.problem import AnyProblem, Problem
 from cycles.solving.symbolic.conditions import conditions

@@ -17,7 +17,8 @@ from cycles.errors import InputError, shown
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 50
-MAX_NESTED_CALLS = 4  # Each further one multiplies the length of every derivative.
+# Functions deep, from a hyperbolic one inwards. Each trebles SymPy's time for deciding whether it is real.
+MAX_HYPERBOLIC_DEPTH = 8
 MAX_EXPONENT = 100
 MAX_MAGNITUDE = 1e150
 # Longer fractions are hard to read, and make SymPy's powers very slow.
@@ -26,6 +27,7 @@ _MAX_NUMERATOR, _MAX_DENOMINATOR = 200, 100
 FUNCTIONS = {name: getattr(sympy, name) for name in ("exp", "log", "ln", "sqrt", "sinh", "cosh", "tanh")}
 # SymPy makes Abs of this where it knows x to be real. Elsewhere Abs would bring in complex parts.
 FUNCTIONS["abs"] = lambda x: sympy.sqrt(x**2)
+_HYPERBOLIC = ("_sinh", "_cosh", "_tanh")
 _DASHES = str.maketrans("−–", "--")
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
 
@@ -54,7 +56,7 @@ def _parse_text(text: str) -> Expr:
     try:
         return _convert(syntax_tree(text), 0, 0)
     except (RecursionError, MemoryError) as error:
-        limits = f"{MAX_DEPTH} operations, or {MAX_NESTED_CALLS} functions"
+        limits = f"{MAX_DEPTH} operations, or {MAX_HYPERBOLIC_DEPTH} functions from a hyperbolic one"
         raise InputError(f"{shown(text)} is nested deeper than the limit of {limits}.") from error
     except (SyntaxError, ValueError) as error:
         raise NotArithmetic(
@@ -70,15 +72,14 @@ def syntax_tree(text: str) -> ast.expr:
 
 
 def _convert(node: ast.expr, depth: int, calls: int) -> Expr:
-    """`depth` operations lie round the node, `calls` of them functions."""
-    if depth > MAX_DEPTH or calls > MAX_NESTED_CALLS:
+    """`depth` operations lie round the node, and `calls` functions from the outermost hyperbolic one."""
+    if depth > MAX_DEPTH or calls > MAX_HYPERBOLIC_DEPTH:
         raise RecursionError
-    inner = partial(_convert, depth=depth + 1, calls=calls + isinstance(node, ast.Call))
+    counts = isinstance(node, ast.Call) and (calls > 0 or getattr(node.func, "id", "") in _HYPERBOLIC)
+    inner = partial(_convert, depth=depth + 1, calls=calls + counts)
     match node:
         case ast.Constant(value):
             return _number(value)
-        case ast.Name("_nan" | "_inf"):
-            raise OverflowError
         case ast.Name(name):
             return sympy.pi if name == "_pi" else symbol(name[1:])
         case ast.UnaryOp(ast.UAdd(), operand):

@@ -14,7 +14,7 @@ MAX_LENGTH = 1_000_000
 _OF_SYMPY = ("LambertW", "hyper", "Integral", "Derivative", "Eq", "Ne", "Abs", "sign", "sin", "cos")
 _CALLS = FUNCTIONS | {name: getattr(sympy, name) for name in _OF_SYMPY}
 _CALLS["Piecewise"] = partial(sympy.Piecewise, evaluate=False)
-_CONSTANTS = {"pi": sympy.pi, "nan": sympy.nan, "True": sympy.true, "False": sympy.false}
+_CONSTANTS = {"pi": sympy.pi, "True": sympy.true, "False": sympy.false}
 _OPERATORS = OPERATORS | {ast.BitAnd: sympy.And, ast.BitOr: sympy.Or}
 _COMPARISONS = {ast.Gt: ">", ast.GtE: ">=", ast.Lt: "<", ast.LtE: "<="}
 
@@ -43,6 +43,8 @@ def _convert(node: ast.expr) -> Any:
             return sympy.Number(value)
         case ast.Name(name):
             return _CONSTANTS.get(name[1:], Symbol(name[1:]))
+        case ast.Tuple([ast.Name("_nan"), ast.Name("_True")]):  # Elsewhere it is a user's symbol.
+            return sympy.nan, sympy.true
         case ast.Tuple(items):
             return tuple(map(_convert, items))
         case ast.UnaryOp(ast.USub(), operand):

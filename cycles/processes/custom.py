@@ -3,16 +3,14 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from sympy import Expr, count_ops
+from sympy import Expr
 
 from cycles.algebra.equations import derivative
-from cycles.algebra.symbols import P, T, V
+from cycles.algebra.symbols import T
 from cycles.errors import InputError
 from cycles.inputs.dimensions import PRESSURE
 from cycles.inputs.parameters import Parameter
 from cycles.processes.process import Path, Process, Stroke, parameter
-
-MAX_OPERATIONS = 30  # A conserved quantity is differentiated and solved, which takes long for a long one.
 
 
 @dataclass(frozen=True)
@@ -22,12 +20,6 @@ class Conserving(Path, name="custom"):
     is_fitted = False
 
     law: Expr = parameter(Parameter(None), key="conserved", varies=True)
-
-    def __post_init__(self) -> None:
-        if not self.law.has(P, V, T):
-            raise InputError("`conserved` must be an expression in P, V or T.")
-        if count_ops(self.law) > MAX_OPERATIONS:
-            raise InputError(f"`conserved` may have {MAX_OPERATIONS} operations at most.")
 
     @classmethod
     def chosen_by(cls, keys: Collection[str]) -> type[Process]:

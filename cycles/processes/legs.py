@@ -25,8 +25,15 @@ def levels(table: object, where: str, are_ratios: bool = False) -> Levels:
     given = check_keys({} if table is None else table, None, where)
     return (
         *((x, (NUMBER if are_ratios else STATE[x]).entry(x, given[x])) for x in STATE if x in given),
-        *((name, str(value)) for name, value in given.items() if name not in STATE),
+        *((name, _as_text(name, x)) for name, x in given.items() if name not in STATE),
     )
+
+
+def _as_text(name: str, given: object) -> str:
+    """A number is checked first, since the text of a NaN would pass for a symbol."""
+    if isinstance(given, float):
+        NUMBER.entry(name, given)
+    return str(given)
 
 
 @dataclass(frozen=True, init=False)

@@ -7,8 +7,7 @@ import sympy
 from sympy import Expr, Symbol
 
 from cycles.account.parts import WIDEST, width
-from cycles.algebra.canonical_form import size
-from cycles.algebra.symbols import Abbreviation, R, T, Tabulated, V, symbols_in
+from cycles.algebra.symbols import Abbreviation, R, T, Tabulated, V, size, symbols_in
 from cycles.solving.problem import Problem
 from cycles.substances import Substance
 

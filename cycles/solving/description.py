@@ -115,8 +115,15 @@ def at_corner(gas: Substance, index: int, name: str) -> Parameter:
 def _in_own_state(gas: Substance, law: Process) -> Process:
     """A law of the user's own, such as T*E on two levels, in V and P."""
     own = gas.coordinate
-    names = {symbol(own.symbol): V, symbol(own.force): own.sign * P}
-    varying = {x.name: getattr(law, x.name).xreplace(names) for x in fields(law) if x.metadata["varies"]}
+
+    def translated(entry: Expr) -> Expr:
+        # SymPy takes P to be positive, and so a root or logarithm of a tension, -P, to be complex.
+        stays = own.sign > 0 or entry.is_rational_function(symbol(own.force))
+        return entry.xreplace(
+            {symbol(own.symbol): V, symbol(own.force): own.sign * (P if stays else gas.pressure)}
+        )
+
+    varying = {x.name: translated(getattr(law, x.name)) for x in fields(law) if x.metadata["varies"]}
     return replace(law, **varying) if varying else law
 
 

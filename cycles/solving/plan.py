@@ -6,7 +6,7 @@ from functools import lru_cache
 import sympy
 from sympy import Expr, Symbol
 
-from cycles.algebra.symbols import T, V, symbol
+from cycles.algebra.symbols import P, T, V, symbol
 from cycles.errors import InputError
 from cycles.processes import Path, Process, State, Stroke, Transition
 from cycles.solving.constraints import Constraint, Corner, OutletSearch, Step, corner, sense
@@ -109,6 +109,9 @@ class Plan:
         conserved = law.conserved(self.stroke(index))
         if conserved is None:
             return None
+        if not conserved.has(P, V, T):
+            names = ", ".join(map(self.substance.coordinate.name_of, "PV"))
+            raise InputError(f"What {self.name(index)} conserves must be an expression in {names} or T.")
         if not (conserved := self.substance.in_state(conserved)).has(T) and law.holds != "V":
             raise InputError(f"What {self.name(index)} conserves does not depend on T. Use an isochoric leg.")
         return conserved

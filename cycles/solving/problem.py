@@ -20,7 +20,16 @@ from cycles.solving.numeric.examples import find_example, is_chosen, oddness
 from cycles.solving.numeric.limits import moved
 from cycles.solving.numeric.solution import Solution
 from cycles.solving.statement import Statement
-from cycles.solving.symbolic.cases import Case, TooManyCases, cases_of, explore, explored, is_main, piecewise
+from cycles.solving.symbolic.cases import (
+    Case,
+    TooManyCases,
+    cases_of,
+    explore,
+    explored,
+    is_main,
+    open_conditions,
+    piecewise,
+)
 from cycles.solving.symbolic.conditions import kind_of
 from cycles.solving.symbolic.formulas import QUANTITIES, Formulas
 from cycles.substances import Fluid
@@ -76,11 +85,14 @@ class Problem(Statement):
         return self._once(("cases", quantity), lambda: self._cases(quantity))
 
     def _cases(self, quantity: str) -> list[Case]:
-        kind = kind_of(self.full_solution, quantity)
-        found, is_complete = self._explored(kind if kind in self.solution.quantities else quantity)
+        found, is_complete = self._explored(self._kind(quantity))
         having = [each for each in found if quantity in each.solution.quantities]
         own, *others = cases_of(having, is_complete, quantity)
         return [own._replace(expression=self.derived(quantity)), *others]
+
+    def _kind(self, quantity: str) -> str:
+        kind = kind_of(self.full_solution, quantity)
+        return kind if kind in self.solution.quantities else quantity
 
     def _explored(self, kind: str) -> tuple[list[Formulas], bool]:
         def search() -> tuple[list[Formulas], bool]:
@@ -135,6 +147,8 @@ class Problem(Statement):
     def value(self, quantity: str = "efficiency") -> float | None:
         """The number of a total in SI, or None while it depends on a symbol that has no value.
 
+        A symbol that decides which case holds is one such, as where it can turn a leg round.
+
         >>> from cycles import named
         >>> otto = named("otto", r=4, gamma=1.5)
         >>> round(otto.value("efficiency"), 6), otto.value("work")
@@ -143,7 +157,21 @@ class Problem(Statement):
         self._check_quantity(quantity)
         value = float(getattr(self.solution, quantity))
         is_fixed = not self.free or self._stays(quantity, value) or self.determines(self.derived(quantity))
-        return value if is_fixed else None
+        return value if is_fixed and self._holds_in_every_case(quantity, value) else None
+
+    def _holds_in_every_case(self, quantity: str, value: float) -> bool:
+        """Whether a total is known to have this value in each case that the free symbols can bring about."""
+        if not self.free or (self._elsewhere and self._elsewhere.is_like(self.solution)):
+            return True
+        kind = self._kind(quantity)
+        if all(self.determines(each.expression) for each in open_conditions(self.formulas, kind)):
+            return True
+        others = explored([self.formulas], self.solve_at, self._varied(self.free), kind)
+        try:
+            having = (each.solution for each in others if quantity in each.solution.quantities)
+            return all(math.isclose(getattr(each, quantity), value, rel_tol=1e-9) for each in having)
+        except TooManyCases:
+            return False
 
     def _stays(self, quantity: str, value: float) -> bool:
         """Whether a total keeps its value as the free symbols move, which takes no formula to see."""

@@ -12,11 +12,10 @@ from cycles.inputs import dimensions as si
 from cycles.inputs.parameters import Parameter
 from cycles.inputs.quantities import dimension_of
 from cycles.substances.entries import DECLARED, Entries
-from cycles.substances.helmholtz import Substance, term_by_term
+from cycles.substances.helmholtz import MAX_TERMS, Substance, term_by_term
 
 Attraction = Callable[[Entries, dict[str, Any], Expr, Expr], Expr]  # Of the entries, what is given, n and b.
 GAS_PARAMETERS = ("n", "mass", "molar_mass", "gamma", "c_v", "c_p")
-MAX_POWERS = 12  # of T in a heat capacity
 _PER_KILOGRAM = Parameter(si.ENTROPY / si.KILOGRAM, above=0)
 
 
@@ -69,9 +68,7 @@ def _thermal_part(entries: Entries, gamma: object, c_v: object) -> Expr:
         capacity = Abbreviation("c_v", capacity)
     powers = [term.as_coeff_exponent(T) for term in sympy.Add.make_args(term_by_term(capacity))]
     if any(c.has(T, V, P) or not (j.is_Integer and j != -1) for c, j in powers):
-        raise InputError("c_v must be a polynomial in T, in J/(mol K).")
-    if len({j for _, j in powers}) > MAX_POWERS:
-        raise InputError(f"c_v may have {MAX_POWERS} powers of T at most.")
+        raise InputError(f"c_v must be a polynomial in T, in J/(mol K), of {MAX_TERMS} terms at most.")
     return sum(c * T * (1 - log(T)) if j == 0 else -c * T ** (j + 1) / (j * (j + 1)) for c, j in powers)
 
 

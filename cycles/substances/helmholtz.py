@@ -1,7 +1,6 @@
 """A substance is one Helmholtz energy A(T, V). Every property is a derivative of it."""
 
-import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
@@ -18,7 +17,7 @@ from cycles.inputs.dimensions import ENERGY
 from cycles.inputs.parameters import CONVENTIONAL, Parameter, Use, declared_by
 from cycles.substances.coordinates import Coordinate
 
-MAX_TERMS = 300
+MAX_TERMS = 600
 _PROPERTIES = {"P": "pressure", "U": "energy", "H": "enthalpy", "S": "entropy", "x": "quality"}
 
 
@@ -161,14 +160,19 @@ class Substance:
 
 def term_by_term(expression: Expr) -> Expr:
     """Multiply out the sums that hold T, so that like terms cancel. Denominators stay as they are."""
-    return sympy.Add(*_terms(expression))
-
-
-def _terms(expression: Expr) -> list[Expr]:
     found: list[Expr] = []
     for term in sympy.Add.make_args(expression):
-        choices = [_terms(x) if x.is_Add and x.has(T) else [x] for x in sympy.Mul.make_args(term)]
-        if len(found) + math.prod(map(len, choices)) > MAX_TERMS:
-            raise InputError(f"A property of this substance would have more than {MAX_TERMS} terms in T.")
-        found += (sympy.Mul(*factors) for factors in product(*choices))
+        found += _multiplied_out(term, MAX_TERMS - len(found))
+    return sympy.Add(*found)
+
+
+def _multiplied_out(term: Expr, room: int) -> Sequence[Expr]:
+    """One sum at a time, so that like terms merge early. With no `room` for them, the product stays."""
+    factors = sympy.Mul.make_args(term)
+    sums = [x for x in factors if x.is_Add and x.has(T)]
+    found = [sympy.Mul(*(x for x in factors if x not in sums)) if sums else term]
+    for terms in (sympy.Add.make_args(term_by_term(x)) for x in sums):
+        if len(found) * len(terms) > room:
+            return [term]
+        found = sympy.Add.make_args(sympy.Add(*(x * y for x, y in product(found, terms))))
     return found

@@ -56,6 +56,32 @@ def test_a_formula_agrees_with_the_numbers_in_every_case(cycle, chance):
     )
 
 
+def otto(*directions, **values):
+    ends = [{"ratio": {"V": "1/r"}}, {"to": {"T": "T_3"}}, {}, {}]
+    steps = zip(["adiabatic", "isochoric"] * 2, ends, directions or [None] * 4, strict=True)
+    legs = [Leg(process, direction=direction, **end) for process, end, direction in steps]
+    return Cycle("otto", cycles.substance(gamma=1.5), {"V": "V_1", "T": "T_1"}, legs, values | {"r": 4})
+
+
+def test_a_value_is_none_while_a_free_symbol_decides_the_case():
+    """Compression doubles T. Below that, T_3 makes a heat pump, whose W/Q_in is 1 - 2."""
+    assert otto().value() is otto(T_1=300).value() is None
+    assert [otto(T_1=300, T_3=x).value() for x in (900, 500)] == pytest.approx([0.5, -1])
+    assert otto("compression", "heating", "expansion", "cooling").value() == pytest.approx(0.5)
+
+
+def test_a_value_is_given_where_the_cases_agree():
+    """Gamma decides whether heat turns on the straight leg, but the work is the triangle's area."""
+    legs = [
+        Leg("isochoric", to={"P": "1.7 bar"}),
+        Leg("linear", to={"P": "1 bar", "V": "2 L"}),
+        Leg("isobaric"),
+    ]
+    triangle = Cycle("triangle", cycles.substance(n=1), {"V": "1 L", "P": "1 bar"}, legs)
+    assert len(triangle.cases()) > 1
+    assert (triangle.value("work"), triangle.value()) == (pytest.approx(35), None)
+
+
 def test_with_too_many_cases_the_formula_is_nan_outside_its_own():
     legs = [Leg(("isochoric", "isobaric")[i % 2], ratio={"PV"[i % 2]: f"r_{i}"}) for i in range(12)]
     stairs = Cycle("stairs", AIR, {"V": 1e-3, "P": 1e5}, [*legs, Leg("isochoric"), Leg("isobaric")])

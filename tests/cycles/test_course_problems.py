@@ -159,6 +159,34 @@ def test_a_rubber_band_of_ones_own_is_the_listed_one():
 
 
 @pytest.mark.parametrize(
+    ("law", "power"),
+    [("F*L", 1), ("F*L**2", 2), ("sqrt(F)*L", 2), ("log(F) + log(L)", 1), ("F**1.37*L", 1 / 1.37)],
+)
+def test_a_law_in_a_rubber_bands_own_force_and_length(law, power):
+    """F L^power is constant from 20 cm to 22 cm. The band then takes up its first tension, and shrinks."""
+    band = cycles.substance("rubber-band", k=0.01, L_0="10 cm", C=2)
+    legs = [Leg("custom", to={"L": 0.22}, conserved=law), Leg("isochoric"), Leg("isobaric")]
+    cycle, tension = Cycle("band", band, {"L": 0.2, "F": 5}, legs), 5 / 1.1**power
+    stretching = math.log(1.1) if power == 1 else (1.1 ** (1 - power) - 1) / (1 - power)
+    assert cycle.value("work") == pytest.approx(5 * 0.02 - stretching)
+    assert cycle.derivation.states[1]["T"].value == pytest.approx(tension / (0.01 * (2.2 - 1 / 2.2**2)))
+    assert "I*" not in str(cycle.full_account()) + str(cycle.to_json())
+
+
+def test_a_law_in_a_magnets_own_moment_and_field():
+    legs = [Leg("custom", ratio={"B": 1.2}, conserved="M*B"), Leg("isochoric"), Leg("isothermal")]
+    first, second, _ = Cycle("magnet", "paramagnet", {"B": 1, "T": 2}, legs).evaluate().states
+    angles = [9.2740100657e-24 * x.V / (1.380649e-23 * x.T) for x in (first, second)]
+    assert math.tanh(angles[0]) == pytest.approx(1.2 * math.tanh(angles[1]))
+
+
+def test_a_law_must_hold_a_property_of_its_substance():
+    legs = [Leg("custom", to={"L": 0.22}, conserved="M*B"), Leg("isochoric"), Leg("isobaric")]
+    with pytest.raises(cycles.InputError, match="an expression in F, L or T"):
+        Cycle("band", "rubber-band", {"L": 0.2, "F": 5}, legs)
+
+
+@pytest.mark.parametrize(
     ("law", "is_closed"),
     [
         ({"conserved": "P*V**2"}, True),

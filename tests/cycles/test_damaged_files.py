@@ -197,17 +197,22 @@ def test_a_damaged_file_gives_a_result_or_our_error(path, name, data):
 
 
 OWN_LAWS = FILES["own laws"]
+BRACKETS = "*".join(f"(V + 1.{k})" for k in range(11, 40))
 LOOP = '{ start = { V = 1, T = 300 }, leg = [{ process = "isothermal" }, { process = "isobaric" }] },'
 
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("19 + 0.004*T", "20" + "".join(f"*(1 + T/{k}e5)" for k in range(1, 30)), "300 terms"),
-        ("19 + 0.004*T", "20" + "".join(f" + 1e-{4 * k}*T**{k}" for k in range(1, 13)), "12 powers"),
-        ("P*V**1.2", "P*" + "tanh(" * 5 + "V)))))", "4 functions"),
-        ("P*V**1.2", "P" + "".join(f"*(V + {k})" for k in range(1, 20)), "30 operations"),
-        ("c*(T - 300)", "nan", "loss: 'nan' is too large to evaluate, or is not a real number"),
+        ("19 + 0.004*T", "20" + "".join(f"*(1 + T/a{k})" for k in range(30)), "600 terms"),
+        ("P*V**1.2", "P*" + "tanh(" * 9 + "V" + ")" * 9, "8 functions from a hyperbolic one"),
+        (
+            "P*V**1.2",
+            "P" + "".join(f"*({BRACKETS.replace('V', f'{k}*V')})" for k in range(1, 5)),
+            "50,000 nodes",
+        ),
+        ('"c*(T - 300)"', "nan", "loss: nan is too large to evaluate, or is not a real number"),
+        ('V = "1 L", T = 300', "L = nan, T = 300", "L: nan is too large"),
         ("n = 0.04", "n = true", "n: True is not a number"),
         ("n = 0.04", "n = 0x" + "f" * 5000, "too large"),
         ("name", "name" + ".a" * 30, "nested too deeply"),

@@ -1,5 +1,6 @@
 """A cycle solved in numbers, by root finding and quadrature. No closed form is used."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -237,6 +238,18 @@ class Solution(Loops):
         work, heat = sum(each.work for each in own), sum(each.heat for each in own)
         shaft = heat - enthalpy if law.has_shaft else 0.0
         return LegValues(law.name, path.direction, work, heat, entropy, enthalpy, shaft)
+
+    def is_like(self, other: "Solution") -> bool:
+        """Whether the two differ only in size: in the scales of T, of V and of energy."""
+        mine, theirs = self._shape(), other._shape()
+        return self.regime == other.regime and all(
+            math.isclose(x, y, rel_tol=1e-12, abs_tol=1e-13) for x, y in zip(mine, theirs, strict=True)
+        )
+
+    def _shape(self) -> list[float]:
+        first, numbers = self.paths[0].start, self.numbers
+        corners = [numbers[x.start[i]] / numbers[first[i]] for x in self.paths for i in (1, 2)]
+        return corners + [each.heat / (self.scale or 1) for each in self.stretches]
 
     @property
     def regime(self) -> tuple[object, ...]:

@@ -82,7 +82,7 @@ def explored(
     refusals, chance = Counter[tuple[int, bytes]](), np.random.default_rng(0)
     effort = 1 if is_main(found[0], quantity) else 1 / _LESSER
     for number, case in enumerate(found):
-        if not (own := _open(case, quantity)):
+        if not (own := open_conditions(case, quantity)):
             continue
         # On a real fluid each point costs a look-up for each corner.
         if len(case.solution.paths) > _MAX_LEGS or (case.solution.is_tabulated and effort < 1):
@@ -132,7 +132,7 @@ def cases_of(found: list[Formulas], is_complete: bool, quantity: str) -> list[Ca
         same = next((each for each in cases if _agrees(each, point, value)), None)
         if same is None:
             cases.append(same := Case(formulas, getattr(formulas, quantity), []))
-        same.regions.append(_open(formulas, quantity))
+        same.regions.append(open_conditions(formulas, quantity))
     return [cases[0]._replace(regions=[[]])] if is_complete and len(cases) == 1 else cases
 
 
@@ -158,7 +158,7 @@ def regime_of(solution: Solution, quantity: str) -> object:
     return solution.regime, solution.is_reversed, *levels, *sides
 
 
-def _open(formulas: Formulas, quantity: str) -> list[Condition]:
+def open_conditions(formulas: Formulas, quantity: str) -> list[Condition]:
     """The conditions beyond which there may be another case, rather than no cycle."""
     if is_plainly_one_case(formulas, quantity):
         return []
@@ -191,7 +191,7 @@ def _allowed(points: dict[Symbol, Any], varied: Mapping[Symbol, Parameter]) -> A
 
 
 def _covers(formulas: Formulas, points: dict[Symbol, Any], quantity: str) -> Any:
-    return np.all(_margins(_open(formulas, quantity), points) >= 0, axis=0)
+    return np.all(_margins(open_conditions(formulas, quantity), points) >= 0, axis=0)
 
 
 def _margins(listed: list[Condition], points: dict[Symbol, Any]) -> np.ndarray:

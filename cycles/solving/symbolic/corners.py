@@ -6,10 +6,10 @@ from typing import Any
 import sympy
 from sympy import Eq, Expr, Symbol
 
-from cycles.algebra.canonical_form import Algebra, size
+from cycles.algebra.canonical_form import Algebra
 from cycles.algebra.equations import isolate
 from cycles.algebra.evaluation import evaluate
-from cycles.algebra.symbols import Abbreviation, PositiveTabulated, T, Tabulated, V, symbol
+from cycles.algebra.symbols import Abbreviation, PositiveTabulated, T, Tabulated, V, size, symbol
 from cycles.processes import State, Stroke
 from cycles.solving.constraints import Constraint, Corner, OutletSearch, Step, corner, sense
 from cycles.solving.numeric.courses import LegCourse
@@ -99,7 +99,8 @@ class ClosedCorners:
     def curve(self, constraint: Constraint) -> tuple[Any, list[tuple[Expr, Expr]]]:
         """A function that gives T from V along a leg, and the equations that define it."""
         assert constraint.origin and constraint.leg is not None
-        along, origin = sympy.Function(f"theta_{constraint.origin.label}"), self.state(constraint.origin)
+        along = sympy.Function(f"theta_{constraint.origin.label}", positive=True)
+        origin = self.state(constraint.origin)
         if constraint.quantity is not None:
             return along, [
                 (self.known(constraint.quantity).xreplace({T: along(V)}), self.value_of(constraint))

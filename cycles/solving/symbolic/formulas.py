@@ -6,8 +6,7 @@ from functools import cached_property
 import sympy
 from sympy import Add, Expr
 
-from cycles.algebra.canonical_form import size
-from cycles.algebra.symbols import Abbreviation, T, V
+from cycles.algebra.symbols import Abbreviation, T, V, size
 from cycles.solving.numeric.courses import Stretch
 from cycles.solving.symbolic.heats import Heats
 

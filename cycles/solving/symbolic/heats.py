@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 from sympy import Add, Expr, Symbol
 
-from cycles.algebra.canonical_form import size, without_shared_decimals
+from cycles.algebra.canonical_form import without_shared_decimals
 from cycles.algebra.equations import antiderivative, isolate
 from cycles.algebra.evaluation import Numerical
 from cycles.algebra.symbols import (
@@ -18,6 +18,7 @@ from cycles.algebra.symbols import (
     V,
     plain,
     rebuilt,
+    size,
     spelled_out,
     symbols_in,
 )
