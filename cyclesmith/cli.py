@@ -48,8 +48,11 @@ for _name, _command in COMMANDS.items():
 
 
 def main() -> None:
-    """The exit status is 0 when done, 1 when a trace failed validation, 2 for bad input or output that
-    cannot be written, 3 for a fault in the program or in a user's environment, and 130 after Ctrl-C."""
+    """Run the command line, and exit.
+
+    The status is 0 when done, 1 when a trace failed validation, 2 for bad input or output that cannot be
+    written, 3 for a fault in the program or in a user's environment, and 130 after Ctrl-C.
+    """
     # Imports make many objects and no garbage. Walking them, then and at exit, is a fifth of a short command.
     gc.set_threshold(700_000)
     atexit.register(gc.freeze)

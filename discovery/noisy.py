@@ -59,7 +59,7 @@ def _episodes(task: Task, engine: Engine, policy: Policy, seed: int) -> np.ndarr
 
 
 def _closed_stretch(rows: np.ndarray, from_start: bool) -> np.ndarray:
-    """The sum of the flows between the two visits to one state that have the most moves between them."""
+    """The summed flows of the longest stretch from a state back to it, or `from_start` back to the start."""
     states = np.ascontiguousarray(rows[:, :2], np.float32).view(np.int64).ravel()
     _, firsts, numbers = np.unique(states, return_index=True, return_inverse=True)
     first, moved = firsts[numbers], np.cumsum(np.diff(states, prepend=states[0]) != 0)

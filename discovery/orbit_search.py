@@ -8,6 +8,7 @@ from gymnasium.spaces import Box, Dict, Space, Tuple
 
 from cycles.account import Account, Block, Formula
 from cycles.diagrams import PV_LABELS, new_figure, plain
+from discovery.agents.spaces import keys_of
 from discovery.attempts import INTERRUPTED, Attempt
 from discovery.orbits import Orbit
 
@@ -77,7 +78,7 @@ class OrbitSearch(Attempt):
 def _columns(name: str, space: Space, actions: list[Any]) -> dict[str, np.ndarray]:
     """A column for each number in an action, named as Python would index it."""
     if isinstance(space, Tuple | Dict):
-        keys: Any = space.keys() if isinstance(space, Dict) else range(len(space))
+        keys = keys_of(space)
         parts = (_columns(f"{name}[{key!r}]", space[key], [each[key] for each in actions]) for key in keys)
         return {label: column for part in parts for label, column in part.items()}
     columns = np.reshape(actions, (len(actions), -1)).T.astype(float if isinstance(space, Box) else int)

@@ -100,7 +100,7 @@ def _last(reading: Any) -> float:
 
 
 def _in_motion(readings: Sequence[Readings]) -> int:
-    """The first step of a loop that moves, after one that moved too.
+    """The first step that changes the state, and that follows a step which did so too.
 
     A trace starts there, since a rest at either end would pass for a wait before or after the run.
     """

@@ -48,9 +48,10 @@ def _shortest_part(period: np.ndarray) -> int:
 
 
 def _period_under_noise(states: np.ndarray, lags: Sequence[int], unit: int) -> int | None:
-    """The first lag at which all periods differ from each other about as little as the most alike neighbours.
+    """The first lag at which the readings repeat but for noise, or None.
 
-    Noise does that. A drift, or a swing of another period, sets distant periods further apart.
+    The noise is taken to be the least variance between readings one lag apart. Under noise alone, distant
+    periods differ no more than that. A drift, or a swing of another period, sets them further apart.
     """
     lags = [lag for lag in lags if FEWEST_PERIODS * lag <= len(states)]
     variances = [np.mean((states[lag:] - states[:-lag]) ** 2, axis=0) / 2 for lag in lags]

@@ -17,7 +17,7 @@ FEWEST_TEETH = 3
 
 
 def grouped(legs: Sequence[LoopLeg]) -> list[Sequence[LoopLeg]]:
-    """Each leg alone, but for sawteeth: runs in which a few legs come again and again."""
+    """The legs in groups. A sawtooth, in which a few legs repeat, is one group, and so is each other leg."""
     turned = (_groups([*legs[first:], *legs[:first]]) for first in range(len(legs)))
     return min(turned, key=len)
 

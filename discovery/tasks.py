@@ -32,9 +32,9 @@ _ENGINE_NAMES = {env_id: name for name, env_id in ENGINE_IDS.items()}
 def prepared(
     source: Source, agent: str | None, elsewhere: str, settings: Mapping[str, Any]
 ) -> tuple[Task, str, Agent]:
-    """The task, the agent's name and the agent, each with its share of the settings.
+    """The task, the agent's name and the agent. The agent takes the settings it knows, and the task the rest.
 
-    The default agent is `relay` on an engine, and otherwise the one that `elsewhere` names.
+    With no `agent` named, that is `relay` on an engine, and `elsewhere` on any other environment.
     """
     name = agent or ("relay" if is_engine(source) else elsewhere)
     own, rest = split_settings(name, settings)

@@ -27,7 +27,7 @@ Command = Callable[..., None]
 
 @dataclass(frozen=True)
 class Invocation:
-    """The shared options of one command line. Those that have no field, the `options`, go to its function.
+    """The shared options of one command line. `options` go to its function, and the rest are used here.
 
     A run with a `label` is always saved, in a new folder under results/ if `out` is None.
     """
@@ -64,7 +64,7 @@ class Invocation:
         run._with_progress(cyclesmith.sweep, (command, subject, over), line, options)
 
     def sweep_or_call(self, function: Function, subject: str, **options: object) -> None:
-        """For a function that is a long run only when it is swept."""
+        """`sweep` if --sweep is given, and otherwise `call`, which refuses the options of a long run."""
         if self.sweeps:
             return self.sweep(function.__name__, subject, **options)
         for name in (each.name for each in LONG_RUN if self.options[each.name] is not None):

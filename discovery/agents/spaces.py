@@ -13,7 +13,7 @@ Decoder = Callable[[np.ndarray], Any]
 
 def leaves(space: Space) -> list[Space]:
     if isinstance(space, Tuple | Dict):
-        return [leaf for key in _keys(space) for leaf in leaves(space[key])]
+        return [leaf for key in keys_of(space) for leaf in leaves(space[key])]
     return [space]
 
 
@@ -37,7 +37,7 @@ def encoder(space: Space) -> Encoder:
     Categories become one-hot, and bounded numbers are scaled into [-1, 1].
     """
     if isinstance(space, Tuple | Dict):
-        parts = {key: encoder(space[key]) for key in _keys(space)}
+        parts = {key: encoder(space[key]) for key in keys_of(space)}
         return lambda batch: np.hstack([part(batch[key]) for key, part in parts.items()])
     if isinstance(space, Discrete | MultiDiscrete):
         return _one_hot(space)
@@ -104,7 +104,8 @@ def space_from_json(description: dict[str, Any]) -> Space:
     return MultiBinary(description["bits"])
 
 
-def _keys(space: Tuple | Dict) -> list[Any]:
+def keys_of(space: Tuple | Dict) -> list[Any]:
+    """What indexes the parts of a composite space, and of its members."""
     return list(space.keys() if isinstance(space, Dict) else range(len(space)))
 
 
@@ -152,7 +153,7 @@ def _stretch(space: Box) -> Decoder:
 
 
 def _composite_decoder(space: Tuple | Dict) -> Decoder:
-    keys = _keys(space)
+    keys = keys_of(space)
     blocks = _blocks([flatdim(space[key]) for key in keys])
     parts = [(key, decoder(space[key]), block) for key, block in zip(keys, blocks, strict=True)]
 

@@ -80,6 +80,7 @@ class BatchEnv(VectorEnv, ABC):
         if mask.shape != (self.num_envs,) or mask.dtype != bool:
             raise InputError(f"reset_mask must be {self.num_envs} booleans, not {shown(mask)}.")
         self._draws.seed(seed, mask)
+        super().reset(seed=seed if isinstance(seed, int) else None)  # for wrappers that read `np_random`
         self._restart(mask, options)
         self._has_begun = True
         return self.observe(), self.info(mask)

@@ -28,7 +28,10 @@ JOB = np.dtype(
 
 
 class EngineScorer(Scorer):
-    """The calling thread and a pool share a brood. Its parents are usually one gene away from the last's."""
+    """Divides a brood between the calling thread and a pool of others.
+
+    It keeps the weights of the last brood's parents, from which most new parents differ by one gene.
+    """
 
     def __init__(self, scoring: ScoringTask, engine: Engine, threads: int) -> None:
         network, kernels = scoring.network, compiled(engine)
@@ -95,7 +98,7 @@ def _plan(
 ) -> None:
     """Write to `rows` where each parent is kept, and to `jobs` each parent followed by its children.
 
-    Parents go in the order of the pool, so that a line mostly stays with one thread and in its cache.
+    Parents go in the order of the pool, so that a family mostly stays with one thread and in its cache.
     """
     first_parent, next_parent = _chained(sources, pool_rows)
     first_child, next_child = _chained(parent_of, len(sources))

@@ -20,9 +20,9 @@ LONGEST_UNSPELLED = 128  # generations of `Offspring` that may hang on each othe
 
 
 class Genome(NamedTuple):
-    """The bytes of the genes, oldest first, in two parts. The second is at most TWIG long.
+    """The bytes of the genes, oldest first: a long `trunk`, and a `twig` of at most TWIG bytes.
 
-    Relatives share one trunk, so making, hashing and sending a child take no longer in an old line.
+    Relatives share one trunk, so a child of many ancestors is as quick to make, hash and send as one of few.
     """
 
     trunk: bytes = b""
@@ -70,7 +70,7 @@ class Offspring(Sequence[Genome]):
         return self._spell()[place]
 
     def _spell(self) -> tuple[Genome, ...]:
-        """Follow each line back to a genome that is spelled out."""
+        """Put the genomes together, each from its nearest ancestor that is already spelled out."""
         if self.spelled is not None:
             return self.spelled
         generation: Sequence[Genome] = self

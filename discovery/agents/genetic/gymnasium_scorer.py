@@ -20,8 +20,8 @@ SINGLE_LANES = 64
 def grain(scoring: ScoringTask, brood: Brood) -> int:
     """How many networks must be scored together.
 
-    A native vector environment has one seed for all its lanes, so an episode depends on its
-    company. Keeping that company fixed keeps the result the same on any number of workers.
+    A native vector environment is given one seed, so what a network meets depends on its lane, and
+    in some on the other lanes too. Groups of a fixed size give the same result on any number of workers.
     """
     is_native = scoring.task.engine is None and scoring.task.has_vector_form
     return max(1, NATIVE_LANES // brood.episodes) if is_native else 1

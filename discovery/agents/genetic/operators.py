@@ -10,7 +10,7 @@ from discovery.kernels import kernel
 
 @kernel
 def hold_tournaments(draws: np.ndarray, elites: int, winners: np.ndarray) -> None:
-    """For each winner, the best rank in a column of draws."""
+    """Fill `winners` with ranks. Each draw in a column picks an elite, and the best of those wins."""
     for place in range(len(winners)):
         lowest = 1.0
         for row in range(len(draws)):
@@ -39,7 +39,7 @@ def write_genes(
 
 @kernel
 def best_of_each(order: np.ndarray, niches: np.ndarray, limit: int) -> np.ndarray:
-    """The first members in this order that have a niche to themselves."""
+    """The first member of each niche, going by `order`, up to `limit` of them."""
     chosen, count, taken = np.empty(limit, np.int64), 0, set()
     for member in order:
         if count < limit and niches[member] not in taken:
@@ -52,7 +52,10 @@ def best_of_each(order: np.ndarray, niches: np.ndarray, limit: int) -> np.ndarra
 def trace_descent(
     elites: np.ndarray, held: int, parent_of: np.ndarray, genes: np.ndarray, last_genes: np.ndarray
 ) -> np.ndarray:
-    """Each elite's parent, with its gene in `last_genes`. One that was held is its own parent."""
+    """Each elite's parent. The gene by which they differ is written to `last_genes`.
+
+    The first `held` members are earlier elites that did not play again. Each is its own parent.
+    """
     parents = np.empty(len(elites), np.int64)
     for rank, member in enumerate(elites):
         parents[rank] = member

@@ -112,7 +112,10 @@ def tell(rules: Breeding, population: Population, brood: Brood, outcome: Outcome
 
 
 def credited(population: Population, score: float) -> Population:
-    """Note a score that luck had no part in. A gain puts off the next fresh start."""
+    """The population with `score` as its `mark`, if that is a gain, which puts off the next fresh start.
+
+    The score must not depend on luck: it is an engine's, or the mean over the check episodes.
+    """
     if score - population.mark > LEAST_GAIN * abs(score):
         return replace(population, mark=score, marked_at=population.evaluations)
     return population
@@ -142,7 +145,7 @@ def _mutate(
 
 
 def _elites(rules: Breeding, scores: np.ndarray, niches: np.ndarray) -> np.ndarray:
-    """Best first. The younger wins a tie, so that a line can drift across a plateau."""
+    """Best first. The younger wins a tie, so that a family can drift across a plateau."""
     order = scores.argsort(kind="stable")[::-1].copy()
     if rules.keeps_niches:
         return operators.best_of_each(order, niches, rules.elites)

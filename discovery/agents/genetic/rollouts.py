@@ -86,7 +86,7 @@ def roll_out(
 def recalled_step(
     numbers: np.ndarray, memory: np.ndarray, T: float, V: float, move: int, size: float
 ) -> tuple[float, float, FlowTuple]:
-    """What `physics.outcome` gives, cached because relatives mostly step alike."""
+    """What `physics.outcome` gives, cached in `memory` because relatives mostly make the same steps."""
     bits = np.float64(T).view(np.int64) + (np.float64(V + size).view(np.int64) >> 3) + move
     row = (bits * _MIXER >> 64 - MEMORY_BITS) & (2**MEMORY_BITS - 1)
     if not (

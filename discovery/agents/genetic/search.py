@@ -19,9 +19,10 @@ CHECK_SHARE = 0.25  # checks cost at most this much of what the generations betw
 
 @dataclass(frozen=True)
 class Search:
-    """Where there is chance, a generation's leader may only have been lucky.
+    """Runs generations until the budget is spent or the target is met.
 
-    So leaders play the same `check_episodes` episodes, and the best network is the best on those.
+    In an environment with chance, a generation's best network may only have been lucky. So such networks
+    all play the same `check_episodes` episodes, and the winner is the best on those.
     """
 
     rules: Breeding
@@ -76,6 +77,6 @@ class Search:
         return generation % math.ceil(self.check_episodes / (CHECK_SHARE * len(brood) * brood.episodes)) == 0
 
     def _check(self, genome: Genome) -> Brood:
-        """A member for each episode, so that workers can share them."""
+        """A brood in which this genome plays the check episodes, one a member so that workers share them."""
         zeros, seeds = np.zeros(self.check_episodes, int), CHECK_SEEDS + np.arange(self.check_episodes)
         return Brood((genome,), zeros, np.zeros(self.check_episodes, GENE), seeds, zeros, episodes=1)

@@ -1,4 +1,4 @@
-"""The weights of recent parents, so that a child costs one mutation however old its line is."""
+"""The weights of recent parents, so that a child costs one mutation however many ancestors it has."""
 
 from collections import OrderedDict
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from discovery.agents.genetic.genomes import BLANK, GENE, Brood, Genome, mutate,
 from discovery.agents.genetic.network import Network
 from discovery.kernels import kernel
 
-# A worker that seldom sees a line keeps the ancestor so many genes back too: other lines share it.
+# Beside a parent, its ancestor so many genes back is kept, since the parent's cousins descend from that too.
 SHARED_ANCESTOR = 16
 ROWS_PER_PARENT = 3  # its nearest ancestor, the shared one and itself
 

@@ -62,7 +62,7 @@ class Editor:
         return frozenset((choice, steps, legs[choice]) for choice, steps in Counter(choices).items())
 
     def adjustable(self, schedule: np.ndarray) -> np.ndarray:
-        """Which entries are levels, but for those inside a leg's run at a limit."""
+        """Which entries a polish may change: all levels, except those amid a leg's steps at one limit."""
         before, after = (np.roll(schedule, shift, axis=0) for shift in (1, -1))
         starts = self._starts(schedule)
         inside = (schedule == before) & (schedule == after) & ~(starts | np.roll(starts, -1))[:, None]

@@ -47,7 +47,7 @@ class SchedulePolicy(Policy):
 
 
 class ScriptPolicy(SchedulePolicy):
-    """A schedule with a way in: it takes all its `actions` once, and then the last `period` of them for ever.
+    """Takes all its `actions` once, to reach its loop, and then the last `period` of them for ever.
 
     arrays["actions"] has a row for each, as Gymnasium flattens it. The period is settings["period"].
     """

@@ -29,13 +29,15 @@ UNTRIED = -1e4
 
 
 class LoopLearner:
+    """`explorer` is the table that acts, and `values` the one that learns the best loop."""
+
     def __init__(self, run: LearningRun, sides: int, engine: "Engine") -> None:
         self.run, self.sides, self.engine = run, sides, engine
         self.explorer = LearningTable(run, 1)
         # An engine does the same every time, so one outcome, gain and cost are kept for each move.
         self.memory = np.zeros((0, self.explorer.actions.n, 3))
         self.values = np.zeros(0)
-        self.lesson: tuple[float, int] | None = None
+        self.lesson: tuple[float, int] | None = None  # the price and the count of moves behind `values`
 
     def learn(self, exploration: Callable[[LearningRun], float]) -> None:
         ones = np.ones(len(self.explorer.states))

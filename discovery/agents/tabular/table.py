@@ -52,7 +52,10 @@ def update(
 def choose(
     values: np.ndarray, visits: np.ndarray, states: np.ndarray, draws: np.ndarray, exploration: float
 ) -> np.ndarray:
-    """An untried action, or by chance any action, or else the best. Counts the visits."""
+    """An action for each state: an untried one, else a random one by `exploration`, else the best.
+
+    It adds one to `visits` for each.
+    """
     actions, choices = np.empty_like(states), values.shape[2]
     for i, state in enumerate(states):
         best, first = -np.inf, int(draws[1, i] * choices)

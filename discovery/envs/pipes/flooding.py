@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from discovery.envs.pipes import tiles
 from discovery.envs.pipes.tiles import LEFT, STEPS
 from discovery.kernels import kernel
+
+opposite = kernel(tiles.opposite)
 
 
 @kernel
@@ -36,8 +39,3 @@ def _joined(boards: np.ndarray, corner: int) -> np.ndarray:
                 reached[neighbour] = True
                 waiting.append(neighbour)
     return reached
-
-
-@kernel
-def opposite(side: int) -> int:
-    return (side + 2) % 4

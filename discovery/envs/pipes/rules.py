@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Discrete, Space
 
 from cycles.errors import InputError, unknown_name
 from discovery.envs.draws import Draw
 from discovery.envs.pipes.dealing import deal, words_per_board
 from discovery.envs.pipes.flooding import wet_tiles
-from discovery.envs.pipes.observing import FORMS
+from discovery.envs.pipes.observing import FORMS, observation_space
 from discovery.envs.pipes.tiles import LARGEST_SIZE, SMALLEST_SIZE, as_board, turned
 from discovery.kernels import kernel
 from discovery.settings import Bounded, from_settings, within
@@ -32,8 +33,12 @@ class PipesRules(Bounded):
         if self.reward not in REWARDS:
             raise unknown_name("reward", self.reward, REWARDS)
 
+    def spaces(self) -> tuple[Space, Discrete]:
+        """One game's observations and actions."""
+        return observation_space(self.observation, self.size), Discrete(self.size**2)
 
-def read_rules(settings: Mapping[str, Any]) -> PipesRules:
+
+def rules_from(settings: Mapping[str, Any]) -> PipesRules:
     return from_settings(PipesRules, settings, "Pipes setting")
 
 

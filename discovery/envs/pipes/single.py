@@ -4,15 +4,13 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Discrete
 
 from discovery.envs.batches import checked_render_mode
 from discovery.envs.draws import draw_alone
 from discovery.envs.pipes.dealing import random_words
 from discovery.envs.pipes.drawing import RENDERING, render
-from discovery.envs.pipes.observing import observation_space
 from discovery.envs.pipes.recommending import recommendations
-from discovery.envs.pipes.rules import new_games, read_rules
+from discovery.envs.pipes.rules import new_games, rules_from
 
 ONLY_GAME = np.array([0])
 
@@ -28,9 +26,8 @@ class PipesEnv(gymnasium.Env):
 
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
         self.render_mode = checked_render_mode(render_mode, RENDERING)
-        self.rules = read_rules(settings)
-        self.observation_space = observation_space(self.rules.observation, self.rules.size)
-        self.action_space = Discrete(self.rules.size**2)
+        self.rules = rules_from(settings)
+        self.observation_space, self.action_space = self.rules.spaces()
         self.metadata = RENDERING | recommendations(self.observation_space)
         self._games = new_games(self.rules, 1)
 

@@ -11,7 +11,7 @@ from heapq import heappop, heappush
 from typing import Any
 
 from cycles.errors import InputError
-from discovery.envs.pipes.tiles import LEFT, STEPS, TILES, as_board, turned
+from discovery.envs.pipes.tiles import LEFT, STEPS, TILES, as_board, opposite, turned
 
 Cell = tuple[int, int]
 Turns = tuple[tuple[Cell, int], ...]
@@ -105,4 +105,4 @@ def _exits(cell: Cell, entry: int, size: int) -> Iterator[tuple[int, Cell, int]]
     for side, (down, right) in enumerate(STEPS):
         row, column = cell[0] + down, cell[1] + right
         if side != entry and 0 <= row < size and 0 <= column < size:
-            yield 1 << entry | 1 << side, (row, column), (side + 2) % 4
+            yield 1 << entry | 1 << side, (row, column), opposite(side)

@@ -30,6 +30,10 @@ def turned(tile: Any, turns: int = 1) -> Any:
     return (tile << turns | tile >> 4 - turns) & 0b1111
 
 
+def opposite(side: int) -> int:
+    return (side + 2) % 4
+
+
 def as_board(given: Any) -> np.ndarray:
     """A checked copy of a board, given as text or as a square array of tiles."""
     rows = _read_glyphs(given) if isinstance(given, str) else given

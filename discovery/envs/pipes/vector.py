@@ -4,14 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode
 
 from discovery.envs.batches import BatchEnv
 from discovery.envs.pipes.dealing import random_words, words_per_board
 from discovery.envs.pipes.drawing import RENDERING, render
-from discovery.envs.pipes.observing import observation_space
-from discovery.envs.pipes.rules import new_games, read_rules
+from discovery.envs.pipes.rules import new_games, rules_from
 
 
 class PipesVectorEnv(BatchEnv):
@@ -27,9 +25,9 @@ class PipesVectorEnv(BatchEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **settings: Any,
     ) -> None:
-        self.rules = read_rules(settings)
-        spaces = observation_space(self.rules.observation, self.rules.size), Discrete(self.rules.size**2)
-        limits, chance = (max_episode_steps,), (random_words, words_per_board(self.rules.size))
+        self.rules = rules_from(settings)
+        spaces, limits = self.rules.spaces(), (max_episode_steps,)
+        chance = random_words, words_per_board(self.rules.size)
         super().__init__(num_envs, spaces, limits, chance, RENDERING, render_mode, autoreset_mode)
         self._games = new_games(self.rules, num_envs)
 

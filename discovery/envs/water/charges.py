@@ -18,7 +18,7 @@ MAX_ITERATIONS = 500
 
 @kernel
 def extrapolate_charges(system: System) -> None:
-    """Try next the cubic through the last four solutions, each with its final Newton step added."""
+    """Set the trial charges by a cubic through the last four solutions, each with its last Newton step."""
     history = system.charge_history
     for atom in range(ATOMS):
         a = system.trial_charges[atom] + system.charge_step[atom]

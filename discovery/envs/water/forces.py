@@ -99,7 +99,7 @@ def _add_block_forces(
 ) -> float:
     """Differentiate the sum of weights (of_h H0 + of_s S) over a pair's two blocks.
 
-    Turning the bond gives forces across it, which are added. Stretching it gives the slope returned.
+    Adds the forces across the bond, which come of turning it, and returns dE/dr along it.
     """
     i, j = FIRST_ORBITAL[contact.first], FIRST_ORBITAL[contact.second]
     u = contact.direction
