@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 ROUNDING = 1e-10  # scores closer than this, relatively, are the same
-NEAR_BOUND = 2e-5  # with no certified optimum, a search stops this close to the upper bound, relatively
+NEAR_BOUND = 2e-5  # with a chosen step or a budget, a search stops this close to the bound, relatively
 _FINDERS: dict[str | None, str] = {
     "ga": "Its genetic search found it. ",
     "planner": "Its planner found it, after the genetic search. ",
@@ -195,7 +195,11 @@ def discover(
 
 
 def good_enough(best: Optimum) -> float:
-    """The score at which nothing is left to find. With a heat budget, a score is work."""
-    if best.certified:
+    """The score at which a search stops. With a heat budget, a score is work.
+
+    With one fixed step, the best loop known is from as many states as an agent charts, so it is the aim even
+    with no certificate. A chosen step lets an agent do better than that loop.
+    """
+    if best.certified or (len(best.engine.sizes) == 1 and not best.engine.budgeted):
         return best.score * (1 - ROUNDING)
     return best.upper_bound * (1 - NEAR_BOUND) * (best.engine.Q_budget or 1)

@@ -14,6 +14,7 @@ from discovery import engines
 from discovery.engines import Engine, Loop
 from discovery.engines.compiling import compiled
 from discovery.howard import BestRatio, best_ratio
+from discovery.optima.refined import TIE
 
 if TYPE_CHECKING:
     import networkx
@@ -100,15 +101,20 @@ def too_many_states(engine: Engine, limit: int = MAX_STATES) -> str:
 
 
 def finest_graph(engine: Engine, limit: int = MAX_STATES) -> StateGraph:
-    """The whole graph if it has at most `limit` states, or else a part of it."""
+    """The whole graph if it has at most `limit` states, or else the better of two parts of it.
+
+    In one the piston never turns back. The other has the loops of fewest legs, which a lossy piston may need.
+    """
     if engine.is_timed:
         return cast(StateGraph, explored(engine, engine.sizes[0], engine.lattice.states, is_whole=True))
     part = partial_graph(engine, FIXED_STEP_PARTS if len(engine.sizes) == 1 else CHOSEN_STEP_PARTS)
     smallest, limit = min(engine.sizes, default=0), affordable(engine, limit)
     # Each volume that the part's step passes over has about as many states as those it visits.
-    if len(part.states) * part.size / 2 > limit * smallest:
-        return part
-    return explored(engine, smallest, limit, is_whole=True) or part
+    could_fit = len(part.states) * part.size / 2 <= limit * smallest
+    if could_fit and (whole := explored(engine, smallest, limit, is_whole=True)):
+        return whole
+    turning = cast(StateGraph, explored(engine, part.size, MAX_INTEGRATED_STATES, is_whole=False))
+    return turning if turning.solved().ratio > part.solved().ratio + TIE else part
 
 
 def partial_graph(engine: Engine, parts: int, window: Sequence[float] = ()) -> StateGraph:
@@ -119,7 +125,7 @@ def partial_graph(engine: Engine, parts: int, window: Sequence[float] = ()) -> S
     """
     size = (window[1] - window[0]) / parts if window else _coarse_size(engine, parts)
     limit = 2 * (parts + 2) ** 2 if _free_paths(engine) < 2 else MAX_BRANCHING_STATES
-    return cast(StateGraph, explored(engine, size, limit, False, window))
+    return cast(StateGraph, explored(engine, size, limit, False, window, _free_paths(engine) > 1))
 
 
 def _free_paths(engine: Engine) -> int:
@@ -142,7 +148,12 @@ def _coarse_size(engine: Engine, parts: int) -> float:
 
 
 def explored(
-    engine: Engine, size: float, limit: int, is_whole: bool, window: Sequence[float] = ()
+    engine: Engine,
+    size: float,
+    limit: int,
+    is_whole: bool,
+    window: Sequence[float] = (),
+    may_turn: bool = True,
 ) -> StateGraph | None:
     """The graph of moves of this size, or None if it `is_whole` and has more than `limit` states."""
     stepped = engine if engine.sizes else replace(engine, sizes=(size,))
@@ -150,5 +161,5 @@ def explored(
     if window:
         kernels = replace(kernels, numbers=kernels.numbers.copy())
         kernels.numbers[["V_min", "V_max", "spacing"]] = (*window, size)
-    found = kernels.explore(stepped, size, limit, is_whole, may_turn=is_whole or _free_paths(engine) > 1)
+    found = kernels.explore(stepped, size, limit, is_whole, may_turn)
     return found and StateGraph(stepped if stepped.V_step else engine, size, is_whole, *found)

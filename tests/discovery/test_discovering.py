@@ -135,3 +135,10 @@ def test_a_sawtooth_is_drawn_and_named_as_one_group():
     labels = found.figure().axes[0].get_legend_handles_labels()[1]
     assert (len(found.loop.legs) > 10, len(labels), "sawtooth" in labels[1]) == (True, 3, True)
     assert found.to_json()["shape"] == "isothermal- [heat-loss+ isochoric+] isochoric-"
+
+
+def test_without_a_certificate_a_search_on_fixed_steps_stops_at_the_best_loop_known():
+    settings = {"loss": "30*(T - 300)**2", "T_h": 900, "dV": 1e-4}
+    found = discovery.discover("carnot", agent="ga", evaluations=10**6, **settings)
+    assert not found.optimum.certified and found.evaluations < 10**6 / 2
+    assert found.efficiency == pytest.approx(found.optimum.efficiency)
