@@ -170,8 +170,10 @@ def test_three_properties_of_a_corner_fix_the_amount(gas):
 def test_messages_say_only_what_is_so():
     with pytest.raises(InputError, match="'4,6,8' is a list"):
         named("otto", r="4,6,8")
-    with pytest.raises(InputError, match=r"No values of .* trial values"):
+    with pytest.raises(InputError, match=r"No values of .* The first trial was"):
         cycles.derive("atkinson", r=8, r_e=4)
+    with pytest.raises(InputError, match=r"The first trial was .*V_max = .* runs the wrong way"):
+        cycles.derive("otto", r=0.5)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import random
 import zlib
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import chain
 
@@ -35,7 +35,7 @@ def find_example(
     It also ends at one that `will_do`.
     """
     found: list[Solution] = []
-    refusals = Counter[str]()
+    refusals: dict[str, list[list[float]]] = defaultdict(list)  # The guesses that met each message.
     guesses = _guesses(unset, hints, narrow)
     for attempt, guess in enumerate(chain([first := next(guesses)], guesses)):
         if found and attempt > _TRIES_FOR_A_BETTER_ONE:
@@ -43,7 +43,7 @@ def find_example(
         try:
             found.append(solution := solve(guess))
         except InputError as error:
-            refusals[str(error)] += 1
+            refusals[str(error)].append([*guess.values()])
             continue
         if will_do(solution) or not any(
             oddness(solution)[: 1 if is_chosen(solution, unset, hints) else None]
@@ -51,13 +51,14 @@ def find_example(
             return solution
     if found:
         return min(found, key=oddness)
-    message, count = refusals.most_common(1)[0]
-    if count > _TRIES / 2:  # Its numbers, if it has any, do not come from the guess.
+    message, met = max(refusals.items(), key=lambda each: len(each[1]))
+    # A message that stays while every symbol moves quotes none of the guessed numbers.
+    if len(met) > _TRIES / 2 and (np.ptp(met, axis=0) > 0.01 * np.abs(met).min(axis=0)).all():
         raise InputError(message)
     taken = ", ".join(f"{name} = {value:.4g}" for name, value in first.items())
     raise InputError(
         f"No values of {', '.join(unset)} were found that give this cycle. "
-        f"With the trial values {taken}: {next(iter(refusals))}"
+        f"The first trial was {taken}. {next(iter(refusals))}"
     )
 
 
