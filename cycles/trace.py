@@ -9,7 +9,7 @@ from cycles.errors import InputError
 
 Array = NDArray[np.float64]
 
-_HEADERS = {"V": "V (m^3)", "P": "P (Pa)", "T": "T (K)", "time": "time (s)"}
+_HEADERS = {"V": "V (m^3)", "P": "P (Pa)", "T": "T (K)", "time": "time (s)", "angle": "angle (rad)"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +31,7 @@ class Trace:
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for name in ("V", "P", "T", "time", "angle"):
+        for name in _HEADERS:
             if (column := getattr(self, name)) is not None:
                 object.__setattr__(self, name, _checked(name, column, np.size(self.V)))
 
@@ -44,7 +44,9 @@ class Trace:
     def to_csv(self) -> str:
         """The samples as text, with every digit kept."""
         columns = self._columns()
-        header = ",".join(_HEADERS[name] if self.has_units else name for name in columns)
+        header = ",".join(
+            name if name in ("V", "P") and not self.has_units else _HEADERS[name] for name in columns
+        )
         rows = zip(*(column.tolist() for column in columns.values()), strict=True)
         return "\n".join([header, *(",".join(map(repr, row)) for row in rows), ""])
 

@@ -17,7 +17,7 @@ from fitting.reading import OPTION_NAMES, SETTING_NAMES, read
 from fitting.results.fit import Fit
 from fitting.results.leg import legs_of
 from fitting.results.notes import offsets_not_shown
-from fitting.signal.record import clean
+from fitting.signal.record import Record, clean
 from fitting.stretches import FEWEST, fit_record
 
 
@@ -59,12 +59,16 @@ def _fit(trace: Trace, request: Request) -> Fit:
     record = clean(trace)
     if (count := 1 + np.count_nonzero(np.diff(record.values).any(axis=0))) < FEWEST:
         raise InputError(f"A fit needs at least {FEWEST} different samples, not {count}.")
-    return _result(trace, *fit_record(record, request))
+    loops, portions = fit_record(record, request)
+    # Sparse corners pass for noise until they are fitted, and steadying their samples has bent the path.
+    if record.is_steadied and not (quieter := replace(record, noise=portions[0].noise)).is_steadied:
+        return _result(trace, quieter, *fit_record(quieter, request))
+    return _result(trace, record, loops, portions)
 
 
-def _result(trace: Trace, loops: Sequence[range], portions: Sequence[Portion]) -> Fit:
-    legs = sorted((leg for each in portions for leg in legs_of(each)), key=lambda leg: leg.start)
-    return Fit(trace, tuple(legs), tuple(portions), tuple(loops))
+def _result(trace: Trace, record: Record, loops: Sequence[range], portions: Sequence[Portion]) -> Fit:
+    legs = sorted((leg for each in portions for leg in legs_of(each)), key=lambda leg: (leg.start, leg.first))
+    return Fit(trace, tuple(legs), tuple(portions), record, tuple(loops))
 
 
 def _fit_offsets(trace: Trace, request: Request) -> Fit:
@@ -81,7 +85,8 @@ def _fit_offsets(trace: Trace, request: Request) -> Fit:
             found = _fit(trace, replace(request, offsets=()))
             return replace(found, remarks=(offsets_not_shown(request.offsets),))
         added, totals = totals, {name: total + gas.values[name] for name, total in totals.items()}
-    return _result(_shifted(trace, totals), found.laps, [replace(x, added=added) for x in found.portions])
+    portions = [replace(each, added=added) for each in found.portions]
+    return _result(_shifted(trace, totals), found.record, found.laps, portions)
 
 
 def _is_shown(offset: Estimate | None, column: Array) -> bool:

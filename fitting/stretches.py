@@ -8,10 +8,11 @@ import numpy as np
 from fitting.legs.portions import UNEXPLAINED, Portion, fit_plateau, fit_portion
 from fitting.legs.request import Request
 from fitting.results.four_stroke import firing_of
-from fitting.signal.loops import find_loops
+from fitting.signal.loops import find_loops, is_sparse
+from fitting.signal.pooling import pooled
 from fitting.signal.record import Record
 from fitting.signal.work import step_works
-from fitting.thresholds import CONSTANT_T, FLAT, MOST_RUNS, NOISE_STEP, SIGNIFICANT, UNLIKE
+from fitting.thresholds import CONSTANT_T, EXACT, FLAT, MOST_RUNS, NOISE_STEP, SIGNIFICANT, UNLIKE
 
 FEWEST = 3  # different samples in a stretch
 _SKETCH = 200  # samples, enough for a rough work or noise
@@ -29,7 +30,15 @@ def fit_record(record: Record, request: Request) -> tuple[list[range], list[Port
         loops = find_loops(record, noise)
         if (better := _chosen(record, loops)) != chosen:
             portions = _portions(record, better, request)
+    if _needs_more_samples(portions[0], loops) and (pool := pooled(record, loops)):
+        portions = _portions(pool, range(len(pool)), request)
     return loops, portions
+
+
+def _needs_more_samples(fitted: Portion, loops: Sequence[range]) -> bool:
+    """Whether the loops are sparse, unless exact laws already tell the whole way between their samples."""
+    is_known = fitted.states.points.level < 2 * EXACT and not fitted.course.doubted
+    return is_sparse(loops) and not is_known
 
 
 def _chosen(record: Record, loops: Sequence[range]) -> range | None:

@@ -21,6 +21,11 @@ MOST_REVOLUTIONS = 4  # In one loop. A four-stroke engine has two.
 UNLIKE = 0.2  # Loops whose work differs by more than this share are not repeats of one loop.
 ON_PACE = 0.15  # The share by which a step may differ from the one before it, on a clock.
 
+# Sparse loops
+SPARSE_LOOP = 20  # Samples. With fewer, one of four legs may be as short as a glitch.
+LOCKED = 0.8  # Of a step. Pooled loops that leave so wide a gap were all sampled at the same places.
+DETOUR = 0.2  # The share by which their path may be longer than any one's, which cuts its corners.
+
 # The cost of an explanation
 PARAMETER = 13.0  # The least price of a fitted number. Chance repays it 3 times in 10,000.
 LEG = 8.0  # For the choice of a process, and of the sample on which it starts.
@@ -37,7 +42,6 @@ LARGEST_VIRIAL = 1e-3  # m^3/mol. No gas has more, but a dead volume can look li
 FLAT = 0.08  # |d ln P/d ln V| of a fluid that condenses. Air in a real sample tilts the plateau a little.
 LIQUID = 10.0  # |d ln P/d ln V| of an isotherm or an adiabat that no vapour reaches.
 CONSTANT_T = 0.02  # The range of ln T along what a laboratory calls an isotherm.
-SPARSE_LOOP = 12  # Samples. With fewer, one of four legs has too few to test its curve.
 
 # Work and memory
 MOST_POINTS = 400  # A noisy path is averaged down to these.

@@ -109,7 +109,9 @@ class Misfit:
     def _regression(self) -> _Regression:
         scores, rows = self.shares / self._modelled, self.record.rows[self.positions]
         if len(scores) < _FEWEST:
-            return _Regression({}, 1.0, self.noise.memory)
+            # So few samples may not show their noise to the legs. One of them may be a slip of the pen.
+            deviations = np.sort(abs(scores - np.median(scores)))
+            return _Regression({}, max(1.0, deviations[:-1].max(initial=0) * _student(len(scores))), 1.0)
         shapes = {"amount": np.ones(len(rows)), "drift": (rows - rows.mean()) / np.ptp(rows)}
         shapes["lag"] = _rate(self.record.logs[1, self.positions], rows, self._modelled.mean())
         design = np.array(list(shapes.values())) / self._modelled
@@ -128,8 +130,14 @@ class Misfit:
         rounding = np.sqrt(np.mean((self._sigma_under(self.noise.scaled(0), few) / self._modelled[few]) ** 2))
         # A bias below the noise of one sample passes, because rounding does not average out.
         least = np.maximum(SUSPECT * np.sqrt(inverse.diagonal() * memory), 1) * max(spread, rounding)
+        least *= _student(len(scores) - len(shapes))
         found = zip(shapes, (sizes / effects).tolist(), abs(sizes) > least, strict=True)
         return _Regression({name: x for name, x, is_clear in found if is_clear}, max(factor, spread), memory)
+
+
+def _student(freedom: int) -> float:
+    """About how much wider a limit of a few standard deviations must be, if so few samples showed them."""
+    return 1 + SIGNIFICANT / freedom
 
 
 def _rate(values: Array, rows: Indices, sigma: float) -> Array:

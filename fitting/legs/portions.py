@@ -15,7 +15,7 @@ from fitting.gas.model import Estimate, Gas, first_guess
 from fitting.gas.states import States, states_of
 from fitting.legs.corners import course_through, legs_among
 from fitting.legs.course import Course
-from fitting.legs.curves import Curve, fit_curve
+from fitting.legs.curves import Curve, cheapest, fit_curve
 from fitting.legs.explanation import Explanation
 from fitting.legs.laws import laws_of
 from fitting.legs.own.naming import with_own_laws
@@ -26,9 +26,10 @@ from fitting.legs.smooth import SmoothCurve, fit_smooth
 from fitting.signal.noise import Noise
 from fitting.signal.points import Points, points_of
 from fitting.signal.record import Record
-from fitting.thresholds import CLEAN, EXACT, MOST_NOISE, NOISE_STEP, NOISY, PARAMETER, USUAL_GAMMAS
+from fitting.thresholds import CLEAN, EXACT, LIKELY, MOST_NOISE, NOISE_STEP, NOISY, PARAMETER, USUAL_GAMMAS
 
 COEXISTENCE, UNEXPLAINED = "coexistence", "unexplained"
+_SHORT = 10  # points. On a leg with fewer, the misfit of a wrong law can pass for the noise.
 _ROUND_OFF = 1e-3  # of the least noise: the errors that an exact trace is given
 
 
@@ -86,6 +87,19 @@ class Portion:
         for change in self.errors if np.isfinite(self.errors).all() else ():
             states = states_of(self.states.points, moved(self.states.gas, self.names, change / 10))
             courses.append(self.course.with_curves(states, {x: each.on(states) for x, each in named.items()}))
+        return courses
+
+    @cached_property
+    def renamed(self) -> list[Course]:
+        """The course with the law that a short leg would get if a parameter cost only what is likely."""
+        courses, states = [], self.states
+        is_exact = states.points.level < 2 * EXACT  # Then no misfit has been taken for noise.
+        for index, own in enumerate(() if is_exact else (each.curve for each in self.course.sections)):
+            if isinstance(own, Curve) and 2 < len(own.members) < _SHORT and own.chi_square > LIKELY:
+                others = filter(None, (cheapest([x], states, own.members) for x in laws_of(states.gas)))
+                best = min(own, *others, key=lambda x: x.chi_square + LIKELY * x.size + x.rank)
+                if best.law is not own.law:
+                    courses.append(self.course.with_curves(states, {index: best}))
         return courses
 
     @cached_property

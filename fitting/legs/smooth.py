@@ -14,6 +14,7 @@ from cycles.trace import Array
 from fitting.gas.states import States
 from fitting.legs.curves import price, sum_of_squares
 from fitting.signal.leaps import Indices
+from fitting.signal.pooling import turns_round
 from fitting.thresholds import LEG, LOOP, SIGNIFICANT
 
 _MOST_TERMS, _OVAL = 41, 5  # terms
@@ -147,20 +148,9 @@ def fit_smooth(
 
     fits = [fitted(ticks), fitted(chords)]
     if is_loop:
-        fits.append(placed_by(fitted(_turns(states.plane[:, members]), _OVAL)[1]))
+        fits.append(placed_by(fitted(turns_round(states.plane[:, members]), _OVAL)[1]))
         fits.append(placed_by(min(fits, key=itemgetter(0))[1]))
     return min(fits, key=itemgetter(0))[1]
-
-
-def _turns(plane: Array) -> Array:
-    """The angles between a loop's states, seen from its middle once it has been stretched to a circle."""
-    path = np.hstack([plane, plane[:, :1]])
-    weights = np.hypot(*np.diff(path)) + 1e-300
-    centred = path - np.average(plane, axis=1, weights=weights)[:, None]
-    sizes, axes = np.linalg.eigh(np.cov(plane, aweights=weights, ddof=0))
-    points = [1, 1j] @ (axes.T @ centred / np.sqrt(abs(sizes) + 1e-300)[:, None])
-    turns = np.angle(points[1:] / points[:-1])
-    return turns * np.sign(turns.sum())
 
 
 def _fitted(

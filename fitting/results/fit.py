@@ -23,6 +23,7 @@ from fitting.results.indicator import Indicator, measure
 from fitting.results.leg import FittedLeg, equation_text
 from fitting.results.notes import notes_on
 from fitting.signal.noise import Noise
+from fitting.signal.record import Record
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,7 +51,8 @@ class Fit(Result):
     trace: Trace
     legs: tuple[FittedLeg, ...]
     portions: tuple[Portion, ...]
-    laps: tuple[range, ...]  # The positions of each whole loop in the cleaned record.
+    record: Record  # The cleaned trace.
+    laps: tuple[range, ...]  # The positions of each whole loop in it.
     remarks: tuple[str, ...] = ()
     told: Mapping[str, object] = field(default_factory=dict)  # The settings that were not for reading.
 
@@ -58,7 +60,7 @@ class Fit(Result):
 
     @property
     def loop(self) -> range:
-        rows = self.portions[0].record.rows
+        rows = self.portions[0].record.marks
         return range(
             rows[min(x.stretch[0] for x in self.portions)],
             rows[max(x.stretch[-1] for x in self.portions)] + 1,
@@ -75,7 +77,7 @@ class Fit(Result):
     @cached_property
     @np.errstate(all="ignore")
     def indicator(self) -> Indicator:
-        return measure(self.portions[0].record, self.laps, self.portions)
+        return measure(self.record, self.laps, self.portions)
 
     @property
     def loops(self) -> int:
@@ -91,13 +93,18 @@ class Fit(Result):
         """Done by the gas: the mean per loop, or along an open path."""
         return self.indicator.work
 
+    @property
+    def work_stderr(self) -> float | None:
+        """For loops of 20 samples or fewer, which may leave the way between them open. Otherwise None."""
+        return self.indicator.work_stderr
+
     @cached_property
     @np.errstate(all="ignore")
     def notes(self) -> tuple[str, ...]:
         """What was read, assumed or left out, and what the data cannot tell."""
         return (
             *self.trace.notes,
-            *notes_on(self.portions, self.legs, self.loop, self.indicator),
+            *notes_on(self.record, self.portions, self.legs, self.loop, self.indicator),
             *self.remarks,
         )
 

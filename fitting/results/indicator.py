@@ -12,10 +12,12 @@ from fitting.legs.course import Course
 from fitting.legs.curves import Curve
 from fitting.legs.portions import Portion
 from fitting.results.four_stroke import FourStroke, firing_of, measure_four_stroke
+from fitting.results.measuring import measured
 from fitting.signal.leaps import is_leap
+from fitting.signal.loops import is_sparse
 from fitting.signal.record import Record, running_mean
 from fitting.signal.work import loop_work, step_works
-from fitting.thresholds import LEAP, MOST_POINTS
+from fitting.thresholds import EXACT, LEAP, MOST_NOISE, MOST_POINTS
 
 _PAUSED = 1.25  # times the usual period: a loop that takes longer held a rest
 _TRACED = 129  # places on each leg
@@ -30,6 +32,7 @@ class Indicator:
     has_units: bool
     frequency: float | None
     four_stroke: FourStroke | None
+    work_stderr: float | None = None
 
     @property
     def work(self) -> float:
@@ -47,9 +50,11 @@ class Indicator:
 
     def blocks(self) -> list[Block]:
         unit = "J" if self.has_units else "(in the units of P times V)"
+        is_uncertain = self.work_stderr and self.work_stderr > EXACT * abs(self.work)
+        error = f"± {self.work_stderr:.2g} " if is_uncertain else ""
         figures = [
             ("Whole loops", self.loops or None, ""),
-            ("Work per loop" if self.loops else "Work along the open path", self.work, unit),
+            ("Work per loop" if self.loops else "Work along the open path", self.work, error + unit),
             ("Standard deviation between loops", self.spread, unit),
             ("Loops a second", self.frequency, "Hz"),
             ("Power", self.power, "W"),
@@ -61,6 +66,7 @@ class Indicator:
         return {
             "loops": self.loops,
             "work": self.work,
+            "work_stderr": self.work_stderr,
             "work_unit": "J" if self.has_units else None,
             "work_spread": self.spread,
             "frequency": self.frequency,
@@ -82,7 +88,18 @@ def measure(record: Record, loops: Sequence[range], portions: Sequence[Portion])
     is_engine = firing_of(record, loops[len(loops) // 2], closed=True)
     firings = [each for loop in loops if (each := firing_of(record, loop, closed=True))] if is_engine else []
     engine = measure_four_stroke(record, firings, float(works.mean())) if firings else None
-    return Indicator(len(loops), works, has_units, _frequency(record, loops), engine)
+    error = _work_error(portions[0], works) if is_sparse(loops) else None
+    return Indicator(len(loops), works, has_units, _frequency(record, loops), engine, error)
+
+
+def _work_error(portion: Portion, works: Array) -> float:
+    """That of the fitted loop, whose shape all loops are taken to share, and that of their mean."""
+    V, P = portion.record.values[:2, portion.stretch]
+    if portion.states.points.level >= MOST_NOISE:  # Corners passed for noise, so any step may hide one.
+        return float(np.linalg.norm((V - np.roll(V, 1)) * (P - np.roll(P, 1))) / 2)
+    size = np.ptp(V) * np.ptp(P)
+    share = measured(portion, lambda course, count: step_works(course.plane(count)).sum() / size).stderr
+    return float(np.hypot(size * (share or 0), works.std() / len(works) ** 0.5))
 
 
 def _open_work(record: Record, portion: Portion) -> float:
@@ -111,6 +128,9 @@ def _loop_works(record: Record, loops: Sequence[range], portion: Portion) -> Arr
     Dense noisy samples are averaged first, since their jitter encloses areas that grow with their number.
     """
     course, points = portion.course, portion.states.points
+    is_one_loop = portion.record is not record or portion.stretch in loops
+    if is_sparse(loops) and is_one_loop and points.level < MOST_NOISE:
+        return _along(course) + _beyond_fitted(record, loops, portion)
     curves = [each.curve for each in course.sections]
     is_known = all(isinstance(each, Curve) for each in curves) or (len(curves) == 1 and curves[0])
     if len(loops) == 1 and not portion.is_approximate and is_known:
@@ -118,7 +138,7 @@ def _loop_works(record: Record, loops: Sequence[range], portion: Portion) -> Arr
     noise = (record.sigma(points.positions)[:2] / points.ranges[:2, None]).mean(axis=1).min()
     plane = running_mean(record.logs[:2], min(int(noise * len(loops[0]) / 3), len(loops[0]) // MOST_POINTS))
     # Chords will do where the fitted curves are rough, are not those of one loop, or lie among dense samples.
-    if portion.is_approximate or portion.stretch not in loops or len(portion.stretch) > 5 * MOST_POINTS:
+    if portion.is_approximate or not is_one_loop or len(portion.stretch) > 5 * MOST_POINTS:
         so_far = np.append(0, np.cumsum(step_works(plane)))
         first, last = np.array([(loop[0], loop[-1]) for loop in loops]).T
         return so_far[last] - so_far[first] + step_works(plane[:, np.column_stack([last, first])])[:, 0]
@@ -126,6 +146,24 @@ def _loop_works(record: Record, loops: Sequence[range], portion: Portion) -> Arr
     fitted = np.hstack([each.plane for each in course.sections])
     bow = (_along(course) - loop_work(fitted, corners)) * min(len(points) / len(portion.stretch), 1) ** 2
     return np.array([loop_work(plane[:, loop.start : loop.stop], corners) for loop in loops]) + bow
+
+
+def _beyond_fitted(record: Record, loops: Sequence[range], portion: Portion) -> Array:
+    """The work of each loop beyond that of the fitted ones, by how far its samples lie off their course."""
+    plane, in_shares = portion.course.plane(_TRACED // 4), portion.states.in_shares
+    starts, chords = in_shares(plane[:, :-1]), np.diff(in_shares(plane)) + 1e-100
+
+    def beyond(loop: range) -> float:
+        own = record.logs[:2, [*loop[:-1], loop[0]]]
+        offsets = in_shares(own)[:, None] - starts
+        shares = (offsets / chords).real.clip(0, 1)
+        steps = abs(offsets - shares * chords).argmin(axis=1)
+        nearest = plane[:, steps] + shares[range(len(steps)), steps] * np.diff(plane)[:, steps]
+        return float(step_works(own).sum() - step_works(nearest).sum())
+
+    works = np.array([beyond(loop) for loop in loops])
+    is_fitted = np.isin(record.rows, portion.record.rows[portion.stretch])
+    return works - works[[is_fitted[loop[1:-1]].any() for loop in loops]].mean()
 
 
 def _frequency(record: Record, loops: Sequence[range]) -> float | None:

@@ -42,11 +42,19 @@ class FittedLeg:
 
     portion: Portion
     sections: tuple[int, ...]
-    start: int
-    stop: int
+    first: int  # The positions of its ends in the portion's record.
+    last: int
 
     def __repr__(self) -> str:
         return f"FittedLeg({self.process}, samples {self.start} to {self.stop})"
+
+    @property
+    def start(self) -> int:
+        return int(self.portion.record.marks[self.first])
+
+    @property
+    def stop(self) -> int:
+        return int(self.portion.record.marks[self.last])
 
     @property
     def curve(self) -> Curve | None:
@@ -204,9 +212,7 @@ class FittedLeg:
 
     @cached_property
     def _positions(self) -> Indices:
-        every = _from_to(
-            self.portion.stretch, *np.searchsorted(self.portion.record.rows, [self.start, self.stop])
-        )
+        every = _from_to(self.portion.stretch, self.first, self.last)
         return every[np.linspace(0, len(every) - 1, min(len(every), _SHOWN), dtype=int)]
 
     @property
@@ -229,15 +235,14 @@ def equation_text(equation: Eq) -> str:
 
 def legs_of(portion: Portion) -> list[FittedLeg]:
     """Neighbours that follow no law are one leg."""
-    groups, stretch, rows = list(_groups(portion)), portion.stretch, portion.record.rows
+    groups, stretch = list(_groups(portion)), portion.stretch
     is_closed = portion.states.points.closed
     if is_closed and len(groups) > 1 and not any(_named(portion, groups[end][0]) for end in (0, -1)):
         groups = [groups[-1] + groups[0], *groups[1:-1]]
     cuts = [_cut(portion, *pair) for pair in pairwise(groups + groups[: is_closed and len(groups) > 1])]
     firsts = [cuts[-1] if len(cuts) == len(groups) else stretch[0], *cuts]
     lasts = [*(stretch[-1] if cut == stretch[0] else cut for cut in cuts), stretch[-1]]
-    ends = zip(groups, rows[firsts].tolist(), rows[lasts].tolist(), strict=False)
-    return [FittedLeg(portion, *each) for each in ends]
+    return [FittedLeg(portion, *each) for each in zip(groups, firsts, lasts, strict=False)]
 
 
 def _from_to(stretch: range, first: int, last: int) -> Indices:

@@ -10,25 +10,30 @@ from fitting.legs.portions import COEXISTENCE, UNEXPLAINED, Portion
 from fitting.results.indicator import Indicator
 from fitting.results.leg import FittedLeg, equation_text
 from fitting.signal.record import Record
-from fitting.thresholds import SPARSE_LOOP
 
 _LISTED = 8
+_FEWEST_FOR_LEGS = 12  # samples. With fewer, one of four legs has too few to test its curve.
 _SET_GAMMA = "Set gamma, or name the gas, if it is known."
 
 
 def notes_on(
-    portions: Sequence[Portion], legs: Sequence[FittedLeg], loop: range, figures: Indicator
+    record: Record, portions: Sequence[Portion], legs: Sequence[FittedLeg], loop: range, figures: Indicator
 ) -> Iterator[str]:
     """Sentences on the record, the legs and the gas."""
     main = portions[0]
-    yield from _on_record(main.record, figures)
+    yield from _on_record(record, figures)
     if len(loop) < len(main.record.trace):
         whole = "the loop from " * bool(figures.loops)
         yield f"The legs cover {whole}sample {loop[0]} to {loop[-1]}, of {len(main.record.trace)}."
-    if figures.loops and len(main.stretch) < SPARSE_LOOP:
+    if main.record is not record:
+        yield (
+            f"That loop has few samples, so the legs are fitted to {len(main.record)} of those from "
+            f"{main.record.rows.min()} to {main.record.rows.max()}, put in the order of their phase."
+        )
+    if figures.loops and len(main.stretch) < _FEWEST_FOR_LEGS:
         yield (
             f"A loop has only {len(main.stretch)} samples. Unless its corners are among them, "
-            "they cannot tell its legs, and its work may be far off."
+            "they may not tell its legs."
         )
     yield from _on_corners(portions)
     yield from _on_legs(legs)
@@ -86,7 +91,7 @@ def _on_corners(portions: Sequence[Portion]) -> Iterator[str]:
     if any(each.is_approximate for each in portions):
         yield "The path leaves the textbook curves by more than its noise, so the legs are approximate."
     rounded = [
-        "{}-{}".format(*portion.record.rows[portion.states.points.positions[each.members[[0, -1]]]])
+        "{}-{}".format(*portion.record.marks[portion.states.points.positions[each.members[[0, -1]]]])
         for portion in portions
         for each in portion.course.sections
         if each.apex is not None and not portion.label

@@ -1,6 +1,6 @@
 """Steps that no change of pace explains: those of glitches, and of restarts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate, takewhile
 
 import numpy as np
@@ -14,14 +14,20 @@ Indices = NDArray[np.intp]
 _AROUND = np.array([-4, -3, -2, -1, 1, 2, 3, 4])
 
 
-def restarts(V: Array, rows: Indices, noise: Array, time: Array | None) -> Indices:
+def restarts(
+    V: Array, rows: Indices, noise: Array, time: Array | None, is_sparse: Callable[[], bool]
+) -> Indices:
     """The steps in which the clock goes back or the piston leaps. `noise` is the most that it moves V."""
     steps = np.diff(V) / np.diff(rows)
     suspects = np.flatnonzero(abs(steps) > RESTART * np.ptp(V))
-    middle, spread = usual_steps(steps, suspects)
+    middle, _ = usual_steps(steps, suspects)
     # A short leap the way that the piston was going is a few lost rows.
     is_onward = (steps[suspects] * middle > 0) & (abs(steps[suspects]) < LEAP * RESTART * np.ptp(V))
-    leaps = suspects[(abs(steps[suspects]) > LEAP * (abs(middle) + spread) + noise[suspects]) & ~is_onward]
+    around = _around(steps, suspects)
+    # Among sparse samples one step may be most of a stroke, and only those beside it are on that stroke.
+    if len(suspects) and is_sparse():
+        is_onward |= steps[suspects] * around[:, abs(_AROUND) == 1].sum(axis=1) > 0
+    leaps = suspects[(abs(steps[suspects]) > LEAP * abs(around).max(axis=1) + noise[suspects]) & ~is_onward]
     # A clock that often goes back is no clock.
     if time is None or np.mean((ticks := np.diff(time[rows])) >= 0) < 0.75:
         return leaps
@@ -102,6 +108,10 @@ def _wild_start(values: Array, low: float, high: float) -> int:
 
 def usual_steps(steps: Array, places: Indices) -> tuple[Array, Array]:
     """The middle and the spread of the steps around each place, less the extremes, which a glitch makes."""
-    around = abs(places[:, None] + _AROUND)
-    ordered = np.sort(steps[np.minimum(around, 2 * len(steps) - 2 - around).clip(0)])
+    ordered = np.sort(_around(steps, places))
     return (ordered[:, -2] + ordered[:, 1]) / 2, (ordered[:, -2] - ordered[:, 1]) / 2
+
+
+def _around(steps: Array, places: Indices) -> Array:
+    around = abs(places[:, None] + _AROUND)
+    return steps[np.minimum(around, 2 * len(steps) - 2 - around).clip(0)]

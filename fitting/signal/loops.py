@@ -5,6 +5,7 @@ Counting the piston's strokes says where to look, so that the other side of a th
 crossing of a figure of eight, is never taken for the return. Distances are shares of the ranges.
 """
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -14,7 +15,16 @@ from fitting.signal.laps import Laps, Pairs
 from fitting.signal.noise import Noise
 from fitting.signal.record import Record, running_mean
 from fitting.signal.strokes import Strokes, find_strokes
-from fitting.thresholds import DRIFT, GAP, LEAP, MOST_REVOLUTIONS, PARAMETER, SHORTFALL, SIGNIFICANT
+from fitting.thresholds import (
+    DRIFT,
+    GAP,
+    LEAP,
+    MOST_REVOLUTIONS,
+    PARAMETER,
+    SHORTFALL,
+    SIGNIFICANT,
+    SPARSE_LOOP,
+)
 
 _STRETCHES = (100, 50, 25)  # Into which a noisy record is cut, to compare their means.
 _NARROWEST = 3  # Samples in a stretch. The mean of fewer hides the width of a thin loop.
@@ -29,6 +39,11 @@ def find_loops(record: Record, noise: Noise) -> list[range]:
     if len(pairs) < 2 and _samples_in(pairs) < 0.9 * len(record) and _ends_meet(record, noise):
         pairs = [(0, len(record) - 1)]
     return [range(first, last + 1) for first, last in pairs]
+
+
+def is_sparse(loops: Sequence[range]) -> bool:
+    """Whether there are loops, and the middle one has too few samples to be sure of the way between them."""
+    return bool(loops) and len(loops[len(loops) // 2]) <= SPARSE_LOOP
 
 
 def _samples_in(pairs: Pairs) -> int:

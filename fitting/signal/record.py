@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from cycles.trace import Array, Trace
 from fitting.signal.leaps import Indices, glitches, is_leap, pauses, restarts, stuck
 from fitting.signal.noise import LIFT, Noise, estimate_noise
-from fitting.thresholds import EXACT, LEAP, LONGEST_GLITCH, RESTART, SHORTEST_REST, SIGNIFICANT
+from fitting.signal.strokes import find_strokes
+from fitting.thresholds import EXACT, LEAP, LONGEST_GLITCH, RESTART, SHORTEST_REST, SIGNIFICANT, SPARSE_LOOP
 
 _LINEAR_FROM = 0.03  # With more relative noise than this, a logarithm is biased.
 _NEAR = 0.1  # Of the ranges: further than noise takes a machine at rest.
@@ -21,16 +22,39 @@ _NEAR = 0.1  # Of the ranges: further than noise takes a machine at rest.
 class Record:
     """`values` has the rows V, P and perhaps T, at the samples `rows` of the `trace`.
 
-    Everywhere else a *position* counts these samples, and a *row* counts the trace's.
+    Everywhere else a *position* counts these samples, and a *row* counts the trace's. Where several loops are
+    pooled into one, `in_one_loop` holds for each sample the row of the middle loop that is nearest in phase.
     """
 
     trace: Trace
     rows: Indices
     values: Array
     noise: Noise
+    in_one_loop: Indices | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def marks(self) -> Indices:
+        """The rows by which positions are reported. They never fall."""
+        return self.rows if self.in_one_loop is None else self.in_one_loop
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether V and P rise and fall in so few samples that a whole leg can look like a glitch."""
+        return self._period <= SPARSE_LOOP
+
+    @property
+    def is_steadied(self) -> bool:
+        """Whether some value is so noisy that its logarithm is taken about a mean of its neighbours."""
+        return self._steady is not self.values and not np.array_equal(self._steady, self.values)
+
+    @cached_property
+    def _period(self) -> float:
+        """Roughly the samples in which V and P both go to and fro. Both ends may lie in one extreme."""
+        strokes = (find_strokes((row - row.min()) / (np.ptp(row) or 1)) for row in self.values[:2])
+        return 2 * len(self) / (min(len(each.firsts) if each else 1 for each in strokes) - 0.5)
 
     @cached_property
     def lifts(self) -> Array:
@@ -58,7 +82,9 @@ class Record:
     @cached_property
     def runs(self) -> list[range]:
         """The positions between restarts, at which the clock goes back or the piston leaps."""
-        leaps = restarts(self.values[0], self.rows, self.step_noise[0], self.trace.time)
+        leaps = restarts(
+            self.values[0], self.rows, self.step_noise[0], self.trace.time, lambda: self.is_sparse
+        )
         starts = sorted({step + 1 for step in [*leaps.tolist(), *self._resumed.tolist()]})
         return [range(*ends) for ends in pairwise([0, *starts, len(self)])]
 
@@ -97,10 +123,9 @@ class Record:
         if (self.noise.scatter[1, :, None] <= (_LINEAR_FROM * least) ** 2).all():
             return self.values
         sigma = np.sqrt(self.noise.scatter[1, :, None])
-        means = running_mean(self.values, min(3, len(self) // 20))
+        means = running_mean(self.values, min(3, int(min(self._period, len(self)) // SPARSE_LOOP)))
         # Where sparse samples bend, their mean is further from them than noise is.
         is_near = np.minimum(abs(means - self.values), self.values) < LEAP * sigma
-        is_near &= (means.var(axis=1) > self.values.var(axis=1) / 2).any()  # Else corners passed for noise.
         return np.where(is_near & (sigma > _LINEAR_FROM * abs(self.values)), means, self.values)
 
     @cached_property
@@ -120,7 +145,8 @@ def clean(trace: Trace) -> Record:
     is_sound = np.ones(len(trace), dtype=bool)
     for column, row in enumerate(values) if len(trace) > 4 * LONGEST_GLITCH else ():
         noise = record.step_noise[column]
-        is_sound[stuck(row, noise, record.noise.rounding[column])] = False
+        if len(held := stuck(row, noise, record.noise.rounding[column])):
+            is_sound[held] &= record.is_sparse
         for stretch in glitches(row, noise):
             is_sound[stretch] &= _is_real(record, column, stretch)
     if is_sound.all() or is_sound.mean() < 0.5:
@@ -130,12 +156,18 @@ def clean(trace: Trace) -> Record:
 
 
 def _is_real(record: Record, column: int, stretch: slice) -> bool:
-    """Whether a spike is confirmed: P V/T stays or, without T, the piston stops for just that step."""
+    """Whether a spike is confirmed: P V/T stays or, without T, the piston stops for just that step.
+
+    In a sparse record without T, any spike may be a leg unless it lies far outside the other samples.
+    """
     values, inside = record.values, range(len(record))[stretch]
     if not inside or inside.start < 2 or inside.stop > len(record) - 2:
         return False
     if (values[column, inside] * values[column, inside.start - 1] <= 0).any():
         return False
+    if len(values) < 3 and record.is_sparse:
+        others = np.delete(values[column], inside)
+        return bool((abs(values[column, inside] - others.mean()) < 2 * np.ptp(others)).all())
     if len(values) < 3:
         steps = abs(np.diff(values[0, inside.start - 2 : inside.start + 3]))
         noise = SIGNIFICANT * record.noise.sigma(values[:, inside])[0, 0]

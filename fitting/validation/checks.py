@@ -12,7 +12,7 @@ from fitting.gas.model import Estimate
 from fitting.legs.portions import Portion
 from fitting.results.fit import Fit
 from fitting.signal.leaps import Indices
-from fitting.thresholds import EXACT, MOST_LEGS, SIGNIFICANT, SUSPECT
+from fitting.thresholds import EXACT, MOST_LEGS, SIGNIFICANT, SPARSE_LOOP, SUSPECT
 from fitting.validation.efficiency import efficiency_of, temperatures_of
 
 _NO_ZERO = "It needs an absolute pressure and volume: set P_offset or V_offset."
@@ -78,7 +78,7 @@ class Evidence:
 
     @property
     def _why_no_gas(self) -> str | None:
-        if self.main.record.lifts.any():
+        if self.fit.record.lifts.any():
             return _NO_ZERO
         return _NO_CHARGE if self.fit.indicator.four_stroke else None
 
@@ -101,7 +101,8 @@ class Evidence:
     @cached_property
     def _misfit(self) -> Misfit:
         """Of every sample, but for those in which a fluid condenses."""
-        record, is_split = self.main.record, any(each.label for each in self.fit.portions)
+        record, is_split = self.fit.record, any(each.label for each in self.fit.portions)
+        is_split &= self.main.record is record
         return Misfit.over(
             record, self.main.gas, self.main.noise, self.main.stretch if is_split else range(len(record))
         )
@@ -109,7 +110,7 @@ class Evidence:
     @cached_property
     def _log_T(self) -> tuple[Array, Array]:
         """ln T at every sample, measured or else implied, and its noise."""
-        record = self.main.record
+        record = self.fit.record
         sigma = record.sigma(noise=self.main.noise)
         if len(sigma) > 2:  # Noise in the equation of state that V and P do not explain is T's.
             excess = np.median(self._misfit.sigma**2) - np.median((sigma[:2] ** 2).sum(axis=0))
@@ -121,7 +122,7 @@ class Evidence:
     @cached_property
     def _fitted_extremes(self) -> tuple[Estimate, Estimate] | None:
         """Those of the fitted legs, which see a peak between samples, if their T can be trusted."""
-        is_trusted = self.main.gas.follows_T or len(self.main.record.logs) == 2
+        is_trusted = self.main.gas.follows_T or len(self.fit.record.logs) == 2
         is_one_path = len(self.fit.portions) == 1 and not self.main.course.is_too_long
         return temperatures_of(self.main) if is_trusted and is_one_path else None
 
@@ -132,16 +133,20 @@ class Evidence:
         return float(np.exp(self._log_T[0].min())), float(np.exp(self._log_T[0].max()))
 
     def _closure(self) -> Check:
-        record, loop = self.main.record, self.fit.loop
+        record, loop = self.fit.record, self.fit.loop
         first, last = np.searchsorted(record.rows, [loop[0], loop[-1]])
         values = record.values[:, first : last + 1]
         gaps = abs(values[:, -1] - values[:, 0]) / (np.ptp(values, axis=1) + 1e-300)
         listed = ", ".join(f"{_percent(gap)} in {name}" for name, gap in zip("VPT", gaps, strict=False))
         detail = f"Sample {loop[-1]} differs from sample {loop[0]} by {listed}, as shares of their ranges."
-        return Check("closure", self.fit.closed, detail + " There is no whole loop." * (not self.fit.closed))
+        if not self.fit.closed:
+            detail += " There is no whole loop."
+            if len(record) <= SPARSE_LOOP:
+                detail += " If the rows are the corners of a cycle, repeat the first row at the end."
+        return Check("closure", self.fit.closed, detail)
 
     def _laws(self) -> list[Check]:
-        if why := self._why_no_gas or (_NO_T if len(self.main.record.logs) < 3 else None):
+        if why := self._why_no_gas or (_NO_T if len(self.fit.record.logs) < 3 else None):
             return [Check(name, None, why) for name in _LAWS]
         substance = self._one_substance()
         if not self.fit.closed or substance.passed is None:
@@ -154,7 +159,9 @@ class Evidence:
         loop, record, gas = np.array(self.main.stretch), self.main.record, self.main.gas
         (V, P, _), T = gas.state(record.logs[:, loop]), record.values[2, loop]
         excess = P - gas.at(gas.substance.pressure, T, V)
-        sigma = np.interp(loop, self._misfit.positions, self._misfit.sigma) * T
+        sigma = (
+            np.interp(record.rows[loop], self.fit.record.rows[self._misfit.positions], self._misfit.sigma) * T
+        )
         sigma = abs(gas.at(gas.substance.pressure, T + sigma, V) - P + excess)
         (surplus, allowed), (entropy, leeway) = (self._integral(V, excess * x, sigma * x) for x in (1, 1 / T))
         work = self.fit.work
@@ -209,7 +216,7 @@ class Evidence:
 
     def _reservoirs(self) -> Check:
         """Whether the gas stays between the reservoirs, as that of an engine must."""
-        has_T = len(self.main.record.logs) > 2
+        has_T = len(self.fit.record.logs) > 2
         if why := (None if has_T else self._why_no_gas or (None if self.main.gas.has_amount else _NO_KELVIN)):
             return Check("reservoirs", None, why)
         limits = ((self.T_h, 1), (self.T_c, -1))
@@ -223,7 +230,7 @@ class Evidence:
 
     def _beyond(self, limit: float, sign: int) -> str | None:
         """Where the gas is above (+1) or below (-1) a limit: at samples, or at a corner between them."""
-        (log_T, sigma), values, noise = self._log_T, self.main.record.values, self.main.noise
+        (log_T, sigma), values, noise = self._log_T, self.fit.record.values, self.main.noise
         has_T, side = len(values) > 2, "above T_h" if sign > 0 else "below T_c"
         # At rest or on an isotherm a reading may be half a step off for as long as it likes.
         steps = np.sqrt(3 * noise.of_rounding(values)) / abs(values)
@@ -258,7 +265,7 @@ class Evidence:
         return Check(name, None, self._why_no_heat or "It needs a loop that takes in heat.")
 
     def _place(self, positions: Indices) -> str:
-        first, last = self.main.record.rows[positions[[0, -1]]]
+        first, last = self.fit.record.rows[positions[[0, -1]]]
         return f"at sample {first}" if first == last else f"over samples {first} to {last}"
 
 

@@ -8,8 +8,9 @@ from cycles.trace import Array
 from fitting.gas.model import Estimate
 from fitting.legs.course import Course
 from fitting.legs.portions import Portion
+from fitting.results.measuring import measured
 from fitting.thresholds import EXACT, SIGNIFICANT
-from fitting.validation.efficiency import measured, temperatures_of
+from fitting.validation.efficiency import temperatures_of
 
 _PLACES = 257  # on each leg
 _ALL = 0.999  # Of the heat that enters. The rest is the error of the small steps along an adiabat.

@@ -3,6 +3,7 @@ import math
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -96,3 +97,13 @@ def test_a_fitted_trace_is_kept_with_what_the_fitter_was_told(run):
     saved = cyclesmith.load("here")
     assert saved.trace.P == pytest.approx(trace.P)
     assert (saved.validate().valid, saved.validate(T_h=1800).valid) == (False, True)
+
+
+def test_a_saved_trace_keeps_its_crank_angle(run):
+    angles = np.radians(np.arange(-360, 361, 2.0))
+    V = 5e-5 + 2.5e-4 * (1 - np.cos(angles))
+    P = 1e5 * np.where(abs(angles) < np.pi, (V.max() / V) ** 1.3 * (2 + np.tanh(5 * angles)), 1)
+    table = np.column_stack([np.degrees(angles), V, P])
+    np.savetxt("engine.csv", table, delimiter=",", header="angle (deg),V (m^3),P (Pa)", comments="")
+    assert run("fit engine.csv --out here").status == 0
+    assert cyclesmith.load("here").trace.angle == pytest.approx(angles)

@@ -129,4 +129,4 @@ def test_an_open_path_does_work_from_its_first_volume_to_its_last(samples, sign)
 def test_a_loop_too_sparse_to_show_its_corners_says_so(samples, is_told):
     angle = np.linspace(0, 2 * np.pi, samples + 1)
     fit = fitting.fit((2e-3 + 5e-4 * np.cos(angle), 1e5 + 2e4 * np.cos(angle + 2.4)))
-    assert (fit.loops, "cannot tell its legs" in " ".join(fit.notes)) == (1, is_told)
+    assert (fit.loops, "may not tell its legs" in " ".join(fit.notes)) == (1, is_told)

@@ -66,9 +66,36 @@ def test_no_leg_is_inferred_far_beyond_the_samples(seed):
     assert found.work == pytest.approx(work("otto"), rel=0.1)
 
 
-def test_a_loop_that_passes_for_one_curve_has_no_efficiency():
-    found = fitting.validate(noisy("stirling", 7.3, 12.4, 1), gas="air")
-    assert len(found.fit.legs) == 1 and found.efficiency is None
+@pytest.mark.parametrize("name", CORNERS)
+@pytest.mark.parametrize("seed", range(3))
+def test_sparse_loops_on_a_free_clock_are_pooled(name, seed):
+    trace = noisy(name, 7.3, 12.4, seed)
+    found = fitting.validate(trace, gas="air")
+    assert (found.valid, found.cycle, found.fit.loops) == (True, name, 12)
+    assert abs(found.fit.work - work(name)) < 3 * found.fit.work_stderr < 0.1 * work(name)
+    assert all(leg.start in found.fit.loop and leg.stop in found.fit.loop for leg in found.fit.legs)
+
+
+@pytest.mark.parametrize("name", CORNERS)
+@pytest.mark.parametrize("seed", range(3))
+def test_on_a_locked_clock_the_error_of_the_work_covers_the_unseen_corners(name, seed):
+    found = fitting.fit(noisy(name, 7, 12.4, seed), gas="air")
+    assert abs(found.work - work(name)) < 3 * found.work_stderr
+    assert "order of their phase" not in " ".join(found.notes)
+
+
+@pytest.mark.parametrize("name", CORNERS)
+@pytest.mark.parametrize("per_loop", [18.6, 21.1, 22.9, 23.4])
+def test_an_exact_sparse_trace_obeys_its_gas(name, per_loop):
+    for start in (0.05, 0.31, 0.62):
+        found = fitting.validate(Trace(*states(name, start + np.arange(80) / per_loop)), gas="air")
+        assert found.valid and found.fit.work == pytest.approx(work(name), rel=1e-4)
+
+
+def test_corners_that_do_not_close_are_told_how_to():
+    V, P = [1e-3, 1e-3, 3e-3, 3e-3], [1e5, 2e5, 2e5, 1e5]
+    assert "repeat the first row" in str(fitting.validate(Trace(V, P)))
+    assert fitting.validate(Trace(V + V[:1], P + P[:1])).fit.work == pytest.approx(200)
 
 
 def test_a_gauge_pressure_that_only_touches_zero_is_noted():
