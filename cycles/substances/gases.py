@@ -66,7 +66,7 @@ def _thermal_part(entries: Entries, gamma: object, c_v: object) -> Expr:
     entries["c_v"] = capacity, DECLARED["c_v"]
     if capacity.is_number and capacity > 0:
         capacity = Abbreviation("c_v", capacity)
-    powers = [term.as_coeff_exponent(T) for term in sympy.Add.make_args(term_by_term(capacity))]
+    powers = [term.as_coeff_exponent(T) for term in sympy.Add.make_args(term_by_term(capacity, powers=True))]
     if any(c.has(T, V, P) or not (j.is_Integer and j != -1) for c, j in powers):
         raise InputError(f"c_v must be a polynomial in T, in J/(mol K), of {MAX_TERMS} terms at most.")
     return sum(c * T * (1 - log(T)) if j == 0 else -c * T ** (j + 1) / (j * (j + 1)) for c, j in powers)

@@ -158,20 +158,26 @@ class Substance:
         return next((each for each in amounts if not isinstance(each, Abbreviation)), None)
 
 
-def term_by_term(expression: Expr) -> Expr:
-    """Multiply out the sums that hold T, so that like terms cancel. Denominators stay as they are."""
+def term_by_term(expression: Expr, powers: bool = False) -> Expr:
+    """Multiply out the sums that hold T, so that like terms cancel, and with `powers` their whole powers too.
+
+    Denominators stay as they are.
+    """
     found: list[Expr] = []
     for term in sympy.Add.make_args(expression):
-        found += _multiplied_out(term, MAX_TERMS - len(found))
+        found += _multiplied_out(term, MAX_TERMS - len(found), powers)
     return sympy.Add(*found)
 
 
-def _multiplied_out(term: Expr, room: int) -> Sequence[Expr]:
+def _multiplied_out(term: Expr, room: int, powers: bool) -> Sequence[Expr]:
     """One sum at a time, so that like terms merge early. With no `room` for them, the product stays."""
-    factors = sympy.Mul.make_args(term)
+    factors: list[Expr] = []
+    for x in sympy.Mul.make_args(term):
+        is_repeated = powers and x.is_Pow and x.base.is_Add and x.exp.is_Integer and 0 < x.exp <= room
+        factors += [x.base] * int(x.exp) if is_repeated else [x]
     sums = [x for x in factors if x.is_Add and x.has(T)]
     found = [sympy.Mul(*(x for x in factors if x not in sums)) if sums else term]
-    for terms in (sympy.Add.make_args(term_by_term(x)) for x in sums):
+    for terms in (sympy.Add.make_args(term_by_term(x, powers)) for x in sums):
         if len(found) * len(terms) > room:
             return [term]
         found = sympy.Add.make_args(sympy.Add(*(x * y for x, y in product(found, terms))))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cycles.trace import Array
-from fitting.gas.model import Gas
+from fitting.gas.model import Gas, roles_of
 from fitting.gas.states import jet, nudge
 from fitting.signal.leaps import Indices
 from fitting.signal.noise import Noise, memory_of
@@ -132,7 +132,12 @@ class Misfit:
         least = np.maximum(SUSPECT * np.sqrt(inverse.diagonal() * memory), 1) * max(spread, rounding)
         least *= _student(len(scores) - len(shapes))
         found = zip(shapes, (sizes / effects).tolist(), abs(sizes) > least, strict=True)
-        return _Regression({name: x for name, x, is_clear in found if is_clear}, max(factor, spread), memory)
+        signs = {name: x for name, x, is_clear in found if is_clear}
+        # A fitted amount that is off by less than the noise is the fit's miss, and no fault of the trace.
+        roles = roles_of(self.gas.substance)
+        if "n" in map(roles.get, self.gas.unknowns) and abs(sizes[0]) < max(factor, spread):
+            signs.pop("amount", None)
+        return _Regression(signs, max(factor, spread), memory)
 
 
 def _student(freedom: int) -> float:

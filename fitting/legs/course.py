@@ -109,6 +109,8 @@ class Course:
         own, count, edge = self.sections[index], len(self.sections), -(side > 0)
         if not (self.states.points.closed or 0 <= index + side < count):
             return own.plane[:, edge]
+        if getattr(own.curve, "is_loop", False):
+            return own.plane[:, 0]
         beside = self.sections[(index + side) % count]
         for corner in ((own if side > 0 else beside).corner, beside.apex):
             if corner is not None:

@@ -13,13 +13,12 @@ from fitting.legs.curves import Curve
 from fitting.legs.portions import Portion
 from fitting.results.four_stroke import FourStroke, firing_of, measure_four_stroke
 from fitting.results.measuring import measured
-from fitting.signal.leaps import is_leap
+from fitting.signal.frequency import frequency_of
 from fitting.signal.loops import is_sparse
 from fitting.signal.record import Record, running_mean
 from fitting.signal.work import loop_work, step_works
-from fitting.thresholds import EXACT, LEAP, MOST_NOISE, MOST_POINTS
+from fitting.thresholds import EXACT, MOST_NOISE, MOST_POINTS
 
-_PAUSED = 1.25  # times the usual period: a loop that takes longer held a rest
 _TRACED = 129  # places on each leg
 
 
@@ -89,7 +88,7 @@ def measure(record: Record, loops: Sequence[range], portions: Sequence[Portion])
     firings = [each for loop in loops if (each := firing_of(record, loop, closed=True))] if is_engine else []
     engine = measure_four_stroke(record, firings, float(works.mean())) if firings else None
     error = _work_error(portions[0], works) if is_sparse(loops) else None
-    return Indicator(len(loops), works, has_units, _frequency(record, loops), engine, error)
+    return Indicator(len(loops), works, has_units, frequency_of(record, loops), engine, error)
 
 
 def _work_error(portion: Portion, works: Array) -> float:
@@ -164,25 +163,3 @@ def _beyond_fitted(record: Record, loops: Sequence[range], portion: Portion) -> 
     works = np.array([beyond(loop) for loop in loops])
     is_fitted = np.isin(record.rows, portion.record.rows[portion.stretch])
     return works - works[[is_fitted[loop[1:-1]].any() for loop in loops]].mean()
-
-
-def _frequency(record: Record, loops: Sequence[range]) -> float | None:
-    """Loops a second while the machine runs. A jump of the clock, or a rest, is no part of a loop's time."""
-    if record.trace.time is None:
-        return None
-    time, periods = record.trace.time[record.rows], []
-    plane = record.logs[0] / record.ranges[0] + 1j * record.logs[1] / record.ranges[1]
-    moving = record.moving(range(len(record)))
-    for whole in loops[:: 1 + len(loops) // MOST_POINTS]:
-        loop = range(max(whole.start, moving.start), min(whole.stop, moving.stop))
-        ticks, steps = np.diff(time[loop.start : loop.stop]), np.diff(plane[loop.start : loop.stop])
-        usual = ticks.mean() if np.median(ticks) == 0 else np.median(ticks)
-        if ticks.min() < 0 or usual == 0:
-            return None
-        jumps = np.flatnonzero((ticks > max(LEAP * usual, ticks.sum() / 10)) & (len(ticks) > 20))
-        travel = np.append(0, np.cumsum(abs(steps)))
-        ticks[jumps[~is_leap(travel, jumps, 0 * travel)]] = usual  # Over a leap, rows were lost.
-        closing = np.clip(((plane[loop[0]] - plane[loop[-1]]) / (steps[-1] or 1)).real, -1, 1)
-        periods.append(ticks.sum() + closing * ticks[-1])
-    steady = np.sort(periods)[(len(periods) - 1) // 2]
-    return float(1 / np.mean([each for each in periods if each < _PAUSED * steady]))

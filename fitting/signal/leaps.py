@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cycles.trace import Array
 from fitting.signal.rounding import Rounding
-from fitting.thresholds import LEAP, LONGEST_GLITCH, RESTART
+from fitting.thresholds import DRIFT, LEAP, LONGEST_GLITCH, RESTART
 
 Indices = NDArray[np.intp]
 _AROUND = np.array([-4, -3, -2, -1, 1, 2, 3, 4])
@@ -64,6 +64,21 @@ def glitches(values: Array, noise: Array) -> Iterator[slice]:
         lowest = np.unique(abs(values))[:5]
         if len(lowest) > 2 and lowest[1] > 2 * np.diff(lowest[1:]).max():
             yield from (slice(each, each + 1) for each in np.flatnonzero(values == 0))
+
+
+def strays(shares: Array) -> Iterator[tuple[int, int]]:
+    """The column and place of each lone sample that no other loop comes near. Rows are V, P and perhaps T.
+
+    Among sparse samples a spike is no steeper than a leg, but a leg comes again.
+    """
+    from scipy.spatial import KDTree  # Slow to import, and few records need it.
+
+    apart = KDTree(shares.T).query(shares.T, [2])[0][:, 0]
+    is_far = apart > LEAP * np.quantile(apart, 0.95) + DRIFT
+    for place in np.flatnonzero(is_far[1:-1] & ~is_far[:-2] & ~is_far[2:]) + 1:
+        # Its column is the one without which it would lie nearest to another sample.
+        offsets = np.delete(shares - shares[:, [place]], place, axis=1) ** 2
+        yield int((offsets.sum(axis=0) - offsets).min(axis=1).argmin()), int(place)
 
 
 def stuck(values: Array, noise: Array, rounding: Rounding) -> Indices:

@@ -54,6 +54,8 @@ def _as_one(record: Record, loops: Sequence[range], shown: range) -> Record | No
         return None
     # Samples that huddle show no more of the path than one of them does, and would pass for a leg.
     kept = _spaced(gaps, usual / LEAP)
+    if len(kept) * LOCKED < len(shown):  # Drift has stretched the huddles of a locked clock.
+        return None
     phases = np.sort(angles % (2 * np.pi))[kept]
     nearest = abs(phases[:, None] - np.maximum.accumulate(angles[first:][: len(shown)])).argmin(axis=1)
     values, rows = record.values[:, positions[order[kept]]], record.rows[positions[order[kept]]]

@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cycles.trace import Array, Trace
-from fitting.signal.leaps import Indices, glitches, is_leap, pauses, restarts, stuck
+from fitting.signal.leaps import Indices, glitches, is_leap, pauses, restarts, strays, stuck
 from fitting.signal.noise import LIFT, Noise, estimate_noise
 from fitting.signal.strokes import find_strokes
 from fitting.thresholds import EXACT, LEAP, LONGEST_GLITCH, RESTART, SHORTEST_REST, SIGNIFICANT, SPARSE_LOOP
 
 _LINEAR_FROM = 0.03  # With more relative noise than this, a logarithm is biased.
+_STEEP = 2 * SPARSE_LOOP  # Samples a loop. With more, a spike is far steeper than any leg.
+_REPEATS = 6  # Loops. So many show where the path is, even if each has few samples.
 _NEAR = 0.1  # Of the ranges: further than noise takes a machine at rest.
 
 
@@ -43,7 +45,7 @@ class Record:
     @property
     def is_sparse(self) -> bool:
         """Whether V and P rise and fall in so few samples that a whole leg can look like a glitch."""
-        return self._period <= SPARSE_LOOP
+        return self.period <= SPARSE_LOOP
 
     @property
     def is_steadied(self) -> bool:
@@ -51,9 +53,12 @@ class Record:
         return self._steady is not self.values and not np.array_equal(self._steady, self.values)
 
     @cached_property
-    def _period(self) -> float:
+    def period(self) -> float:
         """Roughly the samples in which V and P both go to and fro. Both ends may lie in one extreme."""
-        strokes = (find_strokes((row - row.min()) / (np.ptp(row) or 1)) for row in self.values[:2])
+        # The range leaves out the extremes, which may be spikes.
+        low, high = np.quantile(self.values[:2], [0.01, 0.99], axis=1, method="nearest", keepdims=True)
+        shares = ((self.values[:2] - low) / np.where(high > low, high - low, 1)).clip(0, 1)
+        strokes = map(find_strokes, shares)
         return 2 * len(self) / (min(len(each.firsts) if each else 1 for each in strokes) - 0.5)
 
     @cached_property
@@ -123,7 +128,7 @@ class Record:
         if (self.noise.scatter[1, :, None] <= (_LINEAR_FROM * least) ** 2).all():
             return self.values
         sigma = np.sqrt(self.noise.scatter[1, :, None])
-        means = running_mean(self.values, min(3, int(min(self._period, len(self)) // SPARSE_LOOP)))
+        means = running_mean(self.values, min(3, int(min(self.period, len(self)) // SPARSE_LOOP)))
         # Where sparse samples bend, their mean is further from them than noise is.
         is_near = np.minimum(abs(means - self.values), self.values) < LEAP * sigma
         return np.where(is_near & (sigma > _LINEAR_FROM * abs(self.values)), means, self.values)
@@ -149,6 +154,13 @@ def clean(trace: Trace) -> Record:
             is_sound[held] &= record.is_sparse
         for stretch in glitches(row, noise):
             is_sound[stretch] &= _is_real(record, column, stretch)
+    if record.period <= min(_STEEP, len(record) / _REPEATS):
+        for column, place in strays(record.logs / record.ranges[:, None]):
+            if len(values) > 2:
+                is_sound[place] &= _is_real(record, column, slice(place, place + 1))
+            else:  # One that lies between its neighbours was caught on a leg that is quicker than a step.
+                around = values[:, place - 1 : place + 2]
+                is_sound[place] &= np.array_equal(around[:, 1], np.median(around, axis=1))
     if is_sound.all() or is_sound.mean() < 0.5:
         return record
     values = values.compress(is_sound, axis=1)

@@ -227,3 +227,10 @@ def test_a_ramjet_has_no_back_work_ratio():
     found = Cycle("ramjet", "air", {"P": 3e4, "T": 230}, legs, flow=True).to_json()
     assert "back_work_ratio" not in found
     assert found["efficiency"]["value"] == pytest.approx(1 - 230 / (230 + 3e5 / C_P))
+
+
+def test_a_heat_capacity_may_hold_a_power_of_a_sum():
+    gas = cycles.substance(n=1, c_v="20 + 1e-5*(T - 300)**2")
+    legs = [Leg("isochoric", to={"T": 600}), Leg("isothermal"), Leg("isobaric")]
+    heated = Cycle("loop", gas, {"V": "1 L", "T": 300}, legs).evaluate().legs[0]
+    assert heated.heat == pytest.approx(20 * 300 + 1e-5 * 300**3 / 3)

@@ -112,3 +112,39 @@ def test_carnots_efficiency_from_noisy_temperatures_has_few_digits():
 def test_a_series_through_eight_samples_claims_no_precision():
     found = fitting.validate(noisy("brayton", 7.3, 12.4, 500), gas="air")
     assert abs(found.efficiency - (1 - 4 ** (-2 / 7))) < 5 * found.efficiency_stderr
+
+
+@pytest.mark.parametrize("per_loop", [6.37, 9.7, 17.7])
+@pytest.mark.parametrize("start", [0.03, 0.3, 0.7])
+def test_the_frequency_of_many_sparse_loops(per_loop, start):
+    turns = np.arange(int(200 * per_loop)) / per_loop
+    found = fitting.fit(Trace(*states("otto", start + turns), time=turns / 2), gas="air")
+    assert found.indicator.frequency == pytest.approx(2, rel=1e-3)
+
+
+@pytest.mark.parametrize("per_loop", [12, 16])
+def test_a_warming_machine_on_a_locked_clock_is_not_pooled(per_loop):
+    angle = 2 * np.pi * (0.25 + np.arange(40 * per_loop + 1) / per_loop)
+    P = (1.4e5 + 4e4 * np.cos(angle + 2.6)) * np.linspace(0.96, 1.04, len(angle))
+    found = fitting.fit(Trace(1e-4 + 2.5e-5 * np.cos(angle), P))
+    assert found.work == pytest.approx(np.pi * np.sin(2.6), rel=0.01)
+    assert found.legs[0].ends[0] == pytest.approx(found.legs[0].ends[1])
+
+
+@pytest.mark.parametrize(("name", "per_loop"), [("brayton", 13.4), ("otto", 20)])
+@pytest.mark.parametrize("place", range(100, 113, 3))
+def test_a_spike_among_sparse_loops_is_left_out(name, per_loop, place):
+    rows = np.array(states(name, 0.13 + np.arange(int(40 * per_loop)) / per_loop))
+    rows *= 1 + 1e-3 * np.random.default_rng(place).normal(size=rows.shape)
+    rows[1, place] *= 1.8
+    found = fitting.validate(Trace(*rows), gas="air")
+    assert found.valid and f"spikes: sample {place}." in " ".join(found.fit.notes)
+
+
+@pytest.mark.parametrize("start", [0.1, 0.35, 0.6, 0.85])
+def test_a_fitted_amount_is_no_fault_but_a_wrong_given_one_is(start):
+    V, P, T = states("brayton", start + np.arange(33) / 9.7)
+    warming = np.linspace(0.96, 1.04, len(V))
+    trace = Trace(V, P * warming, T * warming)
+    assert fitting.validate(trace, gas="air").valid
+    assert not fitting.validate(trace, gas="air", n=0.03).valid
