@@ -11,6 +11,7 @@ from fitting.signal.rounding import Rounding
 from fitting.thresholds import DRIFT, LEAP, LONGEST_GLITCH, RESTART
 
 Indices = NDArray[np.intp]
+_BLOCK = 2000  # Samples that are compared. Among ones that repeat exactly, a tree takes quadratic time.
 _AROUND = np.array([-4, -3, -2, -1, 1, 2, 3, 4])
 
 
@@ -73,12 +74,15 @@ def strays(shares: Array) -> Iterator[tuple[int, int]]:
     """
     from scipy.spatial import KDTree  # Slow to import, and few records need it.
 
-    apart = KDTree(shares.T).query(shares.T, [2])[0][:, 0]
-    is_far = apart > LEAP * np.quantile(apart, 0.95) + DRIFT
-    for place in np.flatnonzero(is_far[1:-1] & ~is_far[:-2] & ~is_far[2:]) + 1:
-        # Its column is the one without which it would lie nearest to another sample.
-        offsets = np.delete(shares - shares[:, [place]], place, axis=1) ** 2
-        yield int((offsets.sum(axis=0) - offsets).min(axis=1).argmin()), int(place)
+    for places in np.array_split(np.arange(shares.shape[1]), 1 + shares.shape[1] // _BLOCK):
+        block = shares[:, places]
+        apart = KDTree(block.T).query(block.T, [2])[0][:, 0]
+        is_far = np.pad(apart > LEAP * np.quantile(apart, 0.95) + DRIFT, 1)
+        for place in np.flatnonzero(is_far[1:-1] & ~is_far[:-2] & ~is_far[2:]):
+            # Its column is the one without which it would lie nearest to another sample.
+            offsets = np.delete(block - block[:, [place]], place, axis=1) ** 2
+            if 0 < places[place] < shares.shape[1] - 1:
+                yield int((offsets.sum(axis=0) - offsets).min(axis=1).argmin()), int(places[place])
 
 
 def stuck(values: Array, noise: Array, rounding: Rounding) -> Indices:
