@@ -12,7 +12,7 @@ from fitting.signal.loops import find_loops, is_sparse
 from fitting.signal.pooling import pooled
 from fitting.signal.record import Record
 from fitting.signal.work import step_works
-from fitting.thresholds import CONSTANT_T, EXACT, FLAT, MOST_RUNS, NOISE_STEP, SIGNIFICANT, UNLIKE
+from fitting.thresholds import CONSTANT_T, FLAT, MOST_RUNS, NOISE_STEP, SIGNIFICANT, UNLIKE
 
 FEWEST = 3  # different samples in a stretch
 _SKETCH = 200  # samples, enough for a rough work or noise
@@ -37,7 +37,7 @@ def fit_record(record: Record, request: Request) -> tuple[list[range], list[Port
 
 def _needs_more_samples(fitted: Portion, loops: Sequence[range]) -> bool:
     """Whether the loops are sparse, unless exact laws already tell the whole way between their samples."""
-    is_known = fitted.states.points.level < 2 * EXACT and not fitted.course.doubted
+    is_known = fitted.states.points.is_exact and not fitted.course.doubted
     return is_sparse(loops) and not is_known
 
 

@@ -18,7 +18,7 @@ from fitting.legs.curves import Curve, price
 from fitting.legs.pieces import Piece, gaps
 from fitting.legs.smooth import SmoothCurve
 from fitting.signal.noise import Memory, Noise, fit_scatter, memory_of
-from fitting.thresholds import EXACT, LEG, LIKELY, PARAMETER, USUAL_GAMMAS
+from fitting.thresholds import LEG, LIKELY, PARAMETER, USUAL_GAMMAS
 
 _MEETING = 4  # numbers: the place, the slope and the bend with which one curve goes on from another
 
@@ -117,7 +117,7 @@ class Explanation:
     def is_exact(self) -> bool:
         """Whether laws leave nothing but round-off, of the least noise."""
         is_covered = len(self.curves) == len(self.pieces) and len(self.residuals) > len(self.states) / 2
-        return is_covered and self.states.points.level < 2 * EXACT and self.variance < 0.01
+        return is_covered and self.states.points.is_exact and self.variance < 0.01
 
     @cached_property
     def noise(self) -> Noise:

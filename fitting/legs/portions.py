@@ -26,7 +26,7 @@ from fitting.legs.smooth import SmoothCurve, fit_smooth
 from fitting.signal.noise import Noise
 from fitting.signal.points import Points, points_of
 from fitting.signal.record import Record
-from fitting.thresholds import CLEAN, EXACT, LIKELY, MOST_NOISE, NOISE_STEP, NOISY, PARAMETER, USUAL_GAMMAS
+from fitting.thresholds import CLEAN, LIKELY, MOST_NOISE, NOISE_STEP, NOISY, PARAMETER, USUAL_GAMMAS
 
 COEXISTENCE, UNEXPLAINED = "coexistence", "unexplained"
 _SHORT = 10  # points. On a leg with fewer, the misfit of a wrong law can pass for the noise.
@@ -93,8 +93,9 @@ class Portion:
     def renamed(self) -> list[Course]:
         """The course with the law that a short leg would get if a parameter cost only what is likely."""
         courses, states = [], self.states
-        is_exact = states.points.level < 2 * EXACT  # Then no misfit has been taken for noise.
-        for index, own in enumerate(() if is_exact else (each.curve for each in self.course.sections)):
+        if states.points.is_exact:  # Then no misfit has been taken for noise.
+            return []
+        for index, own in enumerate(each.curve for each in self.course.sections):
             if isinstance(own, Curve) and 2 < len(own.members) < _SHORT and own.chi_square > LIKELY:
                 others = filter(None, (cheapest([x], states, own.members) for x in laws_of(states.gas)))
                 best = min(own, *others, key=lambda x: x.chi_square + LIKELY * x.size + x.rank)
@@ -147,7 +148,7 @@ def fit_plateau(record: Record, stretch: range) -> Portion:
 def _finished(record: Record, stretch: range, found: Explanation, noise: Noise, request: Request) -> Portion:
     """Fit the legs and the gas once more, with the noise that their residuals show."""
     points = found.states.points
-    if not (found.is_plain and points.level < 2 * EXACT):
+    if not (found.is_plain and points.is_exact):
         points = points.with_noise(found.noise)
     states = states_of(points, found.gas)
     refit = [_refitted(each, states) for each in legs_among(found.states, found.pieces)]
@@ -155,7 +156,7 @@ def _finished(record: Record, stretch: range, found: Explanation, noise: Noise, 
     course = _with_held(_surest_course(final), request.held)
     freedom = max(len(states) / points.noise.memory - final.size / points.noise.memory**0.5, 3)
     # The noise is itself estimated, and so is its memory, and few independent points show both poorly.
-    widening = _ROUND_OFF if final.variance < _ROUND_OFF**2 and points.level < 2 * EXACT else 1 + 3 / freedom
+    widening = _ROUND_OFF if final.variance < _ROUND_OFF**2 and points.is_exact else 1 + 3 / freedom
     label = UNEXPLAINED if course.is_too_long else None
     return Portion(record, stretch, course, noise, names, errors, widening, label)
 

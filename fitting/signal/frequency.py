@@ -18,7 +18,8 @@ def frequency_of(record: Record, loops: Sequence[range]) -> float | None:
     if record.trace.time is None:
         return None
     ticks, moving = np.diff(record.trace.time[record.rows]), record.moving(range(len(record)))
-    plane = record.logs[0] / record.ranges[0] + 1j * record.logs[1] / record.ranges[1]
+    V, P = record.shares()[:2]
+    plane = V + 1j * P
     ends = np.clip([(loop[0], loop[-1]) for loop in loops], moving[0], moving[-1])
     times = np.array([_duration(ticks[first:last], plane[first : last + 1]) for first, last in ends.tolist()])
     if not (times > 0).all():

@@ -1,6 +1,6 @@
 """Steps that no change of pace explains: those of glitches, and of restarts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import accumulate, takewhile
 
 import numpy as np
@@ -15,9 +15,7 @@ _BLOCK = 2000  # Samples that are compared. Among ones that repeat exactly, a tr
 _AROUND = np.array([-4, -3, -2, -1, 1, 2, 3, 4])
 
 
-def restarts(
-    V: Array, rows: Indices, noise: Array, time: Array | None, is_sparse: Callable[[], bool]
-) -> Indices:
+def restarts(V: Array, rows: Indices, noise: Array, time: Array | None, is_sparse: bool) -> Indices:
     """The steps in which the clock goes back or the piston leaps. `noise` is the most that it moves V."""
     steps = np.diff(V) / np.diff(rows)
     suspects = np.flatnonzero(abs(steps) > RESTART * np.ptp(V))
@@ -26,7 +24,7 @@ def restarts(
     is_onward = (steps[suspects] * middle > 0) & (abs(steps[suspects]) < LEAP * RESTART * np.ptp(V))
     around = _around(steps, suspects)
     # Among sparse samples one step may be most of a stroke, and only those beside it are on that stroke.
-    if len(suspects) and is_sparse():
+    if is_sparse:
         is_onward |= steps[suspects] * around[:, abs(_AROUND) == 1].sum(axis=1) > 0
     leaps = suspects[(abs(steps[suspects]) > LEAP * abs(around).max(axis=1) + noise[suspects]) & ~is_onward]
     # A clock that often goes back is no clock.

@@ -54,6 +54,11 @@ class Points:
         shares = (self.variances[:2] / self.ranges[:2, None] ** 2).sum(axis=0)
         return float(np.exp(np.log(shares / 2).mean() / 2))
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether the noise is hardly more than the least that any trace is given."""
+        return self.level < 2 * EXACT
+
     def with_noise(self, noise: Noise) -> "Points":
         return replace(self, noise=noise, inflation=1.0)
 

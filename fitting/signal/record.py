@@ -84,18 +84,20 @@ class Record:
         spread = np.ptp(self.logs, axis=1)
         return np.maximum(spread, 0.05 * spread[:2].max() / np.where(self.lifts, LIFT, 1) + 1e-9)
 
+    def shares(self, positions: slice = slice(None)) -> Array:
+        """The logarithms as shares of their ranges."""
+        return self.logs[:, positions] / self.ranges[:, None]
+
     @cached_property
     def runs(self) -> list[range]:
         """The positions between restarts, at which the clock goes back or the piston leaps."""
-        leaps = restarts(
-            self.values[0], self.rows, self.step_noise[0], self.trace.time, lambda: self.is_sparse
-        )
+        leaps = restarts(self.values[0], self.rows, self.step_noise[0], self.trace.time, self.is_sparse)
         starts = sorted({step + 1 for step in [*leaps.tolist(), *self._resumed.tolist()]})
         return [range(*ends) for ends in pairwise([0, *starts, len(self)])]
 
     def moving(self, run: range) -> range:
         """A run without the rests before and after it, but for one sample of each."""
-        V, P = self.logs[:2, run.start : run.stop] / self.ranges[:2, None]
+        V, P = self.shares(slice(run.start, run.stop))[:2]
         points = V + 1j * P
         sigma = self.sigma(np.array([run[0], run[-1]]))[:2] / self.ranges[:2, None]
         # A quiet sensor shows the start of a slow motion long before it has gone far.
@@ -150,12 +152,11 @@ def clean(trace: Trace) -> Record:
     is_sound = np.ones(len(trace), dtype=bool)
     for column, row in enumerate(values) if len(trace) > 4 * LONGEST_GLITCH else ():
         noise = record.step_noise[column]
-        if len(held := stuck(row, noise, record.noise.rounding[column])):
-            is_sound[held] &= record.is_sparse
+        is_sound[stuck(row, noise, record.noise.rounding[column])] &= record.is_sparse
         for stretch in glitches(row, noise):
             is_sound[stretch] &= _is_real(record, column, stretch)
     if record.period <= min(_STEEP, len(record) / _REPEATS):
-        for column, place in strays(record.logs / record.ranges[:, None]):
+        for column, place in strays(record.shares()):
             if len(values) > 2:
                 is_sound[place] &= _is_real(record, column, slice(place, place + 1))
             else:  # One that lies between its neighbours was caught on a leg that is quicker than a step.
